@@ -1,0 +1,95 @@
+"""What can go wrong, named for what happened. Each door renders these its own way.
+
+AivaxError
+├── InvalidInput, TooLarge
+├── NotAuthenticated, Forbidden, NotFound
+├── Conflict ── SessionBusy, SessionFull
+├── RateLimited
+└── ProviderFailed ── ProviderOverloaded
+"""
+
+from typing import Any
+
+
+class AivaxError(Exception):
+    """`message` is safe to show to the caller; `code` lets a page choose its own wording."""
+
+    status = 500
+    code = "server_error"
+
+    def __init__(self, message: str, *, details: Any = None, code: str | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.details = details
+        self.code = code or self.code
+
+
+class InvalidInput(AivaxError):
+    """`details`, when present, is a list of `{"field": "a.b", "message": ...}`."""
+
+    status = 400
+    code = "invalid_input"
+
+
+class TooLarge(AivaxError):
+    status = 413
+    code = "too_large"
+
+
+class NotAuthenticated(AivaxError):
+    status = 401
+    code = "not_authenticated"
+
+
+class Forbidden(AivaxError):
+    status = 403
+    code = "forbidden"
+
+
+class NotFound(AivaxError):
+    status = 404
+    code = "not_found"
+
+
+class Conflict(AivaxError):
+    status = 409
+    code = "conflict"
+
+
+class SessionBusy(Conflict):
+    code = "session_busy"
+
+
+class SessionFull(Conflict):
+    code = "session_full"
+
+
+class RateLimited(AivaxError):
+    status = 429
+    code = "rate_limited"
+
+    def __init__(self, message: str, *, retry_after: int, code: str | None = None) -> None:
+        super().__init__(message, code=code)
+        self.retry_after = retry_after
+
+
+class ProviderFailed(AivaxError):
+    """The model gave no usable answer. `cause` is for staff only: it may quote the provider."""
+
+    status = 502
+    code = "provider_failed"
+
+    def __init__(self, cause: str, *, retryable: bool = False, retry_after: float | None = None) -> None:
+        super().__init__("The assistant could not answer. Try again.")
+        self.cause = cause
+        self.retryable = retryable
+        self.retry_after = retry_after
+
+
+class ProviderOverloaded(ProviderFailed):
+    status = 503
+    code = "provider_overloaded"
+
+
+class StartupError(Exception):
+    """The server cannot run as configured. The command line prints it without a traceback."""
