@@ -1,0 +1,13 @@
+"""Built-in models, which need no provider and no key.
+
+The server imports only `status` and `supervisor`. Everything under `worker/` runs in a child process, so
+numpy and llama.cpp never add to the server's memory and their crashes never take it down.
+"""
+
+from aivax_app.providers.local.status import ModelStatus
+from aivax_app.providers.local.supervisor import LocalEndpoint, LocalModel
+from aivax_app.settings import settings
+
+__all__ = ["LocalEndpoint", "LocalModel", "ModelStatus", "chat_model"]
+
+chat_model = LocalModel(source=lambda: settings().local_model)

@@ -1,0 +1,212 @@
+"""Starts a model's child process on first use, follows its progress and replaces it after a crash.
+
+The child gets one JSON line on stdin, which then stays open: its closing tells the child that the server
+is gone. The child answers with JSON lines on stdout (see `worker/parent.py`). A thread reads them, so
+a model is tied to no event loop and to no caller.
+"""
+
+import asyncio
+import json
+import logging
+import math
+import os
+import secrets
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO, Any
+
+import aivax_app
+from aivax_app.errors import ProviderFailed
+from aivax_app.providers.local.status import ModelStatus
+
+logger = logging.getLogger(__name__)
+
+CHAT_WORKER = "aivax_app.providers.local.worker.chat"
+CRASH_LIMIT = 3
+CRASH_WINDOW_SECONDS = 300
+CRASH_PAUSE_SECONDS = 60
+LOG_EVERY_PERCENT = 5
+
+
+@dataclass(frozen=True)
+class LocalEndpoint:
+    """An OpenAI-compatible server on loopback. `base_url` ends in `/v1`."""
+
+    base_url: str
+    api_key: str = field(repr=False)
+    model: str
+
+
+class LocalModel:
+    """`source` gives a Hugging Face repository or a GGUF path; `worker` is the module that serves it."""
+
+    def __init__(
+        self, source: Callable[[], str], *, worker: str = CHAT_WORKER, context_size: int = 4096
+    ) -> None:
+        # Shrinks once loaded, if the model was trained for less.
+        self.context_size = context_size
+        self._source = source
+        self._worker = worker
+        self._lock = threading.Lock()
+        self._run: _Run | None = None
+        self._crashes: deque[float] = deque(maxlen=CRASH_LIMIT)
+
+    @property
+    def status(self) -> ModelStatus:
+        run = self._run
+        return run.status if run else ModelStatus("idle", _short_name(self._source()))
+
+    def start(self) -> None:
+        """Get the model ready in the background. Failures show in `status`."""
+        with suppress(ProviderFailed):
+            self._live_run()
+
+    async def endpoint(self) -> LocalEndpoint:
+        """Wait until the model can answer. Ask again for each request: a restart changes the address."""
+        run = self._live_run()
+        endpoint = await asyncio.wrap_future(run.outcome)
+        if endpoint is None:
+            raise ProviderFailed(run.status.describe())
+        self.context_size = run.context_size
+        return endpoint
+
+    async def close(self) -> None:
+        """Stop the child. A later call to `endpoint` starts a new one."""
+        with self._lock:
+            run, self._run = self._run, None
+            self._crashes.clear()
+        if run:
+            await asyncio.to_thread(run.stop)
+
+    def _live_run(self) -> "_Run":
+        with self._lock:
+            if self._run and self._run.alive:
+                return self._run
+            if self._run and (pause := self._crash_pause()):
+                raise ProviderFailed(
+                    f"{self._run.status.describe()} After {CRASH_LIMIT} crashes it is paused for {pause} s.",
+                    retry_after=pause,
+                )
+            self._run = _Run(self._worker, self._source().strip(), self.context_size, self._crashes.append)
+            return self._run
+
+    def _crash_pause(self) -> int:
+        if len(self._crashes) < CRASH_LIMIT or self._crashes[-1] - self._crashes[0] > CRASH_WINDOW_SECONDS:
+            return 0
+        return max(0, math.ceil(self._crashes[-1] + CRASH_PAUSE_SECONDS - time.monotonic()))
+
+
+class _Run:
+    """The life of one child process."""
+
+    def __init__(
+        self, worker: str, source: str, context_size: int, on_crash: Callable[[float], None]
+    ) -> None:
+        self.status = ModelStatus("loading", _short_name(source))
+        self.context_size = context_size
+        self.outcome: Future[LocalEndpoint | None] = Future()
+        # A running future cannot be cancelled, so one caller giving up leaves the others waiting.
+        self.outcome.set_running_or_notify_cancel()
+        self._api_key = secrets.token_urlsafe(32)
+        self._on_crash = on_crash
+        self._process: subprocess.Popen[bytes] | None = None
+        self._stopping = False
+        self._last_logged: tuple[str, int] | None = None
+        self._thread = threading.Thread(target=self._main, args=(worker, source), daemon=True)
+        self._thread.start()
+
+    @property
+    def alive(self) -> bool:
+        return self.status.phase != "failed"
+
+    def stop(self) -> None:
+        self._stopping = True
+        if self._process:
+            self._process.kill()
+        self._thread.join()
+
+    def _main(self, worker: str, source: str) -> None:
+        try:
+            error = self._supervise(worker, source)
+        except Exception as failure:  # Whatever happened, the waiting callers must hear of it.
+            error = f"Its process could not be run: {failure}"
+        self.status = ModelStatus("failed", self.status.name, error=error)
+        if not self._stopping:
+            logger.error(self.status.describe())
+        if not self.outcome.done():
+            self.outcome.set_result(None)
+
+    def _supervise(self, worker: str, source: str) -> str:
+        """Run the child to its end, and return why it ended."""
+        request = {
+            "source": source,
+            "name": self.status.name,
+            "api_key": self._api_key,
+            "context_size": self.context_size,
+        }
+        with tempfile.TemporaryFile() as stderr, _spawn(worker, stderr) as process:
+            assert process.stdin
+            assert process.stdout
+            self._process = process
+            if self._stopping:
+                process.kill()
+            with suppress(BrokenPipeError):  # Its exit code says more.
+                os.write(process.stdin.fileno(), json.dumps(request).encode() + b"\n")
+            for line in process.stdout:
+                report = json.loads(line)
+                if report["phase"] == "failed":
+                    return report["error"]
+                self._advance(report)
+            exit_code = process.wait()
+            if self._stopping:
+                return "It was stopped."
+            self._on_crash(time.monotonic())
+            return _explain_crash(exit_code, stderr)
+
+    def _advance(self, report: dict[str, Any]) -> None:
+        status = ModelStatus(report["phase"], self.status.name, report.get("done", 0), report.get("total", 0))
+        self.status = status
+        step = (status.phase, (status.percent or 0) // LOG_EVERY_PERCENT)
+        if step != self._last_logged:
+            self._last_logged = step
+            logger.info(status.describe())
+        if status.phase == "ready":
+            self.context_size = report["context_size"]
+            self.outcome.set_result(LocalEndpoint(f"{report['address']}/v1", self._api_key, status.name))
+
+
+def _spawn(worker: str, stderr: IO[bytes]) -> "subprocess.Popen[bytes]":
+    # -P and PYTHONPATH make the child run the same code as the server, whatever the working folder holds.
+    paths = [str(Path(aivax_app.__file__).parent.parent), os.environ.get("PYTHONPATH")]
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", worker],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=stderr,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, paths))},
+    )
+
+
+def _explain_crash(exit_code: int, stderr: IO[bytes]) -> str:
+    if exit_code == -9:
+        return (
+            "Its process was killed, which usually means that the machine ran out of memory. "
+            "Free some, or set AIVAX_LOCAL_MODEL to a smaller model."
+        )
+    stderr.seek(max(0, stderr.seek(0, os.SEEK_END) - 400))
+    last_output = " ".join(stderr.read().decode(errors="replace").split())
+    return f"Its process ended with code {exit_code}. Last output: {last_output or 'none'}"
+
+
+def _short_name(source: str) -> str:
+    """Visitors may see the name, so it leaves out the server's folders."""
+    return Path(source.strip().rpartition(":")[2]).name.removesuffix(".gguf")
