@@ -1,0 +1,70 @@
+from html.parser import HTMLParser
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from aivax_app.ui.markdown import render_markdown
+
+NEW_TAB = 'target="_blank" rel="noopener noreferrer nofollow"'
+
+
+@pytest.mark.parametrize(
+    ("text", "html"),
+    [
+        ("**Hi**\nthere", "<p><strong>Hi</strong><br>\nthere</p>"),
+        ("<b>x</b>", "<p>&lt;b&gt;x&lt;/b&gt;</p>"),
+        ("```py\na < b", '<pre><code class="language-py">a &lt; b</code></pre>'),
+        ("Run setup.py", "<p>Run setup.py</p>"),
+        ("https://a.example", f'<p><a href="https://a.example" {NEW_TAB}>https://a.example</a></p>'),
+        ("![Fern](https://a.example/f)", f'<p><a href="https://a.example/f" {NEW_TAB}>Fern</a></p>'),
+        ("[x](javascript:alert(1))", "<p>[x](javascript:alert(1))</p>"),
+    ],
+)
+def test_renders(text, html):
+    assert render_markdown(text).strip() == html
+
+
+def test_tables_keep_their_alignment():
+    assert '<td style="text-align:right">6</td>' in render_markdown("|Cost|\n|-:|\n|6|")
+
+
+class InertOnly(HTMLParser):
+    def handle_starttag(self, tag, attrs):
+        assert tag not in {"script", "img", "iframe", "svg", "style"}
+        for name, value in attrs:
+            assert not name.startswith("on")
+            assert name != "href" or not value.lower().startswith(("javascript:", "data:"))
+
+
+PIECES = [
+    *[
+        "<script>",
+        "<img src=x onerror=a()>",
+        "<iframe srcdoc='",
+        "<svg onload=a()>",
+        "<style>",
+        "javascript:a()",
+    ],
+    *[
+        "data:image/png;base64,AA",
+        '" onclick="a()',
+        "![",
+        "[",
+        "](",
+        ")",
+        "<",
+        ">",
+        "```",
+        "`",
+        "\n",
+        " ",
+        "|",
+    ],
+]
+
+
+@settings(derandomize=True, deadline=None, max_examples=300)
+@given(st.lists(st.sampled_from(PIECES), max_size=12))
+def test_no_mix_of_markup_becomes_active(pieces):
+    InertOnly().feed(render_markdown("".join(pieces)))
