@@ -1,0 +1,64 @@
+"""The server process: one port, one event loop."""
+
+import asyncio
+import logging
+import signal
+import socket
+
+import uvicorn
+
+from aivax_app.errors import StartupError
+from aivax_app.frontend import IS_CHECKOUT
+from aivax_app.frontend.build import build_if_stale
+from aivax_app.server.site import MAX_SOCKET_MESSAGE_BYTES, create_site
+from aivax_app.settings import settings
+
+SHUTDOWN_GRACE_SECONDS = 30
+
+
+def serve(host: str, port: int) -> None:
+    proxies = [str(network) for network in settings().trusted_proxies]
+    with _bind(host, port) as listener:
+        if IS_CHECKOUT:
+            build_if_stale()
+        _configure_logging()
+        config = uvicorn.Config(
+            create_site(),
+            http="httptools",
+            ws="websockets-sansio",
+            ws_max_size=MAX_SOCKET_MESSAGE_BYTES,
+            ws_per_message_deflate=False,
+            lifespan="on",
+            proxy_headers=bool(proxies),
+            forwarded_allow_ips=proxies,
+            # Session keys travel in paths.
+            access_log=False,
+            log_config=None,
+            server_header=False,
+            timeout_graceful_shutdown=SHUTDOWN_GRACE_SECONDS,
+        )
+        with asyncio.Runner(loop_factory=config.get_loop_factory()) as runner:
+            runner.run(_run(uvicorn.Server(config), listener))
+
+
+async def _run(server: uvicorn.Server, listener: socket.socket) -> None:
+    # Uvicorn raises the signal again once it has stopped, which by default would skip our own shutdown.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, server.handle_exit)
+    host, port = listener.getsockname()[:2]
+    print(f"Serving on http://{host}:{port}", flush=True)
+    await server.serve([listener])
+
+
+def _bind(host: str, port: int) -> socket.socket:
+    """Takes the port before any slow step, so that a clash is reported at once."""
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        cause = (error.strerror or str(error)).partition(" (while")[0]
+        raise StartupError(f"Cannot listen on {host}:{port}: {cause}. Change --host or --port.") from None
+
+
+def _configure_logging() -> None:
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    logging.getLogger("aivax_app").setLevel(logging.INFO)

@@ -1,0 +1,110 @@
+"""Decides who answers each request.
+
+Reflex's own HTTP stack reflects any origin and takes anonymous uploads, so it is given nothing but
+its socket.
+"""
+
+from collections.abc import Callable
+
+from fastapi import FastAPI
+from reflex.utils.precompressed_staticfiles import PrecompressedStaticFiles
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+from starlette.routing import Match
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.websockets import WebSocketClose
+
+from aivax_app.frontend import ENCODINGS, PAGES_DIR
+from aivax_app.ui import Area, is_chat_host, is_console_host, same_host
+
+_API_PREFIXES = ("/api/", "/v1/", "/healthz/")
+_SOCKET_PREFIX = "/_event/"
+_SHELL = "index.html"
+_NOT_FOUND = """<!doctype html><html lang="en"><meta charset="utf-8"><title>Page not found</title>
+<meta name="viewport" content="width=device-width"><meta name="color-scheme" content="light dark">
+<body style="font-family:system-ui;text-align:center;padding:20vh 1rem 0">
+<h1>Page not found</h1><p>Check the address and try again.</p></body></html>"""
+
+
+class Dispatcher:
+    def __init__(
+        self, *, api: FastAPI, sockets: ASGIApp, is_page: Callable[[str], bool], chat: Area, console: Area
+    ) -> None:
+        self._api = api
+        self._sockets = sockets
+        self._is_page = is_page
+        self._areas = (
+            (chat, ("/chat/", "/embed/"), is_chat_host),
+            (console, ("/console/",), is_console_host),
+        )
+        self._files = PrecompressedStaticFiles(directory=PAGES_DIR / "client", encodings=ENCODINGS)
+        for area in (chat, console):
+            api.include_router(area.router, include_in_schema=False)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http":
+            app = await self._route(scope)
+            await app(scope, receive, _without_sniffing(send))
+        elif scope["type"] == "lifespan" or _is_own_socket(scope):
+            await self._sockets(scope, receive, send)
+        else:
+            await WebSocketClose()(scope, receive, send)
+
+    async def _route(self, scope: Scope) -> ASGIApp:
+        path: str = scope["path"]
+        if f"{path}/".startswith(_API_PREFIXES):
+            return self._api
+        host = Headers(scope=scope).get("host", "")
+        for area, _, is_its_host in self._areas:
+            if any(route.matches(scope)[0] is Match.FULL for route in area.router.routes):
+                return self._api if is_its_host(host) else _not_found()
+        if scope["method"] not in ("GET", "HEAD"):
+            return _not_found()
+        if path == "/" and is_console_host(host):
+            return RedirectResponse("/console")
+        for area, prefixes, is_its_host in self._areas:
+            if f"{path}/".startswith(prefixes) and self._is_page(path):
+                return await self._page(area, scope) if is_its_host(host) else _not_found()
+        return await self._asset(scope)
+
+    async def _page(self, area: Area, scope: Scope) -> Response:
+        response = await self._files.get_response(_SHELL, scope)
+        # Never cached: a revalidated copy would keep a header that the area has since dropped.
+        response.headers["Cache-Control"] = "no-store"
+        response.headers.update(await area.page_headers(scope["path"]) or {})
+        return response
+
+    async def _asset(self, scope: Scope) -> Response:
+        # The bare shell would start the app without an area's headers.
+        if ".html" in scope["path"].lower():
+            return _not_found()
+        try:
+            response = await self._files.get_response(self._files.get_path(scope), scope)
+        except HTTPException:
+            return _not_found()
+        hashed = scope["path"].startswith("/assets/")
+        response.headers["Cache-Control"] = "public, max-age=31536000, immutable" if hashed else "no-cache"
+        return response
+
+
+def _not_found() -> Response:
+    return HTMLResponse(_NOT_FOUND, 404)
+
+
+def _is_own_socket(scope: Scope) -> bool:
+    """Browsers send cookies with a socket that any site opens, but always name that site."""
+    headers = Headers(scope=scope)
+    origin = headers.get("origin")
+    return f"{scope['path']}/".startswith(_SOCKET_PREFIX) and (
+        origin is None or same_host(origin, headers.get("host", ""))
+    )
+
+
+def _without_sniffing(send: Send) -> Send:
+    async def send_marked(message: Message) -> None:
+        if message["type"] == "http.response.start":
+            MutableHeaders(scope=message).setdefault("X-Content-Type-Options", "nosniff")
+        await send(message)
+
+    return send_marked

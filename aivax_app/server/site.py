@@ -1,0 +1,43 @@
+"""Puts the API, the Reflex app and its compiled pages together."""
+
+import contextlib
+import logging
+import os
+
+from fastapi import FastAPI
+from starlette.types import ASGIApp
+
+from aivax_app.frontend import PAGES_DIR
+
+MAX_SOCKET_MESSAGE_BYTES = 1_000_000
+
+_REFLEX_ENVIRONMENT = {
+    "REFLEX_APP_NAME": "aivax_app",
+    "REFLEX_ENV_MODE": "prod",
+    "__REFLEX_SKIP_COMPILE": "1",
+    "REFLEX_WEB_WORKDIR": str(PAGES_DIR),
+    # The default manager writes each visitor's state, cookies included, to disk.
+    "REFLEX_STATE_MANAGER_MODE": "memory",
+    "REFLEX_TELEMETRY_ENABLED": "false",
+    "REFLEX_SOCKET_MAX_HTTP_BUFFER_SIZE": str(MAX_SOCKET_MESSAGE_BYTES),
+}
+
+
+def create_site() -> ASGIApp:
+    # Reflex reads its settings as it is imported, and runs any rxconfig.py in the current folder.
+    os.environ.update(_REFLEX_ENVIRONMENT)
+    with contextlib.chdir(PAGES_DIR):
+        from aivax_app.aivax_app import app
+        from aivax_app.server.dispatcher import Dispatcher
+        from aivax_app.ui import chat, console
+
+        sockets = app()
+    # Its warnings quote the token that restores a page's state.
+    logging.getLogger("reflex.app").setLevel(logging.ERROR)
+    return Dispatcher(
+        api=FastAPI(),
+        sockets=sockets,
+        is_page=lambda path: app.router(path) is not None,
+        chat=chat,
+        console=console,
+    )

@@ -1,0 +1,19 @@
+"""The two halves of `reflex export`, which `frontend/build.py` runs in processes of their own."""
+
+import sys
+
+from reflex.utils import build, prerequisites
+
+
+def generate() -> None:
+    """Writes the pages as JavaScript into `.web`, and installs the packages that they import."""
+    if prerequisites.needs_reinit():
+        prerequisites.initialize_reflex_user_directory()
+        prerequisites.initialize_frontend_dependencies()
+    # Every page depends on its socket, so prerendering would only lengthen the build.
+    prerequisites.get_compiled_app(prerender_routes=False)
+    build.set_env_json()
+
+
+if __name__ == "__main__":
+    {"generate": generate, "bundle": build.build}[sys.argv[1]]()
