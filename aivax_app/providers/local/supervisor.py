@@ -164,7 +164,7 @@ class _Run:
             for line in process.stdout:
                 report = json.loads(line)
                 if report["phase"] == "failed":
-                    return report["error"]
+                    return report["error"] + (f" {_last_output(stderr)}" if report["quote_log"] else "")
                 self._advance(report)
             exit_code = process.wait()
             if self._stopping:
@@ -192,6 +192,7 @@ def _spawn(worker: str, stderr: IO[bytes]) -> "subprocess.Popen[bytes]":
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=stderr,
+        creationflags=getattr(subprocess, "BELOW_NORMAL_PRIORITY_CLASS", 0),  # Elsewhere, the child does it.
         env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, paths))},
     )
 
@@ -202,9 +203,13 @@ def _explain_crash(exit_code: int, stderr: IO[bytes]) -> str:
             "Its process was killed, which usually means that the machine ran out of memory. "
             "Free some, or set AIVAX_LOCAL_MODEL to a smaller model."
         )
-    stderr.seek(max(0, stderr.seek(0, os.SEEK_END) - 400))
-    last_output = " ".join(stderr.read().decode(errors="replace").split())
-    return f"Its process ended with code {exit_code}. Last output: {last_output or 'none'}"
+    return f"Its process ended with code {exit_code}. {_last_output(stderr)}"
+
+
+def _last_output(stderr: IO[bytes]) -> str:
+    stderr.seek(max(0, stderr.seek(0, os.SEEK_END) - 4096))
+    lines = stderr.read().decode(errors="replace").splitlines()[-6:]
+    return "Last output: " + (" / ".join(" ".join(line.split()) for line in lines if line.strip()) or "none")
 
 
 def _short_name(source: str) -> str:

@@ -1,0 +1,63 @@
+"""Serves one chat model with llama.cpp's OpenAI-compatible server. Run by `supervisor.py`."""
+
+import json
+from http.client import HTTPConnection
+from pathlib import Path
+
+from aivax_app.providers.local.worker.parent import ModelError, Parent, run
+
+# Chats wait their turn, so a small model that loops must not hold the queue until the context is full.
+DEFAULT_MAX_TOKENS = 1024
+# Prompts of the chats that are not being answered right now; llama.cpp's own default is 8 GB.
+PROMPT_CACHE_MIB = 512
+
+
+def serve(parent: Parent) -> object:
+    # Imported here because they start threads, which must inherit the lowered priority.
+    import xllamacpp
+
+    from aivax_app.providers.local.worker.source import resolve
+
+    request = parent.request
+    path = resolve(request["source"], parent)
+    parent.progress("loading")
+
+    params = xllamacpp.CommonParams()
+    params.model.path = str(path)
+    params.model_alias = {request["name"]}
+    params.hostnames = ["127.0.0.1"]
+    params.api_keys = [request["api_key"]]
+    params.ui = params.endpoint_slots = False
+    params.verbosity = 1  # Errors only.
+    # One slot with the whole context: each further slot would cost the default model 800 MB.
+    params.n_parallel = 1
+    params.n_ctx = request["context_size"]
+    params.n_predict = DEFAULT_MAX_TOKENS
+    params.cache_ram_mib = PROMPT_CACHE_MIB
+    if "smollm2" in request["name"].lower():
+        # Its own template drops tools without a word.
+        params.chat_template = Path(__file__).with_name("smollm2.jinja").read_text("utf-8")
+    try:
+        server = xllamacpp.Server(params)
+    except RuntimeError as error:
+        raise ModelError(
+            f"{path} could not be loaded: it is damaged, too large for the memory, or of an unsupported "
+            "architecture. Get a fresh copy (for a downloaded model, delete its folder), or change "
+            "AIVAX_LOCAL_MODEL.",
+            quote_log=True,
+        ) from error
+    address = server.listening_address
+    parent.report("ready", address=address, context_size=_context_size(address, request["api_key"]))
+    return server
+
+
+def _context_size(address: str, api_key: str) -> int:
+    """llama.cpp lowers the context to what the model was trained for."""
+    connection = HTTPConnection(address.removeprefix("http://"))
+    connection.request("GET", "/props", headers={"Authorization": f"Bearer {api_key}"})
+    with connection.getresponse() as response:
+        return json.load(response)["default_generation_settings"]["n_ctx"]
+
+
+if __name__ == "__main__":
+    run(serve)
