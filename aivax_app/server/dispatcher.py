@@ -7,7 +7,6 @@ its socket.
 from collections.abc import Callable
 
 from fastapi import FastAPI
-from reflex.utils.precompressed_staticfiles import PrecompressedStaticFiles
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.responses import HTMLResponse, RedirectResponse, Response
@@ -15,8 +14,8 @@ from starlette.routing import Match
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
-from aivax_app.frontend import ENCODINGS, PAGES_DIR
 from aivax_app.ui import Area, is_chat_host, is_console_host, same_host
+from aivax_app.ui.files import compiled_files
 
 _API_PREFIXES = ("/api/", "/v1/", "/healthz/")
 _SOCKET_PREFIX = "/_event/"
@@ -38,7 +37,7 @@ class Dispatcher:
             (chat, ("/chat/", "/embed/"), is_chat_host),
             (console, ("/console/",), is_console_host),
         )
-        self._files = PrecompressedStaticFiles(directory=PAGES_DIR / "client", encodings=ENCODINGS)
+        self._files = compiled_files()
         for area in (chat, console):
             api.include_router(area.router, include_in_schema=False)
 
