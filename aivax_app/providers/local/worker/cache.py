@@ -21,7 +21,7 @@ def prepared(source: str, parent: Parent, build: Callable[[Path, Path], None]) -
     """
     home = Path(constants.HF_ASSETS_CACHE) / "aivax" / quote(source.replace("/", "--"), safe="")
     model, output, downloads = home / "model", home / "unfinished", home / "downloads"
-    if model.is_dir():
+    if any(model.glob("*")):
         return model
     try:
         home.mkdir(parents=True, exist_ok=True)
@@ -36,8 +36,9 @@ def prepared(source: str, parent: Parent, build: Callable[[Path, Path], None]) -
         parent.progress("downloading")  # Another installation is at it.
         lock.acquire()
     try:
-        if not model.is_dir():
-            shutil.rmtree(output, ignore_errors=True)
+        if not any(model.glob("*")):
+            for leftover in (model, output):
+                shutil.rmtree(leftover, ignore_errors=True)
             output.mkdir()
             build(downloads, output)
             _flush(output)

@@ -22,12 +22,13 @@ def serve(parent: Parent) -> object:
     path = resolve(request["source"], parent)
     parent.progress("loading")
 
-    params = xllamacpp.CommonParams()
+    params = xllamacpp.CommonParams()  # pyright: ignore[reportAttributeAccessIssue]
     params.model.path = str(path)
     params.model_alias = {request["name"]}
     params.hostnames = ["127.0.0.1"]
     params.api_keys = [request["api_key"]]
     params.ui = params.endpoint_slots = False
+    params.prefill_assistant = False  # As at OpenAI, a last assistant message is history, not a draft.
     params.verbosity = 1  # Errors only.
     # One slot with the whole context: each further slot would cost the default model 800 MB.
     params.n_parallel = 1
@@ -38,11 +39,11 @@ def serve(parent: Parent) -> object:
         # Its own template drops tools without a word.
         params.chat_template = Path(__file__).with_name("smollm2.jinja").read_text("utf-8")
     try:
-        server = xllamacpp.Server(params)
+        server = xllamacpp.Server(params)  # pyright: ignore[reportAttributeAccessIssue]
     except RuntimeError as error:
         raise ModelError(
             f"{path} could not be loaded: it is damaged, too large for the memory, or of an unsupported "
-            "architecture. Get a fresh copy (for a downloaded model, delete its folder), or change "
+            "architecture. Get a fresh copy (a downloaded model is fetched again once deleted), or change "
             "AIVAX_LOCAL_MODEL.",
             quote_log=True,
         ) from error

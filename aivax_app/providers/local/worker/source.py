@@ -23,11 +23,12 @@ _CONVERTED_SHARE = 0.55
 
 def resolve(source: str, parent: Parent) -> Path:
     path = Path(source).expanduser()
+    source = source.removeprefix("https://huggingface.co/").rstrip("/")
     match = _REPOSITORY.fullmatch(source)
-    if path.is_file() or not match or match["repo"].endswith(".gguf"):
+    if path.is_file() or not match or (source.endswith(".gguf") and not match["file"]):
         return _checked(path.absolute())
     folder = prepared(source, parent, partial(_build, match["repo"], match["file"], parent))
-    return _checked(min(folder.glob("*.gguf"), default=folder / "model.gguf"))
+    return _checked(min(folder.glob("*.gguf")))  # The first part, if there are several.
 
 
 def choose_gguf(sizes: dict[str, int], wanted: str | None) -> list[str]:
@@ -84,8 +85,10 @@ def _convert(repo: Repository, parent: Parent, output: Path) -> None:
             repo.fetch(name)
     converter = llama.Converter(repo.downloads, config)
     weights = repo.fetch_all(shards, parent)
+    # Named after the model, so that a copy on another machine is still recognised.
+    target = output / f"{PurePosixPath(repo.id).name}-Q8_0.gguf"
     try:
-        converter.write(weights, output / "model.gguf", partial(parent.progress, "converting"))
+        converter.write(weights, target, partial(parent.progress, "converting"))
     except ValueError as error:
         raise ModelError(f"The weights of {repo.id} are damaged ({error}). Try again.") from error
     finally:
