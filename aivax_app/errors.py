@@ -4,8 +4,8 @@ AivaxError
 ├── InvalidInput, TooLarge
 ├── NotAuthenticated, Forbidden, NotFound
 ├── Conflict ── SessionBusy, SessionFull
-├── RateLimited
-└── ProviderFailed ── ProviderOverloaded
+├── RateLimited, Unavailable
+└── ProviderFailed ── ProviderOverloaded, ContextOverflow
 """
 
 from typing import Any
@@ -73,6 +73,11 @@ class RateLimited(AivaxError):
         self.retry_after = retry_after
 
 
+class Unavailable(AivaxError):
+    status = 503
+    code = "unavailable"
+
+
 class ProviderFailed(AivaxError):
     """The model gave no usable answer. `cause` is for staff only: it may quote the provider."""
 
@@ -89,6 +94,17 @@ class ProviderFailed(AivaxError):
 class ProviderOverloaded(ProviderFailed):
     status = 503
     code = "provider_overloaded"
+
+
+class ContextOverflow(ProviderFailed):
+    """The request is more than the model can read, which is the caller's to fix."""
+
+    status = 400
+    code = "context_overflow"
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(cause)
+        self.message = "The conversation is longer than the model's context. Send less, or start a new one."
 
 
 class StartupError(Exception):

@@ -1,0 +1,1 @@
+"""Who runs the installation: its staff and the keys of their backends."""

@@ -1,0 +1,43 @@
+"""The key by which an operator's backend knows that a call came from this installation."""
+
+import asyncio
+from functools import lru_cache
+
+import bcrypt
+
+from aivax_app.errors import Conflict
+from aivax_app.settings import settings
+from aivax_app.store import values
+from aivax_app.store.secrets import random_token, seal, unseal
+
+NONCE_HEADER = "X-Request-Nonce"
+_NAME = "hook_key"
+# The key is long and random, so a higher cost would only slow the backend, which checks every call.
+_BCRYPT_COST = 6
+
+
+async def current() -> str:
+    if given := settings().hook_key:
+        return given
+    return unseal(await values.get(_NAME) or await values.put_once(_NAME, seal(random_token())))
+
+
+async def rotate() -> str:
+    if settings().hook_key:
+        raise Conflict("The hook key is set by AIVAX_HOOK_KEY. Change it there.")
+    key = random_token()
+    await values.put(_NAME, seal(key))
+    return key
+
+
+async def nonce() -> str:
+    return await asyncio.to_thread(_hashed, await current())
+
+
+async def signed_headers() -> dict[str, str]:
+    return {NONCE_HEADER: await nonce()}
+
+
+@lru_cache(maxsize=1)
+def _hashed(key: str) -> str:
+    return bcrypt.hashpw(key.encode()[:72], bcrypt.gensalt(_BCRYPT_COST)).decode()

@@ -1,0 +1,46 @@
+"""Tasks that belong to the server and not to a request."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Coroutine
+from typing import Any, TypeVar
+
+logger = logging.getLogger(__name__)
+
+Result = TypeVar("Result")
+
+_running: set[asyncio.Task[Any]] = set()
+
+
+def spawn(work: Coroutine[Any, Any, Result]) -> asyncio.Task[Result]:
+    """Runs `work` to its end, whatever becomes of the caller. A shutdown waits for it."""
+    task = asyncio.create_task(work, name=work.__qualname__)
+    _running.add(task)
+    task.add_done_callback(_forget)
+    return task
+
+
+def _forget(task: asyncio.Task[Any]) -> None:
+    _running.discard(task)
+    if not task.cancelled() and (error := task.exception()):
+        logger.error("%s failed", task.get_name(), exc_info=error)
+
+
+async def drain(seconds: float) -> None:
+    """Gives spawned work `seconds` to finish, then cancels what is left."""
+    deadline = asyncio.get_running_loop().time() + seconds
+    while _running and (left := deadline - asyncio.get_running_loop().time()) > 0:
+        await asyncio.wait(_running, timeout=left)
+    for task in _running:
+        task.cancel()
+    if _running:
+        await asyncio.wait(_running, timeout=5)
+
+
+async def repeat(chore: Callable[[], Awaitable[object]], every: float) -> None:
+    while True:
+        try:
+            await chore()
+        except Exception:
+            logger.exception("%s failed and will be tried again", getattr(chore, "__name__", chore))
+        await asyncio.sleep(every)

@@ -1,0 +1,1 @@
+"""The end users that sessions, limits, memories and logs belong to."""

@@ -1,0 +1,51 @@
+"""A person is known by one or more aliases: an external id within a namespace."""
+
+from datetime import datetime
+
+from sqlalchemy import delete
+from sqlmodel import SQLModel, col, select
+
+from aivax_app.store.columns import created, owned_by, primary_id, text
+from aivax_app.store.database import Db, insert, writes
+
+API_NAMESPACE = "api"
+
+
+class Person(SQLModel, table=True):
+    id: str = primary_id()
+    # The first alias, which workers and functions are given. An anonymous visitor has none.
+    external_id: str | None = text(None)
+    created_at: datetime = created()
+
+
+class Alias(SQLModel, table=True):
+    namespace: str = text(primary_key=True)
+    external_id: str = text(primary_key=True, index=True)
+    person_id: str = owned_by("person", index=True)
+
+
+def new_anonymous(db: Db) -> Person:
+    person = Person()
+    db.add(person)
+    db.flush()
+    return person
+
+
+@writes
+def identify(db: Db, namespace: str, external_id: str) -> Person:
+    """The person with this alias, who is made if need be and stays locked until the transaction ends."""
+    if person := _locked(db, namespace, external_id):
+        return person
+    person = Person(external_id=external_id)
+    db.add(person)
+    db.flush()
+    claim = insert(Alias).values(namespace=namespace, external_id=external_id, person_id=person.id)
+    if db.scalar(claim.on_conflict_do_nothing().returning(col(Alias.person_id))):
+        return person
+    db.exec(delete(Person).where(col(Person.id) == person.id))
+    return identify.within(db, namespace, external_id)
+
+
+def _locked(db: Db, namespace: str, external_id: str) -> Person | None:
+    query = select(Person).join(Alias).where(Alias.namespace == namespace, Alias.external_id == external_id)
+    return db.scalar(query.with_for_update(of=Person, key_share=True))

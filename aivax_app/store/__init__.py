@@ -1,0 +1,1 @@
+"""Where everything is kept: the database, its migrations, secrets and live events."""

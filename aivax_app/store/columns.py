@@ -1,0 +1,76 @@
+"""The column types that tables share, which behave the same on SQLite and PostgreSQL."""
+
+import re
+from datetime import UTC, datetime
+from typing import Any
+
+import sqlalchemy as sa
+from sqlmodel import Field, SQLModel
+from uuid_utils import uuid7
+
+# Named constraints, because SQLite can only alter those.
+SQLModel.metadata.naming_convention = {
+    "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+    "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+    "fk": "fk_%(table_name)s_%(column_0_name)s",
+    "pk": "pk_%(table_name)s",
+}
+
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+BigId = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+"""SQLite numbers a primary key by itself only if its type is spelt INTEGER."""
+
+
+def new_id() -> str:
+    """Sorts by time of creation."""
+    return str(uuid7())
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def storable(text: str) -> str:
+    """PostgreSQL cannot hold NUL, and UTF-8 cannot hold half a surrogate pair."""
+    if text.isascii() and "\x00" not in text:
+        return text
+    return _UNSTORABLE.sub("\ufffd", text)
+
+
+class Text(sa.TypeDecorator[str]):
+    impl = sa.Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: sa.Dialect) -> str | None:
+        return value and storable(value)
+
+
+def text(default: Any = ..., **options: Any) -> Any:
+    return Field(default, sa_type=Text, **options)
+
+
+def primary_id() -> Any:
+    return Field(default_factory=new_id, sa_type=Text, primary_key=True)
+
+
+def serial_id() -> Any:
+    return Field(None, sa_type=BigId, primary_key=True)  # pyright: ignore[reportArgumentType]
+
+
+def owned_by(table: str, default: Any = ..., **options: Any) -> Any:
+    """A reference whose row goes when the row that it names does."""
+    return text(default, foreign_key=f"{table}.id", ondelete="CASCADE", **options)
+
+
+def counter() -> Any:
+    return Field(0, sa_type=sa.BigInteger)
+
+
+def json_object() -> Any:
+    """Changes are saved only when the whole value is assigned."""
+    return Field(default_factory=dict, sa_type=sa.JSON)
+
+
+def created(**options: Any) -> Any:
+    return Field(default_factory=now, **options)

@@ -1,0 +1,164 @@
+"""Transactions, written as plain functions and awaited.
+
+    @writes
+    def rename(db: Db, id: str, name: str) -> None: ...
+
+    await rename(id, name)        # one transaction, on a thread
+    rename.within(db, id, name)   # as part of another transaction
+
+Such a function cannot await, so no transaction stays open across a network call.
+"""
+
+import asyncio
+import contextvars
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cache, update_wrapper
+from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
+
+import pydantic_core
+from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.exc import ArgumentError
+from sqlmodel import Session as Db
+
+from aivax_app.errors import StartupError
+from aivax_app.settings import settings
+
+__all__ = ["Db", "after_commit", "database_url", "insert", "is_postgres", "lock_name", "reads", "writes"]
+
+Params = ParamSpec("Params")
+Result = TypeVar("Result")
+
+_READERS = 4
+_POSTGRES_WRITERS = 8
+
+
+@dataclass(frozen=True)
+class _Lane:
+    """One connection for each thread, so that no thread waits for the pool."""
+
+    engine: Engine
+    threads: ThreadPoolExecutor
+
+
+class Transaction(Generic[Params, Result]):
+    def __init__(self, function: Callable[Concatenate[Db, Params], Result], *, writing: bool) -> None:
+        self.within = function
+        self._writing = writing
+        update_wrapper(self, function)
+
+    async def __call__(self, *args: Params.args, **kwargs: Params.kwargs) -> Result:
+        loop = asyncio.get_running_loop()
+        lane = _lane(self._writing)
+
+        def run() -> Result:
+            with Db(lane.engine, expire_on_commit=False) as db:
+                result = self.within(db, *args, **kwargs)
+                db.commit()
+                for callback in db.info.get("after_commit", ()):
+                    loop.call_soon_threadsafe(callback)
+                return result
+
+        return await loop.run_in_executor(lane.threads, contextvars.copy_context().run, run)
+
+
+def reads(function: Callable[Concatenate[Db, Params], Result]) -> Transaction[Params, Result]:
+    """All its queries see one snapshot."""
+    return Transaction(function, writing=False)
+
+
+def writes(function: Callable[Concatenate[Db, Params], Result]) -> Transaction[Params, Result]:
+    """These run one at a time on SQLite, but side by side on PostgreSQL: lock what you read to change."""
+    return Transaction(function, writing=True)
+
+
+def after_commit(db: Db, callback: Callable[[], object]) -> None:
+    """Calls back on the event loop, unless the transaction rolls back."""
+    db.info.setdefault("after_commit", []).append(callback)
+
+
+def lock_name(db: Db, name: str) -> None:
+    """Makes writers that use this name take turns, where there is no row to lock."""
+    if is_postgres():
+        db.scalar(select(func.pg_advisory_xact_lock(func.hashtextextended(name, 0))))
+
+
+def insert(table: Any) -> sqlite.Insert | postgresql.Insert:
+    """An INSERT that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
+    return (postgresql.insert if is_postgres() else sqlite.insert)(table)
+
+
+def is_postgres() -> bool:
+    return database_url().get_backend_name() == "postgresql"
+
+
+@cache
+def database_url() -> URL:
+    given = settings().database_url
+    if given is None:
+        return URL.create("sqlite", database=str(settings().data_dir / "aivax.sqlite3"))
+    refusal = StartupError("AIVAX_DATABASE_URL must look like postgresql://user:password@host/database.")
+    try:
+        url = make_url(given.strip())
+    except (ArgumentError, ValueError):
+        raise refusal from None
+    if url.get_backend_name() in ("postgres", "postgresql"):
+        return url.set(drivername="postgresql+psycopg")
+    if url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
+        return url.set(drivername="sqlite")
+    raise refusal
+
+
+def writing_engine() -> Engine:
+    return _lane(True).engine
+
+
+@cache
+def _lane(writing: bool) -> _Lane:
+    size = (_POSTGRES_WRITERS if is_postgres() else 1) if writing else _READERS
+    options: dict[str, Any] = {
+        "pool_size": size,
+        "hide_parameters": True,
+        "json_serializer": lambda value: pydantic_core.to_json(value).decode(),
+        "json_deserializer": pydantic_core.from_json,
+    }
+    engine = _postgres_engine(writing, options) if is_postgres() else _sqlite_engine(writing, options)
+    return _Lane(engine, ThreadPoolExecutor(size, "database"))
+
+
+def _postgres_engine(writing: bool, options: dict[str, Any]) -> Engine:
+    return create_engine(
+        database_url(),
+        isolation_level="READ COMMITTED" if writing else "REPEATABLE READ",
+        pool_pre_ping=True,
+        connect_args={"connect_timeout": 10},
+        **options,
+    )
+
+
+def _sqlite_engine(writing: bool, options: dict[str, Any]) -> Engine:
+    # Python's driver would begin a transaction only at the first change, after the reads that led to it.
+    engine = create_engine(database_url(), connect_args={"isolation_level": None, "timeout": 30}, **options)
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: Any, _: object) -> None:
+        connection.execute("PRAGMA foreign_keys = ON")
+        if writing:
+            connection.execute("PRAGMA journal_mode = WAL")
+            connection.execute("PRAGMA synchronous = NORMAL")
+
+    @event.listens_for(engine, "begin")
+    def begin(connection: Connection) -> None:
+        connection.connection.cursor().execute("BEGIN IMMEDIATE" if writing else "BEGIN")
+
+    return engine
+
+
+def close() -> None:
+    for writing in (False, True):
+        lane = _lane(writing)
+        lane.threads.shutdown()
+        lane.engine.dispose()
+    _lane.cache_clear()

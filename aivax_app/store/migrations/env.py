@@ -1,0 +1,28 @@
+"""Run by Alembic, inside the transaction that `upgrade` holds."""
+
+from typing import Any, Literal
+
+import sqlalchemy as sa
+from alembic import context
+from sqlmodel import SQLModel
+
+from aivax_app.store.columns import BigId
+
+
+def _plain_type(kind: str, item: Any, _: object) -> str | Literal[False]:
+    """A migration must not import our types: they may change, and it may not."""
+    if kind == "type" and item is BigId:
+        return "sa.BigInteger().with_variant(sa.Integer(), 'sqlite')"
+    if kind == "type" and isinstance(item, sa.TypeDecorator):
+        return f"sa.{item.impl!r}"
+    return False
+
+
+context.configure(
+    connection=context.config.attributes["connection"],
+    target_metadata=SQLModel.metadata,
+    render_as_batch=True,
+    render_item=_plain_type,
+    transactional_ddl=True,
+)
+context.run_migrations()
