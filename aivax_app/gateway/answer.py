@@ -1,0 +1,143 @@
+"""Adds up the pipeline's events, so that any door knows what has been said so far, even if cut short."""
+
+import time
+from dataclasses import dataclass, field
+from typing import Any
+
+from aivax_app.errors import AivaxError, ProviderFailed
+from aivax_app.gateway.events import (
+    Event,
+    ModelAnswered,
+    ReasoningDelta,
+    StepStarted,
+    TextDelta,
+    ToolFinished,
+    ToolStarted,
+)
+from aivax_app.gateway.fitting import estimate_text
+from aivax_app.logs.recording import Entry
+from aivax_app.logs.trace import Trace
+from aivax_app.messages import Message, ToolCall, Usage, tool_result
+from aivax_app.store.columns import new_id
+
+CANCELLED = "This call was cancelled."
+
+
+@dataclass
+class Step:
+    trace: Trace
+    id: str = field(default_factory=new_id)
+    started: float = field(default_factory=time.monotonic)
+    first_token_ms: int | None = None
+    model_ms: int | None = None
+    text_pieces: list[str] = field(default_factory=list)
+    reasoning_pieces: list[str] = field(default_factory=list)
+    answered: ModelAnswered | None = None
+    tools: dict[str, ToolStarted | ToolFinished] = field(default_factory=dict)
+
+    @property
+    def text(self) -> str:
+        return "".join(self.text_pieces)
+
+    @property
+    def reasoning(self) -> str:
+        return "".join(self.reasoning_pieces).strip()
+
+    @property
+    def usage(self) -> Usage:
+        if self.answered:
+            return self.answered.usage
+        return Usage(completion_tokens=estimate_text(self.text + self.reasoning))
+
+    @property
+    def age_ms(self) -> int:
+        return round((time.monotonic() - self.started) * 1000)
+
+    @property
+    def client_calls(self) -> list[ToolCall]:
+        calls = self.answered.message.tool_calls if self.answered else None
+        return [call for call in calls or () if call.id not in self.tools]
+
+    def messages(self) -> list[Message]:
+        """The assistant's message, if it said anything, and a result for each of the server's calls."""
+        said = Message(role="assistant", content=self.text, reasoning=self.reasoning or None)
+        message = self.answered.message if self.answered else said
+        if message.is_empty:
+            return []
+        results = [
+            run.result if isinstance(run, ToolFinished) else tool_result(run.call, CANCELLED)
+            for run in self.tools.values()
+        ]
+        return [
+            item.model_copy(update={"id": f"{self.id}.{index}" if index else self.id})
+            for index, item in enumerate([message, *results])
+        ]
+
+    def log_entries(self, parent_id: str | None, **details: Any) -> list[Entry]:
+        messages = self.messages()
+        if not messages:
+            return []
+        timing = {"firstTokenMs": self.first_token_ms}
+        ending = {"finishReason": self.answered.finish_reason} if self.answered else {}
+        entries = [
+            Entry(
+                message=messages[0],
+                parent_id=parent_id,
+                trace=self.trace,
+                usage=self.usage,
+                elapsed_ms=self.model_ms or self.age_ms,
+                details=details | timing | ending,
+            )
+        ]
+        for parent, result, run in zip(messages, messages[1:], self.tools.values(), strict=False):
+            finished = run if isinstance(run, ToolFinished) else ToolFinished(run.call, result, failed=True)
+            outcome = {"failed": finished.failed} | ({"cause": finished.cause} if finished.cause else {})
+            entries.append(
+                Entry(message=result, parent_id=parent.id, elapsed_ms=finished.elapsed_ms, details=outcome)
+            )
+        return entries
+
+
+@dataclass
+class Answer:
+    steps: list[Step] = field(default_factory=list)
+
+    def apply(self, event: Event) -> None:
+        if isinstance(event, TextDelta | ReasoningDelta):
+            step = self.steps[-1]
+            (step.text_pieces if isinstance(event, TextDelta) else step.reasoning_pieces).append(event.text)
+            if step.first_token_ms is None:
+                step.first_token_ms = step.age_ms
+        elif isinstance(event, StepStarted):
+            if self.steps and self.steps[-1].answered is None:
+                self.steps[-1].trace = event.trace
+            else:
+                self.steps.append(Step(event.trace))
+        elif isinstance(event, ModelAnswered):
+            self.steps[-1].answered, self.steps[-1].model_ms = event, self.steps[-1].age_ms
+        elif isinstance(event, ToolStarted | ToolFinished):
+            self.steps[-1].tools[event.call.id] = event
+
+    @property
+    def usage(self) -> Usage:
+        return sum((step.usage for step in self.steps), Usage())
+
+    @property
+    def client_calls(self) -> list[ToolCall]:
+        return self.steps[-1].client_calls if self.steps else []
+
+    def messages(self) -> list[Message]:
+        return [message for step in self.steps for message in step.messages()]
+
+    def error_entry(self, error: AivaxError, parent_id: str | None) -> Entry:
+        """Carries the trace of a step that left no message to carry it."""
+        silent = self.steps[-1] if self.steps and not self.steps[-1].messages() else None
+        return Entry(
+            kind="error",
+            text=error.cause if isinstance(error, ProviderFailed) else error.message,
+            parent_id=parent_id,
+            trace=silent and silent.trace,
+            usage=silent and silent.usage,
+            elapsed_ms=silent.age_ms if silent else 0,
+            details={"code": error.code},
+        )

@@ -1,0 +1,56 @@
+"""The pipeline's one stream of events. A step is one call to the model and the tools that it asked for.
+
+A failure ends the stream as an `AivaxError`.
+"""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from aivax_app.logs.trace import Trace
+from aivax_app.messages import Message, ToolCall, Usage
+from aivax_app.providers.assembler import ReasoningDelta, TextDelta
+from aivax_app.providers.local import ModelStatus
+
+__all__ = ["ReasoningDelta", "TextDelta"]
+
+
+@dataclass(frozen=True)
+class ModelStarting:
+    """The built-in model is being downloaded or loaded."""
+
+    status: ModelStatus
+
+
+@dataclass(frozen=True)
+class StepStarted:
+    """Sent again, for the same step, if the model has to be asked differently."""
+
+    trace: Trace
+
+
+@dataclass(frozen=True)
+class ModelAnswered:
+    message: Message
+    usage: Usage
+    finish_reason: str
+
+
+@dataclass(frozen=True)
+class ToolStarted:
+    """Only for calls that the server answers. The others are the caller's to run."""
+
+    call: ToolCall
+
+
+@dataclass(frozen=True)
+class ToolFinished:
+    call: ToolCall
+    result: Message
+    failed: bool
+    elapsed_ms: int = 0
+    cause: str | None = None
+    """For staff: what the model was not told about the failure."""
+
+
+Event = TextDelta | ReasoningDelta | ModelStarting | StepStarted | ModelAnswered | ToolStarted | ToolFinished
+Emit = Callable[[Event], Awaitable[None]]

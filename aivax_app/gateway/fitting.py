@@ -1,0 +1,70 @@
+"""Fits a conversation into a model's context."""
+
+from collections.abc import Iterable
+
+from aivax_app.messages import Message
+
+_MESSAGE_OVERHEAD = 4
+_MEDIA_TOKENS = 1000
+
+
+def estimate_text(text: str) -> int:
+    """Tokenizers differ; four bytes a token is near for English, and a provider's refusal corrects it."""
+    return ((len(text) if text.isascii() else len(text.encode(errors="replace"))) + 3) // 4
+
+
+def estimate(messages: Iterable[Message]) -> int:
+    return sum(map(_estimate_message, messages))
+
+
+def _estimate_message(message: Message) -> int:
+    size = _MESSAGE_OVERHEAD + estimate_text(message.text)
+    if isinstance(message.content, list):
+        size += _MEDIA_TOKENS * sum(part.type != "text" for part in message.content)
+    for call in message.tool_calls or ():
+        size += _MESSAGE_OVERHEAD + estimate_text(call.function.name + call.function.arguments)
+    return size
+
+
+def truncated(messages: list[Message], budget: int, *, stride: int = 1) -> list[Message]:
+    """Drops the oldest exchanges until the rest fits, but never the last user message or what follows it.
+
+    Cuts fall before user messages, so no tool result loses its call. With a `stride`, in tokens, the cut
+    stays in one place for several turns, and a model's cache of the prompt stays valid.
+    """
+    sizes = [_estimate_message(message) for message in messages]
+    excess = sum(sizes) - budget
+    if excess <= 0:
+        return messages
+    excess += -excess % stride
+    cut = dropped = 0
+    for index, message in enumerate(messages):
+        if message.role == "user":
+            cut = index
+            if dropped >= excess:
+                break
+        dropped += sizes[index]
+    return messages[cut:]
+
+
+def paired(messages: list[Message]) -> list[Message]:
+    """Drops tool results that follow no call, and calls that have no result: providers refuse both."""
+    kept: list[Message] = []
+    for index, message in enumerate(messages):
+        if message.role == "tool":
+            continue
+        if not message.tool_calls:
+            kept.append(message)
+            continue
+        results: dict[str | None, Message] = {}
+        for position in range(index + 1, len(messages)):
+            later = messages[position]
+            if later.role == "assistant":
+                break
+            if later.role == "tool":
+                results.setdefault(later.tool_call_id, later)
+        calls = list({call.id: call for call in message.tool_calls if call.id in results}.values())
+        answered = message.model_copy(update={"tool_calls": calls or None})
+        if not answered.is_empty:
+            kept += [answered, *(results[call.id] for call in calls)]
+    return kept

@@ -1,0 +1,125 @@
+"""Creating, finding, editing and deleting gateways."""
+
+import re
+import unicodedata
+from collections import Counter
+from datetime import datetime
+from functools import lru_cache
+
+from pydantic import Field
+from sqlalchemy import delete as sql_delete
+from sqlalchemy.exc import IntegrityError
+from sqlmodel import SQLModel, col, select
+
+from aivax_app.errors import Conflict, NotFound
+from aivax_app.gateway.parameters import GatewayParameters
+from aivax_app.store.columns import created, now, primary_id, text
+from aivax_app.store.database import Db, reads, writes
+from aivax_app.store.secrets import seal, unseal
+from aivax_app.wire import MASK, Name, Wire, invalid_field
+
+
+class Gateway(SQLModel, table=True):
+    id: str = primary_id()
+    name: str = text()
+    sealed_parameters: str = text()
+    revision: int = 1
+    created_at: datetime = created()
+    updated_at: datetime = created()
+
+    @property
+    def parameters(self) -> GatewayParameters:
+        """Shared between requests: copy it to change it."""
+        return _opened(self.sealed_parameters)
+
+    @property
+    def slug(self) -> str:
+        return f"{slugified(self.name)}:{self.id[-4:]}"
+
+
+@lru_cache(maxsize=256)
+def _opened(sealed: str) -> GatewayParameters:
+    return GatewayParameters.model_validate_json(unseal(sealed))
+
+
+def slugified(name: str) -> str:
+    plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
+    return "-".join(re.findall("[a-z0-9]+", plain)) or "gateway"
+
+
+class NewGateway(Wire):
+    name: Name
+    parameters: GatewayParameters = Field(default_factory=GatewayParameters)
+
+
+class GatewayChanges(Wire):
+    name: Name | None = None
+    parameters: GatewayParameters | None = None
+
+
+@writes
+def create(db: Db, new: NewGateway) -> Gateway:
+    gateway = Gateway(name=new.name, sealed_parameters=seal(settled(new.parameters, None).to_storage()))
+    db.add(gateway)
+    db.flush()
+    return gateway
+
+
+@reads
+def get(db: Db, gateway_id: str, *, lock: bool = False) -> Gateway:
+    gateway = db.get(Gateway, gateway_id, with_for_update={"key_share": True} if lock else None)
+    if gateway is None:
+        raise NotFound("No such gateway.")
+    return gateway
+
+
+@reads
+def list_all(db: Db, containing: str = "") -> list[Gateway]:
+    wanted = containing.strip().casefold()
+    return [
+        gateway
+        for gateway in db.exec(select(Gateway).order_by(col(Gateway.id)))
+        if wanted
+        in f"{gateway.name}\n{gateway.slug}\n{gateway.id}\n{gateway.parameters.model_name or ''}".casefold()
+    ]
+
+
+@writes
+def update(db: Db, gateway_id: str, changes: GatewayChanges, *, may_move_secrets: bool = True) -> Gateway:
+    gateway = get.within(db, gateway_id, lock=True)
+    old = gateway.parameters
+    parameters = settled(changes.parameters, old, may_move_secrets=may_move_secrets)
+    gateway.name = changes.name or gateway.name
+    gateway.sealed_parameters = seal(parameters.to_storage())
+    gateway.revision += 1
+    gateway.updated_at = now()
+    return gateway
+
+
+@writes
+def delete(db: Db, gateway_id: str) -> None:
+    get.within(db, gateway_id)
+    try:
+        db.exec(sql_delete(Gateway).where(col(Gateway.id) == gateway_id))
+    except IntegrityError:
+        raise Conflict("A chat client uses this gateway. Give it another one, or delete it first.") from None
+
+
+def settled(
+    changes: GatewayParameters | None, old: GatewayParameters | None, *, may_move_secrets: bool = True
+) -> GatewayParameters:
+    """The parameters that result from `changes`, checked as a whole.
+
+    Without `may_move_secrets`, a stored key does not follow a new address: its editor could read it there.
+    """
+    old = old or GatewayParameters()
+    new = old.merged(changes)
+    if changes is None or "api_key" not in changes.model_fields_set or changes.api_key == MASK:
+        keep = may_move_secrets or new.base_address == old.base_address
+        new = new.model_copy(update={"api_key": old.api_key if keep else None})
+    if not new.is_integrated and not new.model_name:
+        raise invalid_field("parameters.modelName", "Name the provider's model.")
+    for name, count in Counter(tool.function.name for tool in new.tools).items():
+        if count > 1:
+            raise invalid_field("parameters.tools", f"Two tools are named {name}.")
+    return new

@@ -1,0 +1,40 @@
+"""What a door asks of the pipeline."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from aivax_app.gateway.gateways import Gateway
+from aivax_app.logs.trace import Piece
+from aivax_app.messages import Message, Part, Tool
+
+Origin = Literal["ChatCompletionsApi", "WebChatClient", "IntegrationBot"]
+
+
+@dataclass(frozen=True)
+class Caller:
+    origin: Origin
+    conversation_token: str
+    person_id: str | None = None
+    external_user_id: str | None = None
+    metadata: dict[str, str] = field(default_factory=dict)
+
+
+async def _no_context() -> list[Piece]:
+    return []
+
+
+@dataclass(frozen=True)
+class Inference:
+    gateway: Gateway
+    caller: Caller
+    messages: list[Message]
+    load_context: Callable[[], Awaitable[list[Piece]]] = _no_context
+    """The caller's system text, which follows the gateway's own. It loads while that does."""
+    disposable: list[Part] = field(default_factory=list)
+    """Goes in front of the last user message, and is stored nowhere."""
+    tools: list[Tool] = field(default_factory=list)
+    runs_gateway_tools: bool = True
+    """Whether the caller can run the gateway's client-side tools. A chat page or a messenger cannot."""
+    options: dict[str, Any] = field(default_factory=dict)
+    """OpenAI request fields, which win over the gateway's."""

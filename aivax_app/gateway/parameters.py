@@ -1,0 +1,85 @@
+"""A gateway's settings, as the API and the console take them."""
+
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, TypeAdapter
+
+from aivax_app.messages import Tools
+from aivax_app.wire import BlankIsNone, NoneIsEmpty, Secret, Url, Wire
+
+INTEGRATED = "@integrated"
+MAX_INSTRUCTION_LENGTH = 500_000
+
+_URL = TypeAdapter(Url)
+
+
+def _base_address(address: str) -> str:
+    if address.strip().lower() == INTEGRATED:
+        return INTEGRATED
+    try:
+        url = _URL.validate_python(address)
+    except ValueError:
+        raise ValueError(f"Enter {INTEGRATED} or an address such as https://api.openai.com/v1.") from None
+    return url.rstrip("/").removesuffix("/chat/completions")
+
+
+def _as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str) and value else value or []
+
+
+Word = Annotated[str, StringConstraints(pattern=r"^[a-z]{1,20}$")]
+Stop = Annotated[
+    list[Annotated[str, Field(min_length=1, max_length=200)]], Field(max_length=16), BeforeValidator(_as_list)
+]
+
+
+class GatewayParameters(Wire):
+    base_address: Annotated[str, AfterValidator(_base_address)] = INTEGRATED
+    model_name: Annotated[str | None, Field(max_length=300), BlankIsNone] = None
+    api_key: Annotated[Secret | None, BlankIsNone] = None
+
+    system_instruction: str | None = Field(default=None, max_length=MAX_INSTRUCTION_LENGTH)
+
+    temperature: float | None = Field(default=None, ge=0, le=2)
+    top_p: float | None = Field(default=None, ge=0, le=1)
+    presence_penalty: float | None = Field(default=None, ge=-2, le=2)
+    frequency_penalty: float | None = Field(default=None, ge=-2, le=2)
+    stop: Stop = Field(default_factory=list)
+    max_completion_tokens: int | None = Field(default=None, ge=1, le=10_000_000)
+    reasoning_effort: Annotated[Word | None, BlankIsNone] = None
+    verbosity: Annotated[Literal["low", "medium", "high"] | None, BlankIsNone] = None
+
+    context_maximum_size: int | None = Field(default=None, ge=1, le=100_000_000)
+    context_overflow_action: Literal["Throw", "Truncate", "TruncateHard"] = "Truncate"
+
+    tools: Annotated[Tools, NoneIsEmpty] = Field(default_factory=list)
+    max_tool_rounds: int = Field(default=10, ge=1, le=100)
+
+    unsupported: ClassVar = {
+        "assistantPrefill": (),
+        "includePrefillingInMessages": (),
+        "toolInvocationExplanations": (),
+        "enableBash": (),
+        "bashOptions": (),
+        "moderationParameters": (),
+        "multimodalResolverParameters": (),
+        "flags": (),
+    }
+
+    @property
+    def is_integrated(self) -> bool:
+        return self.base_address == INTEGRATED
+
+    def sampling(self) -> dict[str, Any]:
+        """As OpenAI request fields."""
+        names = (
+            "temperature",
+            "top_p",
+            "presence_penalty",
+            "frequency_penalty",
+            "stop",
+            "max_completion_tokens",
+            "reasoning_effort",
+            "verbosity",
+        )
+        return {name: value for name in names if (value := getattr(self, name)) not in (None, [])}

@@ -1,0 +1,38 @@
+"""Shapes a conversation into what the model reads."""
+
+from aivax_app.logs.trace import Piece
+from aivax_app.messages import Message, Part
+
+_MEDIA_NAMES = {
+    "image_url": "an image",
+    "input_audio": "a recording",
+    "video_url": "a video",
+    "file": "a file",
+}
+
+
+def system_text(pieces: list[Piece]) -> str:
+    return "\n\n".join(piece.text for piece in pieces if piece.text.strip())
+
+
+def with_front(messages: list[Message], parts: list[Part]) -> list[Message]:
+    """Puts `parts` at the front of the last user message."""
+    if not parts:
+        return messages
+    for index in reversed(range(len(messages))):
+        if messages[index].role == "user":
+            fronted = messages[index].with_parts(parts + messages[index].parts)
+            return [*messages[:index], fronted, *messages[index + 1 :]]
+    return [Message(role="user", content=parts), *messages]
+
+
+def media_as_notices(message: Message) -> Message:
+    if not isinstance(message.content, list):
+        return message
+    return message.with_parts([part if part.type == "text" else _notice(part) for part in message.content])
+
+
+def _notice(part: Part) -> Part:
+    name = str((part.file or {}).get("filename") or "")[:200]
+    what = f'the file "{name}"' if name else _MEDIA_NAMES[part.type]
+    return Part.of(f"[The user attached {what}, which you cannot open. Say so if it matters.]")

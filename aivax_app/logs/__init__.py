@@ -1,0 +1,1 @@
+"""The conversation log: a record for people to read. It never feeds a model."""

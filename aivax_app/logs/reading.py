@@ -1,0 +1,63 @@
+"""Finds and opens conversations."""
+
+import json
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import tuple_
+from sqlmodel import col, select
+
+from aivax_app.errors import NotFound
+from aivax_app.logs.tables import ContextText, Conversation, LogEntry
+from aivax_app.logs.trace import Piece, Trace
+from aivax_app.store.database import Db, reads
+
+Position = tuple[datetime, str]
+"""`updated_at` and `id` of the last conversation of a page."""
+
+
+@dataclass(frozen=True)
+class Transcript:
+    conversation: Conversation
+    entries: list[LogEntry]
+
+
+@reads
+def latest(db: Db, limit: int, after: Position | None = None) -> list[Conversation]:
+    order = (col(Conversation.updated_at), col(Conversation.id))
+    query = select(Conversation).order_by(*(column.desc() for column in order)).limit(limit)
+    return list(db.exec(query.where(tuple_(*order) < after) if after else query))
+
+
+@reads
+def transcript(db: Db, conversation_id: str) -> Transcript:
+    conversation = db.get(Conversation, conversation_id)
+    if conversation is None:
+        raise NotFound("No such conversation.")
+    query = select(LogEntry).where(LogEntry.conversation_id == conversation_id).order_by(col(LogEntry.id))
+    return Transcript(conversation, list(db.exec(query)))
+
+
+@reads
+def trace_of(db: Db, entry: LogEntry) -> Trace | None:
+    stored = entry.details.get("trace")
+    if stored is None:
+        return None
+    hashes = [stored["tools"], *(piece.get("hash") for piece in stored["pieces"])]
+    rows = db.exec(select(ContextText).where(col(ContextText.hash).in_(filter(None, hashes))))
+    texts = {row.hash: row.text for row in rows}
+    pieces = [
+        Piece(text=texts.get(piece.get("hash"), ""), **{key: piece[key] for key in piece if key != "hash"})
+        for piece in stored["pieces"]
+    ]
+    return Trace(**stored | {"pieces": pieces, "tools": json.loads(texts.get(stored["tools"], "[]"))})
+
+
+def load_failures(entry: LogEntry) -> list[str]:
+    """The context that this step had to do without, and why."""
+    pieces = entry.details.get("trace", {}).get("pieces", ())
+    return [
+        f"{piece.get('label') or piece['source']}: {piece['failure']}"
+        for piece in pieces
+        if "failure" in piece
+    ]

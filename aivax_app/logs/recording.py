@@ -1,0 +1,177 @@
+"""Appends to the log, inside the transaction that makes the change itself."""
+
+import hashlib
+import json
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, Literal
+
+from sqlalchemy import Executable, func
+from sqlmodel import SQLModel, col
+
+from aivax_app.logs.tables import Conversation
+from aivax_app.logs.trace import Trace
+from aivax_app.messages import Message, Part, Usage
+from aivax_app.store import live
+from aivax_app.store.columns import new_id, now
+from aivax_app.store.database import Db, insert, writes
+
+TOPIC = "conversations"
+"""Gets `{"id": …}` when a conversation has new entries."""
+
+_PREVIEW_LENGTH = 160
+
+
+@dataclass(frozen=True)
+class Subject:
+    """Which conversation an entry belongs to. A token is unique within its scope."""
+
+    scope: str
+    token: str
+    origin: str
+    channel: str
+    gateway_id: str
+    gateway_name: str
+    client_id: str | None = None
+    client_name: str | None = None
+    session_id: str | None = None
+    person_id: str | None = None
+    external_user_id: str | None = None
+    api_key_id: str | None = None
+    caller_metadata: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Entry:
+    kind: Literal["message", "error", "event"] = "message"
+    message: Message | None = None
+    text: str = ""
+    """What went wrong or what happened. A message brings its own."""
+    parent_id: str | None = None
+    trace: Trace | None = None
+    usage: Usage | None = None
+    elapsed_ms: int = 0
+    details: dict[str, Any] = field(default_factory=dict)
+
+
+def chained(messages: list[Message], parent_id: str | None, **details: Any) -> list[Entry]:
+    parents = [parent_id, *(message.id for message in messages)]
+    return [
+        Entry(message=message, parent_id=parent, details=details)
+        for message, parent in zip(messages, parents, strict=False)
+    ]
+
+
+@writes
+def append(db: Db, subject: Subject, entries: list[Entry]) -> None:
+    if not entries:
+        return
+    connection = db.connection()
+    conversation_id = connection.scalar(_conversation_upsert(), vars(subject) | _summary(entries))
+    texts: dict[str, str] = {}
+    rows = [_row(entry, texts) | {"conversation_id": conversation_id} for entry in entries]
+    connection.execute(_insert("log_entry"), rows)
+    if texts:
+        # Sorted, so that two transactions cannot wait for each other.
+        hashes = sorted(texts)
+        connection.execute(_insert("context_text"), [{"hash": key, "text": texts[key]} for key in hashes])
+        uses = [{"conversation_id": conversation_id, "hash": key} for key in hashes]
+        connection.execute(_insert("context_use"), uses)
+    live.publish_on_commit(db, TOPIC, {"id": conversation_id})
+
+
+def _summary(entries: list[Entry]) -> dict[str, Any]:
+    messages = [entry.message for entry in entries if entry.message]
+    spoken = [message for message in messages if message.role in ("user", "assistant") and message.text]
+    errors = [entry.text for entry in entries if entry.kind == "error"]
+    usage = sum((entry.usage for entry in entries if entry.usage), Usage())
+    moment = now()
+    return {
+        "id": new_id(),
+        "model": next((entry.trace.model for entry in reversed(entries) if entry.trace), None),
+        "title": next((_preview(message) for message in spoken if message.role == "user"), None),
+        "latest": _preview(spoken[-1]) if spoken else None,
+        "last_error": errors[-1] if errors else None,
+        "message_count": sum(message.role in ("user", "assistant") for message in messages),
+        "error_count": len(errors),
+        "input_tokens": usage.prompt_tokens,
+        "output_tokens": usage.completion_tokens,
+        "elapsed_ms": sum(entry.elapsed_ms for entry in entries),
+        "created_at": moment,
+        "updated_at": moment,
+    }
+
+
+def _preview(message: Message) -> str:
+    return " ".join(message.text[: _PREVIEW_LENGTH * 2].split())[:_PREVIEW_LENGTH]
+
+
+@cache
+def _conversation_upsert() -> Executable:
+    statement = insert(Conversation)
+    old, new = statement.table.c, statement.excluded
+    summed = ("message_count", "error_count", "input_tokens", "output_tokens", "elapsed_ms")
+    renewed = ("gateway_id", "gateway_name", "client_name", "caller_metadata", "updated_at")
+    changes = (
+        {name: old[name] + new[name] for name in summed}
+        | {name: new[name] for name in renewed}
+        | {name: func.coalesce(new[name], old[name]) for name in ("model", "latest", "last_error")}
+        | {name: func.coalesce(old[name], new[name]) for name in ("title", "person_id", "external_user_id")}
+    )
+    upsert = statement.on_conflict_do_update(index_elements=["scope", "token"], set_=changes)
+    return upsert.returning(col(Conversation.id))
+
+
+@cache
+def _insert(table: str) -> Executable:
+    return insert(SQLModel.metadata.tables[table]).on_conflict_do_nothing()
+
+
+def _row(entry: Entry, texts: dict[str, str]) -> dict[str, Any]:
+    details = dict(entry.details)
+    if entry.trace:
+        details["trace"] = _stored_trace(entry.trace, texts)
+    if entry.usage:
+        details["usage"] = entry.usage.to_wire()
+    if entry.elapsed_ms:
+        details["elapsedMs"] = entry.elapsed_ms
+    message = entry.message
+    return {
+        "kind": entry.kind,
+        "message_id": message and message.id,
+        "parent_id": entry.parent_id,
+        "role": message and message.role,
+        "body": message and _body(message),
+        "text": message.text if message else entry.text,
+        "details": details,
+        "created_at": now(),
+    }
+
+
+def _body(message: Message) -> str:
+    if isinstance(message.content, list):
+        return message.with_parts([_without_payload(part) for part in message.content]).to_storage()
+    return message.model_dump_json(exclude_none=True, exclude={"content"} if message.content else None)
+
+
+def _without_payload(part: Part) -> Part:
+    """Inline media would swell the database; its kind and name are enough to read the log."""
+    if part.type == "text":
+        return part
+    small = {name: value for name, value in getattr(part, part.type).items() if len(str(value)) <= 2048}
+    return part.model_copy(update={part.type: small})
+
+
+def _stored_trace(trace: Trace, texts: dict[str, str]) -> dict[str, Any]:
+    def by_hash(text: str) -> str | None:
+        if not text:
+            return None
+        key = hashlib.blake2b(text.encode(errors="replace"), digest_size=16).hexdigest()
+        texts[key] = text
+        return key
+
+    pieces = [vars(piece) | {"text": None, "hash": by_hash(piece.text)} for piece in trace.pieces]
+    return vars(trace) | {
+        "pieces": [{name: value for name, value in piece.items() if value} for piece in pieces],
+        "tools": by_hash(json.dumps(trace.tools) if trace.tools else ""),
+    }

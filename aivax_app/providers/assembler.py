@@ -1,0 +1,227 @@
+"""Turns a provider's stream into one assistant message, whatever its habits."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+import pydantic_core
+
+from aivax_app.errors import ProviderFailed
+from aivax_app.messages import MAX_TOOLS, FunctionCall, Message, ToolCall, Usage
+from aivax_app.providers.failures import from_error_object
+from aivax_app.providers.sse import EventSplitter
+from aivax_app.providers.think_tags import ThinkTags
+from aivax_app.store.columns import storable
+from aivax_app.store.secrets import random_token
+
+MAX_ANSWER_CHARACTERS = 4_000_000
+
+
+@dataclass(frozen=True, slots=True)
+class TextDelta:
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class ReasoningDelta:
+    text: str
+
+
+Delta = TextDelta | ReasoningDelta
+
+
+@dataclass(frozen=True)
+class Completion:
+    message: Message
+    finish_reason: str
+    usage: Usage | None
+    bad_arguments: dict[str, str] = field(default_factory=dict)
+    """By call id, arguments that were no JSON object. The message has `{}`, since providers refuse them."""
+
+
+@dataclass
+class _Call:
+    index: Any
+    id: str = ""
+    name: str = ""
+    arguments: str = ""
+    extra_content: Any = None
+
+
+class Assembler:
+    def __init__(self) -> None:
+        self._events = EventSplitter()
+        self._tags = ThinkTags()
+        self._text: list[str] = []
+        self._reasoning: list[str] = []
+        self._calls: list[_Call] = []
+        self._extra_content: Any = None
+        self._finish_reason: str | None = None
+        self._usage: Usage | None = None
+        self._size = 0
+        self._half_pair = ""
+        self._deltas: list[Delta] = []
+        self.done = False
+
+    def feed(self, chunk: bytes) -> None:
+        for data in self._events.feed(chunk):
+            self.feed_event(data)
+
+    def take(self) -> list[Delta]:
+        """What has arrived since the last call, even if `feed` then raised."""
+        deltas, self._deltas = self._deltas, []
+        return deltas
+
+    def feed_event(self, data: bytes) -> None:
+        if self.done or data in (b"", b"%ping%"):
+            return
+        if data == b"[DONE]":
+            self.done = True
+            return
+        try:
+            self._read_chunk(_parsed(data))
+        except (ValueError, TypeError, AttributeError, KeyError, RecursionError):
+            quoted = data[:200].decode(errors="replace")
+            raise ProviderFailed(
+                f"The provider sent something that is no chat completion: {quoted}"
+            ) from None
+
+    def finish(self) -> Completion:
+        for data in self._events.flush():
+            self.feed_event(data)
+        if not (self.done or self._finish_reason):
+            raise ProviderFailed("The provider's stream ended before the answer did.", retryable=True)
+        self._add(*self._tags.flush())
+        calls, bad_arguments = _tidy(self._calls)
+        message = Message(
+            role="assistant",
+            content="".join(self._text) or (None if calls else ""),
+            reasoning="".join(self._reasoning).strip() or None,
+            tool_calls=calls or None,
+            extra_content=self._extra_content,
+        )
+        # Gemini and Ollama finish a tool call with "stop".
+        plain_reason = self._finish_reason if self._finish_reason in ("length", "content_filter") else "stop"
+        return Completion(message, "tool_calls" if calls else plain_reason, self._usage, bad_arguments)
+
+    def _read_chunk(self, chunk: dict[str, Any]) -> None:
+        if chunk.get("error"):
+            raise from_error_object(chunk["error"])
+        if usage := chunk.get("usage"):
+            self._usage = Usage(
+                prompt_tokens=_count(usage.get("prompt_tokens")),
+                completion_tokens=_count(usage.get("completion_tokens")),
+            )
+        for choice in chunk.get("choices") or ():
+            if choice.get("index"):
+                continue
+            if delta := choice.get("delta") or choice.get("message"):
+                self._read_delta(delta)
+            if reason := choice.get("finish_reason"):
+                if reason == "error":
+                    raise from_error_object(choice.get("error") or "it gave no reason")
+                self._finish_reason = reason
+            elif "message" in choice:
+                self._finish_reason = "stop"
+
+    def _read_delta(self, delta: dict[str, Any]) -> None:
+        if reasoning := delta.get("reasoning") or delta.get("reasoning_content"):
+            self._add(storable(reasoning), "")
+        if content := delta.get("content") or delta.get("refusal"):
+            if isinstance(content, list):
+                content = "".join(part.get("text", "") for part in content)
+            self._add(*self._tags.feed(self._whole_characters(content)))
+        for call in delta.get("tool_calls") or ():
+            self._read_call(call)
+        if "extra_content" in delta:
+            self._extra_content = delta["extra_content"] or self._extra_content
+
+    def _whole_characters(self, text: str) -> str:
+        """A server that cuts text by UTF-16 unit can send an emoji's halves in two chunks."""
+        if not self._half_pair and text.isascii():
+            return storable(text)
+        text, self._half_pair = self._half_pair + text, ""
+        if "\ud800" <= text[-1:] <= "\udbff":
+            text, self._half_pair = text[:-1], text[-1]
+        return _rejoined(text)
+
+    def _add(self, reasoning: str, text: str) -> None:
+        self._grow(len(reasoning) + len(text))
+        if reasoning:
+            self._reasoning.append(reasoning)
+            self._deltas.append(ReasoningDelta(reasoning))
+        if text:
+            self._text.append(text)
+            self._deltas.append(TextDelta(text))
+
+    def _grow(self, characters: int) -> None:
+        self._size += characters
+        if self._size > MAX_ANSWER_CHARACTERS:
+            raise ProviderFailed(f"The answer passed the limit of {MAX_ANSWER_CHARACTERS:,} characters.")
+
+    def _read_call(self, delta: dict[str, Any]) -> None:
+        function = delta.get("function") or {}
+        name, arguments = function.get("name") or "", function.get("arguments") or ""
+        call = self._call_for(delta.get("index"), str(delta.get("id") or ""), name)
+        if name != call.name:
+            call.name += name
+        # Some servers send the arguments as an object instead of as text.
+        piece = arguments if isinstance(arguments, str) else json.dumps(arguments)
+        self._grow(len(name) + len(piece))
+        call.arguments += piece
+        call.extra_content = delta.get("extra_content") or call.extra_content
+
+    def _call_for(self, index: Any, call_id: str, name: str) -> _Call:
+        """The index may be missing or always 0, and the id missing or always the same."""
+        same_place = [call for call in self._calls if index is None or call.index == index]
+        for call in reversed(same_place):
+            if call_id and call.id and call.id != call_id:
+                continue
+            starts_another = name and not call_id and call.name and _is_object(call.arguments)
+            if starts_another:
+                break
+            call.id = call.id or call_id
+            return call
+        if len(self._calls) >= MAX_TOOLS:
+            raise ProviderFailed(f"The model made more than {MAX_TOOLS} tool calls at once.")
+        self._calls.append(_Call(index, call_id))
+        return self._calls[-1]
+
+
+def _parsed(data: bytes) -> Any:
+    try:
+        return pydantic_core.from_json(data)
+    except ValueError:
+        # Slower, but it lets half a surrogate pair through.
+        return json.loads(data.decode(errors="replace"), strict=False)
+
+
+def _rejoined(text: str) -> str:
+    return storable(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
+
+
+def _count(value: Any) -> int:
+    return int(value) if isinstance(value, int | float) and 0 <= value < 2**31 else 0
+
+
+def _is_object(text: str) -> bool:
+    try:
+        return isinstance(pydantic_core.from_json(text, allow_inf_nan=False), dict)
+    except (ValueError, TypeError):
+        return False
+
+
+def _tidy(raw_calls: list[_Call]) -> tuple[list[ToolCall], dict[str, str]]:
+    calls: dict[str, ToolCall] = {}
+    bad_arguments: dict[str, str] = {}
+    for raw in raw_calls:
+        if not raw.name:
+            continue
+        usable_id = raw.id and raw.id not in calls and len(raw.id) <= 2048
+        call_id = storable(raw.id) if usable_id else random_token("call_")[:29]
+        arguments = _rejoined(raw.arguments).strip() or "{}"
+        if not _is_object(arguments):
+            bad_arguments[call_id], arguments = arguments, "{}"
+        function = FunctionCall(name=storable(raw.name)[:256], arguments=arguments)
+        calls[call_id] = ToolCall(id=call_id, function=function, extra_content=raw.extra_content)
+    return list(calls.values()), bad_arguments
