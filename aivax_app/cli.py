@@ -1,5 +1,6 @@
 """The `aivax` command. Each subcommand imports what it needs, so that small ones stay quick."""
 
+import asyncio
 from typing import Any
 
 import click
@@ -40,3 +41,26 @@ def build(force: bool) -> None:
     if not IS_CHECKOUT:
         raise StartupError("An installed copy comes with its pages built; only a checkout builds them.")
     build_if_stale(force=force)
+
+
+@main.group()
+def keys() -> None:
+    """Manage API keys."""
+
+
+@keys.command("create")
+@click.option("--label", required=True, help="What the key is for.")
+@click.option("--public", is_flag=True, help="A key for browsers, which can only ask for completions.")
+def create_key(label: str, public: bool) -> None:
+    """Print a new API key. It cannot be shown again."""
+    from aivax_app.accounts import keys
+    from aivax_app.store.opening import opened
+    from aivax_app.wire import parse
+
+    new = parse(keys.NewKey, {"label": label, "type": "public" if public else "private"})
+
+    async def create() -> str:
+        async with opened():
+            return (await keys.create(new))[1]
+
+    click.echo(asyncio.run(create()))

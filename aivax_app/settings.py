@@ -26,15 +26,15 @@ class Settings(BaseSettings):
     public_url: str | None = None
     console_url: str | None = None
     trusted_proxies: Annotated[list[IPv4Network | IPv6Network], NoDecode] = []
-    turn_timeout: float = Field(600, gt=0)
-    secret_key: str | None = Field(None, min_length=16)
-    hook_key: str | None = Field(None, min_length=16, max_length=72)
+    turn_timeout: float = Field(default=600, gt=0)
+    secret_key: str | None = Field(default=None, min_length=16)
+    hook_key: str | None = Field(default=None, min_length=16, max_length=72)
     local_model: str = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 
     # Read once, for the sample gateway of a first start.
-    openai_api_key: str | None = Field(None, validation_alias="OPENAI_API_KEY")
-    openai_base_url: str | None = Field(None, validation_alias="OPENAI_BASE_URL")
-    openai_model: str | None = Field(None, validation_alias="OPENAI_MODEL")
+    openai_api_key: str | None = Field(default=None, validation_alias="OPENAI_API_KEY")
+    openai_base_url: str | None = Field(default=None, validation_alias="OPENAI_BASE_URL")
+    openai_model: str | None = Field(default=None, validation_alias="OPENAI_MODEL")
 
     @field_validator("data_dir")
     @classmethod

@@ -7,13 +7,12 @@ import socket
 
 import uvicorn
 
+from aivax_app import first_start, lifecycle
 from aivax_app.errors import StartupError
 from aivax_app.frontend import IS_CHECKOUT
 from aivax_app.frontend.build import build_if_stale
 from aivax_app.server.site import MAX_SOCKET_MESSAGE_BYTES, create_site
 from aivax_app.settings import settings
-
-SHUTDOWN_GRACE_SECONDS = 30
 
 
 def serve(host: str, port: int) -> None:
@@ -35,7 +34,7 @@ def serve(host: str, port: int) -> None:
             access_log=False,
             log_config=None,
             server_header=False,
-            timeout_graceful_shutdown=SHUTDOWN_GRACE_SECONDS,
+            timeout_graceful_shutdown=lifecycle.SHUTDOWN_GRACE_SECONDS,
         )
         with asyncio.Runner(loop_factory=config.get_loop_factory()) as runner:
             runner.run(_run(uvicorn.Server(config), listener))
@@ -45,9 +44,16 @@ async def _run(server: uvicorn.Server, listener: socket.socket) -> None:
     # Uvicorn raises the signal again once it has stopped, which by default would skip our own shutdown.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, server.handle_exit)
+    async with lifecycle.running():
+        await first_start.make_samples_once()
+        print(await first_start.greeting(_address_of(listener)), flush=True)
+        await server.serve([listener])
+
+
+def _address_of(listener: socket.socket) -> str:
     host, port = listener.getsockname()[:2]
-    print(f"Serving on http://{host}:{port}", flush=True)
-    await server.serve([listener])
+    host = "localhost" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+    return f"http://{host}:{port}"
 
 
 def _bind(host: str, port: int) -> socket.socket:

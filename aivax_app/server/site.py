@@ -4,9 +4,9 @@ import contextlib
 import logging
 import os
 
-from fastapi import FastAPI
 from starlette.types import ASGIApp
 
+from aivax_app.api import create_api
 from aivax_app.frontend import PAGES_DIR
 
 MAX_SOCKET_MESSAGE_BYTES = 1_000_000
@@ -35,7 +35,7 @@ def create_site() -> ASGIApp:
     # Its warnings quote the token that restores a page's state.
     logging.getLogger("reflex.app").setLevel(logging.ERROR)
     return Dispatcher(
-        api=FastAPI(),
+        api=create_api(),
         sockets=sockets,
         is_page=lambda path: app.router(path) is not None,
         chat=chat,

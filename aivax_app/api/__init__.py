@@ -1,0 +1,30 @@
+"""The HTTP API: each route checks who is calling, calls a service and shapes the reply."""
+
+from fastapi import FastAPI
+from fastapi_offline import FastAPIOffline
+
+from aivax_app.api import accounts, chat_clients, conversations, errors, gateways, health, public
+from aivax_app.api.edges import Edges
+
+_DESCRIPTION = """Management routes take a private API key as a bearer token. The routes of a session take its
+access key in the path. Results come as `{message, data}`, and failures as `{error, details}`."""
+
+
+def create_api() -> FastAPI:
+    api = FastAPIOffline(
+        title="aivax",
+        description=_DESCRIPTION,
+        version="1",
+        docs_url="/api/docs",
+        redoc_url=None,
+        openapi_url="/api/openapi.json",
+        static_url="/api/docs-files",
+        swagger_ui_parameters={"validatorUrl": None},
+        responses=errors.DOCUMENTED,
+        redirect_slashes=False,
+    )
+    for module in (accounts, gateways, chat_clients, public, conversations, health):
+        api.include_router(module.router)
+    errors.install(api)
+    api.add_middleware(Edges)
+    return api

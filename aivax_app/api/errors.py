@@ -1,0 +1,75 @@
+"""Turns errors into HTTP replies, in one place."""
+
+import logging
+import math
+from typing import Any
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel
+from sqlalchemy.exc import OperationalError
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from aivax_app.errors import AivaxError, InvalidInput, Unavailable
+from aivax_app.wire import invalid_input
+
+logger = logging.getLogger(__name__)
+
+_DEFAULT_RETRY_SECONDS = 5
+
+
+class Failure(BaseModel):
+    error: str
+    details: Any = None
+
+
+DOCUMENTED: dict[int | str, dict[str, Any]] = {
+    "4XX": {"model": Failure, "description": "The request was refused; `error` says why."},
+    "5XX": {"model": Failure, "description": "The server or the model's provider failed."},
+}
+
+
+def install(api: FastAPI) -> None:
+    for kind in (
+        AivaxError,
+        RequestValidationError,
+        HTTPException,
+        OperationalError,
+        ClientDisconnect,
+        Exception,
+    ):
+        api.add_exception_handler(kind, _reply)
+
+
+async def _reply(request: Request, raised: Exception) -> JSONResponse:
+    error = as_ours(raised)
+    headers = getattr(raised, "headers", None) or retry_headers(error)
+    return JSONResponse({"error": error.message, "details": error.details}, error.status, headers)
+
+
+def as_ours(error: BaseException) -> AivaxError:
+    if isinstance(error, AivaxError):
+        return error
+    if isinstance(error, RequestValidationError):
+        # The first step of a location is "body", "query" or "path".
+        return invalid_input(item | {"loc": item["loc"][1:] or item["loc"]} for item in error.errors())
+    if isinstance(error, HTTPException):
+        if isinstance(error.__cause__, AivaxError):
+            return error.__cause__
+        ours = AivaxError("No such route." if error.status_code == 404 else error.detail)
+        ours.status = error.status_code
+        return ours
+    if isinstance(error, OperationalError):
+        logger.error("The database failed: %s", error.orig)
+        return Unavailable("The database is not available. Try again shortly.")
+    if isinstance(error, ClientDisconnect):
+        return InvalidInput("The request ended early.")
+    return AivaxError("Something went wrong on the server.")
+
+
+def retry_headers(error: AivaxError) -> dict[str, str]:
+    if error.status not in (429, 503):
+        return {}
+    return {"Retry-After": str(math.ceil(getattr(error, "retry_after", None) or _DEFAULT_RETRY_SECONDS))}

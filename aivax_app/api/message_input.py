@@ -1,0 +1,33 @@
+"""Fields that take text, one message or an array of messages."""
+
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from aivax_app.errors import TooLarge
+from aivax_app.messages import Message
+
+MAX_MESSAGES = 5000
+MAX_TEXT_LENGTH = 1_000_000
+
+
+def _as_list(value: Any) -> Any:
+    if isinstance(value, str):
+        return [{"role": "user", "content": value}]
+    return [value] if isinstance(value, dict) else value
+
+
+def _worth_storing(messages: list[Message]) -> list[Message]:
+    if sum(len(message.text) for message in messages) > MAX_TEXT_LENGTH:
+        raise TooLarge(f"The messages are longer than the limit of {MAX_TEXT_LENGTH:,} characters.")
+    if kept := [message for message in messages if not message.is_empty]:
+        return kept
+    raise ValueError("At least one message needs content or tool calls.")
+
+
+Messages = Annotated[
+    list[Message],
+    Field(max_length=MAX_MESSAGES),
+    BeforeValidator(_as_list, json_schema_input_type=str | Message | list[Message]),
+    AfterValidator(_worth_storing),
+]

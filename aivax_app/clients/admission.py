@@ -1,0 +1,165 @@
+"""Decides, in one transaction, whether a turn may begin, and stores its messages if so."""
+
+from dataclasses import dataclass, field, replace
+from datetime import timedelta
+from functools import partial
+from typing import Any
+
+from sqlmodel import col, select
+
+from aivax_app.clients import history, leases, limits, session_context, sessions
+from aivax_app.clients.tables import ChatClient, ChatSession, SessionMessage, Turn, TurnStatus
+from aivax_app.errors import Conflict
+from aivax_app.gateway import pipeline
+from aivax_app.gateway.gateways import Gateway
+from aivax_app.gateway.inference import Caller, Inference
+from aivax_app.logs import recording
+from aivax_app.messages import Message, Part, Tool, Usage
+from aivax_app.store.columns import now
+from aivax_app.store.database import Db, writes
+
+_UNFINISHED = (TurnStatus.FAILED, TurnStatus.INTERRUPTED)
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """With no `messages`, it asks for the last user message to be answered again."""
+
+    messages: list[Message] = field(default_factory=list)
+    client_key: str | None = None
+    """Chosen by the sender. A prompt with the same key is the same prompt, and is stored once."""
+    commit: bool = True
+    instructions: str = ""
+    context: list[Part] = field(default_factory=list)
+    tools: list[Tool] = field(default_factory=list)
+    runs_gateway_tools: bool = False
+    options: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Admitted:
+    session: ChatSession
+    client: ChatClient
+    turn: Turn
+    subject: recording.Subject
+    inference: Inference
+    """Its `messages` are only those that the history lacks."""
+    parent_id: str | None
+
+
+@dataclass(frozen=True)
+class Answered:
+    """What an earlier prompt with the same key was told."""
+
+    messages: list[Message]
+    usage: Usage
+
+
+@writes
+def admit(db: Db, session_id: str, prompt: Prompt) -> Admitted | Answered:
+    session = sessions.locked_active(db, session_id)
+    client = db.get_one(ChatClient, session.client_id)
+    gateway = db.get_one(Gateway, client.gateway_id)
+    inference = _inference(gateway, session, prompt)
+    pipeline.client_tools(inference)
+    leases.expect_idle(db, session)
+    subject = sessions.log_subject(db, session)
+
+    earlier = (
+        history.last(db, session.id, SessionMessage.client_key == prompt.client_key)
+        if prompt.client_key
+        else None
+    )
+    if earlier and (answered := _earlier_answer(db, session, earlier)):
+        return answered
+    limits.check_daily_tokens(db, client)
+    if earlier or not prompt.messages:
+        turn, added = _reopen(db, client, session, subject), []
+    else:
+        turn = Turn(session_id=session.id, commits=prompt.commit)
+        added = _accept(db, client, session, subject, turn, prompt)
+    leases.take(db, turn)
+    if turn.commits:
+        session.turn_id = turn.id
+        sessions.announce(db, session)
+    parent_id = added[-1].id if added else history.last_id(db, session.id)
+    unsaved = [] if turn.commits else added
+    return Admitted(session, client, turn, subject, replace(inference, messages=unsaved), parent_id)
+
+
+def _inference(gateway: Gateway, session: ChatSession, prompt: Prompt) -> Inference:
+    caller = Caller(
+        origin=sessions.origin(session),
+        conversation_token=session.conversation_token,
+        person_id=session.person_id,
+        external_user_id=session.tag,
+        metadata=session.caller_metadata,
+    )
+    return Inference(
+        gateway=gateway,
+        caller=caller,
+        messages=[],
+        load_context=partial(session_context.load, session, prompt.instructions),
+        disposable=prompt.context,
+        tools=prompt.tools,
+        runs_gateway_tools=prompt.runs_gateway_tools,
+        options=prompt.options,
+    )
+
+
+def _accept(
+    db: Db, client: ChatClient, session: ChatSession, subject: recording.Subject, turn: Turn, prompt: Prompt
+) -> list[Message]:
+    added = history.continuation(history.open_calls(db, session.id), prompt.messages, may_end_open=False)
+    limits.check_room(client, session, sum(message.role in history.COUNTED_ROLES for message in added))
+    # Tool results continue a message that was counted, unless they can be sent again and again.
+    if not prompt.commit or any(message.role != "tool" for message in prompt.messages):
+        limits.count_message(db, client, session)
+    session.expires_at = max(session.expires_at, now() + timedelta(seconds=session.extension))
+    details = {} if prompt.commit else {"uncommitted": True}
+    recording.append.within(db, subject, recording.chained(added, history.last_id(db, session.id), **details))
+    if prompt.commit:
+        history.append(db, session, added, turn_id=turn.id)[-1].client_key = prompt.client_key
+    return added
+
+
+def _earlier_answer(db: Db, session: ChatSession, sent: SessionMessage) -> Answered | None:
+    """None if that prompt is the last one and still lacks its answer."""
+    turn = db.get(Turn, sent.turn_id) if sent.turn_id else None
+    if session.turn_id is None and history.last_id(db, session.id) == sent.id:
+        return None
+    if turn and turn.id == session.turn_id and turn.status in _UNFINISHED:
+        return None
+    generated = select(SessionMessage).where(
+        SessionMessage.session_id == session.id,
+        SessionMessage.sequence > sent.sequence,
+        SessionMessage.turn_id == sent.turn_id,
+        col(SessionMessage.generated),
+    )
+    messages = [row.message for row in db.exec(generated.order_by(col(SessionMessage.sequence)))]
+    usage = (
+        Usage(prompt_tokens=turn.prompt_tokens, completion_tokens=turn.completion_tokens) if turn else Usage()
+    )
+    return Answered(messages, usage)
+
+
+def _reopen(db: Db, client: ChatClient, session: ChatSession, subject: recording.Subject) -> Turn:
+    """After a failure the turn goes on from its last tool result, so that no tool runs twice."""
+    turn = db.get(Turn, session.turn_id) if session.turn_id else None
+    if turn and turn.status in _UNFINISHED:
+        end = history.last(db, session.id)
+        if end and end.ending and end.role == "assistant":
+            history.drop_after(db, session, end.sequence - 1)
+        # A failure that cost nothing is not held against the visitor.
+        if turn.completion_tokens:
+            limits.count_message(db, client, session)
+    else:
+        asked = history.last(db, session.id, SessionMessage.role == "user")
+        if asked is None:
+            raise Conflict("There is no message to answer again.", code="nothing_to_retry")
+        limits.count_message(db, client, session)
+        history.drop_after(db, session, asked.sequence)
+        turn = (db.get(Turn, asked.turn_id) if asked.turn_id else None) or Turn(session_id=session.id)
+    turn.prompt_tokens = turn.completion_tokens = 0
+    recording.append.within(db, subject, [recording.Entry("event", text="retry")])
+    return turn

@@ -1,0 +1,88 @@
+"""Creating, finding, editing and deleting chat clients."""
+
+from uuid import UUID
+
+from sqlalchemy import delete as sql_delete
+from sqlmodel import col, select
+
+from aivax_app.clients.parameters import ClientParameters, LimitingParameters
+from aivax_app.clients.tables import ChatClient
+from aivax_app.errors import NotFound
+from aivax_app.gateway.gateways import Gateway
+from aivax_app.store import live
+from aivax_app.store.columns import now
+from aivax_app.store.database import Db, reads, writes
+from aivax_app.store.secrets import seal
+from aivax_app.wire import Name, Wire, invalid_field
+
+
+class NewClient(Wire):
+    name: Name
+    ai_gateway_id: UUID
+    client_parameters: ClientParameters | None = None
+    limiting_parameters: LimitingParameters | None = None
+
+
+class ClientChanges(Wire):
+    name: Name | None = None
+    ai_gateway_id: UUID | None = None
+    client_parameters: ClientParameters | None = None
+    limiting_parameters: LimitingParameters | None = None
+
+
+def topic(client_id: str) -> str:
+    """Gets an event when the client is edited or deleted."""
+    return f"client:{client_id}"
+
+
+@writes
+def create(db: Db, new: NewClient) -> ChatClient:
+    client = ChatClient(
+        name=new.name,
+        gateway_id=_existing_gateway(db, new.ai_gateway_id),
+        sealed_parameters=seal((new.client_parameters or ClientParameters()).to_storage()),
+        limiting_parameters=(new.limiting_parameters or LimitingParameters()).to_wire(),
+    )
+    db.add(client)
+    return client
+
+
+@reads
+def get(db: Db, client_id: str, *, lock: bool = False) -> ChatClient:
+    client = db.get(ChatClient, client_id, with_for_update={"key_share": True} if lock else None)
+    if client is None:
+        raise NotFound("No such chat client.")
+    return client
+
+
+@reads
+def list_all(db: Db) -> list[ChatClient]:
+    return list(db.exec(select(ChatClient).order_by(col(ChatClient.id))))
+
+
+@writes
+def update(db: Db, client_id: str, changes: ClientChanges) -> ChatClient:
+    client = get.within(db, client_id, lock=True)
+    client.name = changes.name or client.name
+    if changes.ai_gateway_id:
+        client.gateway_id = _existing_gateway(db, changes.ai_gateway_id)
+    client.sealed_parameters = seal(client.parameters.merged(changes.client_parameters).to_storage())
+    client.limiting_parameters = client.limits.merged(changes.limiting_parameters).to_wire()
+    client.revision += 1
+    client.updated_at = now()
+    live.publish_on_commit(db, topic(client_id), {"type": "changed"})
+    return client
+
+
+@writes
+def delete(db: Db, client_id: str) -> None:
+    """Its sessions go with it; its conversation logs stay."""
+    get.within(db, client_id)
+    db.exec(sql_delete(ChatClient).where(col(ChatClient.id) == client_id))
+    live.publish_on_commit(db, topic(client_id), {"type": "changed"})
+
+
+def _existing_gateway(db: Db, gateway_id: UUID) -> str:
+    if db.get(Gateway, str(gateway_id), with_for_update={"read": True, "key_share": True}) is None:
+        raise invalid_field("aiGatewayId", "No such gateway.")
+    return str(gateway_id)

@@ -1,0 +1,149 @@
+"""Follows a session for a chat page, and yields only what its visitor may see."""
+
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+from datetime import datetime
+
+from aivax_app.clients import chat_clients, history, runner, sessions
+from aivax_app.clients.tables import ChatClient, SessionMessage, Turn, TurnStatus
+from aivax_app.messages import Message
+from aivax_app.providers.local import ModelStatus
+from aivax_app.store import live
+from aivax_app.store.columns import now
+from aivax_app.store.database import Db, reads
+
+# Covers an event that was lost on its way from another replica.
+_RECHECK_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class Said:
+    """One message. `reasoning` and `tools` are empty unless the client shows them."""
+
+    id: str
+    role: str
+    text: str
+    reasoning: str
+    tools: list[str]
+    ending: str | None
+    client_key: str | None
+    tokens: int
+    created_at: datetime
+
+
+@dataclass(frozen=True)
+class Change:
+    """The session as it now stands. It ends any draft."""
+
+    client: ChatClient
+    replace: bool
+    """Whether `messages` is the whole history, and not only what is new."""
+    messages: list[Said]
+    status: TurnStatus | None
+    error_code: str | None
+    is_full: bool
+
+
+@dataclass(frozen=True)
+class Draft:
+    """The whole of the message that is being written."""
+
+    text: str
+    reasoning: str
+    tools: list[tuple[str, bool]]
+    """Name, and whether it has finished."""
+    working: bool
+    """Whether a tool is running, which is all that a client without `showToolCalls` says."""
+    model: ModelStatus | None
+    """Set while the built-in model downloads or loads."""
+
+
+@dataclass(frozen=True)
+class _Seen:
+    epoch: int = -1
+    sequence: int = 0
+    client_revision: int = 0
+    lease: str | None = None
+    status: TurnStatus | None = None
+
+
+async def follow(session_id: str) -> AsyncIterator[Change | Draft]:
+    """Starts with the whole history, and raises `NotAuthenticated` when the session ends.
+
+    A slow reader skips drafts. Close it (`contextlib.aclosing`) when the page goes.
+    """
+    opened = await sessions.by_id(session_id)
+    client, expires_at = opened.client, opened.session.expires_at
+    seen, stale, draft = _Seen(), True, None
+    with live.subscribe(opened.session.topic, chat_clients.topic(client.id)) as subscription:
+        while True:
+            if stale:
+                change, current, expires_at = await _read(session_id, seen)
+                if current != seen:
+                    seen, client = current, change.client
+                    yield change
+                    if seen.status == TurnStatus.RUNNING:
+                        runner.nudge(session_id, "resend")
+            running = seen.status == TurnStatus.RUNNING
+            if draft and running and (draft["lease"], draft["after"]) == (seen.lease, seen.sequence):
+                yield _draft(draft, client)
+            until_expiry = max(1, (expires_at - now()).total_seconds())
+            events = await subscription.take(_RECHECK_SECONDS if running else until_expiry)
+            draft = next((event for event in reversed(events) if event["type"] == "draft"), None)
+            stale = not events or any(event["type"] != "draft" for event in events)
+            stale = stale or (draft is not None and draft["lease"] != seen.lease)
+
+
+@reads
+def _read(db: Db, session_id: str, seen: _Seen) -> tuple[Change, _Seen, datetime]:
+    opened = sessions.by_id.within(db, session_id)
+    session, client = opened.session, opened.client
+    turn = db.get(Turn, session.turn_id) if session.turn_id else None
+    status = TurnStatus(turn.status) if turn else None
+    replace = (session.epoch, client.revision) != (seen.epoch, seen.client_revision)
+    rows = history.rows.within(db, session_id, 0 if replace else seen.sequence)
+    change = Change(
+        client=client,
+        replace=replace,
+        messages=[said for row in rows if (said := _said(row, client))],
+        status=status,
+        error_code=turn.error_code if turn else None,
+        is_full=session.message_count >= client.limits.max_messages,
+    )
+    current = _Seen(
+        session.epoch, session.last_sequence, client.revision, turn.lease if turn else None, status
+    )
+    return change, current, session.expires_at
+
+
+def _said(row: SessionMessage, client: ChatClient) -> Said | None:
+    if row.role not in history.COUNTED_ROLES:
+        return None
+    message, detailed = row.message, client.parameters.show_tool_calls
+    said = Said(
+        id=row.id,
+        role=row.role,
+        text=_shown_text(message),
+        reasoning=(message.reasoning or "") if detailed else "",
+        tools=[call.function.name for call in message.tool_calls or ()] if detailed else [],
+        ending=row.ending,
+        client_key=row.client_key,
+        tokens=row.tokens if client.parameters.debug else 0,
+        created_at=row.created_at,
+    )
+    return said if said.text or said.tools else None
+
+
+def _shown_text(message: Message) -> str:
+    return "\n\n".join(part.text or "📎" for part in message.parts if part.text != "")
+
+
+def _draft(event: live.Event, client: ChatClient) -> Draft:
+    detailed = client.parameters.show_tool_calls
+    return Draft(
+        text=event["text"],
+        reasoning=event["reasoning"] if detailed else "",
+        tools=[(name, done) for name, done in event["tools"]] if detailed else [],
+        working=any(not done for _, done in event["tools"]),
+        model=event["model"] and ModelStatus(**event["model"]),
+    )

@@ -1,0 +1,102 @@
+"""A session's messages. The functions that change them expect the session to be locked."""
+
+from typing import Any
+
+from sqlalchemy import delete, func
+from sqlmodel import col, select
+
+from aivax_app.clients.tables import ChatSession, SessionMessage
+from aivax_app.errors import InvalidInput
+from aivax_app.gateway.answer import CANCELLED
+from aivax_app.messages import Message, ToolCall, tool_result
+from aivax_app.store.columns import new_id, now
+from aivax_app.store.database import Db, reads
+
+COUNTED_ROLES = ("user", "assistant")
+
+
+@reads
+def messages(db: Db, session_id: str) -> list[Message]:
+    bodies = select(col(SessionMessage.body)).where(SessionMessage.session_id == session_id)
+    stored = db.connection().scalars(bodies.order_by(col(SessionMessage.sequence)))
+    return [Message.model_validate_json(body) for body in stored]
+
+
+@reads
+def rows(db: Db, session_id: str, after: int = 0) -> list[SessionMessage]:
+    query = select(SessionMessage).where(
+        SessionMessage.session_id == session_id, SessionMessage.sequence > after
+    )
+    return list(db.exec(query.order_by(col(SessionMessage.sequence))))
+
+
+def last(db: Db, session_id: str, *conditions: Any) -> SessionMessage | None:
+    query = select(SessionMessage).where(SessionMessage.session_id == session_id, *conditions)
+    return db.scalar(query.order_by(col(SessionMessage.sequence).desc()).limit(1))
+
+
+def last_id(db: Db, session_id: str) -> str | None:
+    row = last(db, session_id)
+    return row.id if row else None
+
+
+def append(db: Db, session: ChatSession, new: list[Message], **fields: Any) -> list[SessionMessage]:
+    added = [
+        SessionMessage(
+            session_id=session.id,
+            sequence=session.last_sequence + number,
+            id=message.id or new_id(),
+            role=message.role,
+            body=message.to_storage(),
+            **fields,
+        )
+        for number, message in enumerate(new, 1)
+    ]
+    db.add_all(added)
+    session.last_sequence += len(new)
+    session.message_count += sum(message.role in COUNTED_ROLES for message in new)
+    session.last_message_at = now()
+    return added
+
+
+def drop_after(db: Db, session: ChatSession, sequence: int) -> int:
+    later = (col(SessionMessage.session_id) == session.id, col(SessionMessage.sequence) > sequence)
+    counted = select(func.count()).where(*later, col(SessionMessage.role).in_(COUNTED_ROLES))
+    session.message_count -= db.scalar(counted) or 0
+    dropped = db.exec(delete(SessionMessage).where(*later)).rowcount
+    session.epoch += bool(dropped)
+    return dropped
+
+
+def open_calls(db: Db, session_id: str) -> list[ToolCall]:
+    """The tool calls at the end of the history that have no result yet."""
+    said = last(db, session_id, col(SessionMessage.role).in_(COUNTED_ROLES))
+    calls = said.message.tool_calls if said else None
+    if not said or not calls:
+        return []
+    answered = {row.message.tool_call_id for row in rows.within(db, session_id, said.sequence)}
+    return [call for call in calls if call.id not in answered]
+
+
+def continuation(waiting: list[ToolCall], incoming: list[Message], *, may_end_open: bool) -> list[Message]:
+    """`incoming` with new ids, checked against the calls that await a result.
+
+    A new message in place of those results closes the calls as cancelled.
+    """
+    unanswered = {call.id: call for call in waiting}
+    answering = False
+    result: list[Message] = []
+    for message in incoming:
+        if message.role == "tool":
+            if unanswered.pop(message.tool_call_id or "", None) is None:
+                raise InvalidInput(f"No open tool call has the id {message.tool_call_id}.")
+            answering = True
+        elif message.role in COUNTED_ROLES:
+            if answering and unanswered:
+                break
+            result += [tool_result(call, CANCELLED) for call in unanswered.values()]
+            unanswered, answering = {call.id: call for call in message.tool_calls or ()}, False
+        result.append(message)
+    if unanswered and (answering or not may_end_open):
+        raise InvalidInput(f"These tool calls have no result: {', '.join(unanswered)}.")
+    return [message.model_copy(update={"id": new_id()}) for message in result]

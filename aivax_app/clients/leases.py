@@ -1,0 +1,94 @@
+"""One turn at a time in a session. A turn's run holds a lease; if the run dies, the lease lapses."""
+
+from datetime import timedelta
+
+from sqlalchemy import literal_column
+from sqlmodel import col, select
+
+from aivax_app.clients import history, sessions
+from aivax_app.clients.tables import ChatSession, Turn, TurnStatus
+from aivax_app.errors import SessionBusy
+from aivax_app.logs import recording
+from aivax_app.messages import Message
+from aivax_app.store.columns import new_id, now
+from aivax_app.store.database import Db, reads, writes
+
+LEASE = timedelta(seconds=15)
+INTERRUPTION = "The server stopped during this answer."
+
+# A literal, since SQLite uses the partial index only for a query that spells its condition out.
+_IS_RUNNING = col(Turn.status) == literal_column("'running'")
+
+
+def running(db: Db, session: ChatSession) -> Turn | None:
+    """The live turn of a locked session. One whose lease has lapsed is closed as interrupted."""
+    turn = db.scalar(select(Turn).where(Turn.session_id == session.id, _IS_RUNNING))
+    if turn and turn.lease_until <= now():
+        _interrupt(db, session, turn)
+        return None
+    return turn
+
+
+def expect_idle(db: Db, session: ChatSession) -> None:
+    if running(db, session):
+        raise SessionBusy("This session is still answering an earlier message.")
+
+
+def take(db: Db, turn: Turn) -> None:
+    turn.status, turn.lease, turn.lease_until = TurnStatus.RUNNING, new_id(), now() + LEASE
+    turn.stop_requested, turn.partial_text, turn.error_code = False, "", None
+    db.add(turn)
+
+
+def held(db: Db, session_id: str, turn_id: str, lease: str) -> tuple[ChatSession, Turn] | None:
+    """The locked session and its turn, if this run may still write to them."""
+    session = sessions.locked(db, session_id)
+    turn = session and db.get(Turn, turn_id)
+    if session and turn and turn.lease == lease and turn.status == TurnStatus.RUNNING:
+        return session, turn
+    return None
+
+
+@writes
+def renew(db: Db, session_id: str, turn_id: str, lease: str, partial_text: str) -> bool:
+    """False when the run should stop."""
+    holding = held(db, session_id, turn_id, lease)
+    if holding is None:
+        return False
+    _, turn = holding
+    turn.lease_until, turn.partial_text = now() + LEASE, partial_text
+    return not turn.stop_requested
+
+
+async def close_lapsed() -> None:
+    for session_id in await _with_lapsed_turn():
+        await _close_if_lapsed(session_id)
+
+
+@reads
+def _with_lapsed_turn(db: Db) -> list[str]:
+    return list(db.scalars(select(col(Turn.session_id)).where(_IS_RUNNING, Turn.lease_until <= now())))
+
+
+@writes
+def _close_if_lapsed(db: Db, session_id: str) -> None:
+    if session := sessions.locked(db, session_id):
+        running(db, session)
+
+
+def _interrupt(db: Db, session: ChatSession, turn: Turn) -> None:
+    ending = TurnStatus.INTERRUPTED
+    parent_id = history.last_id(db, session.id)
+    said = (
+        [Message(role="assistant", id=new_id(), content=turn.partial_text)]
+        if turn.partial_text.strip()
+        else []
+    )
+    if turn.commits:
+        history.append(db, session, said, turn_id=turn.id, generated=True, ending=ending)
+    error = recording.Entry("error", text=INTERRUPTION, parent_id=parent_id, details={"code": "interrupted"})
+    entries = [*recording.chained(said, parent_id, ending=ending), error]
+    recording.append.within(db, sessions.log_subject(db, session), entries)
+    turn.status, turn.partial_text, turn.error_code = ending, "", "interrupted"
+    db.flush()
+    sessions.announce(db, session)

@@ -1,0 +1,84 @@
+"""The limits of a chat client. They are counted in the database, so every replica agrees."""
+
+import math
+from contextlib import suppress
+from datetime import UTC, datetime, time, timedelta
+from ipaddress import IPv6Address, ip_address, ip_network
+
+from sqlalchemy import delete
+from sqlmodel import col, select
+
+from aivax_app.clients.tables import ChatClient, ChatSession, DailyUsage, RateEvent
+from aivax_app.errors import RateLimited, SessionFull
+from aivax_app.store.columns import now
+from aivax_app.store.database import Db, insert, lock_name, reads, writes
+from aivax_app.store.secrets import derive
+
+_HOUR = timedelta(hours=1)
+
+
+def count_message(db: Db, client: ChatClient, session: ChatSession) -> None:
+    """Follows the person, so that neither a reset nor a new session clears it."""
+    limit = client.limits.messages_per_hour
+    refusal = f"The limit of {limit} messages an hour (messagesPerHour) is reached."
+    _count(db, f"messages:{client.id}:{session.person_id}", limit, refusal, "hourly_limit")
+
+
+def count_session(db: Db, client: ChatClient, address: str) -> None:
+    limit = client.limits.sessions_per_hour_per_address
+    key = f"sessions:{client.id}:{derive('address', _subscriber(address)).hex()[:32]}"
+    refusal = f"The limit of {limit} new conversations an hour (sessionsPerHourPerAddress) is reached."
+    lock_name(db, key)
+    _count(db, key, limit, refusal, "address_limit")
+
+
+def _subscriber(address: str) -> str:
+    """One IPv6 subscriber has a whole /64 to choose from."""
+    with suppress(ValueError):
+        ip = ip_address(address)
+        if isinstance(ip, IPv6Address):
+            return str(ip.ipv4_mapped or ip_network((int(ip), 64), strict=False))
+    return address
+
+
+def _count(db: Db, key: str, limit: int, refusal: str, code: str) -> None:
+    recent = select(col(RateEvent.at)).where(RateEvent.key == key, RateEvent.at > now() - _HOUR)
+    if blocking := db.scalar(recent.order_by(col(RateEvent.at).desc()).offset(limit - 1).limit(1)):
+        raise RateLimited(refusal, retry_after=_seconds_until(blocking + _HOUR), code=code)
+    db.add(RateEvent(key=key))
+
+
+def check_room(client: ChatClient, session: ChatSession, adding: int) -> None:
+    limit = client.limits.max_messages
+    if adding and session.message_count + adding > limit:
+        raise SessionFull(f"This session has reached its limit of {limit} messages (maxMessages).")
+
+
+def check_daily_tokens(db: Db, client: ChatClient) -> None:
+    limit = client.limits.tokens_per_day
+    if limit is not None and tokens_today.within(db, client.id) >= limit:
+        midnight = datetime.combine(now().date() + timedelta(days=1), time(), UTC)
+        refusal = "This chat has used up its tokens for today (tokensPerDay)."
+        raise RateLimited(refusal, retry_after=_seconds_until(midnight), code="daily_limit")
+
+
+@reads
+def tokens_today(db: Db, client_id: str) -> int:
+    usage = db.get(DailyUsage, (client_id, now().date()))
+    return usage.tokens if usage else 0
+
+
+def count_tokens(db: Db, client_id: str, tokens: int) -> None:
+    if tokens and db.get(ChatClient, client_id):
+        statement = insert(DailyUsage).values(client_id=client_id, day=now().date(), tokens=tokens)
+        total = {"tokens": col(DailyUsage.tokens) + tokens}
+        db.exec(statement.on_conflict_do_update(index_elements=["client_id", "day"], set_=total))
+
+
+@writes
+def forget_old_events(db: Db) -> None:
+    db.exec(delete(RateEvent).where(col(RateEvent.at) < now() - _HOUR))
+
+
+def _seconds_until(moment: datetime) -> int:
+    return max(1, math.ceil((moment - now()).total_seconds()))

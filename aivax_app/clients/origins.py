@@ -1,0 +1,27 @@
+"""The sites that may frame a chat, from whatever people paste."""
+
+import re
+from urllib.parse import urlsplit
+
+_HOST = re.compile(r"(\*\.)?[a-z0-9_-]+(\.[a-z0-9_-]+)*")
+_DEFAULT_PORTS = {"http": 80, "https": 443}
+
+
+def origins(entries: list[str]) -> list[str]:
+    words = [word for entry in entries for word in re.split(r"[\s,]+", entry) if word]
+    return list(dict.fromkeys(map(_origin, words)))
+
+
+def _origin(pasted: str) -> str:
+    if pasted == "*":
+        return pasted
+    refusal = ValueError(f"{pasted[:100]} is not a site's address, such as https://shop.example.com.")
+    try:
+        parts = urlsplit(pasted if "://" in pasted else f"//{pasted}")
+        host, port = (parts.hostname or "").rstrip(".").encode("idna").decode(), parts.port
+    except ValueError:
+        raise refusal from None
+    scheme = parts.scheme or ("http" if host in ("localhost", "127.0.0.1") else "https")
+    if scheme not in _DEFAULT_PORTS or not _HOST.fullmatch(host):
+        raise refusal
+    return f"{scheme}://{host}" + (f":{port}" if port and port != _DEFAULT_PORTS[scheme] else "")

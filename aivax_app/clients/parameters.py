@@ -1,0 +1,80 @@
+"""A chat client's look and limits, as the API and the console take them."""
+
+import re
+from typing import Annotated, ClassVar
+
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
+from tinycss2.color4 import Color, parse_color
+
+from aivax_app.clients.origins import origins
+from aivax_app.wire import BlankIsNone, Name, NoneIsEmpty, Url, Wire
+
+DEFAULT_COLOR = "#4f46e5"
+
+
+def _css_color(color: str | None) -> str:
+    color = (color or "").strip() or DEFAULT_COLOR
+    if re.fullmatch("[0-9a-fA-F]{6}|[0-9a-fA-F]{3}", color):
+        color = f"#{color}"
+    if not re.fullmatch(r"#\w+|\w+(\([\w\s.,%/+-]*\))?", color) or not isinstance(parse_color(color), Color):
+        raise ValueError("Enter a CSS colour, such as #4f46e5, teal or rgb(20 110 80).")
+    return color
+
+
+Line = Annotated[
+    str, StringConstraints(strip_whitespace=True, max_length=500), BeforeValidator(lambda text: text or "")
+]
+Code = Annotated[str | None, Field(max_length=200_000), BlankIsNone]
+Language = Annotated[str, StringConstraints(pattern=r"^[A-Za-z]{2,3}([_-][A-Za-z0-9]{2,8}){0,3}$")]
+
+
+class Suggestion(Wire):
+    label: Name
+    prompt: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=4000)]
+
+
+class ClientParameters(Wire):
+    page_title: Line = ""
+    primary_color: Annotated[str | None, Field(max_length=100), AfterValidator(_css_color)] = DEFAULT_COLOR
+    logo_image_url: Annotated[Url | None, BlankIsNone] = None
+    hello_label: Line = ""
+    hello_sub_label: Line = ""
+    text_area_placeholder: Line = ""
+    suggestion_buttons: Annotated[list[Suggestion], NoneIsEmpty] = Field(default_factory=list, max_length=20)
+    language_code: Annotated[Language | None, BlankIsNone] = None
+    custom_styles: Code = None
+    custom_scripts: Code = None
+    show_tool_calls: bool = True
+    debug: bool = False
+
+    allow_anonymous: bool = False
+    allowed_frame_origins: Annotated[
+        list[Annotated[str, Field(max_length=2048)]],
+        Field(max_length=100),
+        NoneIsEmpty,
+        AfterValidator(origins),
+    ] = Field(default_factory=list)
+    user_namespace: Annotated[Name | None, BlankIsNone] = None
+
+    unsupported: ClassVar = {
+        "inputModes": (),
+        "uploadUnsupportedFiles": (),
+        "audioSynthesisSource": ("None",),
+        "audioSynthesisVoice": (),
+        "audioSynthesisInstruction": (),
+        "summarizeTextBeforeAudioSynthesis": (),
+        "messageDebounceInterval": (5,),
+        "splitAnswerIntoMessageChunks": (),
+        "allowScheduledContinuations": (),
+        "maxScheduledIgnoredZone": (259_200,),
+    }
+
+
+Count = Annotated[int, Field(ge=1, le=1_000_000_000)]
+
+
+class LimitingParameters(Wire):
+    messages_per_hour: Count = 20
+    max_messages: Count = 500
+    sessions_per_hour_per_address: Count = 30
+    tokens_per_day: int | None = Field(default=None, ge=1, le=10**15)

@@ -1,0 +1,160 @@
+"""Runs one admitted turn in a task of its own, so that it outlives whoever asked for it."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable
+from dataclasses import asdict, replace
+
+from sqlalchemy.exc import OperationalError
+
+from aivax_app.clients import history, leases, saving
+from aivax_app.clients.admission import Admitted
+from aivax_app.clients.chat_clients import topic as client_topic
+from aivax_app.clients.tables import TurnStatus
+from aivax_app.errors import AivaxError, Conflict, ProviderFailed
+from aivax_app.gateway import pipeline
+from aivax_app.gateway.answer import Answer
+from aivax_app.gateway.events import Event, ModelStarting, StepStarted, ToolFinished
+from aivax_app.providers.local import ModelStatus
+from aivax_app.store import live
+
+logger = logging.getLogger(__name__)
+
+_DRAFT_SECONDS = 0.1
+_RENEWAL_SECONDS = 3
+_SAVE_ATTEMPTS = 10
+
+
+class Runner:
+    def __init__(self, admitted: Admitted, listener: Callable[[Event], None] | None) -> None:
+        self.answer = Answer()
+        self.error: AivaxError | None = None
+        self.status = TurnStatus.RUNNING
+        self._admitted = admitted
+        self._listener = listener
+        self._saved = saving.Progress(admitted.parent_id, admitted.session.last_sequence)
+        self._saving: asyncio.Task[None] | None = None
+        self._model_status: ModelStatus | None = None
+        self._draft_is_stale = False
+
+    async def run(self) -> None:
+        work = asyncio.create_task(self._infer())
+        try:
+            await self._watch(work)
+            self.status = TurnStatus.STOPPED
+        except asyncio.CancelledError:
+            self.status, self.error = (
+                TurnStatus.INTERRUPTED,
+                AivaxError(leases.INTERRUPTION, code="interrupted"),
+            )
+        if work.done():
+            self._settle(work.exception())
+        else:
+            work.cancel()
+            await asyncio.gather(work, return_exceptions=True)
+        await self._save_ending()
+
+    async def _infer(self) -> None:
+        inference = self._admitted.inference
+        stored = await history.messages(self._admitted.session.id)
+        await pipeline.run(replace(inference, messages=stored + inference.messages), self._on_event)
+        if not self.answer.messages():
+            answered = self.answer.steps[-1].answered
+            raise ProviderFailed(f"The model's answer was empty ({answered and answered.finish_reason}).")
+
+    async def _on_event(self, event: Event) -> None:
+        self.answer.apply(event)
+        self._draft_is_stale = True
+        if isinstance(event, ModelStarting):
+            self._model_status = event.status
+        elif isinstance(event, StepStarted):
+            self._model_status = None
+            if len(self.answer.steps) - 1 > self._saved.steps:
+                # Shielded: the transaction would commit even if we were cancelled, and we must know.
+                self._saving = asyncio.create_task(self._save_finished_steps())
+                await asyncio.shield(self._saving)
+        if self._listener:
+            self._listener(event)
+
+    async def _save_finished_steps(self) -> None:
+        self._saved = await saving.save_steps(self._admitted, self._saved, self.answer.steps[:-1])
+
+    async def _watch(self, work: asyncio.Task[None]) -> None:
+        """Returns when the work is done or should stop."""
+        session = self._admitted.session
+        renew_at = time.monotonic() + _RENEWAL_SECONDS
+        with live.subscribe(_control_topic(session.id), client_topic(session.client_id)) as control:
+            while not (await asyncio.wait([work], timeout=_DRAFT_SECONDS))[0]:
+                asked = {event["type"] for event in control.poll()}
+                if self._draft_is_stale or "resend" in asked:
+                    self._publish_draft()
+                if asked - {"resend"} or time.monotonic() >= renew_at:
+                    renew_at = time.monotonic() + _RENEWAL_SECONDS
+                    if not await self._renew():
+                        return
+
+    async def _renew(self) -> bool:
+        turn, steps = self._admitted.turn, self.answer.steps
+        try:
+            return await leases.renew(turn.session_id, turn.id, turn.lease, steps[-1].text if steps else "")
+        except OperationalError as error:
+            logger.warning("Could not renew the lease of turn %s: %s", turn.id, error.orig)
+            return True
+
+    def _publish_draft(self) -> None:
+        unsaved = self.answer.steps[self._saved.steps :]
+        if not self._admitted.turn.commits or len(unsaved) > 1:
+            return
+        self._draft_is_stale = False
+        step, status = unsaved[0] if unsaved else None, self._model_status
+        tools = step.tools.values() if step else ()
+        draft = {
+            "type": "draft",
+            "lease": self._admitted.turn.lease,
+            "after": self._saved.sequence,
+            "text": step.text if step else "",
+            "reasoning": step.reasoning if step else "",
+            "tools": [[run.call.function.name, isinstance(run, ToolFinished)] for run in tools],
+            "model": status and asdict(status) | {"error": None},
+        }
+        live.publish(self._admitted.session.topic, draft)
+
+    def _settle(self, error: BaseException | None) -> None:
+        if error is None:
+            self.status = TurnStatus.AWAITING_TOOLS if self.answer.client_calls else TurnStatus.DONE
+            self.error = None
+            return
+        self.status = TurnStatus.FAILED
+        if isinstance(error, AivaxError):
+            self.error = error
+            logger.warning("Turn %s failed: %s", self._admitted.turn.id, getattr(error, "cause", error))
+        else:
+            self.error = AivaxError("Something went wrong on the server.")
+            logger.error("Turn %s failed", self._admitted.turn.id, exc_info=error)
+
+    async def _save_ending(self) -> None:
+        if self._saving:
+            await asyncio.gather(self._saving, return_exceptions=True)
+        for _ in range(_SAVE_ATTEMPTS):
+            try:
+                kept = await saving.save_ending(
+                    self._admitted, self._saved, self.answer, self.status, self.error
+                )
+            except OperationalError as error:
+                logger.warning("Could not save turn %s: %s", self._admitted.turn.id, error.orig)
+                await asyncio.sleep(1)
+                continue
+            if not kept:
+                self.error = Conflict("The session was reset or ended during this answer.", code="cancelled")
+            return
+        self.error = AivaxError("The answer could not be saved.")
+
+
+def _control_topic(session_id: str) -> str:
+    return f"turn:{session_id}"
+
+
+def nudge(session_id: str, reason: str = "check") -> None:
+    """Makes the session's running turn look at its row now or, with `resend`, publish its draft again."""
+    live.publish(_control_topic(session_id), {"type": reason})

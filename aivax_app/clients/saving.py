@@ -1,0 +1,83 @@
+"""Writes a turn's steps to the history and the log together, if its run still holds the lease."""
+
+from dataclasses import dataclass, replace
+
+from aivax_app.clients import history, leases, limits, sessions
+from aivax_app.clients.admission import Admitted
+from aivax_app.clients.tables import ChatSession, Turn, TurnStatus
+from aivax_app.errors import AivaxError
+from aivax_app.gateway.answer import Answer, Step
+from aivax_app.logs import recording
+from aivax_app.store.database import Db, writes
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How much of an answer is saved."""
+
+    parent_id: str | None
+    sequence: int
+    steps: int = 0
+
+
+@writes
+def save_steps(db: Db, admitted: Admitted, saved: Progress, steps: list[Step]) -> Progress:
+    return _save(db, admitted, _held(db, admitted), saved, steps, ending=None)
+
+
+@writes
+def save_ending(
+    db: Db, admitted: Admitted, saved: Progress, answer: Answer, status: TurnStatus, error: AivaxError | None
+) -> bool:
+    """False if the turn was taken away. What it said and cost is logged all the same."""
+    holding = _held(db, admitted)
+    cut_short = status not in (TurnStatus.DONE, TurnStatus.AWAITING_TOOLS)
+    saved = _save(db, admitted, holding, saved, answer.steps, ending=status if cut_short else None)
+    if error:
+        recording.append.within(db, admitted.subject, [answer.error_entry(error, saved.parent_id)])
+    if holding is None:
+        return False
+    session, turn = holding
+    turn.status, turn.error_code = status, error and error.code
+    if not turn.commits:
+        db.delete(turn)
+    sessions.announce(db, session)
+    return True
+
+
+def _held(db: Db, admitted: Admitted) -> tuple[ChatSession, Turn] | None:
+    return leases.held(db, admitted.session.id, admitted.turn.id, admitted.turn.lease)
+
+
+def _save(
+    db: Db,
+    admitted: Admitted,
+    holding: tuple[ChatSession, Turn] | None,
+    saved: Progress,
+    steps: list[Step],
+    *,
+    ending: TurnStatus | None,
+) -> Progress:
+    for step in steps[saved.steps :]:
+        messages, usage = step.messages(), step.usage
+        cut = ending if step is steps[-1] else None
+        marks = {"ending": cut, "uncommitted": not (holding and admitted.turn.commits)}
+        entries = step.log_entries(saved.parent_id, **{name: mark for name, mark in marks.items() if mark})
+        recording.append.within(db, admitted.subject, entries)
+        limits.count_tokens(db, admitted.client.id, usage.total_tokens)
+        saved = replace(
+            saved, parent_id=messages[-1].id if messages else saved.parent_id, steps=saved.steps + 1
+        )
+        if holding is None:
+            continue
+        session, turn = holding
+        session.token_count += usage.total_tokens
+        turn.prompt_tokens += usage.prompt_tokens
+        turn.completion_tokens += usage.completion_tokens
+        turn.partial_text = ""
+        if turn.commits and messages:
+            first, *_ = history.append(db, session, messages, turn_id=turn.id, generated=True)
+            first.ending, first.tokens = cut, usage.total_tokens
+            saved = replace(saved, sequence=session.last_sequence)
+            sessions.announce(db, session)
+    return saved

@@ -1,0 +1,70 @@
+"""Gives a new installation something to try, and says where everything is."""
+
+from uuid import UUID
+
+from aivax_app.clients import chat_clients
+from aivax_app.gateway import gateways
+from aivax_app.settings import settings
+from aivax_app.store import values
+from aivax_app.store.database import Db, lock_name, writes
+from aivax_app.wire import parse
+
+SAMPLE_CLIENT = "sample_client_id"
+
+_INSTRUCTIONS = """You are the assistant of Fernleaf, an online shop for house plants.
+Answer briefly, from these facts:
+- Shipping is free for orders over $50, and $6 otherwise.
+- Delivery takes 2 to 4 days.
+- Plants can be returned within 30 days.
+- Support is open Monday to Friday, 9:00 to 17:00."""
+
+_LOOK = {
+    "pageTitle": "Fernleaf",
+    "primaryColor": "#2f6f4e",
+    "helloLabel": "Hello! How can we help?",
+    "helloSubLabel": "Ask about shipping, returns or plant care.",
+    "suggestionButtons": [
+        {"label": "Shipping costs", "prompt": "How much does shipping cost?"},
+        {"label": "Delivery time", "prompt": "How long does delivery take?"},
+        {"label": "Returns", "prompt": "Can I return a plant?"},
+    ],
+    "allowAnonymous": True,
+}
+
+
+@writes
+def make_samples_once(db: Db) -> None:
+    lock_name(db, SAMPLE_CLIENT)
+    if values.get.within(db, SAMPLE_CLIENT):
+        return
+    parameters = _provider() | {"systemInstruction": _INSTRUCTIONS}
+    new_gateway = parse(gateways.NewGateway, {"name": "Fernleaf assistant", "parameters": parameters})
+    gateway = gateways.create.within(db, new_gateway)
+    new_client = {"name": "Fernleaf demo shop", "aiGatewayId": UUID(gateway.id), "clientParameters": _LOOK}
+    client = chat_clients.create.within(db, parse(chat_clients.NewClient, new_client))
+    values.put.within(db, SAMPLE_CLIENT, client.id)
+
+
+def _provider() -> dict[str, object]:
+    given = settings()
+    if not (given.openai_api_key or given.openai_base_url):
+        # A small model keeps to the facts only at a low temperature.
+        return {"temperature": 0.2}
+    return {
+        "baseAddress": given.openai_base_url or "https://api.openai.com/v1",
+        "apiKey": given.openai_api_key,
+        "modelName": given.openai_model or "gpt-4.1-mini",
+    }
+
+
+async def greeting(listening_on: str) -> str:
+    public = settings().public_url or listening_on
+    console = settings().console_url or public
+    links = {
+        "Demo shop": f"{public}/demo",
+        "Console": f"{console}/console",
+        "API reference": f"{public}/api/docs",
+    }
+    return "\n".join(
+        [f"Serving on {listening_on}", *(f"  {name + ':':<15}{url}" for name, url in links.items())]
+    )

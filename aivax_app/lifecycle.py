@@ -1,0 +1,32 @@
+"""What starts and stops with the server."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from aivax_app import background, outbound
+from aivax_app.clients import leases, limits, sessions
+from aivax_app.providers import upstream
+from aivax_app.providers.local import chat_model
+from aivax_app.store.opening import opened
+
+SHUTDOWN_GRACE_SECONDS = 30
+
+_CHORES = (
+    (leases.close_lapsed, 2),
+    (sessions.sweep_expired, 600),
+    (limits.forget_old_events, 600),
+)
+
+
+@asynccontextmanager
+async def running() -> AsyncIterator[None]:
+    async with opened():
+        chores = [asyncio.create_task(background.repeat(chore, seconds)) for chore, seconds in _CHORES]
+        try:
+            yield
+        finally:
+            for chore in chores:
+                chore.cancel()
+            await background.drain(SHUTDOWN_GRACE_SECONDS)
+            await asyncio.gather(upstream.close(), outbound.close(), chat_model.close())
