@@ -1,0 +1,83 @@
+import os
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+
+import hypothesis
+import pytest
+
+from tests.support.databases import fresh_database
+from tests.support.loopback import Loopback
+from tests.support.provider import Provider
+from tests.support.server import Server
+
+pytest_plugins = ["tests.support.browser"]
+
+hypothesis.settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=100
+)
+hypothesis.settings.load_profile("seeded")
+
+DATABASE = os.environ.get("AIVAX_TEST_DATABASE", "sqlite")
+HOOK_KEY = "the hook key of the tests"
+
+
+def _started(stack, folder, database, env):
+    server = Server(
+        folder, **{"AIVAX_HOOK_KEY": HOOK_KEY} | stack.enter_context(fresh_database(database)) | env
+    )
+    stack.callback(server.kill)
+    return server.start()
+
+
+@pytest.fixture(scope="session")
+def server_on(tmp_path_factory):
+    """The shared server for a kind of database. Tests make their own gateways and clients on it."""
+    servers = {}
+    with ExitStack() as stack:
+
+        def shared(database):
+            if database not in servers:
+                servers[database] = _started(stack, tmp_path_factory.mktemp(database), database, {})
+            return servers[database]
+
+        yield shared
+
+
+@pytest.fixture(scope="session")
+def server(server_on):
+    return server_on(DATABASE)
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def each_database(request):
+    return request.param
+
+
+@pytest.fixture
+def new_server(tmp_path_factory):
+    """Starts a server for this test alone: `new_server(AIVAX_TURN_TIMEOUT=1)`."""
+    with ExitStack() as stack:
+        yield lambda database=DATABASE, **env: _started(stack, tmp_path_factory.mktemp("own"), database, env)
+
+
+@pytest.fixture
+def provider():
+    provider = Provider()
+    yield provider
+    provider.close()
+
+
+@pytest.fixture
+def backend():
+    """An operator's own service: contextLocation, functions, workers."""
+    backend = Loopback()
+    yield backend
+    backend.close()
+
+
+@pytest.fixture
+def meanwhile():
+    """Runs a call on another thread, and returns its future."""
+    threads = ThreadPoolExecutor(32)
+    yield threads.submit
+    threads.shutdown(wait=False, cancel_futures=True)
