@@ -31,3 +31,5 @@ if ! .venv/bin/python -c 'import pip' 2>/dev/null; then
         fail "Python could not make an environment. On Debian and Ubuntu, install python3-venv."
 fi
 export VIRTUAL_ENV="$PWD/.venv" PATH="$PWD/.venv/bin:$PATH"
+# Packages are installed uncompiled, to save a minute; without a cache of bytecode every start would be slow.
+unset PYTHONDONTWRITEBYTECODE

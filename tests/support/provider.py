@@ -121,13 +121,13 @@ class Provider(Loopback):
 
     def _complete(self, request):
         body = request.json
-        if problem := _problem_with(body["messages"]):
+        if problem := problem_with(body["messages"]):
             return Reply({"error": {"message": problem}}, 400)
         answer = self._script.popleft() if self._script else self.otherwise
         return answer(body) if callable(answer) else answer
 
 
-def _problem_with(messages):
+def problem_with(messages):
     waiting = set()
     for message in messages:
         if unknown := set(message) - _MESSAGE_FIELDS:
