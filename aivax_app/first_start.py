@@ -2,6 +2,7 @@
 
 from uuid import UUID
 
+from aivax_app.accounts import staff
 from aivax_app.clients import chat_clients
 from aivax_app.gateway import gateways
 from aivax_app.settings import settings
@@ -65,6 +66,8 @@ async def greeting(listening_on: str) -> str:
         "Console": f"{console}/console",
         "API reference": f"{public}/api/docs",
     }
+    if token := await staff.setup_token():
+        links["First admin"] = f"{console}/console/setup?token={token}"
     return "\n".join(
         [f"Serving on {listening_on}", *(f"  {name + ':':<15}{url}" for name, url in links.items())]
     )

@@ -1,20 +1,30 @@
 """The staff console. Exposes what `ui.Area` describes."""
 
 import reflex as rx
-from fastapi import APIRouter
-from reflex.event import Event
 
-from aivax_app.ui import is_framework_event
+from aivax_app.ui.console import paths, shell, sign_in
+from aivax_app.ui.console.access import allows
+from aivax_app.ui.console.language import t
+from aivax_app.ui.console.pages import PAGES
+from aivax_app.ui.console.sign_in_routes import router
 
-router = APIRouter()
-
-
-def _page() -> rx.Component:
-    return rx.theme(rx.heading("Console"))
+__all__ = ["add_pages", "allows", "head_components", "page_headers", "router"]
 
 
 def add_pages(app: rx.App) -> None:
-    app.add_page(_page, route="/console", title="Console")
+    app.add_page(sign_in.login_page, route=paths.LOGIN, title=_title("Sign in"))
+    app.add_page(sign_in.setup_page, route=paths.SETUP, title=_title("Create the first admin"))
+    for page in PAGES:
+        app.add_page(
+            lambda page=page: shell.framed(page, PAGES),
+            route=page.route,
+            title=_title(page.title),
+            on_load=page.on_load,
+        )
+
+
+def _title(page: str) -> str:
+    return f"{t(page)} · Aivax"
 
 
 def head_components() -> list[rx.Component]:
@@ -22,8 +32,5 @@ def head_components() -> list[rx.Component]:
 
 
 async def page_headers(path: str) -> dict[str, str] | None:
-    return None
-
-
-async def allows(state: rx.State, event: Event) -> bool:
-    return is_framework_event(event)
+    # The setup page's address holds its token, which no Referer header may carry away.
+    return {"Content-Security-Policy": "frame-ancestors 'none'", "Referrer-Policy": "strict-origin"}

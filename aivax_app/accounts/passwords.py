@@ -1,0 +1,32 @@
+"""Argon2 password hashes, made and checked off the event loop."""
+
+import asyncio
+import unicodedata
+from concurrent.futures import ThreadPoolExecutor
+
+from argon2 import PasswordHasher
+from argon2.exceptions import VerifyMismatchError
+
+_HASHER = PasswordHasher(time_cost=2, memory_cost=19_456, parallelism=1)
+# Each hash takes 19 MB, so a flood of logins must queue.
+_THREADS = ThreadPoolExecutor(2, "passwords")
+
+
+async def hashed(password: str) -> str:
+    return await asyncio.wrap_future(_THREADS.submit(_HASHER.hash, _normal(password)))
+
+
+async def matches(password: str, stored: str | None) -> bool:
+    """Takes as long with no stored hash, so that timing does not tell who has an account."""
+    if stored is None:
+        await hashed(password)
+        return False
+    try:
+        return await asyncio.wrap_future(_THREADS.submit(_HASHER.verify, stored, _normal(password)))
+    except VerifyMismatchError:
+        return False
+
+
+def _normal(password: str) -> str:
+    """Keyboards differ in how they compose an accented letter."""
+    return unicodedata.normalize("NFKC", password)

@@ -1,0 +1,117 @@
+"""The people who use the console, and the one-time link that makes the first of them."""
+
+import hmac
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+from sqlmodel import SQLModel, select
+
+from aivax_app.accounts import passwords
+from aivax_app.errors import Forbidden
+from aivax_app.store import values
+from aivax_app.store.columns import created, primary_id, text
+from aivax_app.store.database import Db, lock_name, reads, writes
+from aivax_app.store.secrets import fingerprint, random_token, seal, unseal
+from aivax_app.wire import Wire, parse
+
+MIN_PASSWORD_LENGTH = 10
+_SETUP_TOKEN = "setup_token"
+
+
+class Role(StrEnum):
+    """Each may do all that the ones before it may."""
+
+    SUPPORT = "support"
+    OPERATOR = "operator"
+    ADMIN = "admin"
+
+    def includes(self, other: "Role") -> bool:
+        return list(Role).index(self) >= list(Role).index(other)
+
+
+@dataclass(frozen=True)
+class Member:
+    id: str
+    email: str
+    role: Role
+
+
+class Account(SQLModel, table=True):
+    __tablename__ = "staff_account"  # pyright: ignore[reportAssignmentType]
+
+    id: str = primary_id()
+    email: str = text(unique=True)
+    role: str = text()
+    password_hash: str = text()
+    created_at: datetime = created()
+
+    @property
+    def member(self) -> Member:
+        return Member(self.id, self.email, Role(self.role))
+
+
+def plain_email(email: str) -> str:
+    return email.strip().lower()
+
+
+def _email(email: str) -> str:
+    if not re.fullmatch(r"[^@\s]+@[^@\s]+", email.strip()):
+        raise ValueError("Enter an email address, such as name@example.com.")
+    return plain_email(email)
+
+
+def _password(password: str) -> str:
+    if len(password) < MIN_PASSWORD_LENGTH:
+        raise ValueError(f"Use at least {MIN_PASSWORD_LENGTH} characters.")
+    return password
+
+
+class Credentials(Wire):
+    email: Annotated[str, Field(max_length=254), AfterValidator(_email)]
+    password: Annotated[str, Field(max_length=1000), AfterValidator(_password)]
+
+
+@reads
+def with_email(db: Db, email: str) -> Account | None:
+    return db.scalar(select(Account).where(Account.email == plain_email(email)))
+
+
+@writes
+def setup_token(db: Db) -> str | None:
+    """None once there is an admin. Stored, so that every replica and restart prints the same link."""
+    lock_name(db, _SETUP_TOKEN)
+    if db.scalar(select(Account).where(Account.role == Role.ADMIN.value).limit(1)):
+        return None
+    if sealed := values.get.within(db, _SETUP_TOKEN):
+        return unseal(sealed)
+    token = random_token()
+    values.put.within(db, _SETUP_TOKEN, seal(token))
+    return token
+
+
+async def create_first_admin(token: str, email: str, password: str) -> Member:
+    _check_setup_token(token, await setup_token())
+    given = parse(Credentials, {"email": email, "password": password})
+    return await _add_first_admin(token, given.email, await passwords.hashed(given.password))
+
+
+@writes
+def _add_first_admin(db: Db, token: str, email: str, password_hash: str) -> Member:
+    _check_setup_token(token, setup_token.within(db))
+    values.put.within(db, _SETUP_TOKEN, "")
+    account = Account(email=email, role=Role.ADMIN.value, password_hash=password_hash)
+    db.add(account)
+    return account.member
+
+
+def _check_setup_token(given: str, expected: str | None) -> None:
+    if expected is None:
+        raise Forbidden("This link has been used: there is an admin already. Sign in at /console.")
+    if not hmac.compare_digest(fingerprint(given.strip()), fingerprint(expected)):
+        raise Forbidden(
+            "This link is not valid. Open the whole link that the server printed when it started."
+        )

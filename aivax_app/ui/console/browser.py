@@ -1,0 +1,127 @@
+"""Python names for the React components in `assets/console-ui/`."""
+
+from typing import Any
+
+import reflex as rx
+from reflex.event import no_args_event_spec, passthrough_event_spec
+
+_FOLDER = "$/public/console-ui"
+_with_submission = passthrough_event_spec(dict[str, Any])
+
+
+class Styled(rx.el.Div):
+    """A page's root. Importing the stylesheet here keeps it out of the chat page."""
+
+    def add_imports(self) -> dict[str, str]:
+        return {"": f"{_FOLDER}/console.css"}
+
+
+class _Draft(rx.Component):
+    library = f"{_FOLDER}/draft.jsx"
+
+
+class Draft(_Draft):
+    tag = "Draft"
+    initial: rx.Var[dict[str, Any]]
+    outcome: rx.Var[dict[str, Any]]
+    leave_warning: rx.Var[str]
+    on_save: rx.EventHandler[_with_submission]
+
+
+class PostedDraft(_Draft):
+    tag = "PostedDraft"
+    action: rx.Var[str]
+    initial: rx.Var[dict[str, Any]]
+    unreachable: rx.Var[str]
+
+
+class Submit(_Draft):
+    tag = "Submit"
+    label: rx.Var[str]
+    discard_label: rx.Var[str]
+    unsaved_label: rx.Var[str]
+
+
+class DraftButton(_Draft):
+    tag = "DraftButton"
+    busy: rx.Var[bool]
+    on_press: rx.EventHandler[_with_submission]
+
+
+class When(_Draft):
+    tag = "When"
+    path: rx.Var[str]
+    equals: rx.Var[Any]
+    negate: rx.Var[bool]
+
+
+class Tabs(_Draft):
+    tag = "Tabs"
+    labels: rx.Var[list[str]]
+
+
+class Preview(_Draft):
+    tag = "Preview"
+    src: rx.Var[str]
+    path: rx.Var[str]
+    keys: rx.Var[list[str]]
+    title: rx.Var[str]
+
+
+class _Control(rx.Component):
+    library = f"{_FOLDER}/controls.jsx"
+    path: rx.Var[str]
+    label: rx.Var[str]
+    hint: rx.Var[str]
+
+
+class Field(_Control):
+    tag = "Field"
+    control: rx.Var[str]
+    options: rx.Var[list[dict[str, Any]]]
+    clears: rx.Var[list[str]]
+    attributes: rx.Var[dict[str, Any]]
+
+
+class Rows(_Control):
+    tag = "Rows"
+    blank: rx.Var[dict[str, Any]]
+    add_label: rx.Var[str]
+    remove_label: rx.Var[str]
+
+
+class _Widget(rx.Component):
+    library = f"{_FOLDER}/widgets.jsx"
+
+
+class Loaded(_Widget):
+    tag = "Loaded"
+    path: rx.Var[str]
+    label: rx.Var[str]
+
+
+class LocalTime(_Widget):
+    tag = "LocalTime"
+    value: rx.Var[str]
+
+
+class Copyable(_Widget):
+    tag = "Copyable"
+    text: rx.Var[str]
+    label: rx.Var[str]
+    done_label: rx.Var[str]
+
+
+class Confirm(_Widget):
+    tag = "Confirm"
+    label: rx.Var[str]
+    question: rx.Var[str]
+    consequence: rx.Var[str]
+    cancel_label: rx.Var[str]
+    on_confirm: rx.EventHandler[no_args_event_spec]
+
+
+class Poll(_Widget):
+    tag = "Poll"
+    seconds: rx.Var[int]
+    on_tick: rx.EventHandler[no_args_event_spec]

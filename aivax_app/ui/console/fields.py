@@ -1,0 +1,298 @@
+"""The kinds of setting a form can hold. A setting is one line: `Number("parameters.topP", "Top P")`.
+
+A path is the setting's place in the API's own JSON. A field only converts between that value and
+what its input shows; the rules for a valid value stay with the service.
+"""
+
+import json
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from copy import deepcopy
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any, ClassVar
+
+import reflex as rx
+
+from aivax_app.errors import InvalidInput
+from aivax_app.ui.console import browser
+from aivax_app.ui.console.language import t
+
+Document = dict[str, Any]
+
+
+@dataclass
+class Text:
+    """Left blank, it stores `blank`."""
+
+    path: str
+    label: str
+    hint: str = ""
+    _: KW_ONLY
+    placeholder: str = ""
+    half: bool = False
+    blank: Any = None
+    look: str = ""
+    attributes: Mapping[str, Any] = field(default_factory=dict)
+
+    control: ClassVar[str] = "text"
+
+    def show(self, stored: Any) -> Any:
+        return "" if stored is None else str(stored)
+
+    def read(self, typed: Any) -> Any:
+        """Raises ValueError with a message for the person typing."""
+        return self.parse(typed) if typed and str(typed).strip() else self.blank
+
+    def parse(self, typed: str) -> Any:
+        return typed.strip()
+
+    def render(self, **props: Any) -> rx.Component:
+        return browser.Field.create(
+            path=self.path,
+            control=self.control,
+            label=t(self.label),
+            hint=t(self.hint),
+            attributes={"placeholder": t(self.placeholder), **self.attributes},
+            class_name=f"{self.look} half" if self.half else self.look,
+            **props,
+        )
+
+
+class Secret(Text):
+    control = "secret"
+
+
+class Color(Text):
+    control = "color"
+
+
+class Area(Text):
+    control = "area"
+
+    def parse(self, typed: str) -> Any:
+        return typed
+
+
+@dataclass
+class Number(Text):
+    half: bool = field(default=True, kw_only=True)
+
+    def parse(self, typed: str) -> Any:
+        if re.fullmatch(r"[1-9]\d{0,2},\d{3}", typed.strip()):
+            raise ValueError(t("Write decimals with a point, and thousands with no comma."))
+        try:
+            number = float(typed.replace(",", "."))
+        except ValueError:
+            number = math.nan
+        if not math.isfinite(number):
+            raise ValueError(t("Enter a number."))
+        return number
+
+
+class Integer(Number):
+    def parse(self, typed: str) -> Any:
+        if not re.fullmatch(r"-?(\d{1,18}|[1-9]\d{0,2}([., ]\d{3}){1,5})", typed.strip()):
+            raise ValueError(t("Enter a whole number."))
+        return int(re.sub(r"[., ]", "", typed))
+
+
+@dataclass
+class Lines(Area):
+    """A list of strings, one a line."""
+
+    def show(self, stored: Any) -> Any:
+        return "\n".join([stored] if isinstance(stored, str) else stored or [])
+
+    def read(self, typed: Any) -> Any:
+        return [line.strip() for line in typed.splitlines() if line.strip()]
+
+
+@dataclass
+class Json(Area):
+    look: str = field(default="code tall", kw_only=True)
+
+    def show(self, stored: Any) -> Any:
+        return json.dumps(stored, indent=2, ensure_ascii=False) if stored else ""
+
+    def parse(self, typed: str) -> Any:
+        try:
+            return json.loads(typed)
+        except json.JSONDecodeError as error:
+            raise ValueError(
+                t("Not valid JSON at line {line}: {reason}.", line=error.lineno, reason=error.msg)
+            ) from None
+
+
+class Toggle(Text):
+    control = "toggle"
+
+    def show(self, stored: Any) -> Any:
+        return bool(stored)
+
+    def read(self, typed: Any) -> Any:
+        return bool(typed)
+
+
+@dataclass
+class Choice(Text):
+    """`options` maps each stored value to its label, with "" for `blank`.
+
+    It may instead be a state var that lists `{"value": ..., "label": ...}`.
+    """
+
+    options: Mapping[str, str] | rx.Var[Any] = field(kw_only=True)
+
+    control = "choice"
+
+    def render(self, **props: Any) -> rx.Component:
+        options = self.options
+        if not isinstance(options, rx.Var):
+            options = [{"value": value, "label": t(label)} for value, label in options.items()]
+        return super().render(options=options, **props)
+
+
+@dataclass
+class Preset(Choice):
+    """A shortcut for typing its value. Choosing one also empties the fields in `clears`."""
+
+    clears: Sequence[str] = field(kw_only=True)
+
+    control = "preset"
+
+    def render(self, **props: Any) -> rx.Component:
+        return super().render(clears=list(self.clears), **props)
+
+
+@dataclass
+class Rows(Text):
+    """A list of sub-forms. The paths of `items` are relative to one row."""
+
+    items: Sequence["Item"] = field(kw_only=True)
+    add: str = field(kw_only=True)
+
+    def show(self, stored: Any) -> Any:
+        return [to_draft(self.items, row) for row in stored or []]
+
+    def read(self, typed: Any) -> Any:
+        untouched = to_draft(self.items, {})
+        # A row added and left empty at the end is no error; earlier rows keep their error's index.
+        while typed and typed[-1] == untouched:
+            typed = typed[:-1]
+        return [from_draft(self.items, row, f"{self.path}.{index}.") for index, row in enumerate(typed)]
+
+    def render(self, **props: Any) -> rx.Component:
+        return browser.Rows.create(
+            *render(self.items),
+            path=self.path,
+            label=t(self.label),
+            hint=t(self.hint),
+            blank=to_draft(self.items, {}),
+            add_label=t(self.add),
+            remove_label=t("Remove row"),
+        )
+
+
+class Pairs(Rows):
+    """A JSON object, edited as rows whose `items` have the paths "key" and "value"."""
+
+    def show(self, stored: Any) -> Any:
+        return super().show([{"key": key, "value": value} for key, value in (stored or {}).items()])
+
+    def read(self, typed: Any) -> Any:
+        pairs = {}
+        for row in super().read(typed):
+            if not row["key"] or row["key"] in pairs:
+                raise ValueError(t("Give each row a name of its own."))
+            pairs[row["key"]] = row["value"]
+        return pairs
+
+
+@dataclass
+class When:
+    """Items shown only while the field at `path` holds `equals` (with `negate`: anything else)."""
+
+    path: str
+    equals: Any
+    items: Sequence["Item"]
+    negate: bool = False
+
+    def render(self) -> rx.Component:
+        return browser.When.create(
+            *render(self.items), path=self.path, equals=self.equals, negate=self.negate
+        )
+
+
+@dataclass
+class Only:
+    """Items shown only while a state var is true. The handler must enforce the same rule."""
+
+    condition: Any
+    items: Sequence["Item"]
+
+    def render(self) -> rx.Component:
+        return rx.cond(self.condition, rx.fragment(*render(self.items)))
+
+
+Item = Text | When | Only | rx.Component
+
+
+def render(items: Sequence[Item]) -> list[rx.Component]:
+    return [item if isinstance(item, rx.Component) else item.render() for item in items]
+
+
+def _fields(items: Sequence[Item]) -> Iterator[Text]:
+    for item in items:
+        if isinstance(item, When | Only):
+            yield from _fields(item.items)
+        elif isinstance(item, Text) and not isinstance(item, Preset):
+            yield item
+
+
+def _slot(document: Document, path: str) -> tuple[Document, str]:
+    *parents, key = path.split(".")
+    for parent in parents:
+        document[parent] = document.get(parent) or {}
+        document = document[parent]
+    return document, key
+
+
+def to_draft(items: Sequence[Item], stored: Document) -> Document:
+    """`stored` as the inputs show it. Settings with no field ride along unchanged."""
+    draft = deepcopy(stored)
+    for setting in _fields(items):
+        parent, key = _slot(draft, setting.path)
+        parent[key] = setting.show(parent.get(key))
+    return draft
+
+
+def from_draft(items: Sequence[Item], draft: Document, prefix: str = "") -> Document:
+    document = deepcopy(draft)
+    problems: list[dict[str, str]] = []
+    for setting in _fields(items):
+        parent, key = _slot(document, setting.path)
+        try:
+            parent[key] = setting.read(parent.get(key, ""))
+        except ValueError as error:
+            problems.append({"field": prefix + setting.path, "message": str(error)})
+        except InvalidInput as error:
+            problems += [{**item, "field": prefix + item["field"]} for item in error.details]
+    if problems:
+        raise InvalidInput(problems[0]["message"], details=problems)
+    return document
+
+
+def changes(items: Sequence[Item], draft: Document, base: Document) -> Document:
+    """The edit that turns `base` into `draft`, in the API's merge format (one level deep).
+
+    Sending only this leaves alone what a colleague changed in other settings meanwhile.
+    """
+    edit: Document = {}
+    for key, value in from_draft(items, draft).items():
+        before, after = base.get(key), draft.get(key)
+        if before == after:
+            continue
+        if isinstance(before, dict) and isinstance(after, dict):
+            value = {name: value[name] for name in after if after[name] != before.get(name)}
+        edit[key] = value
+    return edit

@@ -1,0 +1,12 @@
+"""One module per concept: its State, its fields and its pages. The navigation follows this order."""
+
+from aivax_app.ui.console.pages import clients, conversations, gateways, home, keys, transcript
+
+PAGES = [
+    *home.PAGES,
+    *conversations.PAGES,
+    *transcript.PAGES,
+    *clients.PAGES,
+    *gateways.PAGES,
+    *keys.PAGES,
+]

@@ -1,0 +1,106 @@
+"""The settings of a chat client, by tab."""
+
+from aivax_app.accounts.staff import Role
+from aivax_app.ui.console.fields import Area, Choice, Color, Integer, Item, Lines, Only, Rows, Text, Toggle
+from aivax_app.ui.console.state import has_role
+
+APPEARANCE: list[Item] = [
+    Text("clientParameters.pageTitle", "Title", half=True, blank=""),
+    Color("clientParameters.primaryColor", "Colour", half=True),
+    Text("clientParameters.logoImageUrl", "Logo address", placeholder="https://example.com/logo.png"),
+    Text("clientParameters.helloLabel", "Greeting", blank=""),
+    Text("clientParameters.helloSubLabel", "Line under the greeting", blank=""),
+    Text("clientParameters.textAreaPlaceholder", "Hint in the message box", half=True, blank=""),
+    Choice(
+        "clientParameters.languageCode",
+        "Language",
+        half=True,
+        options={"": "The visitor's own", "en": "English", "pt-BR": "Português (Brasil)"},
+    ),
+    Rows(
+        "clientParameters.suggestionButtons",
+        "Suggestion buttons",
+        "Shown on an empty chat. A click sends the message.",
+        add="Add a suggestion",
+        items=[
+            Text("label", "Button label", half=True, blank=""),
+            Text("prompt", "Message it sends", half=True, blank=""),
+        ],
+    ),
+    Toggle(
+        "clientParameters.showToolCalls",
+        "Show reasoning and tool activity",
+        "When off, visitors see only a status line.",
+    ),
+    Toggle("clientParameters.debug", "Debug", "Shows each answer's token count."),
+]
+
+# What the live preview is sent. Never customScripts.
+PREVIEWED = [
+    "pageTitle",
+    "primaryColor",
+    "logoImageUrl",
+    "helloLabel",
+    "helloSubLabel",
+    "textAreaPlaceholder",
+    "languageCode",
+    "suggestionButtons",
+    "customStyles",
+]
+
+ACCESS: list[Item] = [
+    Toggle(
+        "clientParameters.allowAnonymous",
+        "Public",
+        "Anyone can start a conversation through the snippet. When off, only sessions made by your backend can.",
+    ),
+    Lines(
+        "clientParameters.allowedFrameOrigins",
+        "Sites that may embed the chat",
+        "One a line. Leave empty to allow any site.",
+        placeholder="https://shop.example.com",
+    ),
+    Text(
+        "clientParameters.userNamespace",
+        "User namespace",
+        "Clients with the same value treat the same tag as the same person.",
+    ),
+]
+
+LIMITS: list[Item] = [
+    Integer("limitingParameters.messagesPerHour", "Messages per hour", "For each visitor."),
+    Integer("limitingParameters.maxMessages", "Messages per conversation", "Questions and answers together."),
+    Integer(
+        "limitingParameters.sessionsPerHourPerAddress",
+        "New conversations per hour",
+        "For each network address.",
+    ),
+    Integer(
+        "limitingParameters.tokensPerDay",
+        "Tokens per day",
+        "For all visitors together.",
+        placeholder="No limit",
+    ),
+]
+
+CUSTOM_CODE: list[Item] = [
+    Area(
+        "clientParameters.customStyles",
+        "Custom CSS",
+        "Applies inside the chat only.",
+        look="code",
+        attributes={"spellCheck": False},
+    ),
+    Only(
+        has_role(Role.ADMIN),
+        [
+            Area(
+                "clientParameters.customScripts",
+                "Custom JavaScript",
+                "Runs inside the chat, but never in this preview.",
+                look="code",
+                attributes={"spellCheck": False},
+            ),
+        ],
+    ),
+]

@@ -1,0 +1,114 @@
+"""One conversation, step by step, with the real cause of whatever went wrong."""
+
+import asyncio
+from typing import Any
+
+import reflex as rx
+
+from aivax_app.accounts.staff import Role
+from aivax_app.logs import reading
+from aivax_app.logs.tables import Conversation, LogEntry
+from aivax_app.ui.console import parts, paths
+from aivax_app.ui.console.language import t
+from aivax_app.ui.console.shell import Page
+from aivax_app.ui.console.state import ConsoleState, loads
+from aivax_app.ui.markdown import render_markdown
+
+_SPEAKERS = {
+    "user": "Visitor",
+    "assistant": "Assistant",
+    "tool": "Tool result",
+    "error": "Error",
+    "event": "Event",
+}
+
+
+class Transcript(ConsoleState):
+    title: rx.Field[str] = rx.field("")
+    facts: rx.Field[list[list[str]]] = rx.field(default_factory=list)
+    steps: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
+
+    @rx.event
+    @loads(Role.SUPPORT)
+    async def load(self) -> None:
+        found = await reading.transcript(self._record_id())
+        self.title = found.conversation.title or t("Untitled conversation")
+        self.facts = _facts(found.conversation)
+        self.steps = await asyncio.to_thread(lambda: [_step(entry) for entry in found.entries])
+
+
+def _facts(conversation: Conversation) -> list[list[str]]:
+    facts = [
+        (t("Chat client"), conversation.client_name),
+        (t("Gateway"), conversation.gateway_name),
+        (t("Model"), conversation.model),
+        (t("Channel"), conversation.channel),
+        (t("User"), conversation.external_user_id),
+        (
+            t("Tokens"),
+            t(
+                "{read:,} in, {written:,} out",
+                read=conversation.input_tokens,
+                written=conversation.output_tokens,
+            ),
+        ),
+        *conversation.caller_metadata.items(),
+    ]
+    return [[label, str(value)] for label, value in facts if value]
+
+
+def _step(entry: LogEntry) -> dict[str, str]:
+    message, role = entry.message, entry.role or entry.kind
+    calls = (message and message.tool_calls) or []
+    return {
+        "role": role,
+        "speaker": t(_SPEAKERS.get(role, "System")),
+        "at": entry.created_at.isoformat(),
+        "text": "" if role == "assistant" else entry.text,
+        "html": render_markdown(entry.text) if role == "assistant" else "",
+        "reasoning": (message and message.reasoning) or "",
+        "calls": "\n".join(f"{call.function.name}({call.function.arguments})" for call in calls),
+        "failures": "\n".join(reading.load_failures(entry)),
+    }
+
+
+def _folded(label: str, text: Any) -> rx.Component:
+    return rx.cond(text, rx.el.details(rx.el.summary(label), rx.el.pre(text)))
+
+
+def _message(step: Any) -> rx.Component:
+    plain = rx.el.p(step["text"], class_name="plain")
+    missing = parts.callout(
+        rx.el.b(t("Context that failed to load")), rx.el.pre(step["failures"]), tone="warn"
+    )
+    return rx.el.article(
+        rx.el.header(rx.el.b(step["speaker"]), parts.local_time(step["at"])),
+        rx.cond(step["failures"], missing),
+        _folded(t("Reasoning"), step["reasoning"]),
+        rx.cond(step["html"], rx.html(step["html"], class_name="body")),
+        rx.cond(
+            step["role"] == "error",
+            parts.callout(plain, tone="bad"),
+            rx.cond(step["text"], rx.el.div(plain, class_name="body")),
+        ),
+        _folded(t("Tool calls"), step["calls"]),
+        class_name=f"message {step['role']}",
+    )
+
+
+def _page() -> rx.Component:
+    return parts.stack(
+        parts.heading(
+            Transcript.title,
+            parts.button(t("Refresh"), Transcript.load),
+            back=(t("Conversations"), paths.CONVERSATIONS),
+        ),
+        rx.el.div(
+            parts.card(rx.foreach(Transcript.steps, _message)),
+            parts.card(parts.facts(Transcript.facts)),
+            class_name="split transcript",
+        ),
+    )
+
+
+PAGES = [Page(f"{paths.CONVERSATIONS}/[record]", "Conversation", _page, Transcript.load)]

@@ -1,0 +1,16 @@
+"""The console's addresses."""
+
+HOME = "/console"
+LOGIN = f"{HOME}/login"
+SETUP = f"{HOME}/setup"
+CONVERSATIONS = f"{HOME}/conversations"
+CLIENTS = f"{HOME}/clients"
+GATEWAYS = f"{HOME}/gateways"
+KEYS = f"{HOME}/keys"
+
+# Stands for the id in the address of a record that is not saved yet.
+NEW = "new"
+
+SIGN_IN = f"{HOME}/auth/login"
+SIGN_OUT = f"{HOME}/auth/logout"
+CREATE_ADMIN = f"{HOME}/auth/setup"

@@ -1,0 +1,102 @@
+"""The frame around every page: navigation, account, and the loading and error states."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import reflex as rx
+from reflex_components_core.core.banner import has_connection_errors
+
+from aivax_app.accounts.staff import Role
+from aivax_app.ui.console import browser, parts, paths
+from aivax_app.ui.console.language import t
+from aivax_app.ui.console.state import ConsoleState, has_role
+
+
+@dataclass(frozen=True)
+class Page:
+    route: str
+    title: str
+    content: Callable[[], rx.Component]
+    on_load: Any
+    # A page with an icon is listed in the navigation, for the roles that may load it.
+    icon: str = ""
+
+    @property
+    def role(self) -> Role:
+        return self.on_load.fn.least_role
+
+
+def brand() -> rx.Component:
+    return rx.el.div(parts.icon("message-circle"), "Aivax", class_name="brand")
+
+
+def _navigation_link(page: Page, current: Page) -> rx.Component:
+    inside = page.route != paths.HOME and current.route.startswith(f"{page.route}/")
+    here = {"aria-current": "page"} if page is current or inside else {}
+    return rx.cond(
+        has_role(page.role),
+        parts.link(parts.icon(page.icon), t(page.title), to=page.route, custom_attrs=here),
+    )
+
+
+def _account() -> rx.Component:
+    role = rx.match(ConsoleState.role, *((role.value, t(role.value.capitalize())) for role in Role), "")
+    sign_out = browser.PostedDraft.create(
+        rx.el.button(
+            parts.icon("log-out"),
+            class_name="button ghost icon",
+            aria_label=t("Sign out"),
+            title=t("Sign out"),
+        ),
+        action=paths.SIGN_OUT,
+        initial={},
+    )
+    return rx.el.div(
+        rx.el.div(rx.el.p(ConsoleState.email), parts.muted(role)), sign_out, class_name="account"
+    )
+
+
+def _notices() -> rx.Component:
+    toast = ConsoleState.toast
+    return rx.el.div(
+        # A list of one, so that a new key replays the animation.
+        rx.foreach(
+            rx.cond(toast["id"], [toast], []).to(list[dict[str, str]]),
+            lambda item: rx.el.div(item["text"], key=item["id"], class_name=f"toast {item['tone']}"),
+        ),
+        rx.cond(
+            has_connection_errors,
+            rx.el.div(t("Reconnecting… What you typed is kept."), class_name="toast bad lasting"),
+        ),
+        role="status",
+    )
+
+
+def framed(page: Page, pages: list[Page]) -> rx.Component:
+    failure = parts.empty(
+        "circle-alert",
+        t("This page cannot be shown"),
+        ConsoleState.failure,
+        parts.link(t("Back to the console"), to=paths.HOME, class_name="button"),
+    )
+    return browser.Styled.create(
+        rx.el.aside(
+            brand(),
+            rx.el.nav(
+                *(_navigation_link(other, page) for other in pages if other.icon), aria_label=t("Console")
+            ),
+            _account(),
+            class_name="sidebar",
+        ),
+        rx.el.main(
+            browser.Loaded.create(
+                rx.cond(ConsoleState.failure, failure, page.content()),
+                path=ConsoleState.shown,
+                label=t("Loading"),
+            ),
+            class_name="page",
+        ),
+        _notices(),
+        class_name="console shell",
+    )

@@ -1,0 +1,272 @@
+// A form's unsaved values. They live in the browser, so typing never waits for the server
+// and survives a lost connection. Python declares the fields (ui/console/fields.py).
+import { Children, createContext, useContext, useEffect, useId, useRef, useState } from "react";
+import { useBlocker } from "react-router";
+
+const SAVE_PATIENCE_MS = 15000;
+
+/** @type {import("react").Context<any>} */
+export const DraftContext = createContext(null);
+
+/** @type {(a: unknown, b: unknown) => boolean} */
+const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
+
+/** @type {(values: any, path: string) => any} */
+export const valueAt = (values, path) => path.split(".").reduce((node, key) => node?.[key], values);
+
+/** @type {(node: any, keys: string[], value: unknown) => any} */
+function withValue(node, [key, ...rest], value) {
+  if (key === undefined) return value;
+  const copy = Array.isArray(node) ? [...node] : { ...node };
+  copy[key] = withValue(copy[key], rest, value);
+  return copy;
+}
+
+/** Whether the field `path` is `parent` or lies inside it.
+ * @type {(path: string, parent: string) => boolean} */
+export const isWithin = (path, parent) => path === parent || path.startsWith(`${parent}.`);
+
+/** Values, and the errors that the server found in them. Editing a field clears its error.
+ * @param {any} initial */
+function useValues(initial) {
+  const form = useRef(/** @type {HTMLFormElement | null} */ (null));
+  const [values, setValues] = useState(initial);
+  const [errors, setErrors] = useState({});
+  const [problem, setProblem] = useState("");
+  const [refusals, setRefusals] = useState(0);
+  useEffect(() => {
+    const invalid = form.current?.querySelector("[aria-invalid=true]");
+    invalid?.dispatchEvent(new Event("reveal", { bubbles: true }));
+    requestAnimationFrame(() => /** @type {HTMLElement | null} */ (invalid)?.focus());
+  }, [refusals]);
+  return {
+    form,
+    values,
+    setValues,
+    errors,
+    problem,
+    /** @type {(path: string, value: unknown) => void} */
+    set(path, value) {
+      setValues((/** @type {any} */ current) => withValue(current, path.split("."), value));
+      setErrors((all) => Object.fromEntries(Object.entries(all).filter(([at]) => !isWithin(at, path))));
+      setProblem("");
+    },
+    /** @param {{errors?: object, problem?: string}} outcome */
+    report(outcome) {
+      setErrors(outcome.errors ?? {});
+      setProblem(outcome.problem ?? "");
+      if (outcome.problem) setRefusals((count) => count + 1);
+    },
+  };
+}
+
+/** A form saved through a Reflex event, which gets `{values, base}`; `outcome` is the reply.
+ * @param {any} props */
+export function Draft({ initial, outcome, onSave, leaveWarning, className, children }) {
+  const draft = useValues(initial);
+  const [base, setBase] = useState(initial);
+  const [sent, setSent] = useState(null);
+  const answered = useRef(outcome.id);
+  const dirty = !same(draft.values, base);
+
+  useEffect(() => {
+    const isReply = outcome.id && outcome.id !== answered.current;
+    answered.current = outcome.id;
+    if (isReply) {
+      draft.report(outcome);
+      setSent(null);
+    }
+    // A restarted server knows no values until it has loaded the page again.
+    if (!Object.keys(initial).length || (dirty && !(isReply && outcome.saved))) return;
+    if (!dirty || same(draft.values, sent)) draft.setValues(initial);
+    setBase(initial);
+  }, [outcome.id, JSON.stringify(initial)]);
+
+  useEffect(() => {
+    if (!sent) return;
+    const timer = setTimeout(() => setSent(null), SAVE_PATIENCE_MS);
+    return () => clearTimeout(timer);
+  }, [sent]);
+
+  useLeaveWarning(dirty && !sent && leaveWarning);
+
+  const submission = { values: draft.values, base };
+  const discard = () => {
+    draft.setValues(base);
+    draft.report({});
+  };
+  /** @param {import("react").FormEvent} event */
+  const submit = (event) => {
+    event.preventDefault();
+    if (sent) return;
+    setSent(draft.values);
+    onSave(submission);
+  };
+  return (
+    <DraftContext.Provider value={{ ...draft, dirty, busy: !!sent, submission, discard }}>
+      <form ref={draft.form} className={className} onSubmit={submit} noValidate>
+        {children}
+      </form>
+    </DraftContext.Provider>
+  );
+}
+
+/** @param {string | false | undefined} warning */
+function useLeaveWarning(warning) {
+  // The server redirects with `replace` after a create or a delete, when nothing is left to lose.
+  const blocker = useBlocker(({ historyAction }) => !!warning && historyAction !== "REPLACE");
+  useEffect(() => {
+    if (blocker.state !== "blocked") return;
+    if (confirm(warning || "")) blocker.proceed();
+    else blocker.reset();
+  }, [blocker.state]);
+  useEffect(() => {
+    if (!warning) return;
+    /** @param {Event} event */
+    const hold = (event) => event.preventDefault();
+    addEventListener("beforeunload", hold);
+    return () => removeEventListener("beforeunload", hold);
+  }, [warning]);
+}
+
+/** A form posted over HTTP, with the page's query, because only HTTP can set the login cookie.
+ * @param {any} props */
+export function PostedDraft({ action, initial, unreachable, className, children }) {
+  const draft = useValues(initial);
+  const [busy, setBusy] = useState(false);
+  const [interactive, setInteractive] = useState(false);
+  useEffect(() => setInteractive(true), []);
+  /** @param {import("react").FormEvent} event */
+  const submit = async (event) => {
+    event.preventDefault();
+    setBusy(true);
+    const body = JSON.stringify({ ...Object.fromEntries(new URLSearchParams(location.search)), ...draft.values });
+    const outcome = await fetch(action, { method: "POST", headers: { "Content-Type": "application/json" }, body })
+      .then((response) => response.json())
+      .catch(() => ({ problem: unreachable }));
+    if (outcome.next) return location.assign(outcome.next);
+    draft.report(outcome);
+    setBusy(false);
+  };
+  // Text typed into the prerendered page would be lost when React takes over.
+  if (!interactive) return null;
+  return (
+    <DraftContext.Provider value={{ ...draft, busy }}>
+      <form ref={draft.form} className={className} onSubmit={submit} noValidate>
+        {children}
+      </form>
+    </DraftContext.Provider>
+  );
+}
+
+/** @param {any} props */
+export function Submit({ label, discardLabel, unsavedLabel }) {
+  const { busy, dirty, problem, discard } = useContext(DraftContext);
+  return (
+    <div className="submit">
+      <p role="alert" className={problem ? "error" : "muted"}>
+        {problem || (dirty && unsavedLabel)}
+      </p>
+      {dirty && discardLabel && (
+        <button type="button" className="button ghost" onClick={discard}>
+          {discardLabel}
+        </button>
+      )}
+      <button type="submit" className="button primary" aria-busy={busy}>
+        {label}
+      </button>
+    </div>
+  );
+}
+
+/** Hands the unsaved form to a Reflex event.
+ * @param {any} props */
+export function DraftButton({ onPress, busy, children }) {
+  const { submission } = useContext(DraftContext);
+  return (
+    <button type="button" className="button" aria-busy={busy} onClick={() => busy || onPress(submission)}>
+      {children}
+    </button>
+  );
+}
+
+/** Shows its children while the field `path` has (or, with `negate`, lacks) the value `equals`.
+ * @param {any} props */
+export function When({ path, equals, negate, children }) {
+  const matches = valueAt(useContext(DraftContext).values, path) === equals;
+  return matches === !negate ? children : null;
+}
+
+/** One child per label. A hidden tab opens when a field in it is refused.
+ * @param {any} props */
+export function Tabs({ labels, children }) {
+  const [open, setOpen] = useState(0);
+  const id = useId();
+  /** @param {import("react").KeyboardEvent<HTMLElement>} event */
+  const move = (event) => {
+    const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+    if (!step) return;
+    const next = (open + step + labels.length) % labels.length;
+    setOpen(next);
+    document.getElementById(`${id}tab${next}`)?.focus();
+  };
+  return (
+    <div className="tabs">
+      <div role="tablist" onKeyDown={move}>
+        {labels.map((/** @type {string} */ label, /** @type {number} */ index) => (
+          <button
+            key={index}
+            id={`${id}tab${index}`}
+            type="button"
+            role="tab"
+            aria-selected={index === open}
+            tabIndex={index === open ? 0 : -1}
+            onClick={() => setOpen(index)}
+          >
+            {label}
+          </button>
+        ))}
+      </div>
+      {Children.map(children, (child, index) => (
+        <div
+          role="tabpanel"
+          aria-labelledby={`${id}tab${index}`}
+          hidden={index !== open}
+          ref={(panel) => {
+            const reveal = () => setOpen(index);
+            panel?.addEventListener("reveal", reveal);
+            return () => panel?.removeEventListener("reveal", reveal);
+          }}
+        >
+          {child}
+        </div>
+      ))}
+    </div>
+  );
+}
+
+/** @type {(value: unknown) => unknown} */
+const withoutUnfinishedRows = (value) =>
+  Array.isArray(value) ? value.filter((row) => !Object.values(row).includes("")) : value;
+
+/** The chat page, dressed in the unsaved values of the settings named in `keys`.
+ * @param {any} props */
+export function Preview({ src, path, keys, title }) {
+  const settings = valueAt(useContext(DraftContext).values, path);
+  const frame = useRef(/** @type {HTMLIFrameElement | null} */ (null));
+  const parameters = Object.fromEntries(keys.map((/** @type {string} */ key) => [key, withoutUnfinishedRows(settings[key])]));
+  useEffect(() => {
+    if (!src) return;
+    const chat = frame.current?.contentWindow;
+    const send = () => chat?.postMessage({ type: "aivax:preview", parameters }, new URL(src, location.href).origin);
+    /** @param {MessageEvent} event */
+    const greet = (event) => event.source === chat && event.data?.type === "aivax:preview-ready" && send();
+    const timer = setTimeout(send, 120);
+    addEventListener("message", greet);
+    return () => {
+      clearTimeout(timer);
+      removeEventListener("message", greet);
+    };
+  }, [src, JSON.stringify(parameters)]);
+  return src ? <iframe ref={frame} src={src} title={title} /> : null;
+}

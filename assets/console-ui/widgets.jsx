@@ -1,0 +1,88 @@
+// The few parts of the console that need the browser: its address, clock, clipboard and dialogs.
+import { useEffect, useId, useRef, useState } from "react";
+import { useLocation } from "react-router";
+
+/** Shows a skeleton until the server has loaded this very page, and never goes back to it:
+ * a reconnect must not unmount a half-filled form.
+ * @param {any} props */
+export function Loaded({ path, label, children }) {
+  const here = useLocation().pathname.replace(/\/$/, "");
+  const [shown, setShown] = useState("");
+  if (path === here && shown !== here) setShown(here);
+  if (shown === here) return children;
+  return (
+    <div className="skeleton" role="status" aria-label={label}>
+      <i /> <i /> <i /> <i />
+    </div>
+  );
+}
+
+/** @param {any} props */
+export function LocalTime({ value }) {
+  if (!value) return null;
+  const moment = new Date(value);
+  return (
+    <time dateTime={value} title={moment.toLocaleString()}>
+      {moment.toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" })}
+    </time>
+  );
+}
+
+/** @param {any} props */
+export function Copyable({ text, label, doneLabel }) {
+  const code = useRef(/** @type {HTMLElement | null} */ (null));
+  const [copied, setCopied] = useState(false);
+  const copy = async () => {
+    if (code.current) getSelection()?.selectAllChildren(code.current);
+    // Pages on plain HTTP have no navigator.clipboard.
+    await (navigator.clipboard?.writeText(text) ?? document.execCommand("copy"));
+    setCopied(true);
+    setTimeout(() => setCopied(false), 2000);
+  };
+  return (
+    <div className="copyable">
+      <code ref={code}>{text}</code>
+      <button type="button" className="button" onClick={copy} aria-live="polite">
+        {copied ? doneLabel : label}
+      </button>
+    </div>
+  );
+}
+
+/** A button that asks before it acts.
+ * @param {any} props */
+export function Confirm({ label, question, consequence, cancelLabel, onConfirm }) {
+  const dialog = useRef(/** @type {HTMLDialogElement | null} */ (null));
+  const id = useId();
+  const close = () => dialog.current?.close();
+  return (
+    <>
+      <button type="button" className="button danger" onClick={() => dialog.current?.showModal()}>
+        {label}
+      </button>
+      <dialog ref={dialog} aria-labelledby={id}>
+        <h2 id={id}>{question}</h2>
+        <p className="muted">{consequence}</p>
+        <div className="actions">
+          <button type="button" className="button" onClick={close}>
+            {cancelLabel}
+          </button>
+          <button type="button" className="button destructive" onClick={() => (close(), onConfirm())}>
+            {label}
+          </button>
+        </div>
+      </dialog>
+    </>
+  );
+}
+
+/** Fires a Reflex event at intervals while the tab is visible, so each refresh passes the guard.
+ * @param {any} props */
+export function Poll({ seconds, onTick }) {
+  useEffect(() => {
+    onTick();
+    const timer = setInterval(() => document.hidden || onTick(), seconds * 1000);
+    return () => clearInterval(timer);
+  }, [seconds]);
+  return null;
+}
