@@ -10,7 +10,7 @@ from tests.support.loopback import Loopback
 from tests.support.provider import Provider
 from tests.support.server import Server
 
-pytest_plugins = ["tests.support.browser"]
+pytest_plugins = ["tests.support.browser", "tests.support.console"]
 
 hypothesis.settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=100

@@ -52,7 +52,7 @@ ACCESS: list[Item] = [
     Toggle(
         "clientParameters.allowAnonymous",
         "Public",
-        "Anyone can start a conversation through the snippet. When off, only sessions made by your backend can.",
+        "Anyone can start a conversation through the snippet. When off, only your backend can.",
     ),
     Lines(
         "clientParameters.allowedFrameOrigins",

@@ -129,7 +129,7 @@ TOOLS: list[Item] = [
         "parameters.tools",
         "Client-side tools",
         "A JSON array of OpenAI function tools. The model asks for them, and your application runs them.",
-        placeholder='[{"type": "function", "function": {"name": "find_order", "parameters": {"type": "object"}}}]',
+        placeholder='[{"type": "function", "function": {"name": "find_order"}}]',
         blank=[],
     ),
     Integer("parameters.maxToolRounds", "Tool rounds per answer", "1 to 100."),

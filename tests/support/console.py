@@ -1,0 +1,81 @@
+"""A signed-in console page, and a client for Reflex's socket."""
+
+import json
+import re
+from functools import cache
+from uuid import uuid4
+
+import pytest
+from websockets.sync.client import connect
+
+ADMIN = {"email": "admin@example.com", "password": "a long enough password"}
+COOKIE = "aivax_login"
+ROOT_STATE = "reflex___state____state"
+
+
+def setup_token(server):
+    return re.search(r"/console/setup\?token=(\S+)", server.output)[1]
+
+
+@cache
+def _make_admin(server):
+    made = server.client_with({}).post("/console/auth/setup", json=ADMIN | {"token": setup_token(server)})
+    assert made.status_code == 200, made.text
+
+
+def admin_login(server):
+    """The cookie value of a new login."""
+    _make_admin(server)
+    return server.client_with({}).post("/console/auth/login", json=ADMIN).cookies[COOKIE]
+
+
+def signed_in(page, server, path="/console"):
+    page.context.add_cookies([{"name": COOKIE, "value": admin_login(server), "url": server.url}])
+    page.goto(server.url + path)
+    return page
+
+
+@pytest.fixture
+def console(page, server):
+    """The console's home page on the shared server, as an admin."""
+    return signed_in(page, server)
+
+
+class Socket:
+    """Speaks Socket.IO as a Reflex page does. `heard` is everything that the server has sent."""
+
+    def __init__(self, server, login=None, token=None):
+        self.token = token or str(uuid4())
+        self.heard = ""
+        self._socket = connect(
+            f"ws://127.0.0.1:{server.port}/_event/?EIO=4&transport=websocket&token={self.token}",
+            additional_headers={"Cookie": f"{COOKIE}={login}"} if login else {},
+            proxy=None,
+        ).__enter__()
+        self._socket.recv(20)
+        self._socket.send("40/_event,")
+        self.until("40/_event")
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._socket.close()
+
+    def emit(self, name, path="/console", **payload):
+        route = {"pathname": path, "asPath": path, "query": {}}
+        event = {"name": name, "payload": payload, "token": self.token, "router_data": route}
+        self._socket.send("42/_event," + json.dumps(["event", event]))
+
+    def until(self, text):
+        while True:
+            frame = self._socket.recv(20)
+            if frame == "2":
+                self._socket.send("3")
+            self.heard += frame
+            if text in frame:
+                return frame
+
+    def hydrate(self, path="/console"):
+        self.emit(f"{ROOT_STATE}.hydrate", path)
+        return self.until("is_hydrated")
