@@ -13,7 +13,7 @@ from aivax_app.clients import turns
 from aivax_app.gateway.events import Event, ReasoningDelta, StepStarted, TextDelta, ToolFinished, ToolStarted
 from aivax_app.gateway.parameters import Word
 from aivax_app.messages import Part, Tools
-from aivax_app.wire import Wire
+from aivax_app.wire import BlankIsNone, Wire
 
 
 def _as_list(value: Any) -> Any:
@@ -25,15 +25,16 @@ def _as_parts(value: Any) -> Any:
 
 
 class InferenceOptions(Wire):
-    reasoning_effort: Word | None = None
+    reasoning_effort: Annotated[Word | None, BlankIsNone] = None
 
     unsupported: ClassVar = {"renderingMode": ("default", "Default"), "toolInvocationExplanations": ()}
 
 
 class PromptRequest(Wire):
     prompt: Messages
-    commit: bool = True
-    stream: bool = False
+    # Typed clients send an option that was not set as null.
+    commit: Annotated[bool, BeforeValidator(lambda given: True if given is None else given)] = True
+    stream: Annotated[bool, BeforeValidator(lambda given: False if given is None else given)] = False
     instructions: Annotated[
         list[Annotated[str, Field(max_length=MAX_TEXT_LENGTH)]],
         Field(max_length=100),

@@ -73,7 +73,7 @@ def admit(db: Db, session_id: str, prompt: Prompt) -> Admitted | Answered:
     if earlier and (answered := _earlier_answer(db, session, earlier)):
         return answered
     limits.check_daily_tokens(db, client)
-    if earlier or not prompt.messages:
+    if earlier or not prompt.messages or _repeats_unfinished(db, session, prompt):
         turn, added = _reopen(db, client, session, subject), []
     else:
         turn = Turn(session_id=session.id, commits=prompt.commit)
@@ -128,8 +128,10 @@ def _earlier_answer(db: Db, session: ChatSession, sent: SessionMessage) -> Answe
     turn = db.get(Turn, sent.turn_id) if sent.turn_id else None
     if session.turn_id is None and history.last_id(db, session.id) == sent.id:
         return None
-    if turn and turn.id == session.turn_id and turn.status in _UNFINISHED:
-        return None
+    if turn and turn.status in _UNFINISHED:
+        if turn.id == session.turn_id:
+            return None
+        raise Conflict("This prompt got no answer, and the conversation has moved on. Send it as a new one.")
     generated = select(SessionMessage).where(
         SessionMessage.session_id == session.id,
         SessionMessage.sequence > sent.sequence,
@@ -141,6 +143,24 @@ def _earlier_answer(db: Db, session: ChatSession, sent: SessionMessage) -> Answe
         Usage(prompt_tokens=turn.prompt_tokens, completion_tokens=turn.completion_tokens) if turn else Usage()
     )
     return Answered(messages, usage)
+
+
+def _repeats_unfinished(db: Db, session: ChatSession, prompt: Prompt) -> bool:
+    """A caller with no key answers a failure by sending the same messages, which are stored already."""
+    turn = db.get(Turn, session.turn_id) if session.turn_id else None
+    if prompt.client_key or not prompt.commit or not turn or turn.status not in _UNFINISHED:
+        return False
+    submitted = select(SessionMessage).where(
+        SessionMessage.session_id == session.id,
+        SessionMessage.turn_id == turn.id,
+        ~col(SessionMessage.generated),
+    )
+    stored = [row.message for row in db.exec(submitted.order_by(col(SessionMessage.sequence)))]
+    return _as_sent(stored[-len(prompt.messages) :]) == _as_sent(prompt.messages)
+
+
+def _as_sent(messages: list[Message]) -> list[dict[str, Any]]:
+    return [message.model_dump(exclude={"id"}) for message in messages]
 
 
 def _reopen(db: Db, client: ChatClient, session: ChatSession, subject: recording.Subject) -> Turn:
