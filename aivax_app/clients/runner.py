@@ -58,6 +58,8 @@ class Runner:
     async def _infer(self) -> None:
         inference = self._admitted.inference
         stored = await history.messages(self._admitted.session.id)
+        if not stored and not inference.messages:
+            raise Conflict("The session was reset or ended before this answer began.", code="cancelled")
         await pipeline.run(replace(inference, messages=stored + inference.messages), self._on_event)
         if not self.answer.messages():
             answered = self.answer.steps[-1].answered

@@ -62,7 +62,7 @@ def expired() -> NotAuthenticated:
 @writes
 def create(db: Db, client_id: str, new: NewSession) -> ChatSession:
     """A tag that has an active session gets that one back, with the new context and expiry."""
-    client = chat_clients.get.within(db, client_id)
+    client = _kept_client(db, client_id)
     person = people.identify.within(db, namespace(client), new.tag) if new.tag else people.new_anonymous(db)
     session = active_or_new(db, client, person, extension=_EXTENSION_SECONDS)
     session.extra_context = new.extra_context
@@ -74,11 +74,17 @@ def create(db: Db, client_id: str, new: NewSession) -> ChatSession:
 
 @writes
 def create_anonymous(db: Db, client_id: str, address: str) -> ChatSession:
-    client = chat_clients.get.within(db, client_id)
+    client = _kept_client(db, client_id)
     if not client.parameters.allow_anonymous:
         raise Forbidden("This chat is not public.", code="not_public")
     limits.count_session(db, client, address)
     return active_or_new(db, client, people.new_anonymous(db), extension=ANONYMOUS_SECONDS)
+
+
+def _kept_client(db: Db, client_id: str) -> ChatClient:
+    """It cannot be deleted before this transaction has given it a session."""
+    db.get(ChatClient, client_id, with_for_update={"read": True, "key_share": True})
+    return chat_clients.get.within(db, client_id)
 
 
 def namespace(client: ChatClient, channel: str = WEB) -> str:
@@ -157,7 +163,8 @@ def find(db: Db, client_id: str, *, session_id: str | None, tag: str | None) -> 
         ChatSession.client_id == client_id, ChatSession.expires_at > now(), wanted
     )
     # A backend's own tag comes before a messenger's that happens to read the same.
-    session = db.scalar(query.order_by(col(ChatSession.channel) != WEB).limit(1))
+    # After a change of `userNamespace` it may have two sessions, and the newer is the one in use.
+    session = db.scalar(query.order_by(col(ChatSession.channel) != WEB, col(ChatSession.id).desc()).limit(1))
     if session is None:
         raise NotFound("No such active session.")
     return session
