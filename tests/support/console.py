@@ -2,6 +2,8 @@
 
 import json
 import re
+import subprocess
+import sys
 from functools import cache
 from uuid import uuid4
 
@@ -27,6 +29,31 @@ def admin_login(server):
     """The cookie value of a new login."""
     _make_admin(server)
     return server.client_with({}).post("/console/auth/login", json=ADMIN).cookies[COOKIE]
+
+
+_NEW_MEMBER = """
+import asyncio, sys
+from aivax_app.accounts import logins, staff
+from aivax_app.store.database import writes
+
+@writes
+def add(db):
+    account = staff.Account(email=sys.argv[1], role=sys.argv[2], password_hash="")
+    db.add(account)
+    db.flush()
+    return logins.start.within(db, account.member)
+
+async def main():
+    print(await add())
+
+asyncio.run(main())
+"""
+
+
+def login_as(server, role):
+    """The cookie value of a new member with this role."""
+    line = [sys.executable, "-c", _NEW_MEMBER, f"{uuid4().hex}@example.com", role]
+    return subprocess.check_output(line, env=server.env, cwd=server.folder, text=True).strip()
 
 
 def signed_in(page, server, path="/console"):

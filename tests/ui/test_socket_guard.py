@@ -3,10 +3,12 @@
 import inspect
 
 from aivax_app.ui.console.access import handler_roles
+from aivax_app.ui.console.pages.clients import Clients
 from aivax_app.ui.console.pages.gateways import Gateways
+from aivax_app.ui.console.pages.keys import Keys
 from aivax_app.ui.console.state import ConsoleState
-from tests.support.console import ADMIN, COOKIE, Socket, admin_login, setup_token
-from tests.support.server import GATEWAYS
+from tests.support.console import ADMIN, COOKIE, Socket, admin_login, login_as, setup_token
+from tests.support.server import CLIENTS, GATEWAYS
 
 LIST_GATEWAYS = f"{Gateways.get_full_name()}.load_list"
 
@@ -87,3 +89,20 @@ def test_a_console_with_its_own_host_works_only_there(new_server):
         elsewhere.emit(LIST_GATEWAYS)
         elsewhere.until("/console/login")
         assert "Fernleaf" not in elsewhere.heard
+
+
+def test_an_operator_can_change_no_script_and_make_no_key(server, provider):
+    client = server.client(server.gateway(provider))
+    base = {"aiGatewayId": "unchanged", "clientParameters": {"customScripts": ""}}
+    edit = {"base": base, "values": base | {"clientParameters": {"customScripts": "planted()"}}}
+    with Socket(server, login_as(server, "operator")) as operator:
+        operator.hydrate()
+        operator.emit(f"{Clients.get_full_name()}.save", f"/console/clients/{client}", submission=edit)
+        operator.until("Only an admin may change custom JavaScript.")
+        operator.emit(
+            f"{Keys.get_full_name()}.create", submission={"values": {"label": "Mine", "type": "private"}}
+        )
+        operator.emit(f"{Clients.get_full_name()}.delete", "/console/clients/missing")
+        operator.until("No such chat client.")
+        assert "sk-aiv" not in operator.heard
+    assert "planted" not in server.api.get(f"{CLIENTS}/{client}").text

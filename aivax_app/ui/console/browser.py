@@ -12,7 +12,7 @@ _with_submission = passthrough_event_spec(dict[str, Any])
 class Styled(rx.el.Div):
     """A page's root. Importing the stylesheet here keeps it out of the chat page."""
 
-    def add_imports(self) -> dict[str, str]:
+    def add_imports(self) -> dict[str, Any]:
         return {"": f"{_FOLDER}/console.css"}
 
 
