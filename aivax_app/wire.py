@@ -52,7 +52,7 @@ class Wire(BaseModel):
         if not cls.unsupported or not isinstance(data, dict):
             return data
         for name, harmless in cls.unsupported.items():
-            if data.get(name) and data[name] not in harmless:
+            if _asks_for_something(data.get(name), harmless):
                 raise ValueError(f"{name} is not supported by this server.")
         return {name: value for name, value in data.items() if name not in cls.unsupported}
 
@@ -68,6 +68,12 @@ class Wire(BaseModel):
     def to_storage(self) -> str:
         """JSON with the secrets in it, for `store.secrets.seal`."""
         return self.model_dump_json(context={"reveal": True})
+
+
+def _asks_for_something(value: Any, harmless: tuple[Any, ...]) -> bool:
+    if isinstance(value, dict):
+        return any(_asks_for_something(item, harmless) for item in value.values())
+    return bool(value) and value not in harmless
 
 
 def parse(model: type[Model], data: Any) -> Model:

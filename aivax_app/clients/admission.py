@@ -70,6 +70,8 @@ def admit(db: Db, session_id: str, prompt: Prompt) -> Admitted | Answered:
         if prompt.client_key
         else None
     )
+    if earlier and _as_sent([earlier.message]) != _as_sent(prompt.messages[-1:]):
+        raise Conflict("This Idempotency-Key was already used for a different prompt.")
     if earlier and (answered := _earlier_answer(db, session, earlier)):
         return answered
     limits.check_daily_tokens(db, client)

@@ -61,7 +61,7 @@ class GatewayParameters(Wire):
         "toolInvocationExplanations": (),
         "enableBash": (),
         "bashOptions": (),
-        "moderationParameters": (),
+        "moderationParameters": ("LayeredGuardrail", "SelfAssessment"),
         "multimodalResolverParameters": (),
         "flags": (),
     }

@@ -2,6 +2,7 @@
 
 import asyncio
 import importlib
+import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -121,7 +122,8 @@ def _for_provider(message: Message) -> dict[str, Any]:
     if message.role == "tool":
         sent["tool_call_id"] = message.tool_call_id
     elif message.name:
-        sent["name"] = message.name
+        # OpenAI refuses a name with a space or an accent, and would go on refusing the stored history.
+        sent["name"] = re.sub("[^A-Za-z0-9_-]", "_", message.name)[:64]
     if message.extra_content is not None:
         sent["extra_content"] = message.extra_content
     return sent

@@ -137,7 +137,8 @@ def test_a_bad_client_is_refused_by_field(server, provider, parameters, named):
 
 
 def test_a_missing_feature_that_is_switched_off_is_no_error(server, provider):
-    assert server.gateway(provider, enableBash=False, assistantPrefill=None, flags=[])
+    moderation = {"mode": "LayeredGuardrail", "violenceThreshold": 0}
+    assert server.gateway(provider, enableBash=False, flags=[], moderationParameters=moderation)
 
 
 def test_ids_are_checked(server):

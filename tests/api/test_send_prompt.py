@@ -174,6 +174,7 @@ def test_an_idempotency_key_stores_and_answers_once(session, provider):
     assert session.send("Hi", key).status_code == 502
     first, again = (data(session.send("Hi", key)) for _ in range(2))
     assert first == again
+    assert session.send("Something else", key).status_code == 409
     assert len(provider.calls) == 2
     assert session.history() == [("user", "Hi"), ("assistant", "Echo: Hi")]
 
@@ -257,3 +258,8 @@ def test_a_customers_page_may_call_the_session_routes_but_not_management(server,
         == "*"
     )
     assert "access-control-allow-origin" not in server.api.get("/api/v1/ai-gateways", headers=asking).headers
+
+
+def test_a_name_that_providers_refuse_is_sent_in_a_form_that_they_take(session, provider):
+    session.ask({"role": "user", "name": "Zoé B.", "content": "Hi"})
+    assert provider.messages[0]["name"] == "Zo__B_"
