@@ -4,13 +4,12 @@ from uuid import UUID
 
 from aivax_app.accounts import staff
 from aivax_app.clients import chat_clients
+from aivax_app.clients.chat_clients import SAMPLE_CLIENT
 from aivax_app.gateway import gateways
 from aivax_app.settings import settings
 from aivax_app.store import values
 from aivax_app.store.database import Db, lock_name, writes
 from aivax_app.wire import parse
-
-SAMPLE_CLIENT = "sample_client_id"
 
 _INSTRUCTIONS = """You are the assistant of Fernleaf, an online shop for house plants.
 Answer briefly, from these facts:

@@ -15,6 +15,9 @@ from aivax_app.store.database import Db, reads, writes
 from aivax_app.store.secrets import seal
 from aivax_app.wire import Name, Wire, invalid_field
 
+SAMPLE_CLIENT = "sample_client_id"
+"""The stored value that names the client of the demo shop."""
+
 
 class NewClient(Wire):
     name: Name

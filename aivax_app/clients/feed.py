@@ -1,6 +1,6 @@
 """Follows a session for a chat page, and yields only what its visitor may see."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -67,7 +67,7 @@ class _Seen:
     status: TurnStatus | None = None
 
 
-async def follow(session_id: str) -> AsyncIterator[Change | Draft]:
+async def follow(session_id: str) -> AsyncGenerator[Change | Draft, None]:
     """Starts with the whole history, and raises `NotAuthenticated` when the session ends.
 
     A slow reader skips drafts. Close it (`contextlib.aclosing`) when the page goes.

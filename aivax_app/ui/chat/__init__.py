@@ -1,29 +1,29 @@
 """The visitor's chat page and the widget that frames it. Exposes what `ui.Area` describes."""
 
+from pathlib import Path
+
 import reflex as rx
-from fastapi import APIRouter
 from reflex.event import Event
 
-from aivax_app.ui import is_framework_event
+from aivax_app.ui.chat.addresses import PREVIEW_PATH
+from aivax_app.ui.chat.page import chat_page
+from aivax_app.ui.chat.routes import page_headers, router
+from aivax_app.ui.chat.sockets import followers
+from aivax_app.ui.chat.state import ChatState
 
-router = APIRouter()
-
-
-def _page() -> rx.Component:
-    return rx.el.main("Chat")
+__all__ = ["PREVIEW_PATH", "add_pages", "allows", "head_components", "page_headers", "router"]
 
 
 def add_pages(app: rx.App) -> None:
-    app.add_page(_page, route="/chat/[visitor_key]", title="Chat")
+    followers.app = app
+    for route in ("/chat/[chat_visitor_key]", "/embed/[chat_embedded_client]"):
+        app.add_page(chat_page, route=route, title="Chat", on_load=ChatState.load)
 
 
 def head_components() -> list[rx.Component]:
-    return []
-
-
-async def page_headers(path: str) -> dict[str, str] | None:
-    return None
+    source = Path(__file__).with_name("storage.js").read_text(encoding="utf-8")
+    return [rx.el.script(source)]
 
 
 async def allows(state: rx.State, event: Event) -> bool:
-    return is_framework_event(event)
+    return True

@@ -1,0 +1,41 @@
+"""The page's handles on the scripts in `assets/chat/`, which own what must not wait for the server."""
+
+from typing import Any
+
+import reflex as rx
+from reflex.event import passthrough_event_spec
+from reflex.vars import Var, VarData
+
+_FOLDER = "$/public/chat"
+
+
+def view(path: str, kind: Any = str) -> Any:
+    """A value of the browser's `View` (see `assets/chat/types.d.ts`)."""
+    source = VarData(imports={f"{_FOLDER}/view.js": "useView"}, hooks={"const view = useView();": None})
+    return Var(f"view.{path}", _var_data=source).to(kind)
+
+
+def text(name: str) -> Any:
+    """A string of the visitor's catalogue."""
+    return view(f"strings.{name}")
+
+
+def script(module: str, function: str) -> Any:
+    return Var(function, _var_data=VarData(imports={f"{_FOLDER}/{module}.js": function}))
+
+
+class Bridge(rx.Component):
+    library = f"{_FOLDER}/bridge.js"
+    tag = "Bridge"
+
+    connection: Var[str]
+    settings: Var[Any]
+    issued_key: Var[str]
+    change: Var[Any]
+    refusal: Var[Any]
+    answering: Var[bool]
+    on_resume: rx.EventHandler[passthrough_event_spec(str)]
+    on_send: rx.EventHandler[passthrough_event_spec(str, str, str)]
+
+    def add_imports(self) -> Any:
+        return {"": f"{_FOLDER}/chat.css"}

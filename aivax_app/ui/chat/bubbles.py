@@ -1,0 +1,55 @@
+"""Messages and settings in the form that the page shows them."""
+
+from typing import Any, TypedDict
+
+from aivax_app.clients.feed import Said
+from aivax_app.clients.parameters import ClientParameters
+from aivax_app.ui.chat.strings import Strings
+from aivax_app.ui.markdown import render_markdown
+
+_LOOK = {
+    "page_title",
+    "primary_color",
+    "logo_image_url",
+    "hello_label",
+    "hello_sub_label",
+    "text_area_placeholder",
+    "suggestion_buttons",
+    "custom_styles",
+    "custom_scripts",
+}
+
+
+class ToolStep(TypedDict):
+    name: str
+    done: bool
+
+
+class Bubble(TypedDict):
+    id: str
+    role: str
+    content: str
+    """Plain text from the visitor, or safe HTML from the assistant."""
+    reasoning: str
+    tools: list[ToolStep]
+    note: str
+    usage: str
+
+
+def look_of(parameters: ClientParameters) -> dict[str, Any]:
+    return parameters.model_dump(mode="json", include=_LOOK)
+
+
+def bubbles_of(messages: list[Said], strings: Strings) -> list[Bubble]:
+    return [
+        Bubble(
+            id=said.client_key or said.id,
+            role=said.role,
+            content=said.text if said.role == "user" else render_markdown(said.text),
+            reasoning=said.reasoning,
+            tools=[ToolStep(name=name, done=True) for name in said.tools],
+            note=strings["stopped" if said.ending == "stopped" else "incomplete"] if said.ending else "",
+            usage=strings["usage"].format(tokens=said.tokens) if said.tokens else "",
+        )
+        for said in messages
+    ]

@@ -1,0 +1,35 @@
+"""What a visitor is told when something goes wrong, and what they are offered."""
+
+import math
+from typing import Literal, NamedTuple
+
+from aivax_app.clients.feed import Change
+from aivax_app.clients.tables import TurnStatus
+from aivax_app.errors import AivaxError, NotAuthenticated, RateLimited, SessionFull
+from aivax_app.ui.chat.strings import Strings
+
+MAX_MESSAGE_LENGTH = 20_000
+
+
+class Notice(NamedTuple):
+    text: str = ""
+    remedy: Literal["", "retry", "reset", "forget"] = ""
+
+
+def of_error(error: AivaxError, strings: Strings) -> Notice:
+    if isinstance(error, RateLimited):
+        return Notice(strings["problem_rate_limited"].format(minutes=math.ceil(error.retry_after / 60)))
+    if isinstance(error, NotAuthenticated):
+        return Notice(strings["problem_ended"], "forget")
+    wording = strings.get(f"problem_{error.code}", strings["problem_other"])
+    return Notice(wording.format(limit=MAX_MESSAGE_LENGTH), "reset" if isinstance(error, SessionFull) else "")
+
+
+def of_change(change: Change, strings: Strings) -> Notice:
+    if change.status == TurnStatus.FAILED:
+        return Notice(strings["problem_failed"], "retry")
+    if change.status == TurnStatus.INTERRUPTED:
+        return Notice(strings["problem_interrupted"], "retry")
+    if change.is_full and change.status != TurnStatus.RUNNING:
+        return Notice(strings["problem_session_full"], "reset")
+    return Notice()

@@ -1,0 +1,145 @@
+"""The chat page: header, thread, notices and composer."""
+
+from typing import Any
+
+import reflex as rx
+
+from aivax_app.ui.chat.browser import Bridge, script, text, view
+from aivax_app.ui.chat.icons import icon, icon_button
+from aivax_app.ui.chat.state import ChatState
+from aivax_app.ui.chat.thread import logo, thread
+
+_CONFIRM_ID = "aivax-confirm"
+
+
+def chat_page() -> rx.Component:
+    ready = view("look", bool) & text("title")
+    return rx.el.main(
+        Bridge.create(
+            connection=ChatState.connection,
+            settings=ChatState.settings,
+            issued_key=ChatState.issued_key,
+            change=ChatState.change,
+            refusal=ChatState.refusal,
+            answering=ChatState.answering,
+            on_resume=ChatState.resume,
+            on_send=ChatState.send,
+        ),
+        rx.el.style(view("look?.customStyles")),
+        rx.cond(
+            ChatState.closed,
+            _closed(),
+            rx.cond(
+                ready, rx.fragment(_header(), thread(), _footer()), rx.el.div(class_name="aivax-loading")
+            ),
+        ),
+        class_name="aivax-chat",
+        custom_attrs={"style": rx.Var.create({"--aivax-primary": view("look?.primaryColor")})},
+    )
+
+
+def _closed() -> rx.Component:
+    strings = view("strings", dict[str, str])
+    return rx.el.div(
+        icon("clock"),
+        rx.el.h1(strings[ChatState.closed], class_name="aivax-hello"),
+        rx.el.p(strings[ChatState.closed + "_hint"], class_name="aivax-hello-sub"),
+        _close_button(),
+        class_name="aivax-closed",
+    )
+
+
+def _close_button() -> rx.Component:
+    on_click = {"onClick": script("host", "closeChat")}
+    return rx.cond(
+        view("hasLoader", bool),
+        icon_button("close", text("close"), "aivax-icon-button aivax-close", custom_attrs=on_click),
+    )
+
+
+def _header() -> rx.Component:
+    toggles_confirm = {"popoverTarget": _CONFIRM_ID}
+    new = icon_button(
+        "compose", text("new_conversation"), "aivax-icon-button aivax-new", custom_attrs=toggles_confirm
+    )
+    confirm = rx.el.div(
+        rx.el.p(text("confirm_new")),
+        rx.el.div(
+            _button("cancel", "aivax-button aivax-quiet", custom_attrs=toggles_confirm),
+            _button("confirm_new_yes", on_click=ChatState.start_over, custom_attrs=toggles_confirm),
+        ),
+        class_name="aivax-confirm",
+        custom_attrs={"id": _CONFIRM_ID, "popover": "auto"},
+    )
+    return rx.el.header(
+        logo(),
+        rx.el.h1(view("look?.pageTitle") | text("title"), class_name="aivax-title"),
+        rx.cond(
+            (view("bubbles.length", int) > 0) & (ChatState.remedy != "forget"), rx.fragment(new, confirm)
+        ),
+        _close_button(),
+        class_name="aivax-header",
+    )
+
+
+def _button(label: str, class_name: str = "aivax-button", **props: Any) -> rx.Component:
+    return rx.el.button(text(label), type="button", class_name=class_name, **props)
+
+
+def _footer() -> rx.Component:
+    jump = icon_button(
+        "down",
+        text("jump"),
+        "aivax-icon-button aivax-jump",
+        custom_attrs={"onClick": script("scroll", "scrollToEnd")},
+    )
+    return rx.el.div(
+        rx.cond(view("scrolledUp", bool), jump),
+        rx.cond(view("offline", bool), _notice("offline"), rx.cond(ChatState.problem, _problem())),
+        rx.cond(view("isPreview", bool) & view("outgoing", bool), _notice("preview")),
+        _composer(),
+        class_name="aivax-footer",
+    )
+
+
+def _notice(name: str) -> rx.Component:
+    return rx.el.div(rx.el.p(text(name)), role="status", class_name=f"aivax-notice aivax-{name}")
+
+
+def _problem() -> rx.Component:
+    return rx.el.div(
+        icon("alert"),
+        rx.el.p(ChatState.problem),
+        rx.match(
+            ChatState.remedy,
+            ("retry", _button("retry", on_click=ChatState.retry)),
+            ("reset", _button("start_fresh", on_click=ChatState.start_over)),
+            ("forget", _button("start_fresh", custom_attrs={"onClick": script("host", "forgetKey")})),
+            rx.fragment(),
+        ),
+        role="alert",
+        class_name="aivax-notice aivax-problem",
+    )
+
+
+def _composer() -> rx.Component:
+    send = {"onClick": script("composer", "sendInput")}
+    return rx.el.div(
+        rx.el.textarea(
+            rows=1,
+            dir="auto",
+            placeholder=view("look?.textAreaPlaceholder") | text("placeholder"),
+            aria_label=text("message_label"),
+            class_name="aivax-input",
+            custom_attrs={
+                "onKeyDown": script("composer", "sendOnEnter"),
+                "onInput": script("composer", "fitInput"),
+            },
+        ),
+        rx.cond(
+            view("answering", bool),
+            icon_button("stop", text("stop"), "aivax-stop", on_click=ChatState.stop),
+            icon_button("send", text("send"), "aivax-send", custom_attrs=send),
+        ),
+        class_name="aivax-composer",
+    )

@@ -1,0 +1,74 @@
+"""The loader, its settings, the demo shop, and the headers of the chat pages."""
+
+import asyncio
+import gzip
+import html
+
+from fastapi import APIRouter, Request
+from fastapi.responses import HTMLResponse, JSONResponse, Response
+
+from aivax_app.clients.chat_clients import SAMPLE_CLIENT
+from aivax_app.errors import AivaxError
+from aivax_app.frontend import WIDGET_DIR
+from aivax_app.settings import settings
+from aivax_app.store import values
+from aivax_app.ui.chat.addresses import is_preview, target_of
+from aivax_app.ui.chat.strings import strings_for
+
+router = APIRouter()
+
+_ANY_SITE = {"Access-Control-Allow-Origin": "*", "Cross-Origin-Resource-Policy": "cross-origin"}
+
+
+@router.api_route("/widget.js", methods=["GET", "HEAD"])
+def loader(request: Request) -> Response:
+    source = (WIDGET_DIR / "widget.js").read_bytes()
+    headers = _ANY_SITE | {"Cache-Control": "public, max-age=600", "Vary": "Accept-Encoding"}
+    if "gzip" in request.headers.get("accept-encoding", ""):
+        source, headers["Content-Encoding"] = gzip.compress(source), "gzip"
+    return Response(source, media_type="text/javascript", headers=headers)
+
+
+@router.get("/chat/{name}/widget.json")
+@router.get("/embed/{name}/widget.json")
+async def launcher_settings(request: Request) -> Response:
+    headers = _ANY_SITE | {"Cache-Control": "no-store"}
+    try:
+        parameters = (await target_of(request.url.path.removesuffix("/widget.json"))).client.parameters
+    except AivaxError as error:
+        return JSONResponse({"error": error.message}, error.status, headers)
+    strings = strings_for(parameters.language_code, request.headers.get("accept-language", ""))
+    launcher = {
+        "title": parameters.page_title or strings["title"],
+        "primaryColor": parameters.primary_color,
+        "openLabel": strings["open"],
+        "closeLabel": strings["close"],
+    }
+    return JSONResponse(launcher, headers=headers)
+
+
+@router.get("/demo")
+async def demo_shop(client: str = "") -> Response:
+    client_id = client.strip() or await values.get(SAMPLE_CLIENT) or ""
+    page = await asyncio.to_thread((WIDGET_DIR / "demo.html").read_text, encoding="utf-8")
+    # The shop counts as this server's own origin, so a site that framed it would get round the allow-list.
+    headers = {"Content-Security-Policy": "frame-ancestors 'none'", "Cache-Control": "no-store"}
+    return HTMLResponse(page.replace("{{client}}", html.escape(client_id)), headers=headers)
+
+
+async def page_headers(path: str) -> dict[str, str]:
+    headers = {"Referrer-Policy": "no-referrer", "X-Robots-Tag": "noindex"}
+    if ancestors := await _frame_ancestors(path):
+        headers["Content-Security-Policy"] = f"frame-ancestors {' '.join(ancestors)}"
+    return headers
+
+
+async def _frame_ancestors(path: str) -> list[str]:
+    if is_preview(path):
+        return [settings().console_url or "'self'"]
+    try:
+        allowed = (await target_of(path)).client.parameters.allowed_frame_origins
+    except AivaxError:
+        # The page only says that the chat is closed, which any site may show.
+        return []
+    return ["'self'", *allowed] if allowed else []

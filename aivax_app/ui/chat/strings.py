@@ -1,0 +1,26 @@
+"""Every word of the chat's interface. A language is one file in `catalogues/`."""
+
+import json
+from functools import cache
+from pathlib import Path
+
+Strings = dict[str, str]
+
+_FOLDER = Path(__file__).with_name("catalogues")
+_FALLBACK = "en"
+
+
+def strings_for(language_code: str | None, accept_language: str) -> Strings:
+    """The client's language or else the browser's, with English for whatever is missing."""
+    wanted = [language_code] if language_code else accept_language.split(",")
+    for tag in (item.partition(";")[0].strip().lower() for item in wanted):
+        for name in (tag, tag.partition("-")[0]):
+            if name in _catalogues():
+                return _catalogues()[name]
+    return _catalogues()[_FALLBACK]
+
+
+@cache
+def _catalogues() -> dict[str, Strings]:
+    found = {path.stem.lower(): json.loads(path.read_bytes()) for path in _FOLDER.glob("*.json")}
+    return {name: found[_FALLBACK] | strings for name, strings in found.items()}

@@ -1,0 +1,89 @@
+// Joins the server's state to the browser's view. The server sends only what changed in the transcript,
+// and an unconfirmed message is sent again on each new connection, under the same id.
+import { useContext, useEffect, useEffectEvent, useLayoutEffect, useRef } from "react";
+import { EventLoopContext } from "$/utils/context";
+import { focusInput, restoreInput } from "./composer.js";
+import { keepKey, meetHost } from "./host.js";
+import { followEnd } from "./scroll.js";
+import { currentView, updateView, useView } from "./view.js";
+
+/** @param {import("./types").BridgeProps} props */
+export function Bridge(props) {
+  useEffect(meetHost, []);
+  useServerState(props);
+  useRequests(props);
+  useLook();
+  return null;
+}
+
+/** @param {import("./types").BridgeProps} props */
+function useServerState({ settings, change, refusal, answering, issuedKey, onResume }) {
+  const offline = useContext(EventLoopContext)[1].length > 0;
+  useLayoutEffect(() => updateView({ offline, answering }), [offline, answering]);
+
+  useLayoutEffect(() => {
+    if (!settings) return;
+    const { isPreview, look } = currentView();
+    updateView({ strings: settings.strings, look: (isPreview && look) || settings.look });
+  }, [settings]);
+
+  const applied = useRef(0);
+  useLayoutEffect(() => {
+    if (!change) return;
+    const { bubbles, outgoing, key } = currentView();
+    if (change.keep && change.serial === applied.current) return;
+    // React folds updates that arrive together, so a change can be missed.
+    if (change.keep && change.serial !== applied.current + 1) return void onResume(key ?? "");
+    applied.current = change.serial;
+    const stored = change.add.some((bubble) => bubble.id === outgoing?.id);
+    updateView({ bubbles: [...bubbles.slice(0, change.keep), ...change.add], outgoing: stored ? null : outgoing });
+  }, [change]);
+
+  useLayoutEffect(() => {
+    const { outgoing } = currentView();
+    if (!outgoing || outgoing.id !== refusal?.id) return;
+    updateView({ outgoing: null });
+    restoreInput(outgoing.text);
+  }, [refusal]);
+
+  useEffect(() => {
+    if (issuedKey) keepKey(issuedKey);
+  }, [issuedKey]);
+}
+
+/** @param {import("./types").BridgeProps} props */
+function useRequests({ connection, onResume, onSend }) {
+  const { key, outgoing, isPreview } = useView();
+  const ready = Boolean(connection) && key !== null && !isPreview;
+  const resume = useEffectEvent(() => onResume(key ?? ""));
+  const send = useEffectEvent(() => outgoing && onSend(outgoing.id, outgoing.text, key ?? ""));
+  useEffect(() => {
+    if (ready) resume();
+  }, [ready, connection, key]);
+  useEffect(() => {
+    if (ready) send();
+  }, [ready, connection, outgoing]);
+}
+
+function useLook() {
+  const { look, strings, isPreview } = useView();
+  const title = look?.pageTitle || strings.title;
+  useEffect(() => {
+    if (title) document.title = title;
+  }, [title]);
+
+  const shown = Boolean(look && strings.title);
+  const onShown = useEffectEvent(() => {
+    // Focus is never taken from a page that only frames the chat.
+    if (!isPreview && (parent === window || document.hasFocus())) focusInput();
+    if (look?.customScripts) {
+      document.body.append(Object.assign(document.createElement("script"), { text: look.customScripts }));
+    }
+  });
+  useEffect(() => {
+    const scroller = document.querySelector(".aivax-scroller");
+    if (!shown || !scroller) return;
+    onShown();
+    return followEnd(scroller);
+  }, [shown]);
+}

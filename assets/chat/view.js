@@ -1,0 +1,35 @@
+import { useSyncExternalStore } from "react";
+
+/** @type {import("./types").View} */
+const INITIAL = {
+  look: null,
+  strings: {},
+  bubbles: [],
+  outgoing: null,
+  answering: false,
+  offline: false,
+  scrolledUp: false,
+  key: null,
+  hasLoader: false,
+  isPreview: false,
+};
+
+/** @type {Set<() => void>} */
+const listeners = new Set();
+let view = INITIAL;
+
+export const currentView = () => view;
+
+/** @param {Partial<import("./types").View>} changes */
+export function updateView(changes) {
+  view = { ...view, ...changes };
+  listeners.forEach((listener) => listener());
+}
+
+/** @param {() => void} listener */
+function subscribe(listener) {
+  listeners.add(listener);
+  return () => listeners.delete(listener);
+}
+
+export const useView = () => useSyncExternalStore(subscribe, currentView, () => INITIAL);
