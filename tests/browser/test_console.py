@@ -102,3 +102,30 @@ def test_a_transcript_keeps_text_as_text_and_names_what_failed(page, server, pro
     page.get_by_role("link", name=re.compile("oolong")).click()
     expect(page.locator(".message.user")).to_contain_text("Is <b>oolong</b> in stock?")
     expect(page.get_by_text("Context that failed to load")).to_be_visible()
+
+
+def test_a_colour_and_a_suggestion_reach_the_preview_and_the_widget(page, server, provider):
+    client = server.client(server.gateway(provider), allowAnonymous=True)
+    signed_in(page, server, f"/console/clients/{client}")
+
+    def expect_new_look(chat):
+        expect(chat.get_by_role("button", name="Opening hours")).to_be_visible()
+        expect(chat.locator("[style*='--aivax-primary']").first).to_have_css("--aivax-primary", "#aa3366")
+
+    press(page, "+ Add a suggestion")
+    fill(
+        page, {"Colour": "#aa3366", "Button label": "Opening hours", "Message it sends": "When do you open?"}
+    )
+    expect_new_look(page.frame_locator("iframe"))
+    press(page, "Save")
+    expect(page.get_by_text("Saved", exact=True)).to_be_visible()
+
+    fetched = []
+    page.goto("about:blank")
+    page.on("response", lambda response: fetched.append(response))
+    page.goto(f"{server.url}/embed/{client}")
+    expect_new_look(page)
+    assets = "".join(response.text() for response in fetched if response.url.endswith((".js", ".css")))
+    assert [mark for mark in ("aivax-primary", "console-spin", "savebar") if mark in assets] == [
+        "aivax-primary"
+    ]
