@@ -1,7 +1,13 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
 from tests.support.chat import host_page, open_chat, open_widget
+
+# What a frame meets when third-party cookies are blocked.
+NO_STORAGE_IN_FRAMES = """if (parent !== window) for (const name of ["localStorage", "sessionStorage"])
+    Object.defineProperty(window, name, {configurable: true, get() { throw new DOMException("Denied") }})"""
 
 
 def test_the_widget_takes_its_look_and_remembers_a_visitor(server, provider, backend, page):
@@ -16,6 +22,7 @@ def test_the_widget_takes_its_look_and_remembers_a_visitor(server, provider, bac
         debug=True,
     )
     shop = host_page(backend, server, f'data-client="{client}"')
+    page.add_init_script(NO_STORAGE_IN_FRAMES)
     requested = []
     page.on("request", lambda request: request.url.startswith(server.url) and requested.append(request.url))
     page.goto(shop)
@@ -53,3 +60,12 @@ def test_a_forwarded_address_counts_only_from_a_trusted_proxy(
         chat = open_chat(page, f"{server.url}/embed/{client}")
         chat.say("Hi")
         expect(chat.answers if admitted else chat.problem).to_contain_text("Echo" if admitted else "limit")
+
+
+@pytest.mark.timeout(600)
+def test_the_built_in_model_answers_in_the_demo_shop(server, page):
+    client = server.client(server.gateway(None, maxCompletionTokens=24), allowAnonymous=True)
+    chat = open_widget(page, f"{server.url}/demo?client={client}")
+    chat.say("Say hello.")
+    expect(chat.answers).to_contain_text([re.compile(r"[A-Za-z]{2}")], timeout=500_000)
+    expect(chat.problem).to_have_count(0)

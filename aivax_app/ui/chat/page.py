@@ -57,16 +57,20 @@ def _close_button() -> rx.Component:
     )
 
 
+def _toggles_confirm() -> dict[str, str]:
+    # A new one for each button: Reflex writes a component's aria attributes into it.
+    return {"popoverTarget": _CONFIRM_ID}
+
+
 def _header() -> rx.Component:
-    toggles_confirm = {"popoverTarget": _CONFIRM_ID}
     new = icon_button(
-        "compose", text("new_conversation"), "aivax-icon-button aivax-new", custom_attrs=toggles_confirm
+        "compose", text("new_conversation"), "aivax-icon-button aivax-new", custom_attrs=_toggles_confirm()
     )
     confirm = rx.el.div(
         rx.el.p(text("confirm_new")),
         rx.el.div(
-            _button("cancel", "aivax-button aivax-quiet", custom_attrs=toggles_confirm),
-            _button("confirm_new_yes", on_click=ChatState.start_over, custom_attrs=toggles_confirm),
+            _button("cancel", "aivax-button aivax-quiet", custom_attrs=_toggles_confirm()),
+            _button("confirm_new_yes", on_click=ChatState.start_over, custom_attrs=_toggles_confirm()),
         ),
         class_name="aivax-confirm",
         custom_attrs={"id": _CONFIRM_ID, "popover": "auto"},
