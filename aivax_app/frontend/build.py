@@ -1,5 +1,6 @@
 """Builds the pages and the widget loader of a checkout, when their sources have changed."""
 
+import json
 import shutil
 import subprocess
 import sys
@@ -68,6 +69,9 @@ def _build_pages() -> None:
     else:
         _say("Downloading JavaScript packages and compiling the pages (about a minute, once)…")
     _run([*step, "generate"], environment)
+    # Reflex writes these keys in a varying order, which would leave a clean checkout looking changed.
+    for manifest in (PROJECT / "reflex.lock" / "package.json", _WEB / "package.json"):
+        manifest.write_text(json.dumps(json.loads(manifest.read_bytes()), indent=2, sort_keys=True) + "\n")
 
     # A change to an event handler alone leaves the generated JavaScript as it was.
     generated = digest(_WEB, ("*.js", "env.json", "package*.json", *_GENERATED_FOLDERS))
