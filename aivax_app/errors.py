@@ -2,7 +2,8 @@
 
 AivaxError
 ├── InvalidInput, TooLarge
-├── NotAuthenticated, Forbidden, NotFound
+├── NotAuthenticated, NotFound
+├── Forbidden ── WorkerStopped
 ├── Conflict ── SessionBusy, SessionFull
 ├── RateLimited, Unavailable
 └── ProviderFailed ── ProviderOverloaded, ContextOverflow
@@ -44,6 +45,16 @@ class NotAuthenticated(AivaxError):
 class Forbidden(AivaxError):
     status = 403
     code = "forbidden"
+
+
+class WorkerStopped(Forbidden):
+    """The gateway's worker refused the request. `cause` is for staff only."""
+
+    code = "refused"
+
+    def __init__(self, cause: str) -> None:
+        super().__init__("This request was refused.")
+        self.cause = cause
 
 
 class NotFound(AivaxError):

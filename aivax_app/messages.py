@@ -3,6 +3,7 @@
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from aivax_app.wire import NoneIsEmpty
 
@@ -72,6 +73,10 @@ class Message(BaseModel):
     tool_calls: list[ToolCall] | None = Field(default=None, max_length=MAX_TOOLS)
     tool_call_id: str | None = Field(default=None, max_length=2048)
     extra_content: Any = None
+    # On a tool result: that it holds the gateway's own context, which callers are not shown.
+    private: SkipJsonSchema[bool | None] = None
+    # On a tool result: messages for the model alone, such as an image, which a tool message cannot hold.
+    companions: "SkipJsonSchema[list[Message] | None]" = None
 
     @model_validator(mode="after")
     def _fits_role(self) -> Self:
@@ -107,7 +112,11 @@ class Message(BaseModel):
         return self.model_copy(update={"content": parts})
 
     def to_wire(self) -> dict[str, Any]:
-        return {"role": self.role, "content": None} | self.model_dump(mode="json", exclude_none=True)
+        fields = self.model_dump(mode="json", exclude_none=True, exclude={"private", "companions"})
+        return {"role": self.role, "content": None} | fields
+
+    def to_caller(self) -> dict[str, Any]:
+        return self.to_wire() | ({"content": "[This result is for the model only.]"} if self.private else {})
 
     def to_storage(self) -> str:
         return self.model_dump_json(exclude_none=True)

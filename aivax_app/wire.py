@@ -46,6 +46,9 @@ class Wire(BaseModel):
     unsupported: ClassVar[Mapping[str, tuple[Any, ...]]] = {}
     """AIVAX fields that we lack. Empty values, and those listed, ask for nothing and are let through."""
 
+    secrets: ClassVar[Mapping[str, str]] = {}
+    """Each field that holds a `Secret` or `Headers`, and the field that says where it is sent."""
+
     @model_validator(mode="before")
     @classmethod
     def _refuse_unsupported(cls, data: Any) -> Any:
@@ -137,6 +140,16 @@ Secret = Annotated[
     WrapSerializer(_masked),
 ]
 """Reads as `MASK` everywhere but in `Wire.to_storage`."""
+Headers = Annotated[
+    dict[
+        Annotated[
+            str, StringConstraints(strip_whitespace=True, pattern=r"^[A-Za-z0-9_.!#$%&'*+^`|~-]{1,200}$")
+        ],
+        Secret,
+    ],
+    Field(max_length=30),
+    BeforeValidator(lambda value: {} if value is None else value),
+]
 Metadata = Annotated[
     dict[Annotated[str, Field(max_length=200)], Annotated[str, Field(max_length=8000)]],
     Field(max_length=100),

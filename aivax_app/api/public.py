@@ -51,7 +51,7 @@ class Dropped(Wire):
 
 
 async def _messages(session_id: str) -> list[dict[str, Any]]:
-    return [message.to_wire() for message in await history.messages(session_id)]
+    return [message.to_caller() for message in await history.messages(session_id)]
 
 
 @router.get("")

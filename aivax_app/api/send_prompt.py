@@ -86,7 +86,7 @@ def shaped(result: turns.Result) -> PromptResult:
             for call in result.client_calls
         ],
         usage=result.usage.to_wire(),
-        created_messages=[message.to_wire() for message in result.messages],
+        created_messages=[message.to_caller() for message in result.messages],
     )
 
 

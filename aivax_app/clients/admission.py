@@ -9,8 +9,8 @@ from sqlmodel import col, select
 
 from aivax_app.clients import history, leases, limits, session_context, sessions
 from aivax_app.clients.tables import ChatClient, ChatSession, SessionMessage, Turn, TurnStatus
-from aivax_app.errors import Conflict
-from aivax_app.gateway import pipeline
+from aivax_app.errors import Conflict, WorkerStopped
+from aivax_app.gateway import setup
 from aivax_app.gateway.gateways import Gateway
 from aivax_app.gateway.inference import Caller, Inference
 from aivax_app.logs import recording
@@ -45,6 +45,8 @@ class Admitted:
     inference: Inference
     """Its `messages` are only those that the history lacks."""
     parent_id: str | None
+    stored: int
+    """How many messages this admission added to the history."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,7 @@ def admit(db: Db, session_id: str, prompt: Prompt) -> Admitted | Answered:
     client = db.get_one(ChatClient, session.client_id)
     gateway = db.get_one(Gateway, client.gateway_id)
     inference = _inference(gateway, session, prompt)
-    pipeline.client_tools(inference)
+    setup.check_tool_names(inference)
     leases.expect_idle(db, session)
     subject = sessions.log_subject(db, session)
 
@@ -86,7 +88,15 @@ def admit(db: Db, session_id: str, prompt: Prompt) -> Admitted | Answered:
         sessions.announce(db, session)
     parent_id = added[-1].id if added else history.last_id(db, session.id)
     unsaved = [] if turn.commits else added
-    return Admitted(session, client, turn, subject, replace(inference, messages=unsaved), parent_id)
+    return Admitted(
+        session,
+        client,
+        turn,
+        subject,
+        replace(inference, messages=unsaved),
+        parent_id,
+        len(added) - len(unsaved),
+    )
 
 
 def _inference(gateway: Gateway, session: ChatSession, prompt: Prompt) -> Inference:
@@ -168,7 +178,7 @@ def _as_sent(messages: list[Message]) -> list[dict[str, Any]]:
 def _reopen(db: Db, client: ChatClient, session: ChatSession, subject: recording.Subject) -> Turn:
     """After a failure the turn goes on from its last tool result, so that no tool runs twice."""
     turn = db.get(Turn, session.turn_id) if session.turn_id else None
-    if turn and turn.status in _UNFINISHED:
+    if turn and turn.status in _UNFINISHED and turn.error_code != WorkerStopped.code:
         end = history.last(db, session.id)
         if end and end.ending and end.role == "assistant":
             history.drop_after(db, session, end.sequence - 1)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from aivax_app.clients import history, leases, limits, sessions
 from aivax_app.clients.admission import Admitted
 from aivax_app.clients.tables import ChatSession, Turn, TurnStatus
-from aivax_app.errors import AivaxError
+from aivax_app.errors import AivaxError, WorkerStopped
 from aivax_app.gateway.answer import Answer, Step
 from aivax_app.logs import recording
 from aivax_app.store.database import Db, writes
@@ -39,6 +39,8 @@ def save_ending(
         return False
     session, turn = holding
     turn.status, turn.error_code = status, error and error.code
+    if isinstance(error, WorkerStopped):
+        history.drop_after(db, session, admitted.session.last_sequence - admitted.stored)
     if not turn.commits:
         db.delete(turn)
     sessions.announce(db, session)

@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass, field
 from typing import Any
 
-from aivax_app.errors import AivaxError, ProviderFailed
+from aivax_app.errors import AivaxError
 from aivax_app.gateway.events import (
     Event,
     ModelAnswered,
@@ -134,7 +134,7 @@ class Answer:
         silent = self.steps[-1] if self.steps and not self.steps[-1].messages() else None
         return Entry(
             kind="error",
-            text=error.cause if isinstance(error, ProviderFailed) else error.message,
+            text=getattr(error, "cause", error.message),
             parent_id=parent_id,
             trace=silent and silent.trace,
             usage=silent and silent.usage,

@@ -6,6 +6,7 @@ from aivax_app.messages import Message
 
 _MESSAGE_OVERHEAD = 4
 _MEDIA_TOKENS = 1000
+_SHORTEST_CLIP = 200
 
 
 def estimate_text(text: str) -> int:
@@ -23,7 +24,7 @@ def _estimate_message(message: Message) -> int:
         size += _MEDIA_TOKENS * sum(part.type != "text" for part in message.content)
     for call in message.tool_calls or ():
         size += _MESSAGE_OVERHEAD + estimate_text(call.function.name + call.function.arguments)
-    return size
+    return size + estimate(message.companions) if message.companions else size
 
 
 def truncated(messages: list[Message], budget: int, *, stride: int = 1) -> list[Message]:
@@ -68,3 +69,18 @@ def paired(messages: list[Message]) -> list[Message]:
         if not answered.is_empty:
             kept += [answered, *(results[call.id] for call in calls)]
     return kept
+
+
+def with_results_clipped(messages: list[Message], budget: int) -> list[Message]:
+    """Shortens long tool results, for when the last exchange alone is too much for the model."""
+    results = sum(message.role == "tool" for message in messages)
+    if not results or estimate(messages) <= budget:
+        return messages
+    room = budget - estimate(message for message in messages if message.role != "tool")
+    length = max(_SHORTEST_CLIP, room // results * 3)
+    return [
+        message.model_copy(update={"content": f"{message.text[:length]}\n[The rest did not fit.]"})
+        if message.role == "tool" and len(message.text) > length + _SHORTEST_CLIP
+        else message
+        for message in messages
+    ]

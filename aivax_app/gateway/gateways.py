@@ -11,12 +11,13 @@ from sqlalchemy import delete as sql_delete
 from sqlalchemy.exc import IntegrityError
 from sqlmodel import SQLModel, col, select
 
+from aivax_app import masks
 from aivax_app.errors import Conflict, NotFound
 from aivax_app.gateway.parameters import GatewayParameters
 from aivax_app.store.columns import created, now, primary_id, text
 from aivax_app.store.database import Db, reads, writes
 from aivax_app.store.secrets import seal, unseal
-from aivax_app.wire import MASK, Name, Wire, invalid_field
+from aivax_app.wire import Name, Wire, invalid_field
 
 
 class Gateway(SQLModel, table=True):
@@ -60,6 +61,7 @@ class GatewayChanges(Wire):
 @writes
 def create(db: Db, new: NewGateway) -> Gateway:
     gateway = Gateway(name=new.name, sealed_parameters=seal(settled(new.parameters, None).to_storage()))
+    _check_references(db, gateway)
     db.add(gateway)
     db.flush()
     return gateway
@@ -91,6 +93,7 @@ def update(db: Db, gateway_id: str, changes: GatewayChanges, *, may_move_secrets
     parameters = settled(changes.parameters, old, may_move_secrets=may_move_secrets)
     gateway.name = changes.name or gateway.name
     gateway.sealed_parameters = seal(parameters.to_storage())
+    _check_references(db, gateway)
     gateway.revision += 1
     gateway.updated_at = now()
     return gateway
@@ -99,6 +102,9 @@ def update(db: Db, gateway_id: str, changes: GatewayChanges, *, may_move_secrets
 @writes
 def delete(db: Db, gateway_id: str) -> None:
     get.within(db, gateway_id)
+    for other in list_all.within(db):
+        if str(other.parameters.fallback_gateway_id) == gateway_id:
+            raise Conflict(f"The gateway {other.name} falls back to this one. Change that first.")
     try:
         db.exec(sql_delete(Gateway).where(col(Gateway.id) == gateway_id))
     except IntegrityError:
@@ -113,13 +119,18 @@ def settled(
     Without `may_move_secrets`, a stored key does not follow a new address: its editor could read it there.
     """
     old = old or GatewayParameters()
-    new = old.merged(changes)
-    if changes is None or "api_key" not in changes.model_fields_set or changes.api_key == MASK:
-        keep = may_move_secrets or new.base_address == old.base_address
-        new = new.model_copy(update={"api_key": old.api_key if keep else None})
+    new = masks.merged(old, changes, may_move=may_move_secrets)
     if not new.is_integrated and not new.model_name:
         raise invalid_field("parameters.modelName", "Name the provider's model.")
-    for name, count in Counter(tool.function.name for tool in new.tools).items():
+    names = Counter([*(tool.function.name for tool in new.tools), *(f.name for f in new.protocol_functions)])
+    for name, count in names.items():
         if count > 1:
-            raise invalid_field("parameters.tools", f"Two tools are named {name}.")
+            field = "protocolFunctions" if any(f.name == name for f in new.protocol_functions) else "tools"
+            raise invalid_field(f"parameters.{field}", f"Two tools are named {name}.")
     return new
+
+
+def _check_references(db: Db, gateway: Gateway) -> None:
+    fallback = gateway.parameters.fallback_gateway_id
+    if fallback and (str(fallback) == gateway.id or db.get(Gateway, str(fallback)) is None):
+        raise invalid_field("parameters.fallbackGatewayId", "Choose another gateway that exists.")

@@ -2,9 +2,11 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal
 
 from aivax_app.gateway.gateways import Gateway
+from aivax_app.gateway.parameters import GatewayParameters
 from aivax_app.logs.trace import Piece
 from aivax_app.messages import Message, Part, Tool
 
@@ -38,3 +40,12 @@ class Inference:
     """Whether the caller can run the gateway's client-side tools. A chat page or a messenger cannot."""
     options: dict[str, Any] = field(default_factory=dict)
     """OpenAI request fields, which win over the gateway's."""
+    overrides: dict[str, Any] = field(default_factory=dict)
+    """Fields of `GatewayParameters` that are different for this request."""
+    restore: Callable[[list[Message]], Awaitable[list[Message]]] | None = None
+    """Puts back the server-side steps that a stateless caller was never given. Runs after the worker."""
+
+    @cached_property
+    def parameters(self) -> GatewayParameters:
+        own = self.gateway.parameters
+        return own.model_copy(update=self.overrides) if self.overrides else own

@@ -1,11 +1,16 @@
 """A gateway's settings, as the API and the console take them."""
 
 from typing import Annotated, Any, ClassVar, Literal
+from uuid import UUID
+from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, TypeAdapter
 
-from aivax_app.messages import Tools
-from aivax_app.wire import BlankIsNone, NoneIsEmpty, Secret, Url, Wire
+from aivax_app.gateway.tools.builtin_settings import BuiltinOptions, SentinelOptions
+from aivax_app.gateway.tools.mcp_settings import McpSource
+from aivax_app.gateway.tools.settings import InstructionSource, ProtocolFunction
+from aivax_app.messages import MAX_TOOLS, Tools
+from aivax_app.wire import BlankIsNone, Name, NoneIsEmpty, Secret, Url, Wire
 
 INTEGRATED = "@integrated"
 MAX_INSTRUCTION_LENGTH = 500_000
@@ -33,12 +38,34 @@ Stop = Annotated[
 ]
 
 
+def _has_placeholder(template: str) -> str:
+    if "{prompt}" not in template:
+        raise ValueError("The template needs {prompt}, where the user's message goes.")
+    return template
+
+
+def _time_zone(name: str) -> str:
+    try:
+        return ZoneInfo(name.strip()).key
+    except (ValueError, KeyError, OSError):
+        raise ValueError("Enter an IANA time zone, such as Europe/Lisbon or UTC.") from None
+
+
+TimeZone = Annotated[str, Field(max_length=100), AfterValidator(_time_zone)]
+Template = Annotated[str, Field(max_length=50_000), AfterValidator(_has_placeholder)]
+
+
 class GatewayParameters(Wire):
     base_address: Annotated[str, AfterValidator(_base_address)] = INTEGRATED
     model_name: Annotated[str | None, Field(max_length=300), BlankIsNone] = None
     api_key: Annotated[Secret | None, BlankIsNone] = None
+    fallback_gateway_id: Annotated[UUID | None, BlankIsNone] = None
 
     system_instruction: str | None = Field(default=None, max_length=MAX_INSTRUCTION_LENGTH)
+    system_instructions_sources: Annotated[list[InstructionSource], NoneIsEmpty] = Field(
+        default_factory=list, max_length=20
+    )
+    user_prompt_template: Annotated[Template | None, BlankIsNone] = None
 
     temperature: float | None = Field(default=None, ge=0, le=2)
     top_p: float | None = Field(default=None, ge=0, le=1)
@@ -51,10 +78,27 @@ class GatewayParameters(Wire):
 
     context_maximum_size: int | None = Field(default=None, ge=1, le=100_000_000)
     context_overflow_action: Literal["Throw", "Truncate", "TruncateHard"] = "Truncate"
+    tool_context_count: int | None = Field(default=None, ge=0, le=10_000)
 
     tools: Annotated[Tools, NoneIsEmpty] = Field(default_factory=list)
     max_tool_rounds: int = Field(default=10, ge=1, le=100)
+    tool_timeout: float = Field(default=30, gt=0, le=3600, description="Seconds for one server-side call.")
+    protocol_functions: Annotated[list[ProtocolFunction], NoneIsEmpty] = Field(
+        default_factory=list, max_length=MAX_TOOLS
+    )
+    protocol_function_sources: Annotated[list[Url], NoneIsEmpty] = Field(default_factory=list, max_length=20)
+    mcp_sources: Annotated[list[McpSource], NoneIsEmpty] = Field(default_factory=list, max_length=20)
+    sentinel_options: SentinelOptions = Field(default_factory=SentinelOptions)
+    builtin_functions_options: BuiltinOptions = Field(default_factory=BuiltinOptions)
 
+    skills: Annotated[list[UUID], NoneIsEmpty] = Field(default_factory=list, max_length=500)
+    hide_tools_without_skill: bool = False
+    always_visible_tools: Annotated[list[Name], NoneIsEmpty] = Field(default_factory=list, max_length=500)
+
+    time_zone: TimeZone = "UTC"
+    worker_url: Annotated[Url | None, BlankIsNone] = None
+
+    secrets: ClassVar = {"api_key": "base_address"}
     unsupported: ClassVar = {
         "assistantPrefill": (),
         "includePrefillingInMessages": (),

@@ -1,138 +1,146 @@
 """The one inference loop, which every door uses."""
 
 import asyncio
-import json
 from typing import Any
 
-from aivax_app.errors import ContextOverflow, InvalidInput, ProviderFailed
-from aivax_app.gateway import fitting, model, prompt
-from aivax_app.gateway.events import Emit, ModelAnswered, StepStarted, ToolFinished, ToolStarted
+from aivax_app import background
+from aivax_app.errors import AivaxError, ProviderFailed, WorkerStopped
+from aivax_app.gateway import calling, fitting, model, prompt, rewrites, setup
+from aivax_app.gateway.asking import Asking
+from aivax_app.gateway.events import Emit, ModelAnswered, ToolFinished, ToolStarted
 from aivax_app.gateway.inference import Inference
-from aivax_app.logs.trace import Piece, Trace
-from aivax_app.messages import Message, Tool, ToolCall, Usage, tool_result
-from aivax_app.providers import upstream
-from aivax_app.providers.assembler import Completion
+from aivax_app.gateway.tools.tool import ServerTool
+from aivax_app.gateway.worker import Worker
+from aivax_app.messages import Message, Tool, ToolCall, Usage
 from aivax_app.settings import settings
 
 
 async def run(inference: Inference, emit: Emit) -> None:
     # The clock starts once the model is there: a download is not the provider's slowness.
-    target = await model.reach(inference.gateway.parameters, emit)
+    target = await model.reach(inference.parameters, emit)
     limit = settings().turn_timeout
+    turn = _Run(inference, Asking(inference, target, emit), emit)
     try:
-        async with asyncio.timeout(limit):
-            await _Run(inference, target, emit).to_the_end()
-    except TimeoutError:
-        raise ProviderFailed(f"The answer took longer than AIVAX_TURN_TIMEOUT, {limit:g} s.") from None
-
-
-def client_tools(inference: Inference) -> dict[str, Tool]:
-    """Identical tools collapse; two different ones with one name are refused."""
-    own = inference.gateway.parameters.tools if inference.runs_gateway_tools else []
-    tools: dict[str, Tool] = {}
-    for tool in [*own, *inference.tools]:
-        if tools.setdefault(tool.function.name, tool) != tool:
-            raise InvalidInput(f"tools: there is already a different tool named {tool.function.name}.")
-    return tools
+        try:
+            async with asyncio.timeout(limit):
+                await turn.to_the_end()
+        except TimeoutError:
+            raise ProviderFailed(f"The answer took longer than AIVAX_TURN_TIMEOUT, {limit:g} s.") from None
+    except WorkerStopped:
+        raise
+    except AivaxError as error:
+        turn.report_end(getattr(error, "cause", error.message))
+        raise
+    except asyncio.CancelledError:
+        turn.report_end("The answer was stopped.")
+        raise
+    turn.report_end(None)
 
 
 class _Run:
-    def __init__(self, inference: Inference, target: model.Model, emit: Emit) -> None:
+    def __init__(self, inference: Inference, asking: Asking, emit: Emit) -> None:
         self._inference = inference
-        self._parameters = inference.gateway.parameters
-        self._model = target
+        self._parameters = inference.parameters
+        self._asking = asking
         self._emit = emit
-        self._tools = client_tools(inference)
-        self._pieces: list[Piece] = []
-        self._messages: list[Message] = []
-        self._refused_size: int | None = None
+        self._caller = inference.caller
+        self._worker = Worker(url, inference.gateway.id) if (url := self._parameters.worker_url) else None
+        self._given: list[Message] = inference.messages
+        self._generated: list[Message] = []
+        self._tool_errors: list[str] = []
+        self._usage = Usage()
 
     async def to_the_end(self) -> None:
-        await self._prepare()
+        prepared = await self._prepare()
+        opening = self._shaped()
         rounds = self._parameters.max_tool_rounds
         for number in range(rounds + 1):
-            completion = await self._ask(with_tools=number < rounds)
-            calls = completion.message.tool_calls or []
-            mistakes = [(call, text) for call in calls if (text := self._mistake(call, completion))]
-            self._messages.append(completion.message)
-            for call, text in mistakes:
-                self._messages.append(tool_result(call, text))
-                await self._emit(ToolStarted(call))
-                await self._emit(ToolFinished(call, self._messages[-1], failed=True))
-            if not calls or len(mistakes) < len(calls):
+            tools = prepared.tools(self._given + self._generated) if number < rounds else {}
+            messages = opening + [prompt.media_as_notices(message) for message in self._generated]
+            completion = await self._asking.ask(
+                prepared.pieces,
+                prepared.notes,
+                prompt.with_recent_results(messages, self._parameters.tool_context_count),
+                [
+                    (tool.definition if isinstance(tool, ServerTool) else tool).to_wire()
+                    for tool in tools.values()
+                ],
+            )
+            message, reason, usage = completion.message, completion.finish_reason, completion.usage or Usage()
+            if number == rounds and message.tool_calls:
+                message, reason = message.model_copy(update={"tool_calls": None}), "stop"
+            self._generated.append(message)
+            self._usage += usage
+            await self._emit(ModelAnswered(message, usage, reason))
+            calls = message.tool_calls or []
+            # A client tool's call is ours to answer too, if its arguments are unusable.
+            ours = [
+                call
+                for call in calls
+                if call.id in completion.bad_arguments or not isinstance(tools.get(call.function.name), Tool)
+            ]
+            await self._answer(ours, tools, completion.bad_arguments)
+            if not ours or len(ours) < len(calls):
                 return
 
-    async def _prepare(self) -> None:
-        inference = self._inference
-        self._pieces = [
-            Piece("gateway", self._parameters.system_instruction or ""),
-            *await inference.load_context(),
-            *(Piece("system message", message.text) for message in inference.messages if message.is_system),
+    async def _prepare(self) -> setup.Setup:
+        prepared = await setup.gather(self._inference)
+        if self._worker:
+            await rewrites.consult(self._worker, self._inference, prepared)
+        self._caller, self._given = prepared.caller, prepared.messages
+        if self._inference.restore:
+            self._given = await self._inference.restore(self._given)
+        return prepared
+
+    def _shaped(self) -> list[Message]:
+        """The given conversation as the model is to read it."""
+        messages = fitting.paired([message for message in self._given if not message.is_empty])
+        messages = prompt.with_front(messages, self._inference.disposable)
+        messages = [prompt.media_as_notices(message) for message in messages]
+        return prompt.templated(messages, self._parameters.user_prompt_template)
+
+    async def _answer(
+        self, calls: list[ToolCall], tools: dict[str, setup.AnyTool], bad: dict[str, str]
+    ) -> None:
+        if not calls:
+            return
+        runner = calling.Calling(self._caller, self._worker, self._parameters.tool_timeout)
+
+        async def answer(call: ToolCall) -> ToolFinished:
+            tool = tools.get(call.function.name)
+            if tool is None:
+                finished = calling.refused(call, f"there is no tool named {call.function.name}.")
+            elif call.id in bad or isinstance(tool, Tool):
+                reason = "the arguments were not a JSON object. Call the tool again with valid JSON."
+                finished = calling.refused(call, reason, f"The model wrote: {bad[call.id][:500]}")
+            else:
+                finished = await runner.run(tool, call)
+            await self._emit(finished)
+            return finished
+
+        for call in calls:
+            await self._emit(ToolStarted(call))
+        tasks = [asyncio.create_task(answer(call)) for call in calls]
+        try:
+            results = await asyncio.gather(*tasks)
+        finally:
+            for task in tasks:
+                task.cancel()
+        self._generated += [finished.result for finished in results]
+        self._tool_errors += [
+            finished.cause or finished.result.text for finished in results if finished.failed
         ]
-        spoken = [message for message in inference.messages if not (message.is_system or message.is_empty)]
-        spoken = prompt.with_front(fitting.paired(spoken), inference.disposable)
-        self._messages = [prompt.media_as_notices(message) for message in spoken]
 
-    def _mistake(self, call: ToolCall, completion: Completion) -> str | None:
-        if call.function.name not in self._tools:
-            return f"Error: there is no tool named {call.function.name}."
-        if call.id in completion.bad_arguments:
-            return "Error: the arguments were not a JSON object. Call the tool again with valid JSON."
-        return None
-
-    async def _ask(self, *, with_tools: bool) -> Completion:
-        tools = [tool.to_wire() for tool in self._tools.values()] if with_tools else []
-        options = self._parameters.sampling() | self._inference.options
-        system = prompt.system_text(self._pieces)
-        opening = [Message(role="system", content=system)] if system else []
-        fixed = fitting.estimate(opening) + (fitting.estimate_text(json.dumps(tools)) if tools else 0)
-        kept = self._fitted(fixed)
-        while True:
-            await self._emit(StepStarted(self._trace(tools, options, kept)))
-            try:
-                request = options | {"tools": tools} if tools else options
-                completion = await upstream.complete(
-                    self._model.upstream, opening + kept, request, self._emit
-                )
-                break
-            except ContextOverflow:
-                self._refused_size = fitting.estimate(kept)
-                shorter = self._fitted(fixed)
-                if len(shorter) >= len(kept):
-                    raise
-                kept = shorter
-        if not with_tools and completion.message.tool_calls:
-            completion = Completion(
-                completion.message.model_copy(update={"tool_calls": None}), "stop", completion.usage
-            )
-        usage = completion.usage or Usage(
-            prompt_tokens=fixed + fitting.estimate(kept),
-            completion_tokens=fitting.estimate([completion.message]),
+    def report_end(self, failure: str | None) -> None:
+        if self._worker is None:
+            return
+        errors: list[dict[str, Any]] = [{"message": text, "fatal": False} for text in self._tool_errors]
+        telling = self._worker.tell(
+            "message.completed",
+            self._caller,
+            messages=[message.to_wire() for message in self._given + self._generated],
+            errors=[*errors, {"message": failure, "fatal": True}] if failure else errors,
+            fatal=failure is not None,
+            usage=self._usage.to_wire(),
         )
-        await self._emit(ModelAnswered(completion.message, usage, completion.finish_reason))
-        return completion
-
-    def _fitted(self, fixed: int) -> list[Message]:
-        """`fixed` is the size of the system text and the tools."""
-        limit, action = self._parameters.context_maximum_size, self._parameters.context_overflow_action
-        kept = self._messages
-        if action != "Throw":
-            if limit:
-                kept = fitting.truncated(kept, limit - fixed if action == "TruncateHard" else limit)
-            if hard := self._model.hard_limit:
-                kept = fitting.truncated(kept, hard - fixed, stride=max(1, (hard - fixed) // 2))
-            if self._refused_size:
-                kept = fitting.truncated(kept, self._refused_size * 3 // 5)
-        if limit and action != "Truncate" and (size := fixed + fitting.estimate(kept)) > limit:
-            raise ContextOverflow(f"The prompt has about {size} tokens, and contextMaximumSize is {limit}.")
-        return kept
-
-    def _trace(self, tools: list[dict[str, Any]], options: dict[str, Any], kept: list[Message]) -> Trace:
-        return Trace(
-            model=self._model.upstream.model,
-            pieces=[piece for piece in self._pieces if piece.text or piece.failure],
-            tools=tools,
-            options=options,
-            dropped_messages=len(self._messages) - len(kept),
-            disposable_parts=len(self._inference.disposable),
-        )
+        background.spawn(telling)

@@ -27,6 +27,8 @@ def with_front(messages: list[Message], parts: list[Part]) -> list[Message]:
 
 
 def media_as_notices(message: Message) -> Message:
+    if message.companions:
+        message = message.model_copy(update={"companions": [media_as_notices(m) for m in message.companions]})
     if not isinstance(message.content, list):
         return message
     return message.with_parts([part if part.type == "text" else _notice(part) for part in message.content])
@@ -36,3 +38,38 @@ def _notice(part: Part) -> Part:
     name = str((part.file or {}).get("filename") or "")[:200]
     what = f'the file "{name}"' if name else _MEDIA_NAMES[part.type]
     return Part.of(f"[The user attached {what}, which you cannot open. Say so if it matters.]")
+
+
+def templated(messages: list[Message], template: str | None) -> list[Message]:
+    if not template:
+        return messages
+    return [
+        message.model_copy(update={"content": template.replace("{prompt}", message.text)})
+        if message.role == "user"
+        else message
+        for message in messages
+    ]
+
+
+def with_recent_results(messages: list[Message], count: int | None) -> list[Message]:
+    """Replaces all but the last `count` tool results with a note."""
+    if not count:
+        return messages
+    older = set([index for index, message in enumerate(messages) if message.role == "tool"][:-count])
+    note = {"content": "[tool response truncated - call this tool again]", "companions": None}
+    return [
+        message.model_copy(update=note) if index in older else message
+        for index, message in enumerate(messages)
+    ]
+
+
+def with_companions(messages: list[Message]) -> list[Message]:
+    """Places what came with a step's tool results after the last of them, where providers allow it."""
+    placed: list[Message] = []
+    waiting: list[Message] = []
+    for message in messages:
+        if message.role != "tool":
+            placed, waiting = placed + waiting if waiting else placed, []
+        placed.append(message)
+        waiting += message.companions or ()
+    return placed + waiting

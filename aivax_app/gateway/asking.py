@@ -1,0 +1,129 @@
+"""One step's call to the model: made to fit, tried again when that can help, then passed to a fallback."""
+
+import asyncio
+import json
+import random
+from dataclasses import replace
+from typing import Any
+
+from aivax_app.errors import ContextOverflow, NotFound, ProviderFailed
+from aivax_app.gateway import fitting, gateways, model, prompt
+from aivax_app.gateway.events import Emit, StepStarted
+from aivax_app.gateway.inference import Inference
+from aivax_app.logs.trace import Piece, Trace
+from aivax_app.messages import Message, Usage
+from aivax_app.providers import upstream
+from aivax_app.providers.assembler import Completion, Delta
+
+_BACKOFF_SECONDS = (0.5, 1.5)
+_LONGEST_RETRY_AFTER = 30
+_ABOUT_TOOLS = ("tool_choice", "parallel_tool_calls")
+
+
+class Asking:
+    """Lasts for one request, so later steps stay with a fallback that an earlier one needed."""
+
+    def __init__(self, inference: Inference, target: model.Model, emit: Emit) -> None:
+        self._inference = inference
+        self._parameters = inference.parameters
+        self._model = target
+        self._emit = emit
+        self._tried = {inference.gateway.id}
+        self._refused_size: int | None = None
+        self._spoke = False
+        self._steps = 0
+
+    async def ask(
+        self, pieces: list[Piece], notes: list[Piece], messages: list[Message], tools: list[dict[str, Any]]
+    ) -> Completion:
+        """`pieces` become the system text; `notes` only go to the log. The result always has usage."""
+        system = prompt.system_text(pieces)
+        opening = [Message(role="system", content=system)] if system else []
+        fixed = fitting.estimate(opening) + (fitting.estimate_text(json.dumps(tools)) if tools else 0)
+        waits, setbacks = list(_BACKOFF_SECONDS), []
+        self._steps += 1
+        self._spoke = False
+        while True:
+            kept, options = self._fitted(messages, fixed), self._options(tools)
+            trace = Trace(
+                model=self._model.upstream.model,
+                pieces=[*pieces, *notes, *setbacks],
+                tools=tools,
+                options=options,
+                dropped_messages=len(messages) - len(kept),
+                disposable_parts=len(self._inference.disposable),
+            )
+            await self._emit(StepStarted(trace))
+            request = options | {"tools": tools} if tools else options
+            try:
+                sent = opening + prompt.with_companions(kept)
+                completion = await upstream.complete(self._model.upstream, sent, request, self._on_delta)
+            except ContextOverflow:
+                self._refused_size = fitting.estimate(kept)
+                if self._spoke or fitting.estimate(self._fitted(messages, fixed)) >= self._refused_size:
+                    raise
+            except ProviderFailed as failure:
+                if self._spoke or not failure.retryable:
+                    raise
+                setbacks.append(Piece("provider", label=self._model.upstream.model, failure=failure.cause))
+                if waits and (failure.retry_after or 0) <= _LONGEST_RETRY_AFTER:
+                    await asyncio.sleep(
+                        max(failure.retry_after or 0, waits.pop(0) * random.uniform(0.8, 1.2))
+                    )
+                elif await self._fall_back():
+                    waits = list(_BACKOFF_SECONDS)
+                else:
+                    raise
+            else:
+                return completion if completion.usage else _estimated(completion, fixed, kept)
+
+    async def _on_delta(self, delta: Delta) -> None:
+        self._spoke = True
+        await self._emit(delta)
+
+    async def _fall_back(self) -> bool:
+        """Borrows the fallback's model, sampling and context size. The context and tools stay ours."""
+        fallback_id = str(self._parameters.fallback_gateway_id or "")
+        if not fallback_id or fallback_id in self._tried:
+            return False
+        self._tried.add(fallback_id)
+        try:
+            self._parameters = (await gateways.get(fallback_id)).parameters
+        except NotFound:
+            return False
+        self._model, self._refused_size = await model.reach(self._parameters, self._emit), None
+        return True
+
+    def _options(self, tools: list[dict[str, Any]]) -> dict[str, Any]:
+        options = self._parameters.sampling() | self._inference.options
+        # A forced tool, if it were forced at every step, would never let the model answer.
+        if self._steps > 1 and options.get("tool_choice") != "none":
+            options.pop("tool_choice", None)
+        return (
+            options if tools else {name: value for name, value in options.items() if name not in _ABOUT_TOOLS}
+        )
+
+    def _fitted(self, kept: list[Message], fixed: int) -> list[Message]:
+        """`fixed` is the size of the system text and the tools."""
+        limit, action = self._parameters.context_maximum_size, self._parameters.context_overflow_action
+        if action != "Throw":
+            if limit:
+                kept = fitting.truncated(kept, limit - fixed if action == "TruncateHard" else limit)
+            if self._model.hard_limit:
+                room = self._model.hard_limit - fixed
+                kept = fitting.with_results_clipped(
+                    fitting.truncated(kept, room, stride=max(1, room // 2)), room
+                )
+            if self._refused_size:
+                room = self._refused_size * 3 // 5
+                kept = fitting.with_results_clipped(fitting.truncated(kept, room), room)
+        if limit and action != "Truncate" and (size := fixed + fitting.estimate(kept)) > limit:
+            raise ContextOverflow(f"The prompt has about {size} tokens, and contextMaximumSize is {limit}.")
+        return kept
+
+
+def _estimated(completion: Completion, fixed: int, kept: list[Message]) -> Completion:
+    usage = Usage(
+        prompt_tokens=fixed + fitting.estimate(kept), completion_tokens=fitting.estimate([completion.message])
+    )
+    return replace(completion, usage=usage)

@@ -1,0 +1,1 @@
+"""Tools that the server runs, and the places that they come from."""

@@ -1,0 +1,100 @@
+"""Protocol functions: tools that are a POST to the operator's backend."""
+
+import asyncio
+from functools import partial
+from typing import Any
+from urllib.parse import urlsplit
+
+import pydantic_core
+
+from aivax_app import outbound
+from aivax_app.accounts import hook_key
+from aivax_app.errors import InvalidInput, ProviderFailed
+from aivax_app.gateway.inference import Caller, Inference
+from aivax_app.gateway.tools.cache import Cache
+from aivax_app.gateway.tools.settings import ProtocolFunction
+from aivax_app.gateway.tools.tool import MAX_RESULT_BYTES, NO_ARGUMENTS, Contribution, ServerTool, ToolFailed
+from aivax_app.messages import MAX_TOOLS
+from aivax_app.store.columns import now
+from aivax_app.wire import parse
+
+_LISTING_SECONDS = 10
+_LISTING_BYTES = 2_000_000
+_LISTING_CACHE_SECONDS = 600
+# The gateway's toolTimeout comes first.
+_CALL_SECONDS = 3600
+
+_listings: Cache[list[ProtocolFunction]] = Cache()
+
+
+async def contribute(inference: Inference) -> Contribution:
+    parameters = inference.parameters
+    listed = await asyncio.gather(
+        *(
+            _listings.get(url, _LISTING_CACHE_SECONDS, partial(_list, url))
+            for url in parameters.protocol_function_sources
+        )
+    )
+    functions = [*parameters.protocol_functions, *(function for listing in listed for function in listing)]
+    return Contribution(tools=[as_tool(function) for function in functions])
+
+
+def as_tool(function: ProtocolFunction) -> ServerTool:
+    schema = function.content_format or NO_ARGUMENTS
+    return ServerTool(
+        function.name, function.description, schema, partial(_call, function), function.callback_url
+    )
+
+
+async def _list(url: str) -> list[ProtocolFunction]:
+    try:
+        response = await outbound.fetch(
+            url,
+            reach=outbound.Reach.PRIVATE,
+            seconds=_LISTING_SECONDS,
+            max_bytes=_LISTING_BYTES,
+            headers=await hook_key.signed_headers(),
+        )
+        return await asyncio.to_thread(_parsed_listing, response.expect_ok().text)
+    except (outbound.FetchFailed, InvalidInput, ValueError) as error:
+        raise ProviderFailed(
+            f"The function source at {urlsplit(url).hostname} could not be read. {error}"
+        ) from None
+
+
+def _parsed_listing(text: str) -> list[ProtocolFunction]:
+    listing = pydantic_core.from_json(text)
+    functions = listing.get("functions") if isinstance(listing, dict) else None
+    if not isinstance(functions, list) or len(functions) > MAX_TOOLS:
+        raise ValueError(f'It must answer {{"functions": [...]}}, with at most {MAX_TOOLS}.')
+    return [parse(ProtocolFunction, function) for function in functions]
+
+
+async def _call(function: ProtocolFunction, arguments: dict[str, Any], caller: Caller) -> str:
+    body = {
+        "type": "tool_call",
+        "function": {"name": function.name, "content": arguments},
+        "context": {
+            "externalUserId": caller.external_user_id,
+            "metadata": caller.metadata,
+            "callSource": caller.origin,
+            "conversationToken": caller.conversation_token,
+            "moment": now().isoformat(timespec="seconds"),
+        },
+    }
+    try:
+        response = await outbound.fetch(
+            function.callback_url,
+            reach=outbound.Reach.PRIVATE,
+            seconds=_CALL_SECONDS,
+            max_bytes=MAX_RESULT_BYTES,
+            method="POST",
+            headers=function.headers | await hook_key.signed_headers(),
+            json=body,
+        )
+    except outbound.FetchFailed as failure:
+        raise ToolFailed("the function could not be run.", str(failure)) from None
+    if not response.ok:
+        cause = f"It answered with status {response.status}: {response.text[:500]}"
+        raise ToolFailed("the function could not be run.", cause)
+    return response.text

@@ -1,0 +1,29 @@
+"""JSON Schema, for tool arguments. The library is imported on first use."""
+
+import itertools
+from typing import Any
+
+_MAX_PROBLEMS = 5
+
+
+def checked(schema: dict[str, Any]) -> dict[str, Any]:
+    from jsonschema import Draft202012Validator, SchemaError, validators
+
+    try:
+        validators.validator_for(schema, default=Draft202012Validator).check_schema(schema)
+    except SchemaError as error:
+        raise ValueError(f"This is not a JSON Schema: at {error.json_path}, {error.message[:200]}.") from None
+    except (TypeError, AttributeError):
+        raise ValueError("This is not a JSON Schema: $schema must be text.") from None
+    return schema
+
+
+def problems(schema: dict[str, Any], arguments: Any) -> list[str]:
+    """May be slow: call it on a thread."""
+    from jsonschema import Draft202012Validator, validators
+    from referencing import Registry
+
+    # With an empty registry, a $ref never makes the library fetch an address.
+    validator = validators.validator_for(schema, default=Draft202012Validator)(schema, registry=Registry())
+    found = itertools.islice(validator.iter_errors(arguments), _MAX_PROBLEMS)
+    return [f"{error.json_path}: {error.message[:300]}" for error in found]

@@ -1,0 +1,31 @@
+"""How an operator's own functions and instruction sources are described."""
+
+from typing import Annotated, Any, ClassVar
+
+from pydantic import AfterValidator, Field, StringConstraints, model_validator
+
+from aivax_app.gateway.tools import schemas
+from aivax_app.wire import BlankIsNone, Headers, Name, Url, Wire
+
+CacheSeconds = Annotated[int, Field(ge=0, le=86_400)]
+
+
+class InstructionSource(Wire):
+    name: Annotated[Name | None, BlankIsNone] = None
+    url: Url
+    cache_duration: CacheSeconds = 600
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_address(cls, data: Any) -> Any:
+        return {"url": data} if isinstance(data, str) else data
+
+
+class ProtocolFunction(Wire):
+    name: Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[A-Za-z_$][A-Za-z0-9_$]{2,63}$")]
+    description: str | None = Field(default=None, max_length=20_000)
+    callback_url: Url
+    content_format: Annotated[dict[str, Any], AfterValidator(schemas.checked)] | None = None
+    headers: Headers = Field(default_factory=dict)
+
+    secrets: ClassVar = {"headers": "callback_url"}

@@ -1,0 +1,56 @@
+"""What every server-side tool is, wherever it comes from."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from aivax_app.gateway.inference import Caller
+from aivax_app.logs.trace import Piece
+from aivax_app.messages import Function, Message, Tool
+
+MAX_RESULT_BYTES = 256 * 1024
+NO_ARGUMENTS: dict[str, Any] = {"type": "object", "properties": {}}
+
+
+class ToolFailed(Exception):
+    """The model is told `message`. `cause` is for staff, and may quote a backend."""
+
+    def __init__(self, message: str, cause: str | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.cause = cause
+
+
+@dataclass(frozen=True)
+class Output:
+    text: str
+    companions: list[Message] = field(default_factory=list)
+    """Further messages for the model, such as one with an image."""
+
+
+@dataclass(frozen=True)
+class ServerTool:
+    """`run` gets arguments that fit `schema`, and is cancelled at the gateway's `toolTimeout`."""
+
+    name: str
+    description: str | None
+    schema: dict[str, Any]
+    run: Callable[[dict[str, Any], Caller], Awaitable[str | Output]] = field(compare=False)
+    address: str = ""
+    """Where it runs. Two tools that agree on this too are one tool."""
+    private: bool = False
+    """Whether its results are the gateway's own context, which callers are not shown."""
+
+    @property
+    def definition(self) -> Tool:
+        return Tool(function=Function(name=self.name, description=self.description, parameters=self.schema))
+
+
+@dataclass(frozen=True)
+class Contribution:
+    """What one source adds to a request."""
+
+    pieces: list[Piece] = field(default_factory=list)
+    tools: list[ServerTool] = field(default_factory=list)
+    visible: Callable[[list[Message]], set[str]] | None = None
+    """Given the conversation so far, names the only tools of the gateway that the model may see."""
