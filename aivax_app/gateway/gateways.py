@@ -14,6 +14,7 @@ from sqlmodel import SQLModel, col, select
 from aivax_app import masks
 from aivax_app.errors import Conflict, NotFound
 from aivax_app.gateway.parameters import GatewayParameters
+from aivax_app.gateway.tools.builtin_settings import check_web_search
 from aivax_app.store.columns import created, now, primary_id, text
 from aivax_app.store.database import Db, reads, writes
 from aivax_app.store.secrets import seal, unseal
@@ -127,6 +128,7 @@ def settled(
         if count > 1:
             field = "protocolFunctions" if any(f.name == name for f in new.protocol_functions) else "tools"
             raise invalid_field(f"parameters.{field}", f"Two tools are named {name}.")
+    check_web_search(new)
     return new
 
 
