@@ -14,11 +14,15 @@ from sqlmodel import SQLModel, col, select
 from aivax_app import masks
 from aivax_app.errors import Conflict, NotFound
 from aivax_app.gateway.parameters import GatewayParameters
+from aivax_app.gateway.skill_table import Skill
 from aivax_app.gateway.tools.builtin_settings import check_web_search
 from aivax_app.store.columns import created, now, primary_id, text
-from aivax_app.store.database import Db, reads, writes
+from aivax_app.store.database import Db, lock_name, reads, writes
 from aivax_app.store.secrets import seal, unseal
 from aivax_app.wire import Name, Wire, invalid_field
+
+# Taken before any gateway's row, so that no gateway gains a skill that is being deleted.
+SKILLS_LOCK = "skills"
 
 
 class Gateway(SQLModel, table=True):
@@ -61,6 +65,7 @@ class GatewayChanges(Wire):
 
 @writes
 def create(db: Db, new: NewGateway) -> Gateway:
+    lock_name(db, SKILLS_LOCK)
     gateway = Gateway(name=new.name, sealed_parameters=seal(settled(new.parameters, None).to_storage()))
     _check_references(db, gateway)
     db.add(gateway)
@@ -89,6 +94,7 @@ def list_all(db: Db, containing: str = "") -> list[Gateway]:
 
 @writes
 def update(db: Db, gateway_id: str, changes: GatewayChanges, *, may_move_secrets: bool = True) -> Gateway:
+    lock_name(db, SKILLS_LOCK)
     gateway = get.within(db, gateway_id, lock=True)
     old = gateway.parameters
     parameters = settled(changes.parameters, old, may_move_secrets=may_move_secrets)
@@ -110,6 +116,17 @@ def delete(db: Db, gateway_id: str) -> None:
         db.exec(sql_delete(Gateway).where(col(Gateway.id) == gateway_id))
     except IntegrityError:
         raise Conflict("A chat client uses this gateway. Give it another one, or delete it first.") from None
+
+
+def drop_skills(db: Db, skill_ids: set[str]) -> None:
+    for gateway in list_all.within(db):
+        kept = [skill for skill in gateway.parameters.skills if str(skill) not in skill_ids]
+        if kept != gateway.parameters.skills:
+            gateway.sealed_parameters = seal(
+                gateway.parameters.model_copy(update={"skills": kept}).to_storage()
+            )
+            gateway.revision += 1
+            gateway.updated_at = now()
 
 
 def settled(
@@ -136,3 +153,6 @@ def _check_references(db: Db, gateway: Gateway) -> None:
     fallback = gateway.parameters.fallback_gateway_id
     if fallback and (str(fallback) == gateway.id or db.get(Gateway, str(fallback)) is None):
         raise invalid_field("parameters.fallbackGatewayId", "Choose another gateway that exists.")
+    wanted = {str(skill) for skill in gateway.parameters.skills}
+    if missing := wanted - set(db.exec(select(Skill.id).where(col(Skill.id).in_(wanted)))):
+        raise invalid_field("parameters.skills", f"There is no skill {min(missing)}.")
