@@ -1,8 +1,0 @@
-"""The tools that come with the server."""
-
-from aivax_app.gateway.inference import Inference
-from aivax_app.gateway.tools.tool import Contribution
-
-
-async def contribute(inference: Inference) -> Contribution:
-    return Contribution()

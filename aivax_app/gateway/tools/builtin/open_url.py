@@ -1,0 +1,60 @@
+"""OpenUrl: the readable text of a public web page."""
+
+import asyncio
+
+from aivax_app import outbound
+from aivax_app.gateway.inference import Inference
+from aivax_app.gateway.tools.builtin.defining import Arguments, define
+from aivax_app.gateway.tools.tool import ServerTool, ToolFailed
+
+MAX_CHARACTERS = 12_000
+_SECONDS = 20
+_MAX_BYTES = 5_000_000
+_HTML = ("text/html", "application/xhtml+xml", "")
+
+
+def tools(_: Inference) -> list[ServerTool]:
+    properties = {"url": {"type": "string"}, "offset": {"type": "integer", "minimum": 0}}
+    return [define("open_url", "Read the text of a web page.", _open, properties, ("url",))]
+
+
+async def _open(arguments: Arguments) -> str:
+    url = arguments["url"] if "://" in arguments["url"] else f"https://{arguments['url']}"
+    if len(url) > 2048 or not url.lower().startswith(("http://", "https://")):
+        raise ToolFailed("give an http or https address of at most 2,048 characters.")
+    try:
+        page = await outbound.fetch(url, reach=outbound.Reach.PUBLIC, seconds=_SECONDS, max_bytes=_MAX_BYTES)
+    except outbound.FetchFailed as failure:
+        # The cause would tell a visitor which names exist on the server's network.
+        raise ToolFailed(
+            f"the page could not be opened. It must be public, at most 5 MB, and answer within {_SECONDS} s.",
+            str(failure),
+        ) from None
+    return await asyncio.to_thread(readable, page, int(arguments.get("offset", 0)))
+
+
+def readable(page: outbound.Fetched, offset: int = 0) -> str:
+    """Blocks."""
+    if not page.ok:
+        raise ToolFailed(f"the page answered with status {page.status}.")
+    text = _text(page).strip()
+    if not text:
+        raise ToolFailed("the page has no readable text. It may need JavaScript.")
+    if offset >= len(text):
+        raise ToolFailed(f"the page has only {len(text)} characters.")
+    end = offset + MAX_CHARACTERS
+    note = f"\n\n[Cut at {end} of {len(text)} characters. For more, use offset {end}.]"
+    return text[offset:end] + (note if end < len(text) else "")
+
+
+def _text(page: outbound.Fetched) -> str:
+    import trafilatura
+    from w3lib.encoding import html_to_unicode
+
+    kind = page.media_type
+    if not (kind in _HTML or kind.startswith("text/") or kind.endswith(("json", "xml"))):
+        raise ToolFailed(f"only web pages and text can be read, and this is {kind[:100]}.")
+    _, source = html_to_unicode(page.headers.get("content-type"), page.body)
+    if kind not in _HTML:
+        return source
+    return trafilatura.extract(source, url=page.url, output_format="markdown", include_links=True, favor_recall=True) or ""

@@ -1,0 +1,31 @@
+"""What memories and appointments share: each is one person's, and was saved through one gateway."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import ColumnElement, func
+from sqlmodel import select
+
+from aivax_app.errors import InvalidInput, NotFound
+from aivax_app.people.people import Person
+from aivax_app.store.database import Db
+
+
+@dataclass(frozen=True)
+class Holder:
+    person_id: str
+    gateway_id: str
+    shared: bool
+    """Whether this gateway reaches what the person saved through others."""
+
+    def reaches(self, table: Any) -> ColumnElement[bool]:
+        own = table.person_id == self.person_id
+        return own if self.shared else own & (table.gateway_id == self.gateway_id)
+
+    def lock(self, db: Db) -> None:
+        if db.get(Person, self.person_id, with_for_update={"key_share": True}) is None:
+            raise NotFound("This user no longer exists.")
+
+    def check_room(self, db: Db, table: Any, limit: int, plural: str) -> None:
+        if db.exec(select(func.count()).where(table.person_id == self.person_id)).one() >= limit:
+            raise InvalidInput(f"This user has reached the limit of {limit:,} {plural}. Delete one first.")

@@ -1,0 +1,24 @@
+"""The part of a `TextIndex` that Alembic cannot draft. Migrations call it, so what it makes must not change."""
+
+import re
+
+from alembic import op
+
+
+def create(table: str) -> None:
+    fts = f"{table}_fts"
+    if op.get_bind().dialect.name == "postgresql":
+        op.execute(f"CREATE INDEX {fts} ON {table} USING gin (terms)")
+        return
+    op.execute(
+        f"CREATE VIRTUAL TABLE {fts} USING fts5(owner, terms, content={table}, content_rowid=id, tokenize=ascii)"
+    )
+    add = f"INSERT INTO {fts}(rowid, owner, terms) VALUES (new.id, new.owner, new.terms);"
+    remove = f"INSERT INTO {fts}({fts}, rowid, owner, terms) VALUES ('delete', old.id, old.owner, old.terms);"
+    for event, steps in (("insert", add), ("delete", remove), ("update", remove + add)):
+        op.execute(f"CREATE TRIGGER {fts}_{event} AFTER {event} ON {table} BEGIN {steps} END")
+
+
+def is_drafted(name: str | None, *_: object) -> bool:
+    """Alembic's `include_name`, which keeps it from proposing to drop what `create` made."""
+    return not re.search(r"_text_fts(_|$)", name or "")
