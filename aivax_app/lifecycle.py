@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 
 from aivax_app import background, outbound
 from aivax_app.clients import leases, limits, sessions
+from aivax_app.people import memories
 from aivax_app.providers import upstream
 from aivax_app.providers.local import chat_model
 from aivax_app.store.opening import opened
@@ -16,6 +17,7 @@ _CHORES = (
     (leases.close_lapsed, 2),
     (sessions.sweep_expired, 600),
     (limits.forget_old_events, 600),
+    (memories.forget_expired, 600),
 )
 
 

@@ -87,6 +87,8 @@ def _mentions(appointment: Appointment, words: list[str]) -> bool:
 
 
 def _get(db: Db, holder: Holder, appointment_id: str) -> Appointment:
-    if found := db.scalar(select(Appointment).where(holder.reaches(Appointment), Appointment.id == appointment_id)):
+    if found := db.scalar(
+        select(Appointment).where(holder.reaches(Appointment), Appointment.id == appointment_id)
+    ):
         return found
     raise NotFound("No appointment has this id. Search for it, or leave out the id to add a new one.")

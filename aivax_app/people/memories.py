@@ -4,14 +4,13 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import ColumnElement
 from sqlalchemy import delete as sql_delete
-from sqlmodel import SQLModel, col, select
+from sqlmodel import Field, SQLModel, col, select
 
 from aivax_app.errors import InvalidInput, NotFound
 from aivax_app.people.belongings import Holder
 from aivax_app.store.columns import created, now, owned_by, primary_id, text
 from aivax_app.store.database import Db, reads, writes
 from aivax_app.store.text_search import Entry, TextIndex
-from sqlmodel import Field
 
 MAX_PER_PERSON = 1000
 MAX_BYTES = 10 * 1024

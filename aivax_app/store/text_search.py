@@ -52,7 +52,9 @@ class TextIndex:
         if rows:
             new = insert(self._table)
             changes = {"owner": new.excluded.owner, "terms": new.excluded.terms}
-            db.connection().execute(new.on_conflict_do_update(index_elements=["source_id"], set_=changes), rows)
+            db.connection().execute(
+                new.on_conflict_do_update(index_elements=["source_id"], set_=changes), rows
+            )
 
     def matches(
         self, query: str, *, owners: Sequence[str] | None = None, every_word: bool = False

@@ -5,13 +5,15 @@ from sqlmodel import SQLModel
 
 import aivax_app.api
 import aivax_app.first_start  # noqa: F401
+from aivax_app.store.migrations.text_index import is_drafted
 from tests.support.databases import engine_of, fresh_database
 from tests.support.server import CLIENTS, GATEWAYS, Server, data
 
 
 def test_the_migrations_give_the_tables_that_the_code_describes(server_on, each_database):
     with engine_of(server_on(each_database)).connect() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), SQLModel.metadata) == []
+        context = MigrationContext.configure(connection, opts={"include_name": is_drafted})
+        assert compare_metadata(context, SQLModel.metadata) == []
 
 
 def test_commands_that_start_together_migrate_once(tmp_path, each_database, meanwhile):

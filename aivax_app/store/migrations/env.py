@@ -7,6 +7,7 @@ from alembic import context
 from sqlmodel import SQLModel
 
 from aivax_app.store.columns import BigId
+from aivax_app.store.migrations.text_index import is_drafted
 
 
 def _plain_type(kind: str, item: Any, _: object) -> str | Literal[False]:
@@ -21,6 +22,7 @@ def _plain_type(kind: str, item: Any, _: object) -> str | Literal[False]:
 context.configure(
     connection=context.config.attributes["connection"],
     target_metadata=SQLModel.metadata,
+    include_name=is_drafted,
     render_as_batch=True,
     render_item=_plain_type,
     transactional_ddl=True,

@@ -1,4 +1,4 @@
-"""The part of a `TextIndex` that Alembic cannot draft. Migrations call it, so what it makes must not change."""
+"""The part of a `TextIndex` that Alembic cannot draft. Old migrations call it, so it must not change."""
 
 import re
 
@@ -11,7 +11,8 @@ def create(table: str) -> None:
         op.execute(f"CREATE INDEX {fts} ON {table} USING gin (terms)")
         return
     op.execute(
-        f"CREATE VIRTUAL TABLE {fts} USING fts5(owner, terms, content={table}, content_rowid=id, tokenize=ascii)"
+        f"CREATE VIRTUAL TABLE {fts} "
+        f"USING fts5(owner, terms, content={table}, content_rowid=id, tokenize=ascii)"
     )
     add = f"INSERT INTO {fts}(rowid, owner, terms) VALUES (new.id, new.owner, new.terms);"
     remove = f"INSERT INTO {fts}({fts}, rowid, owner, terms) VALUES ('delete', old.id, old.owner, old.terms);"

@@ -22,7 +22,9 @@ def define(
     """`run` gets trimmed arguments, and returns text or a JSON value."""
 
     async def call(arguments: Arguments, _: Caller) -> str:
-        trimmed = {key: value.strip() if isinstance(value, str) else value for key, value in arguments.items()}
+        trimmed = {
+            key: value.strip() if isinstance(value, str) else value for key, value in arguments.items()
+        }
         try:
             result = await run(trimmed)
         except (InvalidInput, NotFound) as error:

@@ -57,4 +57,9 @@ def _text(page: outbound.Fetched) -> str:
     _, source = html_to_unicode(page.headers.get("content-type"), page.body)
     if kind not in _HTML:
         return source
-    return trafilatura.extract(source, url=page.url, output_format="markdown", include_links=True, favor_recall=True) or ""
+    return (
+        trafilatura.extract(
+            source, url=page.url, output_format="markdown", include_links=True, favor_recall=True
+        )
+        or ""
+    )
