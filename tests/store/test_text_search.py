@@ -82,7 +82,8 @@ def test_matches_are_ranked_and_confined_to_owners(engine):
             == set(search(db, "tea", None))
             == {"green tea", "black tea"}
         )
-        assert search(db, "tea", []) == search(db, first, [first]) == search(db, "?!", [first]) == []
+        assert search(db, "tea", []) == search(db, "?!", [first]) == []
+        assert search(db, first, [first], every_word=True) == []
 
 
 def test_entries_follow_their_rows(engine):
