@@ -28,6 +28,8 @@ function useServerState({ settings, change, refusal, answering, issuedKey, onRes
   }, [settings]);
 
   const applied = useRef(0);
+  // A worker can still refuse a message after it is stored.
+  const lastStored = useRef(/** @type {import("./types").Outgoing | null} */ (null));
   useLayoutEffect(() => {
     if (!change) return;
     const { bubbles, outgoing, key } = currentView();
@@ -36,14 +38,17 @@ function useServerState({ settings, change, refusal, answering, issuedKey, onRes
     if (change.keep && change.serial !== applied.current + 1) return void onResume(key ?? "");
     applied.current = change.serial;
     const stored = change.add.some((bubble) => bubble.id === outgoing?.id);
+    if (stored) lastStored.current = outgoing;
     updateView({ bubbles: [...bubbles.slice(0, change.keep), ...change.add], outgoing: stored ? null : outgoing });
   }, [change]);
 
   useLayoutEffect(() => {
     const { outgoing } = currentView();
-    if (!outgoing || outgoing.id !== refusal?.id) return;
-    updateView({ outgoing: null });
-    restoreInput(outgoing.text);
+    const refused = [outgoing, lastStored.current].find((message) => message && message.id === refusal?.id);
+    if (!refused) return;
+    lastStored.current = null;
+    if (refused === outgoing) updateView({ outgoing: null });
+    restoreInput(refused.text);
   }, [refusal]);
 
   useEffect(() => {

@@ -1,13 +1,38 @@
 // The inputs of a draft, each bound to a dotted path. Inside Rows, paths are relative to the row.
-import { createContext, useContext, useId } from "react";
+import { createContext, useContext, useId, useState } from "react";
 import { DraftContext, isWithin, valueAt } from "./draft.jsx";
 
 const RowPrefix = createContext("");
+const MOST_CHOICES_UNFILTERED = 8;
+
+/** The errors in the field `at`, each with the path of the part at fault ("" for the whole).
+ * @type {(errors: Record<string, string>, at: string) => string[][]} */
+const errorsIn = (errors, at) =>
+  Object.entries(errors)
+    .filter(([field]) => isWithin(field, at))
+    .map(([field, text]) => [field.slice(at.length + 1), text]);
+
+/** @type {(found: string[][]) => string} */
+const worded = (found) => found.map(([part, text]) => (part ? `${part}: ${text}` : text)).join(" ");
+
+/** @type {(text: string, index: string) => string} */
+const filledLine = (text, index) => text.split("\n").filter((line) => line.trim())[parseInt(index)]?.slice(0, 60) ?? "";
 
 /** @type {Record<string, (props: any) => import("react").ReactNode>} */
 const CONTROLS = {
   text: ({ input }) => <input type="text" autoComplete="off" {...input} />,
   area: ({ input }) => <textarea {...input} />,
+  lines: ({ input }) => <textarea spellCheck={false} {...input} />,
+  zone: ({ input }) => (
+    <>
+      <input type="text" autoComplete="off" list={`${input.id}zones`} {...input} />
+      <datalist id={`${input.id}zones`}>
+        {Intl.supportedValuesOf("timeZone").map((zone) => (
+          <option key={zone} value={zone} />
+        ))}
+      </datalist>
+    </>
+  ),
   secret: ({ input }) => (
     <input type="password" autoComplete="new-password" onFocus={(event) => event.target.select()} {...input} />
   ),
@@ -51,18 +76,19 @@ const CONTROLS = {
 };
 
 /** @param {any} props */
-export function Field({ path, control, label, hint, options, clears, attributes, className }) {
+export function Field({ path, control, label, hint, rule, options, clears, attributes, className }) {
   const { values, errors, set } = useContext(DraftContext);
   const at = useContext(RowPrefix) + path;
   const id = useId();
-  const found = control === "preset" ? [] : Object.entries(errors).filter(([field]) => isWithin(field, at));
-  const error = found.map(([field, text]) => (field === at ? text : `${field.slice(at.length + 1)}: ${text}`)).join(" ");
-  /** @param {unknown} value */
-  const change = (value) => set(at, value);
+  const value = valueAt(values, at) ?? "";
+  const found = control === "preset" ? [] : errorsIn(errors, at);
+  const error = worded(found.map(([part, text]) => [control === "lines" ? filledLine(value, part) : part, rule || text]));
+  /** @param {unknown} next */
+  const change = (next) => set(at, next);
   const input = {
     id,
     name: at,
-    value: valueAt(values, at) ?? "",
+    value,
     onChange: (/** @type {any} */ event) => change(event.target.value),
     "aria-invalid": !!error,
     "aria-describedby": `${id}note`,
@@ -79,17 +105,71 @@ export function Field({ path, control, label, hint, options, clears, attributes,
   );
 }
 
-/** A list of sub-forms: its children are repeated for each item.
+/** Any number of `options`. A chosen value that is no longer among them stays listed, so that it can be dropped.
  * @param {any} props */
-export function Rows({ path, label, hint, blank, addLabel, removeLabel, children }) {
+export function Choices({ path, label, hint, options, emptyLabel, filterLabel }) {
   const { values, errors, set } = useContext(DraftContext);
+  const at = useContext(RowPrefix) + path;
+  const [filter, setFilter] = useState("");
+  /** @type {string[]} */
+  const chosen = valueAt(values, at) ?? [];
+  const unknown = chosen.filter((value) => !options.some((/** @type {any} */ option) => option.value === value));
+  const all = [...options, ...unknown.map((value) => ({ value, label: value }))];
+  const error = errorsIn(errors, at)[0]?.[1];
+  /** @param {string} value */
+  const toggle = (value) => set(at, chosen.includes(value) ? chosen.filter((other) => other !== value) : [...chosen, value]);
+  return (
+    <fieldset className="rows" aria-invalid={!!error} tabIndex={-1}>
+      <legend>{label}</legend>
+      <p className={error ? "note error" : "note"}>{error ?? hint}</p>
+      {all.length > MOST_CHOICES_UNFILTERED && (
+        <input
+          type="search"
+          aria-label={filterLabel}
+          placeholder={filterLabel}
+          value={filter}
+          onChange={(event) => setFilter(event.target.value)}
+          onKeyDown={(event) => event.key === "Enter" && event.preventDefault()}
+        />
+      )}
+      {!all.length && <p className="callout muted">{emptyLabel}</p>}
+      <div className="choices">
+        {all
+          .filter((option) => option.label.toLowerCase().includes(filter.trim().toLowerCase()))
+          .map((option) => (
+            <label key={option.value}>
+              <input type="checkbox" checked={chosen.includes(option.value)} onChange={() => toggle(option.value)} />
+              <span>{option.label}</span>
+              <span className="note">{option.hint}</span>
+            </label>
+          ))}
+      </div>
+    </fieldset>
+  );
+}
+
+/** A list of sub-forms: its children are repeated for each item.
+ * `keyed` rows are stored as an object, so the server names their errors by key and not by row.
+ * @param {any} props */
+export function Rows({ path, label, hint, rule, keyed, blank, addLabel, removeLabel, children }) {
+  const { values, errors, set, forgive } = useContext(DraftContext);
   const at = useContext(RowPrefix) + path;
   /** @type {unknown[]} */
   const rows = valueAt(values, at) ?? [];
+  const error = worded(
+    errorsIn(errors, at)
+      .filter(([part]) => keyed || !part)
+      .map(([part, text]) => (part.endsWith(".[key]") ? [part.replace(".[key]", ""), rule || text] : [part, text])),
+  );
   return (
-    <fieldset className="rows" aria-invalid={!!errors[at]} tabIndex={-1}>
+    <fieldset
+      className={keyed ? "rows pairs" : "rows"}
+      aria-invalid={!!error}
+      tabIndex={-1}
+      onChange={() => keyed && forgive(at)}
+    >
       <legend>{label}</legend>
-      <p className={errors[at] ? "note error" : "note"}>{errors[at] ?? hint}</p>
+      <p className={error ? "note error" : "note"}>{error || hint}</p>
       {rows.map((_, index) => (
         <div className="row" key={index}>
           <div className="fields">

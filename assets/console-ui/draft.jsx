@@ -39,17 +39,22 @@ function useValues(initial) {
     invalid?.dispatchEvent(new Event("reveal", { bubbles: true }));
     requestAnimationFrame(() => /** @type {HTMLElement | null} */ (invalid)?.focus());
   }, [refusals]);
+  /** @param {string} path */
+  const forgive = (path) => {
+    setErrors((all) => Object.fromEntries(Object.entries(all).filter(([at]) => !isWithin(at, path) && !isWithin(path, at))));
+    setProblem("");
+  };
   return {
     form,
     values,
     setValues,
     errors,
     problem,
+    forgive,
     /** @type {(path: string, value: unknown) => void} */
     set(path, value) {
       setValues((/** @type {any} */ current) => withValue(current, path.split("."), value));
-      setErrors((all) => Object.fromEntries(Object.entries(all).filter(([at]) => !isWithin(at, path))));
-      setProblem("");
+      forgive(path);
     },
     /** @param {{errors?: object, problem?: string}} outcome */
     report(outcome) {

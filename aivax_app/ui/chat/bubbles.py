@@ -1,5 +1,6 @@
 """Messages and settings in the form that the page shows them."""
 
+import re
 from typing import Any, TypedDict
 
 from aivax_app.clients.feed import Said
@@ -40,6 +41,17 @@ def look_of(parameters: ClientParameters) -> dict[str, Any]:
     return parameters.model_dump(mode="json", include=_LOOK)
 
 
+def tool_step(name: str, strings: Strings, *, done: bool) -> ToolStep:
+    return ToolStep(name=strings.get(f"tool_{name}") or _readable(name), done=done)
+
+
+def _readable(name: str) -> str:
+    """Both find_order and findOrder read "Find order"."""
+    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", name))
+    phrase = " ".join(word if word.isupper() and not name.isupper() else word.lower() for word in words)
+    return phrase[:1].upper() + phrase[1:] or name
+
+
 def bubbles_of(messages: list[Said], strings: Strings) -> list[Bubble]:
     return [
         Bubble(
@@ -47,7 +59,7 @@ def bubbles_of(messages: list[Said], strings: Strings) -> list[Bubble]:
             role=said.role,
             content=said.text if said.role == "user" else render_markdown(said.text),
             reasoning=said.reasoning,
-            tools=[ToolStep(name=name, done=True) for name in said.tools],
+            tools=[tool_step(name, strings, done=True) for name in said.tools],
             note=strings["stopped" if said.ending == "stopped" else "incomplete"] if said.ending else "",
             usage=strings["usage"].format(tokens=said.tokens) if said.tokens else "",
         )

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from aivax_app.clients.feed import Change
 from aivax_app.clients.tables import TurnStatus
-from aivax_app.errors import AivaxError, NotAuthenticated, RateLimited, SessionFull
+from aivax_app.errors import AivaxError, NotAuthenticated, RateLimited, SessionFull, WorkerStopped
 from aivax_app.ui.chat.strings import Strings
 
 MAX_MESSAGE_LENGTH = 20_000
@@ -26,6 +26,8 @@ def of_error(error: AivaxError, strings: Strings) -> Notice:
 
 
 def of_change(change: Change, strings: Strings) -> Notice:
+    if change.status == TurnStatus.FAILED and change.error_code == WorkerStopped.code:
+        return Notice(strings["problem_refused"])
     if change.status == TurnStatus.FAILED:
         return Notice(strings["problem_failed"], "retry")
     if change.status == TurnStatus.INTERRUPTED:

@@ -9,12 +9,12 @@ import reflex as rx
 
 from aivax_app.clients import feed, sessions, turns
 from aivax_app.clients.tables import TurnStatus
-from aivax_app.errors import AivaxError, InvalidInput, NotAuthenticated, TooLarge
+from aivax_app.errors import AivaxError, InvalidInput, NotAuthenticated, TooLarge, WorkerStopped
 from aivax_app.messages import Message
 from aivax_app.store.secrets import random_token
 from aivax_app.ui.chat import notices
 from aivax_app.ui.chat.addresses import is_key, is_preview, target_of
-from aivax_app.ui.chat.bubbles import Bubble, ToolStep, bubbles_of, look_of
+from aivax_app.ui.chat.bubbles import Bubble, ToolStep, bubbles_of, look_of, tool_step
 from aivax_app.ui.chat.sockets import followers
 from aivax_app.ui.chat.strings import Strings, strings_for
 from aivax_app.ui.markdown import render_markdown
@@ -72,7 +72,7 @@ class ChatState(rx.State):
             prompt = turns.Prompt(messages=[_message(text)], client_key=message_id)
             async with self:
                 session_id = await self._session_for(key or self.issued_key) or await self._open_session()
-            await turns.start(session_id, prompt, wait=_BUSY_SECONDS)
+            await _raise_if_refused(await turns.start(session_id, prompt, wait=_BUSY_SECONDS))
         except Exception as error:
             expected = isinstance(error, AivaxError)
             async with self:
@@ -163,7 +163,7 @@ class ChatState(rx.State):
             self.draft_html = html
             if draft.reasoning != self.draft_reasoning:
                 self.draft_reasoning = draft.reasoning
-            self.draft_tools = [ToolStep(name=name, done=done) for name, done in draft.tools]
+            self.draft_tools = [tool_step(name, strings, done=done) for name, done in draft.tools]
             working = strings["working"] if draft.working and not draft.tools else ""
             self.status = strings.get(f"model_{model.phase}", "") if model else working
             self.percent = model.percent if model and model.percent is not None else -1
@@ -188,6 +188,16 @@ class ChatState(rx.State):
 
     def _strings(self) -> Strings:
         return strings_for(self._language, self.router.headers.accept_language)
+
+
+async def _raise_if_refused(started: turns.Started) -> None:
+    """A worker refuses a message after it is stored. Any other failure reaches the page through the feed."""
+    try:
+        await started.result()
+    except WorkerStopped:
+        raise
+    except AivaxError:
+        return
 
 
 def _message(text: object) -> Message:

@@ -96,8 +96,8 @@ def _from_assistant(
     )
     return rx.el.div(
         rx.cond(reasoning, folded),
-        rx.foreach(tools.to(list[ToolStep]), _tool),
         rx.cond(html, markdown),
+        rx.foreach(tools.to(list[ToolStep]), _tool),
         *after,
         class_name=f"aivax-message aivax-assistant {mark}".strip(),
     )
@@ -105,7 +105,11 @@ def _from_assistant(
 
 def _tool(step: Any) -> rx.Component:
     return rx.el.div(
-        rx.cond(step["done"], icon("check"), icon("clock")),
+        rx.el.span(
+            rx.cond(step["done"], icon("check"), icon("clock")),
+            role="img",
+            aria_label=rx.cond(step["done"], text("step_done"), text("step_running")),
+        ),
         step["name"],
         class_name=rx.cond(step["done"], "aivax-tool", "aivax-tool aivax-running"),
     )

@@ -73,6 +73,7 @@ class _Control(rx.Component):
     path: rx.Var[str]
     label: rx.Var[str]
     hint: rx.Var[str]
+    rule: rx.Var[str]
 
 
 class Field(_Control):
@@ -83,8 +84,16 @@ class Field(_Control):
     attributes: rx.Var[dict[str, Any]]
 
 
+class Choices(_Control):
+    tag = "Choices"
+    options: rx.Var[list[dict[str, Any]]]
+    empty_label: rx.Var[str]
+    filter_label: rx.Var[str]
+
+
 class Rows(_Control):
     tag = "Rows"
+    keyed: rx.Var[bool]
     blank: rx.Var[dict[str, Any]]
     add_label: rx.Var[str]
     remove_label: rx.Var[str]

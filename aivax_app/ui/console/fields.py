@@ -17,13 +17,14 @@ import reflex as rx
 from aivax_app.errors import InvalidInput
 from aivax_app.ui.console import browser
 from aivax_app.ui.console.language import t
+from aivax_app.wire import MASK
 
 Document = dict[str, Any]
 
 
 @dataclass
 class Text:
-    """Left blank, it stores `blank`."""
+    """Left blank, it stores `blank`. `rule` is said in place of a refusal that would quote a pattern."""
 
     path: str
     label: str
@@ -33,6 +34,7 @@ class Text:
     half: bool = False
     blank: Any = None
     look: str = ""
+    rule: str = ""
     attributes: Mapping[str, Any] = field(default_factory=dict)
 
     control: ClassVar[str] = "text"
@@ -53,6 +55,7 @@ class Text:
             control=self.control,
             label=t(self.label),
             hint=t(self.hint),
+            rule=t(self.rule),
             attributes={"placeholder": t(self.placeholder), **self.attributes},
             class_name=f"{self.look} half" if self.half else self.look,
             **props,
@@ -67,6 +70,10 @@ class Color(Text):
     control = "color"
 
 
+class TimeZone(Text):
+    control = "zone"
+
+
 class Area(Text):
     control = "area"
 
@@ -77,6 +84,9 @@ class Area(Text):
 @dataclass
 class Number(Text):
     half: bool = field(default=True, kw_only=True)
+
+    def show(self, stored: Any) -> Any:
+        return super().show(stored).removesuffix(".0")
 
     def parse(self, typed: str) -> Any:
         if re.fullmatch(r"[1-9]\d{0,2},\d{3}", typed.strip()):
@@ -100,6 +110,8 @@ class Integer(Number):
 @dataclass
 class Lines(Area):
     """A list of strings, one a line."""
+
+    control = "lines"
 
     def show(self, stored: Any) -> Any:
         return "\n".join([stored] if isinstance(stored, str) else stored or [])
@@ -153,6 +165,38 @@ class Choice(Text):
 
 
 @dataclass
+class Choices(Text):
+    """A list of any of `options`, which maps each stored value to its label and hint.
+
+    It may instead be a state var that lists `{"value": ..., "label": ..., "hint": ...}`.
+    `placeholder` shows while there is nothing to choose.
+    """
+
+    options: Mapping[str, tuple[str, str]] | rx.Var[Any] = field(kw_only=True)
+
+    def show(self, stored: Any) -> Any:
+        return list(stored or [])
+
+    def read(self, typed: Any) -> Any:
+        return list(typed)
+
+    def render(self, **props: Any) -> rx.Component:
+        options = self.options
+        if not isinstance(options, rx.Var):
+            options = [
+                {"value": value, "label": t(label), "hint": t(hint)} for value, (label, hint) in options.items()
+            ]
+        return browser.Choices.create(
+            path=self.path,
+            label=t(self.label),
+            hint=t(self.hint),
+            options=options,
+            empty_label=t(self.placeholder),
+            filter_label=t("Filter by name"),
+        )
+
+
+@dataclass
 class Preset(Choice):
     """A shortcut for typing its value. Choosing one also empties the fields in `clears`."""
 
@@ -166,16 +210,18 @@ class Preset(Choice):
 
 @dataclass
 class Rows(Text):
-    """A list of sub-forms. The paths of `items` are relative to one row."""
+    """A list of sub-forms. The paths of `items` are relative to one row, which begins as `new`."""
 
     items: Sequence["Item"] = field(kw_only=True)
     add: str = field(kw_only=True)
+    remove: str = field(default="Remove row", kw_only=True)
+    new: Document = field(default_factory=dict, kw_only=True)
 
     def show(self, stored: Any) -> Any:
         return [to_draft(self.items, row) for row in stored or []]
 
     def read(self, typed: Any) -> Any:
-        untouched = to_draft(self.items, {})
+        untouched = to_draft(self.items, self.new)
         # A row added and left empty at the end is no error; earlier rows keep their error's index.
         while typed and typed[-1] == untouched:
             typed = typed[:-1]
@@ -187,9 +233,10 @@ class Rows(Text):
             path=self.path,
             label=t(self.label),
             hint=t(self.hint),
-            blank=to_draft(self.items, {}),
+            blank=to_draft(self.items, self.new),
             add_label=t(self.add),
-            remove_label=t("Remove row"),
+            remove_label=t(self.remove),
+            **props,
         )
 
 
@@ -197,15 +244,24 @@ class Pairs(Rows):
     """A JSON object, edited as rows whose `items` have the paths "key" and "value"."""
 
     def show(self, stored: Any) -> Any:
-        return super().show([{"key": key, "value": value} for key, value in (stored or {}).items()])
+        pairs = (stored or {}).items()
+        return super().show([{"key": key, "value": value, "storedKey": key} for key, value in pairs])
 
     def read(self, typed: Any) -> Any:
         pairs = {}
         for row in super().read(typed):
             if not row["key"] or row["key"] in pairs:
                 raise ValueError(t("Give each row a name of its own."))
+            if row["value"] is None:
+                raise ValueError(t("Give {name} a value.", name=row["key"]))
+            # A stored secret is found by its name.
+            if row["value"] == MASK and row["key"] != row.get("storedKey"):
+                raise ValueError(t("Enter the value of {name} again, since its name changed.", name=row["key"]))
             pairs[row["key"]] = row["value"]
         return pairs
+
+    def render(self, **props: Any) -> rx.Component:
+        return super().render(keyed=True, rule=t(self.rule))
 
 
 @dataclass

@@ -1,18 +1,23 @@
 """The settings of a gateway, by tab."""
 
+from typing import Any
+
+import reflex as rx
+
 from aivax_app.ui.console.fields import (
     Area,
     Choice,
     Integer,
     Item,
-    Json,
     Lines,
     Number,
     Preset,
+    Rows,
     Secret,
     Text,
     When,
 )
+from aivax_app.ui.console.pages import tool_fields
 
 INTEGRATED = "@integrated"
 ADDRESS = "parameters.baseAddress"
@@ -50,6 +55,7 @@ MODEL: list[Item] = [
             ),
             Text("parameters.modelName", "Model", "As the provider spells it.", half=True),
             Secret("parameters.apiKey", "API key", "Stored encrypted and never shown again.", half=True),
+            tool_fields.for_operators("If you change the base address, enter the API key again."),
         ],
     ),
 ]
@@ -60,6 +66,24 @@ INSTRUCTIONS: list[Item] = [
         "Instructions",
         "Who the assistant is, what it knows and how it answers. Visitors never see this text.",
         look="tall",
+    ),
+    Rows(
+        "parameters.systemInstructionsSources",
+        "Remote instructions",
+        "Text fetched from your server and added after the instructions, such as today's offers.",
+        add="Add a source",
+        remove="Remove source",
+        items=[
+            Text("url", "Source address", placeholder="https://example.com/offers.txt", blank=""),
+            Text("name", "Source name", "Optional. It marks this text in the logs.", half=True),
+            tool_fields.cache_duration("How long the text is reused. 0 fetches it for each answer."),
+        ],
+    ),
+    Area(
+        "parameters.userPromptTemplate",
+        "Prompt template",
+        "Wraps each user message for the model. Put {prompt} where the message goes.",
+        placeholder="A customer writes: {prompt}",
     ),
 ]
 
@@ -122,23 +146,31 @@ CONTEXT: list[Item] = [
             "Throw": "Fail",
         },
     ),
-]
-
-TOOLS: list[Item] = [
-    Json(
-        "parameters.tools",
-        "Client-side tools",
-        "A JSON array of OpenAI function tools. The model asks for them, and your application runs them.",
-        placeholder='[{"type": "function", "function": {"name": "find_order"}}]',
-        blank=[],
+    Integer(
+        "parameters.toolContextCount",
+        "Tool results to keep",
+        "The model reads this many of the latest, and a short note for older ones. 0 keeps all.",
+        placeholder="All",
     ),
-    Integer("parameters.maxToolRounds", "Tool rounds per answer", "1 to 100."),
 ]
 
-SECTIONS: dict[str, list[Item]] = {
-    "Model": MODEL,
-    "Instructions": INSTRUCTIONS,
-    "Sampling": SAMPLING,
-    "Context": CONTEXT,
-    "Tools": TOOLS,
-}
+
+def sections(other_gateways: rx.Var[Any], skills: rx.Var[Any]) -> dict[str, list[Item]]:
+    """The arguments are state vars that list the options."""
+    fallback = Choice(
+        "parameters.fallbackGatewayId",
+        "Fallback gateway",
+        "Its model answers when this one is still overloaded or down after retries.",
+        options=other_gateways,
+    )
+    return {
+        "Model": [*MODEL, fallback],
+        "Instructions": INSTRUCTIONS,
+        "Functions": tool_fields.FUNCTIONS,
+        "MCP": tool_fields.MCP,
+        "Built-in tools": tool_fields.BUILT_IN,
+        "Skills": tool_fields.skills(skills),
+        "Sampling": SAMPLING,
+        "Context": CONTEXT,
+        "Advanced": tool_fields.ADVANCED,
+    }

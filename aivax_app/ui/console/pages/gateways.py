@@ -17,12 +17,12 @@ from aivax_app.ui.console.shell import Page
 from aivax_app.ui.console.state import ConsoleState, acts, loads, needs, saves
 from aivax_app.wire import parse
 
-_ITEMS = [item for items in gateway_fields.SECTIONS.values() for item in items]
-
 
 class Gateways(ConsoleState):
     rows: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
     title: rx.Field[str] = rx.field("")
+    fallback_options: rx.Field[list[dict[str, Any]]] = rx.field(default_factory=list)
+    skill_options: rx.Field[list[dict[str, Any]]] = rx.field(default_factory=list)
     tested: rx.Field[dict[str, str]] = rx.field(default_factory=dict)
 
     @rx.event
@@ -42,6 +42,11 @@ class Gateways(ConsoleState):
     @loads(Role.OPERATOR)
     async def load(self) -> None:
         self.tested = {}
+        others = [one for one in await gateways.list_all() if one.id != self._record_id()]
+        self.fallback_options = [
+            {"value": "", "label": t("None")},
+            *({"value": one.id, "label": f"{one.name} ({_model(one.parameters)})"} for one in others),
+        ]
         self._fill(await self._stored())
 
     @rx.event
@@ -97,6 +102,10 @@ class Gateways(ConsoleState):
         self.form = fields.to_draft(_ITEMS, {"name": self.title, "parameters": parameters.to_wire()})
 
 
+_SECTIONS = gateway_fields.sections(Gateways.fallback_options, Gateways.skill_options)
+_ITEMS = [item for items in _SECTIONS.values() for item in items]
+
+
 def _changes(submission: dict[str, Any]) -> gateways.GatewayChanges:
     return parse(gateways.GatewayChanges, fields.changes(_ITEMS, submission["values"], submission["base"]))
 
@@ -133,10 +142,10 @@ def _edit_page() -> rx.Component:
     delete = parts.confirm(
         t("Delete"), t("Delete this gateway?"), t("Its conversation logs stay."), Gateways.delete
     )
-    sections = gateway_fields.SECTIONS
+    *model, fallback = _SECTIONS["Model"]
     return parts.stack(
         parts.record_heading(Gateways.title, t("New gateway"), (t("Gateways"), paths.GATEWAYS), delete),
-        parts.editor(sections | {"Model": [*sections["Model"], *connection]}, Gateways.save),
+        parts.editor(_SECTIONS | {"Model": [*model, *connection, fallback]}, Gateways.save),
     )
 
 

@@ -60,20 +60,26 @@ def _facts(conversation: Conversation) -> list[list[str]]:
 def _step(entry: LogEntry) -> dict[str, str]:
     message, role = entry.message, entry.role or entry.kind
     calls = (message and message.tool_calls) or []
+    is_result, elapsed = role == "tool", entry.details.get("elapsedMs")
     return {
         "role": role,
         "speaker": t(_SPEAKERS.get(role, "System")),
         "at": entry.created_at.isoformat(),
-        "text": "" if role == "assistant" else entry.text,
+        "text": "" if role in ("assistant", "tool") else entry.text,
         "html": render_markdown(entry.text) if role == "assistant" else "",
         "reasoning": (message and message.reasoning) or "",
         "calls": "\n".join(f"{call.function.name}({call.function.arguments})" for call in calls),
+        "tool": (is_result and message and message.name) or "",
+        "result": (entry.text or t("(empty)")) if is_result else "",
+        "elapsed": t("{ms:,} ms", ms=elapsed) if elapsed else "",
+        "failed": t("Failed") if entry.details.get("failed") else "",
+        "cause": entry.details.get("cause", ""),
         "failures": "\n".join(reading.load_failures(entry)),
     }
 
 
-def _folded(label: str, text: Any) -> rx.Component:
-    return rx.cond(text, rx.el.details(rx.el.summary(label), rx.el.pre(text)))
+def _folded(label: str, text: Any, *, unfolded: bool = False) -> rx.Component:
+    return rx.cond(text, rx.el.details(rx.el.summary(label), rx.el.pre(text), open=unfolded))
 
 
 def _message(step: Any) -> rx.Component:
@@ -82,7 +88,14 @@ def _message(step: Any) -> rx.Component:
         rx.el.b(t("Context that failed to load")), rx.el.pre(step["failures"]), tone="warn"
     )
     return rx.el.article(
-        rx.el.header(rx.el.b(step["speaker"]), parts.local_time(step["at"])),
+        rx.el.header(
+            rx.el.b(step["speaker"]),
+            rx.cond(step["tool"], rx.el.code(step["tool"])),
+            parts.local_time(step["at"]),
+            rx.cond(step["elapsed"], parts.badge(step["elapsed"])),
+            rx.cond(step["failed"], parts.badge(step["failed"], "bad")),
+        ),
+        rx.cond(step["cause"], parts.callout(rx.el.p(step["cause"], class_name="plain"), tone="bad")),
         rx.cond(step["failures"], missing),
         _folded(t("Reasoning"), step["reasoning"]),
         rx.cond(step["html"], rx.html(step["html"], class_name="body")),
@@ -91,7 +104,8 @@ def _message(step: Any) -> rx.Component:
             parts.callout(plain, tone="bad"),
             rx.cond(step["text"], rx.el.div(plain, class_name="body")),
         ),
-        _folded(t("Tool calls"), step["calls"]),
+        _folded(t("Tool calls"), step["calls"], unfolded=True),
+        _folded(t("What the model was given"), step["result"], unfolded=True),
         class_name=f"message {step['role']}",
     )
 

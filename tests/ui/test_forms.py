@@ -1,0 +1,38 @@
+"""Whatever the API can set, the console can set."""
+
+from typing import get_args
+
+import pytest
+
+from aivax_app.clients.chat_clients import NewClient
+from aivax_app.gateway.gateways import NewGateway
+from aivax_app.ui.console import fields
+from aivax_app.ui.console.pages import clients, gateways
+from aivax_app.wire import Wire
+
+
+def shape_in(annotation):
+    if isinstance(annotation, type) and issubclass(annotation, Wire):
+        return annotation
+    return next(filter(None, map(shape_in, get_args(annotation))), None)
+
+
+def settings_of(model, prefix=""):
+    for field in model.model_fields.values():
+        inner = shape_in(field.annotation)
+        yield from settings_of(inner, f"{prefix}{field.alias}.") if inner else [prefix + field.alias]
+
+
+def inputs_of(items, prefix=""):
+    for item in items:
+        if isinstance(item, fields.When | fields.Only):
+            yield from inputs_of(item.items, prefix)
+        elif type(item) is fields.Rows:
+            yield from inputs_of(item.items, f"{prefix}{item.path}.")
+        elif isinstance(item, fields.Text):
+            yield prefix + item.path
+
+
+@pytest.mark.parametrize(("model", "page"), [(NewGateway, gateways), (NewClient, clients)])
+def test_every_setting_has_a_form_field(model, page):
+    assert set(inputs_of(page._ITEMS)) == set(settings_of(model))
