@@ -13,7 +13,7 @@ const errorsIn = (errors, at) =>
     .map(([field, text]) => [field.slice(at.length + 1), text]);
 
 /** @type {(found: string[][]) => string} */
-const worded = (found) => found.map(([part, text]) => (part ? `${part}: ${text}` : text)).join(" ");
+const worded = (found) => found.map(([part, text]) => (part ? `“${part}”: ${text}` : text)).join(" ");
 
 /** @type {(text: string, index: string) => string} */
 const filledLine = (text, index) => text.split("\n").filter((line) => line.trim())[parseInt(index)]?.slice(0, 60) ?? "";
@@ -52,8 +52,14 @@ const CONTROLS = {
       <input type="text" spellCheck={false} {...input} />
     </div>
   ),
-  choice: ({ input, options }) => (
-    <select {...input}>
+  choice: ({ input, options, clears, set }) => (
+    <select
+      {...input}
+      onChange={(event) => {
+        input.onChange(event);
+        for (const path of clears) set(path, "");
+      }}
+    >
       {options.map((/** @type {any} */ option) => (
         <option key={option.value} value={option.value}>
           {option.label}
@@ -62,16 +68,11 @@ const CONTROLS = {
       {!options.some((/** @type {any} */ option) => option.value === input.value) && <option>{input.value}</option>}
     </select>
   ),
-  // A choice that empties other fields too. Any value it does not know shows as its last option.
+  // Any value it does not know shows as its last option.
   preset: ({ input, options, clears, set }) => {
     /** @param {string} value */
     const optionFor = (value) => options.find((/** @type {any} */ option) => option.value === value) ?? options.at(-1);
-    /** @param {import("react").ChangeEvent<HTMLSelectElement>} event */
-    const onChange = (event) => {
-      input.onChange(event);
-      for (const path of clears) set(path, "");
-    };
-    return CONTROLS.choice({ input: { ...input, value: optionFor(input.value).value, onChange }, options });
+    return CONTROLS.choice({ input: { ...input, value: optionFor(input.value).value }, options, clears, set });
   },
 };
 

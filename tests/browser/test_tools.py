@@ -11,6 +11,7 @@ from tests.support.console import COOKIE, login_as, signed_in
 from tests.support.loopback import Reply
 from tests.support.server import GATEWAYS, data
 
+SAVED = re.compile("^Saved$")
 SCHEMA = '{"type": "object", "properties": {"number": {"type": "string"}}, "required": ["number"]}'
 
 
@@ -18,9 +19,9 @@ def tab(page, name):
     page.get_by_role("tab", name=name, exact=True).click()
 
 
-def save(page, expecting="Saved"):
+def save(page, expecting=SAVED):
     press(page, "Save")
-    expect(page.get_by_text(expecting).first).to_be_visible()
+    expect(page.get_by_text(expecting).filter(visible=True).first).to_be_visible()
     expect(page.get_by_role("button", name="Save", exact=True)).to_have_attribute("aria-busy", "false")
 
 
@@ -50,8 +51,8 @@ def test_an_operators_function_answers_in_the_widget(server, provider, backend, 
     fill(page, {"Arguments": SCHEMA, "Function sources": "\nnowhere"})
     tab(page, "Model")
     save(page, "Use 3 to 64 letters")
-    expect(page.get_by_text("X-Key:: A header's name has no spaces")).to_be_visible()
-    expect(page.get_by_text("nowhere: Enter a full address")).to_be_visible()
+    expect(page.get_by_text("“X-Key:”: A header's name has no spaces")).to_be_visible()
+    expect(page.get_by_text("“nowhere”: Enter a full address")).to_be_visible()
     fill(page, {"Function name": "find_order", "Header name": "X-Key", "Function sources": ""})
     expect(page.locator(".note.error")).to_have_count(0)
     save(page)
@@ -149,18 +150,24 @@ def test_the_other_tabs_store_what_was_entered(server, provider, backend, page):
     fill(page, {"Server name": "depot", "Server address": backend.url})
     page.get_by_label("Follow the server's instructions").uncheck()
     tab(page, "Built-in tools")
-    fill(page, {"Time zone": "Europe/Lisbon"})
+    page.get_by_role("checkbox", name="Web search").check()
+    save(page, "needs a provider")
+    page.get_by_label("Search provider", exact=True).select_option("brave")
+    fill(page, {"Time zone": "Europe/Lisbon", "Brave API key": "key"})
     tab(page, "Skills")
     page.get_by_label("Hide tools until a skill needs them").check()
     fill(page, {"Tools that are never hidden": "find_order\n"})
     tab(page, "Advanced")
-    fill(page, {"Tool rounds per answer": "", "Tool timeout, in seconds": "2,5", "Worker address": backend.url})
+    fill(
+        page, {"Tool rounds per answer": "", "Tool timeout, in seconds": "2,5", "Worker address": backend.url}
+    )
     save(page)
     stored = data(server.api.get(f"{GATEWAYS}/{gateway}"))["parameters"]
     wanted = {
         "fallbackGatewayId": spare,
         "systemInstructionsSources": [{"name": None, "url": backend.url, "cacheDuration": 600}],
         "userPromptTemplate": "Asked: {prompt}",
+        "sentinelOptions": {"enabledFunctions": ["WebSearch"]},
         "timeZone": "Europe/Lisbon",
         "hideToolsWithoutSkill": True,
         "alwaysVisibleTools": ["find_order"],
@@ -170,4 +177,8 @@ def test_the_other_tabs_store_what_was_entered(server, provider, backend, page):
     }
     assert {name: stored[name] for name in wanted} == wanted
     (source,) = stored["mcpSources"]
-    assert (source["name"], source["prefixTools"], source["allowClientInstructions"]) == ("depot", True, False)
+    assert (source["name"], source["prefixTools"], source["allowClientInstructions"]) == (
+        "depot",
+        True,
+        False,
+    )

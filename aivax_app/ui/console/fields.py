@@ -154,6 +154,8 @@ class Choice(Text):
     """
 
     options: Mapping[str, str] | rx.Var[Any] = field(kw_only=True)
+    clears: Sequence[str] = field(default=(), kw_only=True)
+    """The paths of fields that a new choice empties."""
 
     control = "choice"
 
@@ -161,7 +163,7 @@ class Choice(Text):
         options = self.options
         if not isinstance(options, rx.Var):
             options = [{"value": value, "label": t(label)} for value, label in options.items()]
-        return super().render(options=options, **props)
+        return super().render(options=options, clears=list(self.clears), **props)
 
 
 @dataclass
@@ -184,7 +186,8 @@ class Choices(Text):
         options = self.options
         if not isinstance(options, rx.Var):
             options = [
-                {"value": value, "label": t(label), "hint": t(hint)} for value, (label, hint) in options.items()
+                {"value": value, "label": t(label), "hint": t(hint)}
+                for value, (label, hint) in options.items()
             ]
         return browser.Choices.create(
             path=self.path,
@@ -196,16 +199,10 @@ class Choices(Text):
         )
 
 
-@dataclass
 class Preset(Choice):
-    """A shortcut for typing its value. Choosing one also empties the fields in `clears`."""
-
-    clears: Sequence[str] = field(kw_only=True)
+    """A shortcut for typing its value."""
 
     control = "preset"
-
-    def render(self, **props: Any) -> rx.Component:
-        return super().render(clears=list(self.clears), **props)
 
 
 @dataclass
@@ -256,7 +253,9 @@ class Pairs(Rows):
                 raise ValueError(t("Give {name} a value.", name=row["key"]))
             # A stored secret is found by its name.
             if row["value"] == MASK and row["key"] != row.get("storedKey"):
-                raise ValueError(t("Enter the value of {name} again, since its name changed.", name=row["key"]))
+                raise ValueError(
+                    t("Enter the value of {name} again, since its name changed.", name=row["key"])
+                )
             pairs[row["key"]] = row["value"]
         return pairs
 

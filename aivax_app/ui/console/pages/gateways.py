@@ -1,12 +1,13 @@
 """Gateways: the list, the editor and its connection test."""
 
+from textwrap import shorten
 from typing import Any
 
 import reflex as rx
 
 from aivax_app.accounts.staff import Role
 from aivax_app.errors import AivaxError
-from aivax_app.gateway import gateways
+from aivax_app.gateway import gateways, skills
 from aivax_app.gateway.parameters import GatewayParameters
 from aivax_app.gateway.probe import probe
 from aivax_app.ui.console import browser, fields, parts, paths
@@ -46,6 +47,10 @@ class Gateways(ConsoleState):
         self.fallback_options = [
             {"value": "", "label": t("None")},
             *({"value": one.id, "label": f"{one.name} ({_model(one.parameters)})"} for one in others),
+        ]
+        self.skill_options = [
+            {"value": skill.id, "label": skill.slug, "hint": shorten(skill.description, 120, placeholder="…")}
+            for skill in await skills.list_all()
         ]
         self._fill(await self._stored())
 

@@ -135,14 +135,66 @@ MCP: list[Item] = [
     ),
 ]
 
+_OPTIONS = "parameters.builtinFunctionsOptions"
+
 BUILT_IN: list[Item] = [
+    Choices(
+        "parameters.sentinelOptions.enabledFunctions",
+        "Built-in tools",
+        "The model uses them when it sees fit.",
+        options={
+            "DateTime": ("Date and time", "Knows today's date and the time."),
+            "OpenUrl": ("Open web pages", "Reads the text of public pages."),
+            "WebSearch": ("Web search", "Needs a search provider, below."),
+            "Remember": ("Memory", "Remembers each person between conversations."),
+            "Calendar": ("Calendar", "Keeps each person's appointments."),
+        },
+    ),
+    Toggle(
+        f"{_OPTIONS}.allowSharedMemory",
+        "Use memories from other gateways",
+        "When off, it recalls only what it saved itself. One person's memories never reach another.",
+    ),
     TimeZone(
         "parameters.timeZone",
         "Time zone",
         "For the date, the time and the calendar.",
         placeholder="UTC",
-        half=True,
         blank="UTC",
+    ),
+    Choice(
+        f"{_OPTIONS}.webSearchProvider",
+        "Search provider",
+        half=True,
+        options={"": "None", "searxng": "SearXNG (your own)", "brave": "Brave Search"},
+        clears=[f"{_OPTIONS}.webSearchUrl", f"{_OPTIONS}.webSearchApiKey"],
+    ),
+    Integer(f"{_OPTIONS}.webSearchMaxResults", "Results per search", "1 to 20.", placeholder="5", blank=5),
+    When(
+        f"{_OPTIONS}.webSearchProvider",
+        "",
+        negate=True,
+        items=[
+            Text(
+                f"{_OPTIONS}.webSearchUrl",
+                "Search address",
+                "Your SearXNG, with its JSON format on. For Brave, leave it empty.",
+                half=True,
+            )
+        ],
+    ),
+    When(
+        f"{_OPTIONS}.webSearchProvider",
+        "brave",
+        [
+            Secret(
+                f"{_OPTIONS}.webSearchApiKey",
+                "Brave API key",
+                "Stored encrypted and never shown again.",
+                half=True,
+            ),
+            for_operators("If you change the search address, enter the key again."),
+        ],
     ),
 ]
 
@@ -159,7 +211,7 @@ def skills(options: rx.Var[Any]) -> list[Item]:
         Toggle(
             "parameters.hideToolsWithoutSkill",
             "Hide tools until a skill needs them",
-            "The model gets a tool only after it reads a skill that lists it. This helps when there are many.",
+            "The model gets a tool only after it reads a skill that lists it.",
         ),
         When(
             "parameters.hideToolsWithoutSkill",
