@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 
 from aivax_app import background, outbound
 from aivax_app.clients import leases, limits, sessions
+from aivax_app.gateway import restoring
 from aivax_app.people import memories
 from aivax_app.providers import upstream
 from aivax_app.providers.local import chat_model
@@ -14,6 +15,7 @@ from aivax_app.store.opening import opened
 SHUTDOWN_GRACE_SECONDS = 30
 
 _CHORES = (
+    (restoring.sweep_expired, 600),
     (leases.close_lapsed, 2),
     (sessions.sweep_expired, 600),
     (limits.forget_old_events, 600),

@@ -3,7 +3,18 @@
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
-from aivax_app.api import accounts, chat_clients, conversations, errors, gateways, health, public, skills
+from aivax_app.api import (
+    accounts,
+    chat_clients,
+    completions,
+    conversations,
+    errors,
+    gateways,
+    health,
+    models,
+    public,
+    skills,
+)
 from aivax_app.api.edges import Edges
 
 _DESCRIPTION = """Management routes take a private API key as a bearer token. The routes of a session take its
@@ -23,7 +34,17 @@ def create_api() -> FastAPI:
         responses=errors.DOCUMENTED,
         redirect_slashes=False,
     )
-    for module in (accounts, gateways, skills, chat_clients, public, conversations, health):
+    for module in (
+        accounts,
+        completions,
+        models,
+        gateways,
+        skills,
+        chat_clients,
+        public,
+        conversations,
+        health,
+    ):
         api.include_router(module.router)
     errors.install(api)
     api.add_middleware(Edges)

@@ -18,6 +18,7 @@ from aivax_app.wire import invalid_input
 logger = logging.getLogger(__name__)
 
 _DEFAULT_RETRY_SECONDS = 5
+_OPENAI_PATHS = ("/v1/", "/api/v1/chat/", "/api/v1/models/")
 
 
 class Failure(BaseModel):
@@ -29,6 +30,13 @@ DOCUMENTED: dict[int | str, dict[str, Any]] = {
     "4XX": {"model": Failure, "description": "The request was refused; `error` says why."},
     "5XX": {"model": Failure, "description": "The server or the model's provider failed."},
 }
+
+
+class OpenAiFailure(BaseModel):
+    error: dict[str, str | None]
+
+
+DOCUMENTED_FOR_OPENAI = {status: reply | {"model": OpenAiFailure} for status, reply in DOCUMENTED.items()}
 
 
 def install(api: FastAPI) -> None:
@@ -46,7 +54,16 @@ def install(api: FastAPI) -> None:
 async def _reply(request: Request, raised: Exception) -> JSONResponse:
     error = as_ours(raised)
     headers = getattr(raised, "headers", None) or retry_headers(error)
+    if f"{request.scope['path']}/".startswith(_OPENAI_PATHS):
+        return JSONResponse({"error": for_openai(error)}, error.status, headers)
     return JSONResponse({"error": error.message, "details": error.details}, error.status, headers)
+
+
+def for_openai(error: AivaxError, message: str | None = None) -> dict[str, str | None]:
+    ours = "service_unavailable" if error.status == 503 else "server_error"
+    kind = "invalid_request_error" if error.status < 500 else ours
+    field = error.details[0].get("field") if isinstance(error.details, list) and error.details else None
+    return {"message": message or error.message, "type": kind, "param": field or None, "code": kind}
 
 
 def as_ours(error: BaseException) -> AivaxError:

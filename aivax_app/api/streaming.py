@@ -23,7 +23,8 @@ def data_line(value: Any) -> bytes:
 class EventStream:
     """Events that pile up while the caller reads slowly go out together."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, keep_alive: bool = True) -> None:
+        self._patience = KEEP_ALIVE_SECONDS if keep_alive else None
         self._pending: list[bytes] = []
         self._ready = asyncio.Event()
         self._ended = False
@@ -47,7 +48,7 @@ class EventStream:
                 if not self._pending:
                     self._ready.clear()
                     with suppress(TimeoutError):
-                        async with asyncio.timeout(KEEP_ALIVE_SECONDS):
+                        async with asyncio.timeout(self._patience):
                             await self._ready.wait()
                 chunk = b"".join(self._pending) if self._pending else b": keep-alive\n\n"
                 self._pending.clear()

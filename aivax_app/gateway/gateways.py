@@ -82,6 +82,22 @@ def get(db: Db, gateway_id: str, *, lock: bool = False) -> Gateway:
 
 
 @reads
+def by_id_or_slug(db: Db, model: str) -> Gateway:
+    wanted = model.strip().lower()
+    if ":" in wanted:
+        alike = db.exec(select(Gateway).where(col(Gateway.id).endswith(wanted[-4:], autoescape=True)))
+        found = [gateway for gateway in alike if gateway.slug == wanted]
+    else:
+        found = [gateway] if (gateway := db.get(Gateway, wanted)) else []
+    if len(found) > 1:
+        raise invalid_field("model", f"Several gateways have the slug {wanted}. Use an id, or rename one.")
+    if not found:
+        message = f"No gateway has the id or slug {model}. GET /v1/models lists them."
+        raise NotFound(message, details=[{"field": "model", "message": message}])
+    return found[0]
+
+
+@reads
 def list_all(db: Db, containing: str = "") -> list[Gateway]:
     wanted = containing.strip().casefold()
     return [

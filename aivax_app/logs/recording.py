@@ -7,9 +7,9 @@ from functools import cache
 from typing import Any, Literal
 
 from sqlalchemy import Executable, func
-from sqlmodel import SQLModel, col
+from sqlmodel import SQLModel, col, select
 
-from aivax_app.logs.tables import Conversation
+from aivax_app.logs.tables import Conversation, LogEntry
 from aivax_app.logs.trace import Trace
 from aivax_app.messages import Message, Part, Usage
 from aivax_app.store import live
@@ -20,6 +20,7 @@ TOPIC = "conversations"
 """Gets `{"id": …}` when a conversation has new entries."""
 
 _PREVIEW_LENGTH = 160
+_USUAL_NEW_MESSAGES = 8
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,22 @@ def append(db: Db, subject: Subject, entries: list[Entry]) -> None:
         uses = [{"conversation_id": conversation_id, "hash": key} for key in hashes]
         connection.execute(_insert("context_use"), uses)
     live.publish_on_commit(db, TOPIC, {"id": conversation_id})
+
+
+def logged_length(db: Db, subject: Subject, ids: list[str]) -> int:
+    """How much of a history the log has, given ids that each stand for a message and all before it."""
+    newest = (
+        select(col(LogEntry.message_id))
+        .join(Conversation)
+        .where(Conversation.scope == subject.scope, Conversation.token == subject.token)
+        .order_by(col(LogEntry.id).desc())
+        .limit(1)
+    )
+    # The history nearly always continues the last entry, so the first search ends at its first row.
+    for part in (ids[-_USUAL_NEW_MESSAGES:], ids[:-_USUAL_NEW_MESSAGES]):
+        if part and (found := db.scalar(newest.where(col(LogEntry.message_id).in_(part)))):
+            return ids.index(found) + 1
+    return 0
 
 
 def _summary(entries: list[Entry]) -> dict[str, Any]:

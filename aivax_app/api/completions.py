@@ -1,0 +1,49 @@
+"""The OpenAI-compatible endpoint. A caller who hangs up stops the answer."""
+
+import asyncio
+
+from fastapi import APIRouter, Request, Response
+
+from aivax_app import background
+from aivax_app.api import completions_reply, edges, errors
+from aivax_app.api.auth import AnyKey
+from aivax_app.api.bodies import PromptRoute
+from aivax_app.api.completions_request import CompletionRequest
+from aivax_app.api.streaming import KEEP_ALIVE_SECONDS, EventStream
+from aivax_app.gateway import completions
+
+router = APIRouter(
+    tags=["OpenAI-compatible"], route_class=PromptRoute, responses=errors.DOCUMENTED_FOR_OPENAI
+)
+
+
+@router.post("/v1/chat/completions", description="Takes a private or a public key. Also under `/api`.")
+@router.post("/api/v1/chat/completions", include_in_schema=False)
+async def create_chat_completion(body: CompletionRequest, key: AnyKey, request: Request) -> Response:
+    if not key.is_public:
+        edges.hide_from_other_sites(request)
+    completion = await completions.prepare(body.to_request(key))
+    if not body.stream:
+        await asyncio.wait([_while_connected(request, background.spawn(completion.run()))])
+        return completions_reply.whole(completion)
+
+    stream = EventStream(keep_alive="no-ping" not in request.headers.get("sse-stream-options", ""))
+    chunks = completions_reply.Chunks(completion, stream)
+    work = _while_connected(request, background.spawn(completion.run(chunks.on_event)))
+    # Until the headers are sent, a failure can still have its own status.
+    await asyncio.wait([work, chunks.began], timeout=KEEP_ALIVE_SECONDS, return_when=asyncio.FIRST_COMPLETED)
+    if work.done() and completion.error and not chunks.began.done():
+        return completions_reply.whole(completion)
+    work.add_done_callback(lambda _: chunks.end())
+    return stream.response(on_close=work.cancel)
+
+
+def _while_connected(request: Request, work: asyncio.Task[None]) -> asyncio.Task[None]:
+    async def watch() -> None:
+        while (await request.receive())["type"] != "http.disconnect":
+            pass
+        work.cancel()
+
+    watching = asyncio.create_task(watch())
+    work.add_done_callback(lambda _: watching.cancel())
+    return work

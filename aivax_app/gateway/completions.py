@@ -1,0 +1,246 @@
+"""One request to the OpenAI-compatible endpoint: who asks, what is restored, the run and its log."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from sqlmodel import col, select
+
+from aivax_app import background
+from aivax_app.errors import AivaxError
+from aivax_app.gateway import gateways, history_marks, pipeline, restoring
+from aivax_app.gateway.answer import Answer
+from aivax_app.gateway.events import Event
+from aivax_app.gateway.gateways import Gateway
+from aivax_app.gateway.inference import Caller, Inference
+from aivax_app.gateway.tools.builtin_settings import BuiltinTools, SentinelOptions, with_request
+from aivax_app.logs import recording
+from aivax_app.logs.recording import Entry
+from aivax_app.messages import Message, Tool
+from aivax_app.people import people
+from aivax_app.store.columns import new_id
+from aivax_app.store.database import Db, lock_name, reads, writes
+
+logger = logging.getLogger(__name__)
+
+STEP_SEPARATOR = "\n\n"
+
+_ORIGIN = "ChatCompletionsApi"
+_WITHOUT_SERVER_TOOLS = {
+    "mcp_sources": [],
+    "protocol_functions": [],
+    "protocol_function_sources": [],
+    "sentinel_options": SentinelOptions(),
+    "skills": [],
+    "hide_tools_without_skill": False,
+}
+
+
+@dataclass(frozen=True)
+class Request:
+    model: str
+    messages: list[Message]
+    api_key_id: str
+    is_public: bool
+    token: str | None = None
+    user: str | None = None
+    metadata: dict[str, str] = field(default_factory=dict)
+    tools: list[Tool] = field(default_factory=list)
+    options: dict[str, Any] = field(default_factory=dict)
+    builtin_tools: BuiltinTools | None = None
+    time_zone: str | None = None
+    allow_logging: bool = True
+
+    @property
+    def scope(self) -> str:
+        """Private keys share their tokens, so that one can be replaced in mid-conversation."""
+        return f"public:{self.api_key_id}" if self.is_public else "api"
+
+
+@dataclass(frozen=True)
+class _Opening:
+    gateway: Gateway
+    token: str
+    history: list[Message]
+    """Without system messages: callers rewrite those at will, and the log has them in each step's context."""
+    marks: list[history_marks.Mark]
+    recalled: restoring.Recalled
+
+
+async def prepare(request: Request) -> "Completion":
+    opening = await _open(request)
+    if request.user and opening.recalled.person_id is None:
+        person = await people.identify(people.API_NAMESPACE, request.user)
+        opening = replace(opening, recalled=restoring.nothing_yet(request.scope, opening.token, person.id))
+    return Completion(request, opening)
+
+
+@reads
+def _open(db: Db, request: Request) -> _Opening:
+    gateway = gateways.by_id_or_slug.within(db, request.model)
+    person_id = request.user and db.scalar(
+        select(col(people.Alias.person_id)).filter_by(
+            namespace=people.API_NAMESPACE, external_id=request.user
+        )
+    )
+    token = request.token or new_id()
+    history = [message for message in request.messages if not message.is_system]
+    marks = history_marks.marks(history)
+    recalled = restoring.nothing_yet(request.scope, token, person_id)
+    if request.token and (person_id or not request.user):
+        recalled = restoring.recall(db, recalled, history, marks)
+    if recalled.anchor:
+        marks = history_marks.anchored(marks, *recalled.anchor)
+    return _Opening(gateway, token, history, marks, recalled)
+
+
+def _overrides(request: Request, gateway: Gateway) -> dict[str, Any]:
+    if request.is_public:
+        return _WITHOUT_SERVER_TOOLS
+    zone = {"time_zone": request.time_zone} if request.time_zone else {}
+    return with_request(gateway.parameters, request.builtin_tools) | zone
+
+
+class Completion:
+    def __init__(self, request: Request, opening: _Opening) -> None:
+        self.id = f"aivx_{new_id().replace('-', '')}"
+        self.request = request
+        self.token = opening.token
+        self.answer = Answer()
+        self.error: AivaxError | None = None
+        self._opening = opening
+        self._overrides = _overrides(request, opening.gateway)
+        self._stopped = False
+
+    @property
+    def reply(self) -> Message:
+        """All that the caller is given, as one message."""
+        steps = self.answer.steps
+        return Message(
+            role="assistant",
+            id=self.id,
+            content=STEP_SEPARATOR.join(filter(None, (step.text for step in steps))) or None,
+            reasoning=STEP_SEPARATOR.join(filter(None, (step.reasoning for step in steps))) or None,
+            tool_calls=None if self.error else self.answer.client_calls or None,
+        )
+
+    @property
+    def finish_reason(self) -> str:
+        if self.answer.client_calls:
+            return "tool_calls"
+        answered = self.answer.steps[-1].answered
+        reason = answered.finish_reason if answered else "stop"
+        return reason if reason in ("length", "content_filter") else "stop"
+
+    @property
+    def ran_tools(self) -> bool:
+        return any(step.tools for step in self.answer.steps)
+
+    async def run(self, listener: Callable[[Event], None] | None = None) -> None:
+        """Leaves a failure in `error`. Cancelling it hangs up on the provider, and saves what was said."""
+
+        async def emit(event: Event) -> None:
+            self.answer.apply(event)
+            if listener:
+                listener(event)
+
+        try:
+            await pipeline.run(self._inference(), emit)
+        except asyncio.CancelledError:
+            self._stopped = True
+            self.error = AivaxError("The connection closed before the answer ended.", code="disconnected")
+        except AivaxError as error:
+            self.error = error
+            logger.warning("Completion %s failed: %s", self.id, getattr(error, "cause", error))
+        except Exception:
+            self.error = AivaxError("Something went wrong on the server.")
+            logger.exception("Completion %s failed", self.id)
+        if self.request.allow_logging or self.request.token or self.ran_tools:
+            # Waited for, so that the next request finds it. If it fails, the answer is still worth giving.
+            await asyncio.wait([background.spawn(_save(self))])
+
+    def _inference(self) -> Inference:
+        request, opening = self.request, self._opening
+        parameters = opening.gateway.parameters
+        options = dict(request.options)
+        if parameters.frequency_penalty is not None:
+            options.pop("frequency_penalty", None)
+        return Inference(
+            gateway=opening.gateway,
+            caller=Caller(_ORIGIN, self.token, opening.recalled.person_id, request.user, request.metadata),
+            messages=request.messages,
+            tools=request.tools,
+            options=options,
+            overrides=self._overrides,
+            restore=self._restore if opening.recalled.restored else None,
+        )
+
+    async def _restore(self, messages: list[Message]) -> list[Message]:
+        # By identity, since a worker may have added or removed messages.
+        history, restored = self._opening.history, self._opening.recalled.restored
+        steps = {id(history[position]): steps for position, steps in restored.items()}
+        return [item for message in messages for item in steps.get(id(message), [message])]
+
+    def save(self, db: Db) -> None:
+        request, opening, reply = self.request, self._opening, self.reply
+        mark = (
+            None
+            if reply.is_empty
+            else history_marks.mark(reply, opening.marks[-1] if opening.marks else None)
+        )
+        if request.token:
+            lock_name(db, f"completion:{request.scope}:{self.token}")
+        if request.token or self.ran_tools:
+            restoring.keep(db, opening.recalled, mark, self.answer.messages() if self.ran_tools else [])
+        if request.allow_logging:
+            subject = self._subject()
+            entries = self._new_history(db, subject) + self._answer_entries(mark and mark.chain)
+            recording.append.within(db, subject, entries)
+
+    def _subject(self) -> recording.Subject:
+        request, gateway = self.request, self._opening.gateway
+        return recording.Subject(
+            scope=request.scope,
+            token=self.token,
+            origin=_ORIGIN,
+            channel="api",
+            gateway_id=gateway.id,
+            gateway_name=gateway.name,
+            person_id=self._opening.recalled.person_id,
+            external_user_id=request.user,
+            api_key_id=request.api_key_id,
+            caller_metadata=request.metadata,
+        )
+
+    def _new_history(self, db: Db, subject: recording.Subject) -> list[Entry]:
+        ids = [mark.chain for mark in self._opening.marks]
+        known = recording.logged_length(db, subject, ids) if self.request.token else 0
+        new = zip(self._opening.history[known:], ids[known:], strict=True)
+        messages = [message.model_copy(update={"id": chain}) for message, chain in new]
+        return recording.chained(messages, ids[known - 1] if known else None)
+
+    def _answer_entries(self, reply_chain: str | None) -> list[Entry]:
+        parent_id = self._opening.marks[-1].chain if self._opening.marks else None
+        entries: list[Entry] = []
+        for step in self.answer.steps:
+            entries += step.log_entries(parent_id, requestId=self.id)
+            if entries and (last := entries[-1].message):
+                parent_id = last.id
+        if reply_chain and entries and (last := entries[-1].message):
+            # The caller's next message then follows it, whatever steps lie behind the reply.
+            entries[-1] = replace(entries[-1], message=last.model_copy(update={"id": reply_chain}))
+            parent_id = reply_chain
+        if self.error:
+            ending = self.answer.error_entry(self.error, parent_id)
+            entries.append(replace(ending, kind="event") if self._stopped else ending)
+        elif self.answer.steps and not self.answer.steps[-1].messages():
+            silence = AivaxError(f"The model's answer was empty ({self.finish_reason}).", code="empty")
+            entries.append(self.answer.error_entry(silence, parent_id))
+        return entries
+
+
+@writes
+def _save(db: Db, completion: Completion) -> None:
+    completion.save(db)
