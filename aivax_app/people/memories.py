@@ -25,7 +25,7 @@ class Memory(SQLModel, table=True):
     content: str = text()
     created_at: datetime = created()
     updated_at: datetime = created()
-    expires_at: datetime | None = Field(None, index=True)
+    expires_at: datetime | None = Field(default=None, index=True)
 
 
 _index = TextIndex(Memory)

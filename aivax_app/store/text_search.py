@@ -74,7 +74,7 @@ class TextIndex:
             found = self._in_sqlite(words, stems, every_word, owners)
         return (found if owners is None else found.where(table.c.owner.in_(owners))).subquery()
 
-    def _in_postgres(self, words: list[str], stems: list[str], every_word: bool) -> sa.Select[Any]:
+    def _in_postgres(self, words: list[str], stems: list[str], every_word: bool) -> sa.Select[Any, Any]:
         table = self._table
         choices = [*(f"'{word}'" for word in words), *(f"'{stem}':*" for stem in stems)]
         wanted = sa.cast((" & " if every_word else " | ").join(choices), TSQUERY)
@@ -83,7 +83,7 @@ class TextIndex:
 
     def _in_sqlite(
         self, words: list[str], stems: list[str], every_word: bool, owners: Sequence[str] | None
-    ) -> sa.Select[Any]:
+    ) -> sa.Select[Any, Any]:
         table = self._table
         choices = [*map(_quoted, words), *(f"{_quoted(stem)}*" for stem in stems)]
         wanted = f"terms: ({(' AND ' if every_word else ' OR ').join(choices)})"

@@ -18,7 +18,7 @@ _UNSUPPORTED_FLAGS = (
     "XPostsSearch",
 )
 # AIVAX's other mode has a model summarise the results.
-_UNSUPPORTED_OPTIONS = dict.fromkeys(("web_search_mode", "webSearchMode"), ("full", "Full"))
+_UNSUPPORTED_OPTIONS = {"web_search_mode": ("full", "Full"), "webSearchMode": ("full", "Full")}
 _SPELLINGS = {name.lower(): name for name in (*FLAGS, *_UNSUPPORTED_FLAGS)}
 
 
@@ -103,7 +103,7 @@ def with_request(parameters: _Parameters, builtin_tools: BuiltinTools | None) ->
             "builtin_tools.tools",
             "WebSearch needs a search provider. Set one up in the gateway's builtinFunctionsOptions.",
         )
-    flags = [*parameters.sentinel_options.enabled_functions, *builtin_tools.tools]
+    flags: list[Flag] = [*parameters.sentinel_options.enabled_functions, *builtin_tools.tools]
     changes = {
         "allow_shared_memory": own.allow_shared_memory and asked.allow_shared_memory is not False,
         "web_search_max_results": asked.web_search_max_results or own.web_search_max_results,
