@@ -140,6 +140,8 @@ def test_a_refused_message_returns_to_the_box(server, provider, backend, page):
 
 def test_the_other_tabs_store_what_was_entered(server, provider, backend, page):
     spare, gateway = server.gateway(provider, "Spare"), server.gateway(provider)
+    new_skill = {"slug": "fern-care", "description": "Caring for ferns.", "instructions": "Mist them."}
+    skill = data(server.api.post("/api/v1/skills", json=new_skill))
     signed_in(page, server, f"/console/gateways/{gateway}")
     page.get_by_label("Fallback gateway").select_option(spare)
     tab(page, "Instructions")
@@ -155,6 +157,7 @@ def test_the_other_tabs_store_what_was_entered(server, provider, backend, page):
     page.get_by_label("Search provider", exact=True).select_option("brave")
     fill(page, {"Time zone": "Europe/Lisbon", "Brave API key": "key"})
     tab(page, "Skills")
+    page.get_by_role("checkbox", name="fern-care").check()
     page.get_by_label("Hide tools until a skill needs them").check()
     fill(page, {"Tools that are never hidden": "find_order\n"})
     tab(page, "Advanced")
@@ -176,6 +179,8 @@ def test_the_other_tabs_store_what_was_entered(server, provider, backend, page):
         "workerUrl": backend.url,
     }
     assert {name: stored[name] for name in wanted} == wanted
+    (chosen,) = stored["skills"]
+    assert chosen in skill.values()
     (source,) = stored["mcpSources"]
     assert (source["name"], source["prefixTools"], source["allowClientInstructions"]) == (
         "depot",
