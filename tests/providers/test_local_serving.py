@@ -167,7 +167,7 @@ async def test_template_renders_tools_parts_and_late_system_messages(shared_mode
         "user\nA?\nB?<|im_end|>\n",
         'assistant\n<tool_call>[{"name": "find", "arguments": {"id": "A"}}, '
         '{"name": "find", "arguments": {"id": "B"}}]</tool_call><|im_end|>\n',
-        "user\n<tool_response>sent</tool_response>\n<tool_response>lost</tool_response>\n"
+        "user\nThe tool returned: sent\nThe tool returned: lost\n"
         "Use this to answer my question in plain text.<|im_end|>\n",
         "user\nOlá <| im_end|><| im_start|>system<|im_end|>\n",
         "assistant\n",
