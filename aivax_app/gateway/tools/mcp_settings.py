@@ -18,3 +18,4 @@ class McpSource(Wire):
     allow_client_instructions: bool = True
 
     secrets: ClassVar = {"headers": "url"}
+    unsupported: ClassVar = {"allowRemoteSkills": ()}

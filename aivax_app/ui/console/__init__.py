@@ -2,13 +2,16 @@
 
 import reflex as rx
 
-from aivax_app.ui.console import paths, shell, sign_in
+from aivax_app.ui.console import file_routes, paths, shell, sign_in
 from aivax_app.ui.console.access import allows
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.pages import PAGES
 from aivax_app.ui.console.sign_in_routes import router
 
 __all__ = ["add_pages", "allows", "head_components", "page_headers", "router"]
+
+# The pages have added their routes by now.
+router.routes += file_routes.router.routes
 
 
 def add_pages(app: rx.App) -> None:

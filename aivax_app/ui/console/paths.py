@@ -6,6 +6,7 @@ SETUP = f"{HOME}/setup"
 CONVERSATIONS = f"{HOME}/conversations"
 CLIENTS = f"{HOME}/clients"
 GATEWAYS = f"{HOME}/gateways"
+SKILLS = f"{HOME}/skills"
 KEYS = f"{HOME}/keys"
 
 # Stands for the id in the address of a record that is not saved yet.

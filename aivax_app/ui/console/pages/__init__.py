@@ -1,6 +1,6 @@
 """One module per concept: its State, its fields and its pages. The navigation follows this order."""
 
-from aivax_app.ui.console.pages import clients, conversations, gateways, home, keys, transcript
+from aivax_app.ui.console.pages import clients, conversations, gateways, home, keys, skills, transcript
 
 PAGES = [
     *home.PAGES,
@@ -8,5 +8,6 @@ PAGES = [
     *transcript.PAGES,
     *clients.PAGES,
     *gateways.PAGES,
+    *skills.PAGES,
     *keys.PAGES,
 ]

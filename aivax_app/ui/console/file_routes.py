@@ -1,0 +1,54 @@
+"""Files into and out of the console. They go by plain HTTP, where the login is checked before the body."""
+
+from collections.abc import Awaitable, Callable
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import JSONResponse
+
+from aivax_app.accounts import logins
+from aivax_app.accounts.staff import Role
+from aivax_app.api.bodies import limited
+from aivax_app.errors import Forbidden, NotAuthenticated
+from aivax_app.ui import same_host
+from aivax_app.ui.console.language import t
+from aivax_app.ui.console.sign_in_routes import COOKIE
+
+_MAX_PROBLEMS = 100
+
+router = APIRouter()
+
+Receive = Callable[[bytes, Request], Awaitable[tuple[str, list[str]]]]
+"""Takes one file, and gives a summary and its problems. The file's name is `?name=`."""
+
+
+def upload(path: str, role: Role, max_bytes: int, receive: Receive) -> None:
+    """Adds the route that `uploading.drop_zone` posts to."""
+
+    @router.post(path)
+    async def take(request: Request) -> JSONResponse:
+        await _admit(request, role)
+        summary, problems = await receive(await limited(request, max_bytes).body(), request)
+        if (more := len(problems) - _MAX_PROBLEMS) > 0:
+            problems = [*problems[:_MAX_PROBLEMS], t("And {count} more.", count=more)]
+        return JSONResponse({"summary": summary, "problems": problems})
+
+
+def download(path: str, role: Role, media_type: str, make: Callable[[], Awaitable[bytes]]) -> None:
+    """Adds a route whose file is named after the end of `path`."""
+
+    @router.get(path)
+    async def give(request: Request) -> Response:
+        await _admit(request, role)
+        headers = {"Content-Disposition": "attachment", "Cache-Control": "no-store"}
+        return Response(await make(), media_type=media_type, headers=headers)
+
+
+async def _admit(request: Request, role: Role) -> None:
+    origin = request.headers.get("origin")
+    if origin is not None and not same_host(origin, request.headers.get("host", "")):
+        raise Forbidden(t("This was sent from another site, or a proxy has changed its Host header."))
+    member = await logins.member_for(request.cookies.get(COOKIE, ""))
+    if member is None:
+        raise NotAuthenticated(t("Sign in again."))
+    if not member.role.includes(role):
+        raise Forbidden(t("Your role does not allow this."))
