@@ -3,9 +3,12 @@
 from collections.abc import AsyncGenerator
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import takewhile
+from typing import NamedTuple
 
 from aivax_app.clients import chat_clients, history, runner, sessions
 from aivax_app.clients.tables import ChatClient, SessionMessage, Turn, TurnStatus
+from aivax_app.gateway.answer import reports_failure
 from aivax_app.messages import Message
 from aivax_app.providers.local import ModelStatus
 from aivax_app.store import live
@@ -16,6 +19,12 @@ from aivax_app.store.database import Db, reads
 _RECHECK_SECONDS = 5
 
 
+class ToolUse(NamedTuple):
+    name: str
+    done: bool
+    failed: bool
+
+
 @dataclass(frozen=True)
 class Said:
     """One message. `reasoning` and `tools` are empty unless the client shows them."""
@@ -24,7 +33,7 @@ class Said:
     role: str
     text: str
     reasoning: str
-    tools: list[str]
+    tools: list[ToolUse]
     ending: str | None
     client_key: str | None
     tokens: int
@@ -50,8 +59,7 @@ class Draft:
 
     text: str
     reasoning: str
-    tools: list[tuple[str, bool]]
-    """Name, and whether it has finished."""
+    tools: list[ToolUse]
     working: bool
     """Whether a tool is running, which is all that a client without `showToolCalls` says."""
     model: ModelStatus | None
@@ -105,7 +113,7 @@ def _read(db: Db, session_id: str, seen: _Seen) -> tuple[Change, _Seen, datetime
     change = Change(
         client=client,
         replace=replace,
-        messages=[said for row in rows if (said := _said(row, client))],
+        messages=[said for index in range(len(rows)) if (said := _said(rows, index, client))],
         status=status,
         error_code=turn.error_code if turn else None,
         is_full=session.message_count >= client.limits.max_messages,
@@ -116,7 +124,8 @@ def _read(db: Db, session_id: str, seen: _Seen) -> tuple[Change, _Seen, datetime
     return change, current, session.expires_at
 
 
-def _said(row: SessionMessage, client: ChatClient) -> Said | None:
+def _said(rows: list[SessionMessage], index: int, client: ChatClient) -> Said | None:
+    row = rows[index]
     if row.role not in history.COUNTED_ROLES:
         return None
     message, detailed = row.message, client.parameters.show_tool_calls
@@ -125,7 +134,7 @@ def _said(row: SessionMessage, client: ChatClient) -> Said | None:
         role=row.role,
         text=_shown_text(message),
         reasoning=(message.reasoning or "") if detailed else "",
-        tools=[call.function.name for call in message.tool_calls or ()] if detailed else [],
+        tools=_tool_uses(message, rows[index + 1 :]) if detailed and message.tool_calls else [],
         ending=row.ending,
         client_key=row.client_key,
         tokens=row.tokens if client.parameters.debug else 0,
@@ -134,16 +143,24 @@ def _said(row: SessionMessage, client: ChatClient) -> Said | None:
     return said if said.text or said.tools else None
 
 
+def _tool_uses(message: Message, later: list[SessionMessage]) -> list[ToolUse]:
+    # Only this step's results, since some providers use the same call ids in every step.
+    results = (row.message for row in takewhile(lambda row: row.role == "tool", later))
+    failed = {result.tool_call_id for result in results if reports_failure(result)}
+    return [ToolUse(call.function.name, True, call.id in failed) for call in message.tool_calls or ()]
+
+
 def _shown_text(message: Message) -> str:
     return "\n\n".join(part.text or "📎" for part in message.parts if part.text != "")
 
 
 def _draft(event: live.Event, client: ChatClient) -> Draft:
     detailed = client.parameters.show_tool_calls
+    tools = [ToolUse(*use) for use in event["tools"]]
     return Draft(
         text=event["text"],
         reasoning=event["reasoning"] if detailed else "",
-        tools=[(name, done) for name, done in event["tools"]] if detailed else [],
-        working=any(not done for _, done in event["tools"]),
+        tools=tools if detailed else [],
+        working=any(not use.done for use in tools),
         model=event["model"] and ModelStatus(**event["model"]),
     )

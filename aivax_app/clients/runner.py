@@ -14,7 +14,7 @@ from aivax_app.clients.chat_clients import topic as client_topic
 from aivax_app.clients.tables import TurnStatus
 from aivax_app.errors import AivaxError, Conflict, ProviderFailed
 from aivax_app.gateway import pipeline
-from aivax_app.gateway.answer import Answer
+from aivax_app.gateway.answer import Answer, reports_failure
 from aivax_app.gateway.events import Event, ModelStarting, StepStarted, ToolFinished
 from aivax_app.providers.local import ModelStatus
 from aivax_app.store import live
@@ -117,7 +117,14 @@ class Runner:
             "after": self._saved.sequence,
             "text": step.text if step else "",
             "reasoning": step.reasoning if step else "",
-            "tools": [[run.call.function.name, isinstance(run, ToolFinished)] for run in tools],
+            "tools": [
+                [
+                    run.call.function.name,
+                    isinstance(run, ToolFinished),
+                    isinstance(run, ToolFinished) and reports_failure(run.result),
+                ]
+                for run in tools
+            ],
             "model": status and asdict(status) | {"error": None},
         }
         live.publish(self._admitted.session.topic, draft)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from aivax_app.errors import AivaxError
+from aivax_app.gateway.calling import FAILURE_PREFIX
 from aivax_app.gateway.events import (
     Event,
     ModelAnswered,
@@ -21,6 +22,10 @@ from aivax_app.messages import Message, ToolCall, Usage, tool_result
 from aivax_app.store.columns import new_id
 
 CANCELLED = "This call was cancelled."
+
+
+def reports_failure(result: Message) -> bool:
+    return result.text.startswith(FAILURE_PREFIX) or result.text == CANCELLED
 
 
 @dataclass

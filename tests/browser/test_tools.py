@@ -86,12 +86,19 @@ def test_an_operators_function_answers_in_the_widget(server, provider, backend, 
     assert call.headers["X-Key"] == "header-mark"
     assert call.json["function"]["content"] == {"number": "argument-mark"}
     assert "Find order" in "".join(frames)
+
+    provider.call(("invented_tool", {}), ("find_order", "not JSON"))
+    provider.say("I could not check.")
+    chat.say("And the other one?")
+    expect(chat.answers.last).to_have_text("I could not check.")
+    expect(chat.find('.aivax-tool:has([aria-label="Failed"])')).to_have_text(["Invented tool", "Find order"])
+    expect(chat.find('.aivax-tool:has([aria-label="Done"])')).to_have_text(["Find order"])
     assert "-mark" not in "".join(frames)
 
     page.goto(f"{server.url}/console/conversations")
     page.get_by_role("link", name=re.compile("my parcel")).click()
     expect(page.get_by_text("argument-mark")).to_be_visible()
-    expect(page.locator(".message.tool")).to_contain_text(re.compile(r"find_order.*\d ms.*result-mark"))
+    expect(page.locator(".message.tool").first).to_contain_text(re.compile(r"find_order.*\d ms.*result-mark"))
 
 
 def test_hidden_activity_names_no_tool_and_only_staff_see_a_failure(server, provider, backend, page):

@@ -1,5 +1,6 @@
 import pytest
 
+from aivax_app.clients.feed import ToolUse
 from aivax_app.ui.chat.bubbles import tool_step
 
 
@@ -14,4 +15,4 @@ from aivax_app.ui.chat.bubbles import tool_step
     ],
 )
 def test_a_tool_has_a_readable_name(name, shown):
-    assert tool_step(name, {}, done=True)["name"] == shown
+    assert tool_step(ToolUse(name, done=True, failed=False), {})["name"] == shown

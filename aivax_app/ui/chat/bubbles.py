@@ -3,7 +3,7 @@
 import re
 from typing import Any, TypedDict
 
-from aivax_app.clients.feed import Said
+from aivax_app.clients.feed import Said, ToolUse
 from aivax_app.clients.parameters import ClientParameters
 from aivax_app.ui.chat.strings import Strings
 from aivax_app.ui.markdown import render_markdown
@@ -24,6 +24,7 @@ _LOOK = {
 class ToolStep(TypedDict):
     name: str
     done: bool
+    failed: bool
 
 
 class Bubble(TypedDict):
@@ -41,8 +42,10 @@ def look_of(parameters: ClientParameters) -> dict[str, Any]:
     return parameters.model_dump(mode="json", include=_LOOK)
 
 
-def tool_step(name: str, strings: Strings, *, done: bool) -> ToolStep:
-    return ToolStep(name=strings.get(f"tool_{name}") or _readable(name), done=done)
+def tool_step(use: ToolUse, strings: Strings) -> ToolStep:
+    return ToolStep(
+        name=strings.get(f"tool_{use.name}") or _readable(use.name), done=use.done, failed=use.failed
+    )
 
 
 def _readable(name: str) -> str:
@@ -59,7 +62,7 @@ def bubbles_of(messages: list[Said], strings: Strings) -> list[Bubble]:
             role=said.role,
             content=said.text if said.role == "user" else render_markdown(said.text),
             reasoning=said.reasoning,
-            tools=[tool_step(name, strings, done=True) for name in said.tools],
+            tools=[tool_step(use, strings) for use in said.tools],
             note=strings["stopped" if said.ending == "stopped" else "incomplete"] if said.ending else "",
             usage=strings["usage"].format(tokens=said.tokens) if said.tokens else "",
         )

@@ -163,7 +163,7 @@ class ChatState(rx.State):
             self.draft_html = html
             if draft.reasoning != self.draft_reasoning:
                 self.draft_reasoning = draft.reasoning
-            self.draft_tools = [tool_step(name, strings, done=done) for name, done in draft.tools]
+            self.draft_tools = [tool_step(use, strings) for use in draft.tools]
             working = strings["working"] if draft.working and not draft.tools else ""
             self.status = strings.get(f"model_{model.phase}", "") if model else working
             self.percent = model.percent if model and model.percent is not None else -1

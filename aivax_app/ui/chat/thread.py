@@ -106,12 +106,20 @@ def _from_assistant(
 def _tool(step: Any) -> rx.Component:
     return rx.el.div(
         rx.el.span(
-            rx.cond(step["done"], icon("check"), icon("clock")),
+            rx.cond(step["failed"], icon("alert"), rx.cond(step["done"], icon("check"), icon("clock"))),
             role="img",
-            aria_label=rx.cond(step["done"], text("step_done"), text("step_running")),
+            aria_label=rx.cond(
+                step["failed"],
+                text("step_failed"),
+                rx.cond(step["done"], text("step_done"), text("step_running")),
+            ),
         ),
         step["name"],
-        class_name=rx.cond(step["done"], "aivax-tool", "aivax-tool aivax-running"),
+        class_name=rx.cond(
+            step["failed"],
+            "aivax-tool aivax-tool-failed",
+            rx.cond(step["done"], "aivax-tool", "aivax-tool aivax-running"),
+        ),
     )
 
 
