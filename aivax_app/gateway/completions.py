@@ -28,7 +28,7 @@ logger = logging.getLogger(__name__)
 STEP_SEPARATOR = "\n\n"
 
 _ORIGIN = "ChatCompletionsApi"
-_WITHOUT_SERVER_TOOLS = {
+WITHOUT_SERVER_TOOLS = {
     "mcp_sources": [],
     "protocol_functions": [],
     "protocol_function_sources": [],
@@ -98,7 +98,7 @@ def _open(db: Db, request: Request) -> _Opening:
 
 def _overrides(request: Request, gateway: Gateway) -> dict[str, Any]:
     if request.is_public:
-        return _WITHOUT_SERVER_TOOLS
+        return WITHOUT_SERVER_TOOLS
     zone = {"time_zone": request.time_zone} if request.time_zone else {}
     return with_request(gateway.parameters, request.builtin_tools) | zone
 
@@ -201,14 +201,16 @@ class Completion:
 
     def _subject(self) -> recording.Subject:
         request, gateway = self.request, self._opening.gateway
+        person_id = self._opening.recalled.person_id
         return recording.Subject(
-            scope=request.scope,
+            # People who share a token have a record each, so that each can be erased alone.
+            scope=f"{request.scope}:{person_id}" if person_id else request.scope,
             token=self.token,
             origin=_ORIGIN,
             channel="api",
             gateway_id=gateway.id,
             gateway_name=gateway.name,
-            person_id=self._opening.recalled.person_id,
+            person_id=person_id,
             external_user_id=request.user,
             api_key_id=request.api_key_id,
             caller_metadata=request.metadata,
