@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
-from aivax_app.wire import NoneIsEmpty
+from aivax_app.wire import NoneIsEmpty, Url
 
 MAX_TOOLS = 128
 
@@ -44,6 +44,14 @@ class ToolCall(BaseModel):
     extra_content: Any = None
 
 
+class Source(BaseModel):
+    """A document that an answer cites as `[number]`."""
+
+    number: int
+    title: str
+    url: Url | None = None
+
+
 def _checked_content(value: Any) -> Any:
     # Left to the union, a bad part would be reported as "should be a string".
     if isinstance(value, list):
@@ -77,6 +85,8 @@ class Message(BaseModel):
     private: SkipJsonSchema[bool | None] = None
     # On a tool result: messages for the model alone, such as an image, which a tool message cannot hold.
     companions: "SkipJsonSchema[list[Message] | None]" = None
+    # On an answer: the documents that it cites. On a private result: those that it offers.
+    sources: SkipJsonSchema[list[Source] | None] = None
 
     @model_validator(mode="after")
     def _fits_role(self) -> Self:
@@ -112,7 +122,9 @@ class Message(BaseModel):
         return self.model_copy(update={"content": parts})
 
     def to_wire(self) -> dict[str, Any]:
-        fields = self.model_dump(mode="json", exclude_none=True, exclude={"private", "companions"})
+        fields = self.model_dump(mode="json", exclude_none=True, exclude={"private", "companions", "sources"})
+        if self.sources and self.role == "assistant":
+            fields["sources"] = [source.model_dump() for source in self.sources]
         return {"role": self.role, "content": None} | fields
 
     def to_caller(self) -> dict[str, Any]:

@@ -14,7 +14,13 @@ MAX_TEXT_LENGTH = 1_000_000
 def _as_list(value: Any) -> Any:
     if isinstance(value, str):
         return [{"role": "user", "content": value}]
-    return [value] if isinstance(value, dict) else value
+    given = [value] if isinstance(value, dict) else value
+    return list(map(_without_sources, given)) if isinstance(given, list) else given
+
+
+def _without_sources(message: Any) -> Any:
+    """Only the server says what an answer cites."""
+    return message | {"sources": None} if isinstance(message, dict) else message
 
 
 def _worth_storing(messages: list[Message]) -> list[Message]:
