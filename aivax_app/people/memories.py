@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from sqlalchemy import ColumnElement
+from sqlalchemy import ColumnElement, LargeBinary
 from sqlalchemy import delete as sql_delete
 from sqlmodel import Field, SQLModel, col, select
 
@@ -26,6 +26,8 @@ class Memory(SQLModel, table=True):
     created_at: datetime = created()
     updated_at: datetime = created()
     expires_at: datetime | None = Field(default=None, index=True)
+    vector_model: str | None = text(None)
+    vector: bytes | None = Field(default=None, sa_type=LargeBinary)
 
 
 _index = TextIndex(Memory)

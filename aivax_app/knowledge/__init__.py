@@ -1,0 +1,1 @@
+"""The operator's documents: importing, indexing and searching them."""

@@ -1,0 +1,67 @@
+"""Turns documents into searchable passages, in the background."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import func, update
+from sqlmodel import col, select
+
+from aivax_app.knowledge.tables import Document, IndexState
+from aivax_app.store import live
+from aivax_app.store.database import Db, reads, writes
+
+TOPIC = "indexing"
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Counts of documents. `queued` includes those that only wait for their vectors."""
+
+    queued: int = 0
+    indexed: int = 0
+    failed: int = 0
+
+
+def queue(db: Db, document: Document) -> bool:
+    """Adds the document to `db`. Call it after any change: False means that its text needs no indexing."""
+    digest = hashlib.sha256(
+        f"{document.title or ''}\0{document.contents}".encode(errors="replace")
+    ).hexdigest()
+    db.add(document)
+    if digest == document.content_hash and document.index_state != IndexState.FAILED:
+        return False
+    document.content_hash = digest
+    for name, value in _AFRESH.items():
+        setattr(document, name, value)
+    live.publish_on_commit(db, TOPIC, {})
+    return True
+
+
+_AFRESH = {
+    "index_state": IndexState.QUEUED.value,
+    "index_error": None,
+    "index_attempts": 0,
+    "lease_holder": None,
+    "lease_until": None,
+}
+
+
+@writes
+def retry_failed(db: Db, collection_id: str) -> None:
+    failed = update(Document).filter_by(collection_id=collection_id, index_state=IndexState.FAILED.value)
+    db.exec(failed.values(_AFRESH))
+    live.publish_on_commit(db, TOPIC, {})
+
+
+@reads
+def progress(db: Db, collection_ids: Sequence[str]) -> dict[str, Progress]:
+    groups = (col(Document.collection_id), col(Document.index_state))
+    rows = db.exec(select(*groups, func.count()).where(groups[0].in_(collection_ids)).group_by(*groups))
+    counts = {(collection_id, state): count for collection_id, state, count in rows}
+
+    def of(collection_id: str) -> Progress:
+        queued, embedding, indexed, failed = (counts.get((collection_id, state), 0) for state in IndexState)
+        return Progress(queued + embedding, indexed, failed)
+
+    return {collection_id: of(collection_id) for collection_id in collection_ids}

@@ -1,0 +1,88 @@
+"""Collections hold documents, and a document is searched by its passages.
+
+A writer that locks several of these takes them in that order: collection, document, passage.
+"""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+import sqlalchemy as sa
+from sqlmodel import Field, SQLModel
+
+from aivax_app.store.columns import counter, created, json_object, owned_by, primary_id, serial_id, text
+from aivax_app.store.text_search import TextIndex
+
+
+class IndexState(StrEnum):
+    QUEUED = "queued"
+    EMBEDDING = "embedding"
+    """Found by its words already, and waiting for its vectors."""
+    INDEXED = "indexed"
+    FAILED = "failed"
+
+
+class Collection(SQLModel, table=True):
+    id: str = primary_id()
+    name: str = text()
+    context: str = text("")
+    tags: list[str] = Field(default_factory=list, sa_type=sa.JSON)
+    # Goes up with each write of vectors, so that any process can tell what its copy lacks.
+    revision: int = counter()
+    created_at: datetime = created()
+    updated_at: datetime = created()
+
+
+class Document(SQLModel, table=True):
+    __table_args__ = (
+        sa.UniqueConstraint("collection_id", "name"),
+        sa.Index(None, "collection_id", "index_state"),
+        sa.Index(None, "collection_id", "source"),
+        sa.Index(None, "index_state", "id"),
+    )
+
+    id: str = primary_id()
+    collection_id: str = owned_by("collection")
+    name: str = text()
+    title: str | None = text(None)
+    url: str | None = text(None)
+    reference: str | None = text(None, index=True)
+    tags: list[str] = Field(default_factory=list, sa_type=sa.JSON)
+    # SQLAlchemy keeps the name `metadata` for itself.
+    meta: dict[str, Any] = json_object()
+    # The file or address that it was imported from.
+    source: str | None = text(None)
+    created_at: datetime = created()
+    updated_at: datetime = created()
+
+    # Only `indexing` writes these.
+    content_hash: str = text("")
+    index_state: str = text(IndexState.QUEUED.value)
+    index_error: str | None = text(None)
+    index_attempts: int = counter()
+    vector_model: str | None = text(None)
+    lease_holder: str | None = text(None)
+    lease_until: datetime | None = None
+
+    # Last, because SQLite reads through a long value to reach the columns after it.
+    contents: str = text()
+
+
+class Passage(SQLModel, table=True):
+    # An id is never used twice, so a cached vector cannot stand for another passage.
+    __table_args__ = (sa.Index(None, "collection_id", "revision"), {"sqlite_autoincrement": True})
+
+    id: int = serial_id()
+    collection_id: str = text()
+    document_id: str = owned_by("document", index=True)
+    position: int = counter()
+    # The document's title and the headings above the passage, which are searched with it.
+    heading: str = text("")
+    content: str = text()
+    # The collection's revision when the vector was written.
+    revision: int = counter()
+    vector_model: str | None = text(None)
+    vector: bytes | None = Field(default=None, sa_type=sa.LargeBinary)
+
+
+passage_index = TextIndex(Passage)
