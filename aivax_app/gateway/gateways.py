@@ -16,12 +16,13 @@ from aivax_app.errors import Conflict, NotFound
 from aivax_app.gateway.parameters import GatewayParameters
 from aivax_app.gateway.skill_table import Skill
 from aivax_app.gateway.tools.builtin_settings import check_web_search
+from aivax_app.knowledge import collections, documents
 from aivax_app.store.columns import created, now, primary_id, text
 from aivax_app.store.database import Db, lock_name, reads, writes
 from aivax_app.store.secrets import seal, unseal
 from aivax_app.wire import Name, Wire, invalid_field
 
-# Taken before any gateway's row, so that no gateway gains a skill that is being deleted.
+# Taken before any gateway's row, so that no gateway gains a skill or a collection that is being deleted.
 SKILLS_LOCK = "skills"
 
 
@@ -135,12 +136,27 @@ def delete(db: Db, gateway_id: str) -> None:
 
 
 def drop_skills(db: Db, skill_ids: set[str]) -> None:
+    _drop(db, "skills", skill_ids)
+
+
+async def delete_collection(collection_id: str) -> None:
+    """Deletes it with its documents, and takes it from the gateways that use it."""
+    await documents.clear(collection_id)
+    await _delete_emptied_collection(collection_id)
+
+
+@writes
+def _delete_emptied_collection(db: Db, collection_id: str) -> None:
+    lock_name(db, SKILLS_LOCK)
+    db.delete(collections.get.within(db, collection_id))
+    _drop(db, "knowledge_collections", {collection_id})
+
+
+def _drop(db: Db, field: str, ids: set[str]) -> None:
     for gateway in list_all.within(db):
-        kept = [skill for skill in gateway.parameters.skills if str(skill) not in skill_ids]
-        if kept != gateway.parameters.skills:
-            gateway.sealed_parameters = seal(
-                gateway.parameters.model_copy(update={"skills": kept}).to_storage()
-            )
+        old = getattr(gateway.parameters, field)
+        if (kept := [one for one in old if str(one) not in ids]) != old:
+            gateway.sealed_parameters = seal(gateway.parameters.model_copy(update={field: kept}).to_storage())
             gateway.revision += 1
             gateway.updated_at = now()
 
@@ -161,6 +177,8 @@ def settled(
         if count > 1:
             field = "protocolFunctions" if any(f.name == name for f in new.protocol_functions) else "tools"
             raise invalid_field(f"parameters.{field}", f"Two tools are named {name}.")
+    if "query" in names and new.query_strategy == "QueryFunction":
+        raise invalid_field("parameters.queryStrategy", "It needs the name query, which another tool has.")
     check_web_search(new)
     return new
 
@@ -172,3 +190,6 @@ def _check_references(db: Db, gateway: Gateway) -> None:
     wanted = {str(skill) for skill in gateway.parameters.skills}
     if missing := wanted - set(db.exec(select(Skill.id).where(col(Skill.id).in_(wanted)))):
         raise invalid_field("parameters.skills", f"There is no skill {min(missing)}.")
+    used = [str(collection) for collection in gateway.parameters.knowledge_collections]
+    if missing := set(used) - {collection.id for collection in collections.existing.within(db, used)}:
+        raise invalid_field("parameters.knowledgeCollections", f"There is no collection {min(missing)}.")

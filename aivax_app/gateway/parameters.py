@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, 
 from aivax_app.gateway.tools.builtin_settings import BuiltinOptions, SentinelOptions
 from aivax_app.gateway.tools.mcp_settings import McpSource
 from aivax_app.gateway.tools.settings import InstructionSource, ProtocolFunction
+from aivax_app.knowledge.rerankers import Reranker
 from aivax_app.messages import MAX_TOOLS, Tools
 from aivax_app.wire import BlankIsNone, Name, NoneIsEmpty, Secret, Url, Wire
 
@@ -32,6 +33,11 @@ def _as_list(value: Any) -> Any:
     return [value] if isinstance(value, str) and value else value or []
 
 
+def _none_is(default: Any) -> BeforeValidator:
+    return BeforeValidator(lambda value: default if value is None else value)
+
+
+QueryStrategy = Literal["Plain", "Concatenate", "UserRewrite", "FullRewrite", "QueryFunction"]
 Word = Annotated[str, StringConstraints(pattern=r"^[a-z]{1,20}$")]
 Stop = Annotated[
     list[Annotated[str, Field(min_length=1, max_length=200)]], Field(max_length=16), BeforeValidator(_as_list)
@@ -53,6 +59,13 @@ def _time_zone(name: str) -> str:
 
 TimeZone = Annotated[str, Field(max_length=100), AfterValidator(_time_zone)]
 Template = Annotated[str, Field(max_length=50_000), AfterValidator(_has_placeholder)]
+
+
+class QueryStrategyParameters(Wire):
+    """How many of the latest user messages a query is made from."""
+
+    rewrite_context_size: Annotated[int, Field(ge=1, le=100), _none_is(3)] = 3
+    concatenate_context_size: Annotated[int, Field(ge=1, le=100), _none_is(3)] = 3
 
 
 class GatewayParameters(Wire):
@@ -79,6 +92,17 @@ class GatewayParameters(Wire):
     context_maximum_size: int | None = Field(default=None, ge=1, le=100_000_000)
     context_overflow_action: Literal["Throw", "Truncate", "TruncateHard"] = "Truncate"
     tool_context_count: int | None = Field(default=None, ge=0, le=10_000)
+
+    knowledge_collections: Annotated[list[UUID], NoneIsEmpty] = Field(default_factory=list, max_length=100)
+    knowledge_base_maximum_results: int | None = Field(default=None, ge=1, le=128)
+    knowledge_base_minimum_score: float | None = Field(default=None, ge=0, le=1)
+    knowledge_use_references: Annotated[bool, _none_is(False)] = False
+    knowledge_use_meta_descriptions: Annotated[bool, _none_is(False)] = False
+    reranker_name: Annotated[Reranker, _none_is("rrf")] = "rrf"
+    query_strategy: Annotated[QueryStrategy, _none_is("Plain")] = "Plain"
+    query_strategy_parameters: Annotated[QueryStrategyParameters, _none_is({})] = Field(
+        default_factory=QueryStrategyParameters
+    )
 
     tools: Annotated[Tools, NoneIsEmpty] = Field(default_factory=list)
     max_tool_rounds: int = Field(default=10, ge=1, le=100)

@@ -1,0 +1,105 @@
+"""Creating, finding and editing collections.
+
+`gateway.gateways.delete_collection` deletes one, since the gateways that use it must lose it too.
+"""
+
+from collections.abc import Sequence
+from typing import Annotated, NamedTuple
+
+from pydantic import AliasChoices, BeforeValidator, Field, StringConstraints
+from sqlmodel import col, select
+
+from aivax_app.errors import Forbidden, NotFound
+from aivax_app.knowledge import indexing
+from aivax_app.knowledge.tables import Collection
+from aivax_app.store.columns import now
+from aivax_app.store.database import Db, reads, writes
+from aivax_app.store.search_terms import fold
+from aivax_app.wire import Name, NoneIsEmpty, Wire
+
+Tags = Annotated[list[Name], Field(max_length=100), NoneIsEmpty]
+Context = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, max_length=20_000),
+    BeforeValidator(lambda value: "" if value is None else value),
+]
+
+_EITHER_NAME = AliasChoices("name", "collectionName")
+
+
+class NewCollection(Wire):
+    name: Name = Field(validation_alias=_EITHER_NAME, description="Or `collectionName`.")
+    context: Context = Field(default="", description="Joins the system text of the gateways that use it.")
+    tags: Tags = Field(default_factory=list)
+
+
+class CollectionChanges(Wire):
+    name: Name | None = Field(default=None, validation_alias=_EITHER_NAME)
+    context: Context = ""
+    tags: Tags = Field(default_factory=list)
+
+
+class Summary(NamedTuple):
+    collection: Collection
+    progress: indexing.Progress
+
+    @property
+    def document_count(self) -> int:
+        return self.progress.queued + self.progress.indexed + self.progress.failed
+
+
+@writes
+def create(db: Db, new: NewCollection) -> Collection:
+    collection = Collection(name=_unreserved(new.name), context=new.context, tags=new.tags)
+    db.add(collection)
+    return collection
+
+
+@reads
+def get(db: Db, collection_id: str, *, lock: bool = False) -> Collection:
+    collection = db.get(Collection, collection_id, with_for_update={"key_share": True} if lock else None)
+    if collection is None:
+        raise NotFound("No such collection.")
+    return collection
+
+
+@reads
+def existing(db: Db, ids: Sequence[str]) -> list[Collection]:
+    """Those of `ids` that exist, in that order."""
+    found = {one.id: one for one in db.exec(select(Collection).where(col(Collection.id).in_(ids)))}
+    return [found[wanted] for wanted in dict.fromkeys(ids) if wanted in found]
+
+
+@reads
+def list_all(db: Db, containing: str = "") -> list[Collection]:
+    wanted = fold(containing.strip())
+    every = db.exec(select(Collection).order_by(col(Collection.id)))
+    return [one for one in every if wanted in fold("\n".join([one.name, one.id, *one.tags]))]
+
+
+@reads
+def summaries(db: Db, collections: Sequence[Collection]) -> list[Summary]:
+    """Each with the counts of its documents by state."""
+    progress = indexing.progress.within(db, [one.id for one in collections])
+    return [Summary(one, progress[one.id]) for one in collections]
+
+
+@reads
+def summary(db: Db, collection_id: str) -> Summary:
+    return summaries.within(db, [get.within(db, collection_id)])[0]
+
+
+@writes
+def update(db: Db, collection_id: str, changes: CollectionChanges) -> Collection:
+    collection = get.within(db, collection_id, lock=True)
+    collection.sqlmodel_update(changes.model_dump(include={"context", "tags"}, exclude_unset=True))
+    collection.name = _unreserved(changes.name or collection.name)
+    collection.updated_at = now()
+    return collection
+
+
+def _unreserved(name: str) -> str:
+    if name.startswith("@"):
+        message = "Names that start with @ are reserved."
+        raise Forbidden(message, details=[{"field": "name", "message": message}])
+    return name
