@@ -20,6 +20,12 @@ class Part(BaseModel):
     video_url: dict[str, Any] | None = None
     file: dict[str, Any] | None = None
 
+    @model_validator(mode="before")
+    @classmethod
+    def _refusal_is_text(cls, data: Any) -> Any:
+        is_refusal = isinstance(data, dict) and data.get("type") == "refusal"
+        return {"type": "text", "text": data.get("refusal")} if is_refusal else data
+
     @model_validator(mode="after")
     def _has_payload(self) -> Self:
         if getattr(self, self.type) is None:

@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
@@ -68,7 +68,7 @@ class Summary(NamedTuple):
     id: str
     slug: str
     description: str
-    options: dict[str, Any]
+    options: Mapping[str, Any]
 
     @property
     def tool_names(self) -> list[str]:

@@ -263,3 +263,9 @@ def test_a_customers_page_may_call_the_session_routes_but_not_management(server,
 def test_a_name_that_providers_refuse_is_sent_in_a_form_that_they_take(session, provider):
     session.ask({"role": "user", "name": "Zoé B.", "content": "Hi"})
     assert provider.messages[0]["name"] == "Zo__B_"
+
+
+def test_an_earlier_refusal_is_read_as_text(session, provider):
+    refusal = {"role": "assistant", "content": [{"type": "refusal", "refusal": "No."}]}
+    session.ask([refusal, {"role": "user", "content": "Why?"}])
+    assert provider.messages[0] == {"role": "assistant", "content": "No."}
