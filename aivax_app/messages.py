@@ -36,6 +36,12 @@ class Part(BaseModel):
     def of(cls, text: str) -> Self:
         return cls(type="text", text=text)
 
+    @property
+    def file_id(self) -> str | None:
+        """Set if this part refers to a stored attachment."""
+        given = (self.file or {}).get("file_id") if self.type == "file" else None
+        return str(given)[:100] if given else None
+
 
 class FunctionCall(BaseModel):
     name: str = Field(max_length=256)

@@ -129,6 +129,7 @@ def _header_safe(value: str) -> str:
 
 
 BlankIsNone = BeforeValidator(_blank_to_none)
+Distinct = AfterValidator(lambda items: list(dict.fromkeys(items)))
 NoneIsEmpty = BeforeValidator(lambda value: [] if value is None else value)
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]

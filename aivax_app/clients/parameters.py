@@ -1,13 +1,14 @@
 """A chat client's look and limits, as the API and the console take them."""
 
 import re
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 from tinycss2.color4 import Color, parse_color
 
 from aivax_app.clients.origins import origins
-from aivax_app.wire import BlankIsNone, Name, NoneIsEmpty, Url, Wire
+from aivax_app.media.intake import DEFAULT_MAX_MEGABYTES
+from aivax_app.wire import BlankIsNone, Distinct, Name, NoneIsEmpty, Url, Wire
 
 DEFAULT_COLOR = "#4f46e5"
 
@@ -26,6 +27,7 @@ Line = Annotated[
 ]
 Code = Annotated[str | None, Field(max_length=200_000), BlankIsNone]
 Language = Annotated[str, StringConstraints(pattern=r"^[A-Za-z]{2,3}([_-][A-Za-z0-9]{2,8}){0,3}$")]
+InputMode = Literal["Image", "Document", "Audio", "Video"]
 
 
 class Suggestion(Wire):
@@ -47,6 +49,12 @@ class ClientParameters(Wire):
     show_tool_calls: bool = True
     debug: bool = False
 
+    input_modes: Annotated[list[InputMode], NoneIsEmpty, Distinct] = Field(
+        default_factory=lambda: ["Image", "Document"]
+    )
+    upload_unsupported_files: bool = False
+    max_file_megabytes: int = Field(default=DEFAULT_MAX_MEGABYTES, ge=1, le=100)
+
     allow_anonymous: bool = False
     allowed_frame_origins: Annotated[
         list[Annotated[str, Field(max_length=2048)]],
@@ -57,8 +65,6 @@ class ClientParameters(Wire):
     user_namespace: Annotated[Name | None, BlankIsNone] = None
 
     unsupported: ClassVar = {
-        "inputModes": (),
-        "uploadUnsupportedFiles": (),
         "audioSynthesisSource": ("None",),
         "audioSynthesisVoice": (),
         "audioSynthesisInstruction": (),

@@ -11,7 +11,7 @@ from aivax_app.gateway.tools.mcp_settings import McpSource
 from aivax_app.gateway.tools.settings import InstructionSource, ProtocolFunction
 from aivax_app.knowledge.rerankers import Reranker
 from aivax_app.messages import MAX_TOOLS, Tools
-from aivax_app.wire import BlankIsNone, Name, NoneIsEmpty, Secret, Url, Wire
+from aivax_app.wire import BlankIsNone, Distinct, Name, NoneIsEmpty, Secret, Url, Wire
 
 INTEGRATED = "@integrated"
 MAX_INSTRUCTION_LENGTH = 500_000
@@ -73,6 +73,10 @@ class GatewayParameters(Wire):
     model_name: Annotated[str | None, Field(max_length=300), BlankIsNone] = None
     api_key: Annotated[Secret | None, BlankIsNone] = None
     fallback_gateway_id: Annotated[UUID | None, BlankIsNone] = None
+    model_inputs: Annotated[list[Literal["Image", "Audio", "Video", "File"]], NoneIsEmpty, Distinct] = Field(
+        default_factory=list, description="What the model takes as it is. The rest is turned into text."
+    )
+    vision_gateway_id: Annotated[UUID | None, BlankIsNone] = None
 
     system_instruction: str | None = Field(default=None, max_length=MAX_INSTRUCTION_LENGTH)
     system_instructions_sources: Annotated[list[InstructionSource], NoneIsEmpty] = Field(

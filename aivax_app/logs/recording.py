@@ -11,6 +11,7 @@ from sqlmodel import SQLModel, col, select
 
 from aivax_app.logs.tables import Conversation, LogEntry
 from aivax_app.logs.trace import Trace
+from aivax_app.media.tables import AttachmentUse
 from aivax_app.messages import Message, Part, Usage
 from aivax_app.store import live
 from aivax_app.store.columns import new_id, now
@@ -78,7 +79,15 @@ def append(db: Db, subject: Subject, entries: list[Entry]) -> None:
         connection.execute(_insert("context_text"), [{"hash": key, "text": texts[key]} for key in hashes])
         uses = [{"conversation_id": conversation_id, "hash": key} for key in hashes]
         connection.execute(_insert("context_use"), uses)
+    if attached := _attachment_ids(entries):
+        uses = [{"conversation_id": conversation_id, "attachment_id": id} for id in attached]
+        connection.execute(_insert(AttachmentUse.__tablename__), uses)
     live.publish_on_commit(db, TOPIC, {"id": conversation_id})
+
+
+def _attachment_ids(entries: list[Entry]) -> list[str]:
+    parts = (part for entry in entries if entry.message for part in entry.message.parts)
+    return sorted({part.file_id for part in parts if part.file_id})
 
 
 def logged_length(db: Db, subject: Subject, ids: list[str]) -> int:

@@ -1,7 +1,19 @@
 """The settings of a chat client, by tab."""
 
 from aivax_app.accounts.staff import Role
-from aivax_app.ui.console.fields import Area, Choice, Color, Integer, Item, Lines, Only, Rows, Text, Toggle
+from aivax_app.ui.console.fields import (
+    Area,
+    Choice,
+    Choices,
+    Color,
+    Integer,
+    Item,
+    Lines,
+    Only,
+    Rows,
+    Text,
+    Toggle,
+)
 from aivax_app.ui.console.state import has_role
 
 APPEARANCE: list[Item] = [
@@ -46,6 +58,26 @@ PREVIEWED = [
     "languageCode",
     "suggestionButtons",
     "customStyles",
+]
+
+ATTACHMENTS: list[Item] = [
+    Choices(
+        "clientParameters.inputModes",
+        "What visitors may send",
+        "Checked by a file's content, not its name. The gateway decides how the model reads each kind.",
+        options={
+            "Image": ("Images", "Photos and screenshots, HEIC included."),
+            "Document": ("Documents", "PDF, Word, Excel and text files."),
+            "Audio": ("Audio", "Recordings, and the microphone button."),
+            "Video": ("Video", "Its sound is transcribed, unless the model takes video."),
+        },
+    ),
+    Toggle(
+        "clientParameters.uploadUnsupportedFiles",
+        "Accept files that cannot be read",
+        "Such as ZIP archives. Your team can download them, and the assistant is told their names.",
+    ),
+    Integer("clientParameters.maxFileMegabytes", "Largest file", "In megabytes, up to 100."),
 ]
 
 ACCESS: list[Item] = [

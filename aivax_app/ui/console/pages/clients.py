@@ -123,6 +123,7 @@ _SECTIONS: dict[str, list[fields.Item]] = {
         *client_fields.APPEARANCE,
     ],
     "Install": _installation(),
+    "Attachments": client_fields.ATTACHMENTS,
     "Access": client_fields.ACCESS,
     "Limits": client_fields.LIMITS,
     "Custom code": [

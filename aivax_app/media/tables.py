@@ -1,0 +1,65 @@
+from datetime import datetime
+from pathlib import Path
+
+from sqlalchemy import UniqueConstraint
+from sqlmodel import SQLModel
+
+from aivax_app.messages import Part
+from aivax_app.store import files
+from aivax_app.store.columns import counter, created, owned_by, primary_id, text
+
+
+class Attachment(SQLModel, table=True):
+    """Its ids are no foreign keys: a log keeps its files after the session has gone."""
+
+    __table_args__ = (UniqueConstraint("session_id", "digest", "filename"),)
+
+    id: str = primary_id()
+    session_id: str = text()
+    person_id: str = text(index=True)
+    filename: str = text()
+    # `image`, `audio`, `video`, `document` or `other`.
+    kind: str = text()
+    # These two describe the file as it is stored, which for an image is not as it came.
+    media_type: str = text()
+    size: int = counter()
+    # Of the bytes as they came.
+    digest: str = text(index=True)
+    # Whether it was ever put in a message.
+    sent: bool = False
+    created_at: datetime = created()
+
+    @property
+    def path(self) -> Path:
+        return files.path(self.id)
+
+    @property
+    def preview_name(self) -> str:
+        return f"{self.id}.preview"
+
+    def to_part(self) -> Part:
+        described = self.model_dump(include={"filename", "media_type", "kind", "size"})
+        return Part(type="file", file={"file_id": self.id} | described)
+
+
+class AttachmentUse(SQLModel, table=True):
+    """Says which files are still needed when a conversation is deleted."""
+
+    __tablename__ = "attachment_use"  # pyright: ignore[reportAssignmentType]
+
+    conversation_id: str = owned_by("conversation", primary_key=True)
+    attachment_id: str = text(primary_key=True, index=True)
+
+
+class MediaText(SQLModel, table=True):
+    """What an engine made of some content, or why it could not."""
+
+    __tablename__ = "media_text"  # pyright: ignore[reportAssignmentType]
+
+    digest: str = text(primary_key=True)
+    engine: str = text(primary_key=True)
+    failure: str | None = text(None)
+    # Set on a failure that may pass, such as a provider that is down.
+    retry_at: datetime | None = None
+    created_at: datetime = created()
+    text: str = text("")

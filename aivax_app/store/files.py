@@ -1,0 +1,58 @@
+"""Files that are too large for the database, in a folder that every replica shares.
+
+Every function but `path` and `scratch` blocks.
+"""
+
+import asyncio
+import tempfile
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+from shutil import rmtree
+
+from aivax_app.settings import settings
+
+
+def path(name: str) -> Path:
+    """`name` is one of our own ids, never a sender's text. Its end spreads the files over folders."""
+    return settings().data_dir / "files" / name.partition(".")[0][-2:] / name
+
+
+def keep(source: Path, name: str) -> None:
+    """Moves a file out of a scratch folder. Nobody sees it half written."""
+    path(name).parent.mkdir(parents=True, exist_ok=True)
+    source.replace(path(name))
+
+
+def remove(name: str) -> None:
+    path(name).unlink(missing_ok=True)
+
+
+@asynccontextmanager
+async def scratch() -> AsyncIterator[Path]:
+    """An empty folder, which goes with whatever is left in it."""
+    folder = await asyncio.to_thread(_new_scratch)
+    try:
+        yield folder
+    finally:
+        await asyncio.to_thread(rmtree, folder, ignore_errors=True)
+
+
+def _scratch_root() -> Path:
+    return settings().data_dir / "files" / "scratch"
+
+
+def _new_scratch() -> Path:
+    _scratch_root().mkdir(parents=True, exist_ok=True)
+    return Path(tempfile.mkdtemp(dir=_scratch_root()))
+
+
+def remove_abandoned_scratch(seconds: float) -> None:
+    """A crash leaves these behind."""
+    for folder in _scratch_root().glob("*"):
+        try:
+            if folder.stat().st_mtime < time.time() - seconds:
+                rmtree(folder)
+        except FileNotFoundError:
+            continue
