@@ -1,0 +1,115 @@
+"""Picks the reader for a file. Readers are imported here on use, which is in a child process."""
+
+import codecs
+import re
+import zipfile
+from io import BytesIO
+from pathlib import PurePosixPath
+
+from aivax_app.media.documents.reading import (
+    MAX_BYTES,
+    MAX_CHARACTERS,
+    MAX_UNPACKED_BYTES,
+    Reading,
+    Unreadable,
+    one_line,
+    over_limit,
+)
+
+_SUPPORTED = "Use PDF, DOCX, HTML, Markdown, text, CSV or XLSX."
+_OLD_OFFICE = bytes.fromhex("d0cf11e0a1b11ae1")
+_PDF = re.compile(rb"(\A|[\r\n]|\xef\xbb\xbf)\s*%PDF-\d")
+_HTML = re.compile(rb"(\xef\xbb\xbf)?\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)?<(!doctype html|html)", re.I | re.S)
+_SUFFIXES = {
+    "text/html": ".html",
+    "application/xhtml+xml": ".html",
+    "text/markdown": ".md",
+    "text/csv": ".csv",
+    "text/tab-separated-values": ".tsv",
+}
+
+
+def parse(content: bytes, name: str, content_type: str = "") -> Reading:
+    """Blocks, and trusts the parsers with the file: call it through `run_isolated`."""
+    if len(content) > MAX_BYTES:
+        raise over_limit(MAX_BYTES // 1_000_000, "MB")
+    path = PurePosixPath(name)
+    suffix = _SUFFIXES.get(content_type.partition(";")[0].strip().lower(), path.suffix.lower())
+    try:
+        reading = _read(content, suffix, content_type) if content.strip() else Reading("", [])
+    except (Unreadable, MemoryError, ImportError):
+        raise
+    except Exception as error:
+        # Each parser has errors of its own, and lets those of zlib and XML through.
+        raise _damaged() from error
+    if not reading.sections:
+        raise Unreadable(" ".join(["The file has no text to read.", *reading.problems[:3]]), code="empty")
+    if sum(len(section.text) + len(section.heading) for section in reading.sections) > MAX_CHARACTERS:
+        raise over_limit(MAX_CHARACTERS, "characters")
+    reading.title = one_line(reading.title or path.stem)[:200]
+    return reading
+
+
+def _read(content: bytes, suffix: str, content_type: str) -> Reading:
+    if _PDF.search(content[:1024]):
+        from aivax_app.media.documents import pdf
+
+        return pdf.read(content)
+    if content.startswith(b"PK\x03\x04"):
+        return _read_archive(content)
+    if content.startswith(_OLD_OFFICE):
+        if "EncryptedPackage".encode("utf-16-le") in content:
+            raise Unreadable("The file is encrypted. Save a copy without its password.", code="encrypted")
+        raise Unreadable("This is an older Office format. Save it as DOCX or XLSX.", code="unsupported")
+    is_binary = b"\0" in content[:8192] and not content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    if suffix in (".pdf", ".docx", ".xlsx"):
+        raise Unreadable(f"The file is damaged, or is not really a {suffix[1:].upper()}.", code="damaged")
+    if is_binary or content.startswith(b"{\\rtf"):
+        raise _unsupported()
+    if suffix in (".html", ".htm", ".xhtml") or _HTML.match(content[:2048]):
+        from aivax_app.media.documents import web_page
+
+        return web_page.read(content, content_type)
+    return _read_text(_decoded(content), suffix)
+
+
+def _read_text(text: str, suffix: str) -> Reading:
+    from aivax_app.media.documents import delimited, prose
+
+    if suffix in (".csv", ".tsv"):
+        return delimited.read(text)
+    return prose.read_markdown(text) if suffix in (".md", ".markdown", ".mdx") else prose.read_plain(text)
+
+
+def _read_archive(content: bytes) -> Reading:
+    members = zipfile.ZipFile(BytesIO(content)).infolist()
+    # The sizes can be trusted: zipfile unpacks no more of a member than it declares.
+    if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
+        raise over_limit(MAX_UNPACKED_BYTES // 1_000_000, "MB once unpacked")
+    names = [member.filename for member in members]
+    if any(name.startswith("word/document") for name in names):
+        from aivax_app.media.documents import word
+
+        return word.read(content)
+    if "xl/workbook.xml" in names:
+        from aivax_app.media.documents import workbook
+
+        return workbook.read(content)
+    raise _unsupported()
+
+
+def _decoded(content: bytes) -> str:
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False).best()
+    if match is None:
+        raise Unreadable("The file's text encoding is not known. Save it as UTF-8.", code="unsupported")
+    return str(match)
+
+
+def _damaged() -> Unreadable:
+    return Unreadable("The file is damaged or incomplete. Save or download it again.", code="damaged")
+
+
+def _unsupported() -> Unreadable:
+    return Unreadable(f"This kind of file cannot be read. {_SUPPORTED}", code="unsupported")

@@ -1,0 +1,65 @@
+"""Text under headings: Markdown and plain text, and the outline that DOCX and HTML share."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from markdown_it import MarkdownIt
+
+from aivax_app.media.documents.reading import Reading, Section, one_line, tidy
+
+Block = tuple[int | None, str]
+"""A heading with its level, or text with None."""
+
+_FRONT_MATTER = re.compile(r"---\n(\w[\w-]*:.*?)\n---(\n|$)", re.S)
+_TITLE_FIELD = re.compile(r"^title:[ \t]*(.+)$", re.M)
+
+
+def read_plain(text: str) -> Reading:
+    return outlined([(None, text)])
+
+
+def read_markdown(text: str) -> Reading:
+    text, title = tidy(text), ""
+    if front := _FRONT_MATTER.match(text):
+        text = text[front.end() :]
+        title = named[1].strip("\"' ") if (named := _TITLE_FIELD.search(front[1])) else ""
+    return outlined(_markdown_blocks(text), title)
+
+
+def _markdown_blocks(text: str) -> Iterator[Block]:
+    lines, start = text.split("\n"), 0
+    tokens = MarkdownIt().parse(text)
+    for index, token in enumerate(tokens):
+        if token.type == "heading_open" and token.level == 0 and token.map:
+            yield None, "\n".join(lines[start : token.map[0]])
+            words = tokens[index + 1].children or []
+            yield int(token.tag[1]), "".join(word.content for word in words if word.type != "html_inline")
+            start = token.map[1]
+    yield None, "\n".join(lines[start:])
+
+
+def outlined(blocks: Iterable[Block], title: str = "") -> Reading:
+    """A section for each heading, named with the headings above it. A lone top heading is the title."""
+    blocks = [(level, kept) for level, text in blocks if (kept := tidy(text))]
+    levels = [level for level, _ in blocks if level is not None]
+    first = blocks[0][0] if blocks else None
+    if first is not None and first <= 1 and all(level > first for level in levels[1:]) and len(blocks) > 1:
+        top = one_line(blocks[0][1])
+        if title in ("", top):
+            title, blocks = top, blocks[1:]
+
+    sections: list[Section] = []
+    trail: list[tuple[int, str]] = []
+    body: list[str] = []
+    for level, text in [*blocks, (-1, "")]:
+        if level is None:
+            body.append(text)
+            continue
+        names = [name for _, name in trail]
+        if body:
+            sections.append(Section("\n\n".join(body), " › ".join(names)))
+        elif trail and level <= trail[-1][0]:
+            # Nothing is under this heading, so it is all that was said.
+            sections.append(Section(names[-1], " › ".join(names[:-1])))
+        trail, body = [*(step for step in trail if step[0] < level), (level, one_line(text))], []
+    return Reading(title, sections)
