@@ -5,11 +5,11 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from aivax_app import background, outbound
-from aivax_app.clients import leases, limits, sessions
+from aivax_app.clients import leases, limits, sessions, speaking
 from aivax_app.gateway import restoring
 from aivax_app.people import memories
 from aivax_app.providers import upstream
-from aivax_app.providers.local import chat_model
+from aivax_app.providers.local import chat_model, voice
 from aivax_app.store.opening import opened
 
 SHUTDOWN_GRACE_SECONDS = 30
@@ -18,6 +18,7 @@ _CHORES = (
     (restoring.sweep_expired, 600),
     (leases.close_lapsed, 2),
     (sessions.sweep_expired, 600),
+    (speaking.sweep_expired, 600),
     (limits.forget_old_events, 600),
     (memories.forget_expired, 600),
 )
@@ -33,4 +34,4 @@ async def running() -> AsyncIterator[None]:
             for chore in chores:
                 chore.cancel()
             await background.drain(SHUTDOWN_GRACE_SECONDS)
-            await asyncio.gather(upstream.close(), outbound.close(), chat_model.close())
+            await asyncio.gather(upstream.close(), outbound.close(), chat_model.close(), voice.close())

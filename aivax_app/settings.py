@@ -30,6 +30,7 @@ class Settings(BaseSettings):
     secret_key: str | None = Field(default=None, min_length=16)
     hook_key: str | None = Field(default=None, min_length=16, max_length=72)
     local_model: str = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+    transcription_model: str = "openai/whisper-small"
 
     # Read once, for the sample gateway of a first start.
     openai_api_key: str | None = Field(default=None, validation_alias="OPENAI_API_KEY")

@@ -6,6 +6,7 @@ from sqlalchemy import delete as sql_delete
 from sqlmodel import col, select
 
 from aivax_app.clients.parameters import ClientParameters, LimitingParameters
+from aivax_app.clients.speaking_settings import check_speaking
 from aivax_app.clients.tables import ChatClient
 from aivax_app.errors import NotFound
 from aivax_app.gateway.gateways import Gateway
@@ -46,6 +47,7 @@ def create(db: Db, new: NewClient) -> ChatClient:
         sealed_parameters=seal((new.client_parameters or ClientParameters()).to_storage()),
         limiting_parameters=(new.limiting_parameters or LimitingParameters()).to_wire(),
     )
+    _check_voice(db, client)
     db.add(client)
     return client
 
@@ -71,6 +73,7 @@ def update(db: Db, client_id: str, changes: ClientChanges) -> ChatClient:
         client.gateway_id = _existing_gateway(db, changes.ai_gateway_id)
     client.sealed_parameters = seal(client.parameters.merged(changes.client_parameters).to_storage())
     client.limiting_parameters = client.limits.merged(changes.limiting_parameters).to_wire()
+    _check_voice(db, client)
     client.revision += 1
     client.updated_at = now()
     live.publish_on_commit(db, topic(client_id), {"type": "changed"})
@@ -83,6 +86,11 @@ def delete(db: Db, client_id: str) -> None:
     get.within(db, client_id)
     db.exec(sql_delete(ChatClient).where(col(ChatClient.id) == client_id))
     live.publish_on_commit(db, topic(client_id), {"type": "changed"})
+
+
+def _check_voice(db: Db, client: ChatClient) -> None:
+    gateway = db.get_one(Gateway, client.gateway_id)
+    check_speaking(client.parameters, client.parameters.language_code, gateway.parameters)
 
 
 def _existing_gateway(db: Db, gateway_id: UUID) -> str:

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 from tinycss2.color4 import Color, parse_color
 
 from aivax_app.clients.origins import origins
+from aivax_app.clients.speaking_settings import SpeakingParameters
 from aivax_app.media.intake import DEFAULT_MAX_MEGABYTES
 from aivax_app.wire import BlankIsNone, Distinct, Name, NoneIsEmpty, Url, Wire
 
@@ -35,7 +36,7 @@ class Suggestion(Wire):
     prompt: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=4000)]
 
 
-class ClientParameters(Wire):
+class ClientParameters(SpeakingParameters):
     page_title: Line = ""
     primary_color: Annotated[str | None, Field(max_length=100), AfterValidator(_css_color)] = DEFAULT_COLOR
     logo_image_url: Annotated[Url | None, BlankIsNone] = None
@@ -65,10 +66,6 @@ class ClientParameters(Wire):
     user_namespace: Annotated[Name | None, BlankIsNone] = None
 
     unsupported: ClassVar = {
-        "audioSynthesisSource": ("None",),
-        "audioSynthesisVoice": (),
-        "audioSynthesisInstruction": (),
-        "summarizeTextBeforeAudioSynthesis": (),
         "messageDebounceInterval": (5,),
         "splitAnswerIntoMessageChunks": (),
         "allowScheduledContinuations": (),

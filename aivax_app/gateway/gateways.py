@@ -17,6 +17,7 @@ from aivax_app.gateway.parameters import GatewayParameters
 from aivax_app.gateway.skill_table import Skill
 from aivax_app.gateway.tools.builtin_settings import check_web_search
 from aivax_app.knowledge import collections, documents
+from aivax_app.media.speech_settings import check_voice
 from aivax_app.store.columns import created, now, primary_id, text
 from aivax_app.store.database import Db, lock_name, reads, writes
 from aivax_app.store.secrets import seal, unseal
@@ -180,6 +181,7 @@ def settled(
     if "query" in names and new.query_strategy == "QueryFunction":
         raise invalid_field("parameters.queryStrategy", "It needs the name query, which another tool has.")
     check_web_search(new)
+    check_voice(new)
     return new
 
 

@@ -10,6 +10,7 @@ from aivax_app.gateway.tools.builtin_settings import BuiltinOptions, SentinelOpt
 from aivax_app.gateway.tools.mcp_settings import McpSource
 from aivax_app.gateway.tools.settings import InstructionSource, ProtocolFunction
 from aivax_app.knowledge.rerankers import Reranker
+from aivax_app.media.speech_settings import SpeechEndpoint, TranscriptionEndpoint
 from aivax_app.messages import MAX_TOOLS, Tools
 from aivax_app.wire import BlankIsNone, Distinct, Name, NoneIsEmpty, Secret, Url, Wire
 
@@ -77,6 +78,10 @@ class GatewayParameters(Wire):
         default_factory=list, description="What the model takes as it is. The rest is turned into text."
     )
     vision_gateway_id: Annotated[UUID | None, BlankIsNone] = None
+    transcription: Annotated[TranscriptionEndpoint, _none_is({})] = Field(
+        default_factory=TranscriptionEndpoint
+    )
+    speech: Annotated[SpeechEndpoint, _none_is({})] = Field(default_factory=SpeechEndpoint)
 
     system_instruction: str | None = Field(default=None, max_length=MAX_INSTRUCTION_LENGTH)
     system_instructions_sources: Annotated[list[InstructionSource], NoneIsEmpty] = Field(

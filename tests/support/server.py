@@ -49,6 +49,7 @@ class Server:
             "PYTHONPATH": str(ROOT),
             "AIVAX_DATA_DIR": str(self.data_dir),
             "AIVAX_LOCAL_MODEL": SMALL_MODEL,
+            "AIVAX_TRANSCRIPTION_MODEL": "openai/whisper-tiny",
         }
         self.env = inherited | own | {name: str(value) for name, value in env.items()}
         self.port = 0

@@ -13,7 +13,7 @@ from aivax_app.gateway import gateways
 from aivax_app.settings import settings
 from aivax_app.ui.console import browser, fields, parts, paths
 from aivax_app.ui.console.language import t
-from aivax_app.ui.console.pages import client_fields
+from aivax_app.ui.console.pages import client_fields, voice_fields
 from aivax_app.ui.console.shell import Page
 from aivax_app.ui.console.state import ConsoleState, acts, loads, saves
 from aivax_app.wire import invalid_field, parse
@@ -124,6 +124,7 @@ _SECTIONS: dict[str, list[fields.Item]] = {
     ],
     "Install": _installation(),
     "Attachments": client_fields.ATTACHMENTS,
+    "Voice": voice_fields.CLIENT,
     "Access": client_fields.ACCESS,
     "Limits": client_fields.LIMITS,
     "Custom code": [

@@ -17,7 +17,7 @@ from aivax_app.ui.console.fields import (
     Text,
     When,
 )
-from aivax_app.ui.console.pages import tool_fields
+from aivax_app.ui.console.pages import tool_fields, voice_fields
 
 INTEGRATED = "@integrated"
 ADDRESS = "parameters.baseAddress"
@@ -170,6 +170,7 @@ def sections(other_gateways: rx.Var[Any], skills: rx.Var[Any]) -> dict[str, list
         "MCP": tool_fields.MCP,
         "Built-in tools": tool_fields.BUILT_IN,
         "Skills": tool_fields.skills(skills),
+        "Voice": voice_fields.GATEWAY,
         "Sampling": SAMPLING,
         "Context": CONTEXT,
         "Advanced": tool_fields.ADVANCED,

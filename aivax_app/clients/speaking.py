@@ -1,0 +1,166 @@
+"""Reads an assistant's message aloud, once: replays come from a file."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from aivax_app.clients import history, limits
+from aivax_app.clients.parameters import ClientParameters
+from aivax_app.clients.sessions import Opened
+from aivax_app.clients.tables import ChatClient, SessionMessage
+from aivax_app.errors import Forbidden, InvalidInput, NotFound, ProviderFailed
+from aivax_app.gateway import fitting, gateways, model
+from aivax_app.gateway.parameters import INTEGRATED, GatewayParameters
+from aivax_app.media import audio, speech, speech_text
+from aivax_app.messages import Message
+from aivax_app.providers import upstream
+from aivax_app.providers.local import voice
+from aivax_app.settings import settings
+from aivax_app.store.columns import new_id
+from aivax_app.store.database import Db, reads, writes
+from aivax_app.store.secrets import derive
+
+logger = logging.getLogger(__name__)
+
+MAX_SPOKEN_LENGTH = 10_000
+SUMMARISED_FROM_LENGTH = 400
+_MAX_READ_LENGTH = 100_000
+_KEPT_SECONDS = 24 * 3600
+_SUMMARY_SECONDS = 120
+_PROVIDERS_VOICE = "alloy"
+_SUMMARY_PROMPT = (
+    "The user's message is an answer that a customer is about to hear. Retell it in at most three short, "
+    "plain sentences, keeping the figures and names that matter. Write in {language}. "
+    "Reply with those sentences alone."
+)
+
+_being_made: dict[Path, asyncio.Task[None]] = {}
+
+
+@dataclass(frozen=True)
+class Audio:
+    path: Path
+    media_type: str
+
+
+async def spoken(
+    opened: Opened, message_id: str, *, language: str | None = None, to: audio.Format = "mp3"
+) -> Audio:
+    """For a client whose `parameters.speaks`. `language` is the visitor's; the client's own wins over it.
+
+    The codes of its errors: `speech_off`, `not_found`, `nothing_to_speak`, `daily_limit`,
+    `speech_unavailable` and `speech_failed`.
+    """
+    client, own = opened.client, opened.client.parameters
+    if not own.speaks:
+        raise Forbidden("This chat does not read answers aloud.", code="speech_off")
+    answer, gateway = await _answer(opened, message_id)
+    text = await asyncio.to_thread(speech_text.speakable, answer[:_MAX_READ_LENGTH])
+    if not text:
+        raise InvalidInput("This answer has nothing to read aloud.", code="nothing_to_speak")
+    speaker = _speaker(own, own.language_code or language)
+
+    async def summarise(target: Path) -> None:
+        await asyncio.to_thread(target.write_text, await _summary(text, client, gateway), "utf-8")
+
+    async def record(target: Path) -> None:
+        passages = speech_text.passages(speech_text.passages(text, MAX_SPOKEN_LENGTH)[0])
+        await speech.synthesise(passages, speaker, gateway, target, to)
+
+    if own.summarize_text_before_audio_synthesis and len(text) >= SUMMARISED_FROM_LENGTH:
+        summary = await _kept((client.id, text, own.language_code), "txt", summarise)
+        text = await asyncio.to_thread(summary.read_text, "utf-8")
+    address = gateway.speech.base_address or gateway.base_address
+    return Audio(await _kept((client.id, text, speaker, address), to, record), audio.MEDIA_TYPES[to])
+
+
+@reads
+def _answer(db: Db, opened: Opened, message_id: str) -> tuple[str, GatewayParameters]:
+    row = history.last(
+        db, opened.session.id, SessionMessage.id == message_id, SessionMessage.role == "assistant"
+    )
+    if row is None:
+        raise NotFound("No such answer in this conversation.")
+    return row.message.text, gateways.get.within(db, opened.client.gateway_id).parameters
+
+
+def _speaker(own: ClientParameters, language: str | None) -> speech.Speaker:
+    name = own.audio_synthesis_voice
+    if own.audio_synthesis_source == INTEGRATED:
+        return speech.Speaker(None, name or voice.default_voice(language or "") or voice.ENGLISH)
+    return speech.Speaker(
+        own.audio_synthesis_source, name or _PROVIDERS_VOICE, own.audio_synthesis_instruction
+    )
+
+
+async def _ignore(_: object) -> None:
+    return None
+
+
+async def _summary(text: str, client: ChatClient, gateway: GatewayParameters) -> str:
+    await reads(limits.check_daily_tokens)(client)
+    code = client.parameters.language_code
+    language = f"the language whose code is {code}" if code else "the language of the message"
+    asked = [
+        Message(role="system", content=_SUMMARY_PROMPT.format(language=language)),
+        Message(role="user", content=text[:MAX_SPOKEN_LENGTH]),
+    ]
+    try:
+        async with asyncio.timeout(_SUMMARY_SECONDS):
+            target = await model.reach(gateway, _ignore)
+            completion = await upstream.complete(target.upstream, asked, {}, _ignore)
+    except (ProviderFailed, TimeoutError) as error:
+        cause = error.cause if isinstance(error, ProviderFailed) else "The model took too long."
+        raise speech.SpeechFailed("The answer could not be summarised.", cause) from None
+    usage = completion.usage
+    tokens = (
+        usage.prompt_tokens + usage.completion_tokens
+        if usage
+        else fitting.estimate([*asked, completion.message])
+    )
+    await writes(limits.count_tokens)(client.id, tokens)
+    return await asyncio.to_thread(speech_text.speakable, completion.message.text) or text
+
+
+def _folder() -> Path:
+    return settings().data_dir / "speech"
+
+
+async def _kept(key: object, suffix: str, make: Callable[[Path], Awaitable[None]]) -> Path:
+    """The file for `key`. Callers share one making of it, which goes on if they leave."""
+    path = _folder() / f"{derive('speech', repr(key)).hex()}.{suffix}"
+    if path not in _being_made:
+        task = _being_made[path] = asyncio.create_task(_make_if_missing(path, make))
+        task.add_done_callback(lambda done: _finished(path, done))
+    await asyncio.shield(_being_made[path])
+    return path
+
+
+def _finished(path: Path, task: asyncio.Task[None]) -> None:
+    del _being_made[path]
+    if not task.cancelled() and isinstance(error := task.exception(), speech.SpeechFailed):
+        logger.warning("%s %s", error.message, error.cause)
+
+
+async def _make_if_missing(path: Path, make: Callable[[Path], Awaitable[None]]) -> None:
+    if await asyncio.to_thread(path.exists):
+        return
+    await asyncio.to_thread(path.parent.mkdir, exist_ok=True)
+    unfinished = path.with_name(new_id())
+    await make(unfinished)
+    await asyncio.to_thread(unfinished.replace, path)
+
+
+async def sweep_expired() -> None:
+    await asyncio.to_thread(_delete_older_than, time.time() - _KEPT_SECONDS)
+
+
+def _delete_older_than(moment: float) -> None:
+    for path in _folder().glob("*"):
+        with suppress(FileNotFoundError):  # Another replica was first.
+            if path.stat().st_mtime < moment:
+                path.unlink()

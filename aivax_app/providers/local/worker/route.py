@@ -1,0 +1,47 @@
+"""Serves one route on loopback, for a model that brings no server of its own."""
+
+import asyncio
+import secrets
+import socket
+import threading
+from collections.abc import Awaitable, Callable
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from aivax_app.providers.local.worker.parent import Parent
+
+
+def serve_route(parent: Parent, path: str, answer: Callable[[Request], Awaitable[Response]]) -> None:
+    """Never returns. Requests take turns, since one already keeps the cores busy."""
+    expected = f"Bearer {parent.request['api_key']}".encode()
+    turn = asyncio.Lock()
+
+    async def guarded(request: Request) -> Response:
+        if not secrets.compare_digest(request.headers.get("authorization", "").encode(), expected):
+            return _refusal(401, "The key is wrong.")
+        await request.body()
+        async with turn:
+            if await request.is_disconnected():
+                return _refusal(408, "The caller has left.")
+            try:
+                return await answer(request)
+            except Exception as error:
+                return _refusal(500, f"{type(error).__name__}: {error}")
+
+    listening = socket.create_server(("127.0.0.1", 0))
+    app = Starlette(routes=[Route(path, guarded, methods=["POST"])])
+    server = uvicorn.Server(uvicorn.Config(app, log_level="error", lifespan="off", ws="none"))
+    # In a thread, uvicorn leaves the signals as `parent.run` set them.
+    serving = threading.Thread(target=server.run, args=([listening],))
+    serving.start()
+    parent.report("ready", address=f"http://127.0.0.1:{listening.getsockname()[1]}", context_size=0)
+    serving.join()
+    raise RuntimeError("Its server stopped.")
+
+
+def _refusal(status: int, message: str) -> Response:
+    return JSONResponse({"error": {"message": message}}, status)
