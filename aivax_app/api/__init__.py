@@ -6,6 +6,8 @@ from fastapi_offline import FastAPIOffline
 from aivax_app.api import (
     accounts,
     chat_clients,
+    collections,
+    collections_documents,
     completions,
     conversations,
     errors,
@@ -13,6 +15,7 @@ from aivax_app.api import (
     health,
     models,
     public,
+    query,
     skills,
 )
 from aivax_app.api.edges import Edges
@@ -40,6 +43,9 @@ def create_api() -> FastAPI:
         models,
         gateways,
         skills,
+        collections,
+        collections_documents,
+        query,
         chat_clients,
         public,
         conversations,

@@ -87,6 +87,8 @@ class Chunks:
         if completion.error:
             self._send({}, "error", **_totals(completion) | _failure(completion, completion.error))
         else:
+            if sources := completion.answer.sources:
+                self._send({"sources": [source.model_dump() for source in sources]})
             for index, call in enumerate(completion.answer.client_calls):
                 self._send({"tool_calls": [{"index": index} | call.model_dump(exclude_none=True)]})
             self._send({}, completion.finish_reason, **_totals(completion))

@@ -10,6 +10,8 @@ _OPEN_TO_ANY_SITE = (
     "/api/v1/public/",
     "/v1/chat/completions",
     "/api/v1/chat/completions",
+    "/api/v1/query",
+    "/api/v2/query",
 )
 
 

@@ -10,9 +10,10 @@ from aivax_app.api.errors import as_ours
 from aivax_app.api.message_input import MAX_TEXT_LENGTH, Messages
 from aivax_app.api.streaming import KEEP_ALIVE_SECONDS, EventStream
 from aivax_app.clients import turns
+from aivax_app.gateway import citations
 from aivax_app.gateway.events import Event, ReasoningDelta, StepStarted, TextDelta, ToolFinished, ToolStarted
 from aivax_app.gateway.parameters import Word
-from aivax_app.messages import Part, Tools
+from aivax_app.messages import Part, Source, Tools
 from aivax_app.wire import BlankIsNone, Wire
 
 
@@ -72,15 +73,18 @@ class CallToRun(Wire):
 class PromptResult(Wire):
     completion_text: str
     reasoning: str | None
+    sources: list[Source]
     tool_calls: list[CallToRun]
     usage: dict[str, int]
     created_messages: list[dict[str, Any]]
 
 
 def shaped(result: turns.Result) -> PromptResult:
+    answers = (message for message in result.messages if message.role == "assistant")
     return PromptResult(
         completion_text=result.text,
         reasoning=result.reasoning,
+        sources=citations.merged(source for answer in answers for source in answer.sources or ()) or [],
         tool_calls=[
             CallToRun(id=call.id, function_name=call.function.name, contents=call.function.arguments)
             for call in result.client_calls

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from aivax_app.errors import AivaxError
+from aivax_app.gateway import citations
 from aivax_app.gateway.calling import FAILURE_PREFIX
 from aivax_app.gateway.events import (
     Event,
@@ -18,7 +19,7 @@ from aivax_app.gateway.events import (
 from aivax_app.gateway.fitting import estimate_text
 from aivax_app.logs.recording import Entry
 from aivax_app.logs.trace import Trace
-from aivax_app.messages import Message, ToolCall, Usage, tool_result
+from aivax_app.messages import Message, Source, ToolCall, Usage, tool_result
 from aivax_app.store.columns import new_id
 
 CANCELLED = "This call was cancelled."
@@ -31,6 +32,7 @@ def reports_failure(result: Message) -> bool:
 @dataclass
 class Step:
     trace: Trace
+    offered: list[Source]
     id: str = field(default_factory=new_id)
     started: float = field(default_factory=time.monotonic)
     first_token_ms: int | None = None
@@ -55,6 +57,10 @@ class Step:
         return Usage(completion_tokens=estimate_text(self.text + self.reasoning))
 
     @property
+    def sources(self) -> list[Source] | None:
+        return self.answered.message.sources if self.answered else citations.cited(self.text, self.offered)
+
+    @property
     def age_ms(self) -> int:
         return round((time.monotonic() - self.started) * 1000)
 
@@ -65,8 +71,7 @@ class Step:
 
     def messages(self) -> list[Message]:
         """The assistant's message, if it said anything, and a result for each of the server's calls."""
-        said = Message(role="assistant", content=self.text, reasoning=self.reasoning or None)
-        message = self.answered.message if self.answered else said
+        message = self.answered.message if self.answered else self._said_so_far()
         if message.is_empty:
             return []
         results = [
@@ -77,6 +82,11 @@ class Step:
             item.model_copy(update={"id": f"{self.id}.{index}" if index else self.id})
             for index, item in enumerate([message, *results])
         ]
+
+    def _said_so_far(self) -> Message:
+        return Message(
+            role="assistant", content=self.text, reasoning=self.reasoning or None, sources=self.sources
+        )
 
     def log_entries(self, parent_id: str | None, **details: Any) -> list[Entry]:
         messages = self.messages()
@@ -117,7 +127,7 @@ class Answer:
             if self.steps and self.steps[-1].answered is None:
                 self.steps[-1].trace = event.trace
             else:
-                self.steps.append(Step(event.trace))
+                self.steps.append(Step(event.trace, event.sources))
         elif isinstance(event, ModelAnswered):
             self.steps[-1].answered, self.steps[-1].model_ms = event, self.steps[-1].age_ms
         elif isinstance(event, ToolStarted | ToolFinished):
@@ -126,6 +136,10 @@ class Answer:
     @property
     def usage(self) -> Usage:
         return sum((step.usage for step in self.steps), Usage())
+
+    @property
+    def sources(self) -> list[Source] | None:
+        return citations.merged(source for step in self.steps for source in step.sources or ())
 
     @property
     def client_calls(self) -> list[ToolCall]:

@@ -11,7 +11,7 @@ from aivax_app.gateway import fitting, gateways, model, prompt
 from aivax_app.gateway.events import Emit, StepStarted
 from aivax_app.gateway.inference import Inference
 from aivax_app.logs.trace import Piece, Trace
-from aivax_app.messages import Message, Usage
+from aivax_app.messages import Message, Source, Usage
 from aivax_app.providers import upstream
 from aivax_app.providers.assembler import Completion, Delta
 
@@ -34,7 +34,12 @@ class Asking:
         self._steps = 0
 
     async def ask(
-        self, pieces: list[Piece], notes: list[Piece], messages: list[Message], tools: list[dict[str, Any]]
+        self,
+        pieces: list[Piece],
+        notes: list[Piece],
+        messages: list[Message],
+        tools: list[dict[str, Any]],
+        sources: list[Source],
     ) -> Completion:
         """`pieces` become the system text; `notes` only go to the log. The result always has usage."""
         system = prompt.system_text(pieces)
@@ -53,7 +58,7 @@ class Asking:
                 dropped_messages=len(messages) - len(kept),
                 disposable_parts=len(self._inference.disposable),
             )
-            await self._emit(StepStarted(trace))
+            await self._emit(StepStarted(trace, sources))
             request = options | {"tools": tools} if tools else options
             try:
                 sent = opening + prompt.with_companions(kept)

@@ -41,7 +41,11 @@ class Calling:
         elapsed_ms = round((time.monotonic() - started) * 1000)
         if isinstance(outcome, ToolFailed):
             return ToolFinished(call, tool_result(call, _text(outcome)), True, elapsed_ms, outcome.cause)
-        marks = {"private": tool.private or None, "companions": outcome.companions or None}
+        marks = {
+            "private": tool.private or None,
+            "companions": outcome.companions or None,
+            "sources": outcome.sources,
+        }
         return ToolFinished(
             call, tool_result(call, _text(outcome)).model_copy(update=marks), False, elapsed_ms
         )

@@ -124,6 +124,7 @@ class Completion:
             content=STEP_SEPARATOR.join(filter(None, (step.text for step in steps))) or None,
             reasoning=STEP_SEPARATOR.join(filter(None, (step.reasoning for step in steps))) or None,
             tool_calls=None if self.error else self.answer.client_calls or None,
+            sources=self.answer.sources,
         )
 
     @property
@@ -193,7 +194,8 @@ class Completion:
         if request.token:
             lock_name(db, f"completion:{request.scope}:{self.token}")
         if request.token or self.ran_tools:
-            restoring.keep(db, opening.recalled, mark, self.answer.messages() if self.ran_tools else [])
+            steps = self.answer.messages() if self.ran_tools or reply.sources else []
+            restoring.keep(db, opening.recalled, mark, steps)
         if request.allow_logging:
             subject = self._subject()
             entries = self._new_history(db, subject) + self._answer_entries(mark and mark.chain)

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from aivax_app.logs.trace import Trace
-from aivax_app.messages import Message, ToolCall, Usage
+from aivax_app.messages import Message, Source, ToolCall, Usage
 from aivax_app.providers.assembler import ReasoningDelta, TextDelta
 from aivax_app.providers.local import ModelStatus
 
@@ -26,6 +26,8 @@ class StepStarted:
     """Sent again, for the same step, if the model has to be asked differently."""
 
     trace: Trace
+    sources: list[Source]
+    """What the step's text may cite."""
 
 
 @dataclass(frozen=True)

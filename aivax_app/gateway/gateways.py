@@ -179,7 +179,7 @@ def settled(
             field = "protocolFunctions" if any(f.name == name for f in new.protocol_functions) else "tools"
             raise invalid_field(f"parameters.{field}", f"Two tools are named {name}.")
     if "query" in names and new.query_strategy == "QueryFunction":
-        raise invalid_field("parameters.queryStrategy", "It needs the name query, which another tool has.")
+        raise invalid_field("parameters.queryStrategy", "It adds a tool named query. Rename your own.")
     check_web_search(new)
     check_voice(new)
     return new

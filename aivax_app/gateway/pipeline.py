@@ -5,10 +5,11 @@ from typing import Any
 
 from aivax_app import background
 from aivax_app.errors import AivaxError, ProviderFailed, WorkerStopped
-from aivax_app.gateway import calling, fitting, model, prompt, rewrites, setup
+from aivax_app.gateway import calling, citations, fitting, model, prompt, rewrites, setup
 from aivax_app.gateway.asking import Asking
 from aivax_app.gateway.events import Emit, ModelAnswered, ToolFinished, ToolStarted
 from aivax_app.gateway.inference import Inference
+from aivax_app.gateway.retrieval import Retrieval
 from aivax_app.gateway.tools.tool import ServerTool
 from aivax_app.gateway.worker import Worker
 from aivax_app.messages import Message, Tool, ToolCall, Usage
@@ -19,7 +20,7 @@ async def run(inference: Inference, emit: Emit) -> None:
     # The clock starts once the model is there: a download is not the provider's slowness.
     target = await model.reach(inference.parameters, emit)
     limit = settings().turn_timeout
-    turn = _Run(inference, Asking(inference, target, emit), emit)
+    turn = _Run(inference, target, emit)
     try:
         try:
             async with asyncio.timeout(limit):
@@ -38,10 +39,11 @@ async def run(inference: Inference, emit: Emit) -> None:
 
 
 class _Run:
-    def __init__(self, inference: Inference, asking: Asking, emit: Emit) -> None:
+    def __init__(self, inference: Inference, target: model.Model, emit: Emit) -> None:
         self._inference = inference
         self._parameters = inference.parameters
-        self._asking = asking
+        self._asking = Asking(inference, target, emit)
+        self._knowledge = Retrieval(inference.parameters, target)
         self._emit = emit
         self._caller = inference.caller
         self._worker = Worker(url, inference.gateway.id) if (url := self._parameters.worker_url) else None
@@ -52,23 +54,28 @@ class _Run:
 
     async def to_the_end(self) -> None:
         prepared = await self._prepare()
-        opening = self._shaped()
+        opening = await self._shaped()
         rounds = self._parameters.max_tool_rounds
         for number in range(rounds + 1):
             tools = prepared.tools(self._given + self._generated) if number < rounds else {}
             messages = opening + [prompt.media_as_notices(message) for message in self._generated]
             completion = await self._asking.ask(
                 prepared.pieces,
-                prepared.notes,
+                [*prepared.notes, *self._knowledge.notes],
                 prompt.with_recent_results(messages, self._parameters.tool_context_count),
                 [
                     (tool.definition if isinstance(tool, ServerTool) else tool).to_wire()
                     for tool in tools.values()
                 ],
+                self._knowledge.sources,
             )
             message, reason, usage = completion.message, completion.finish_reason, completion.usage or Usage()
             if number == rounds and message.tool_calls:
                 message, reason = message.model_copy(update={"tool_calls": None}), "stop"
+            if number == 0:
+                usage += self._knowledge.usage
+            if sources := self._knowledge.sources:
+                message.sources = await asyncio.to_thread(citations.cited, message.text, sources)
             self._generated.append(message)
             self._usage += usage
             await self._emit(ModelAnswered(message, usage, reason))
@@ -84,7 +91,7 @@ class _Run:
                 return
 
     async def _prepare(self) -> setup.Setup:
-        prepared = await setup.gather(self._inference)
+        prepared = await setup.gather(self._inference, self._knowledge)
         if self._worker:
             await rewrites.consult(self._worker, self._inference, prepared)
         self._caller, self._given = prepared.caller, prepared.messages
@@ -92,10 +99,11 @@ class _Run:
             self._given = await self._inference.restore(self._given)
         return prepared
 
-    def _shaped(self) -> list[Message]:
+    async def _shaped(self) -> list[Message]:
         """The given conversation as the model is to read it."""
         messages = fitting.paired([message for message in self._given if not message.is_empty])
-        messages = prompt.with_front(messages, self._inference.disposable)
+        passages = await self._knowledge.begin(messages)
+        messages = prompt.with_front(messages, passages + self._inference.disposable)
         messages = [prompt.media_as_notices(message) for message in messages]
         return prompt.templated(messages, self._parameters.user_prompt_template)
 

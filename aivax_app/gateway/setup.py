@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import dataclass, field
 
 from aivax_app.errors import InvalidInput, ProviderFailed
-from aivax_app.gateway import remote_instructions
+from aivax_app.gateway import remote_instructions, retrieval
 from aivax_app.gateway.inference import Caller, Inference
 from aivax_app.gateway.tools import builtin, functions, mcp, skill_reading
 from aivax_app.gateway.tools.tool import Contribution, ServerTool
@@ -59,16 +59,17 @@ class Setup:
         _add_callers(dict(own), self.added_tools)
         if self.skills.visible:
             visible = self.skills.visible(messages)
-            own = {name: tool for name, tool in own.items() if name in visible}
+            own = {name: tool for name, tool in own.items() if name in visible or _is_context(tool)}
         return own | {_name(tool): tool for tool in self.added_tools}
 
 
-async def gather(inference: Inference) -> Setup:
+async def gather(inference: Inference, knowledge: retrieval.Retrieval) -> Setup:
     parameters = inference.parameters
     callers, skills, *contributions = await asyncio.gather(
         _callers_context(inference),
         skill_reading.contribute(inference),
         *(source.contribute(inference) for source in _SOURCES),
+        knowledge.contribute(),
     )
     return Setup(
         caller=inference.caller,
@@ -107,6 +108,8 @@ def check_tool_names(inference: Inference) -> None:
             *map(functions.as_tool, parameters.protocol_functions),
         ]
         _add_callers({_name(tool): tool for tool in own}, list(inference.tools))
+        if retrieval.offers_tool(parameters) and retrieval.TOOL_NAME in map(_name, inference.tools):
+            raise InvalidInput(f"tools: there is already a different tool named {retrieval.TOOL_NAME}.")
 
 
 def _add_callers(tools: dict[str, AnyTool], added: list[AnyTool]) -> None:
@@ -117,6 +120,11 @@ def _add_callers(tools: dict[str, AnyTool], added: list[AnyTool]) -> None:
 def _merge(tools: dict[str, AnyTool], more: list[AnyTool]) -> str | None:
     """Identical tools collapse. Returns a name that two different ones share."""
     return next((_name(tool) for tool in more if tools.setdefault(_name(tool), tool) != tool), None)
+
+
+def _is_context(tool: AnyTool) -> bool:
+    """Such a tool stands in for text that the model would otherwise always see, so no skill hides it."""
+    return isinstance(tool, ServerTool) and tool.private
 
 
 def _name(tool: AnyTool) -> str:

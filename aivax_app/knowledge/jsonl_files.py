@@ -12,7 +12,7 @@ from aivax_app.knowledge.collections import Tags
 from aivax_app.knowledge.tables import Document
 from aivax_app.wire import Wire
 
-MAX_BYTES = 100_000_000
+MAX_BYTES = 50_000_000
 MAX_LINES = 100_000
 
 _MAX_NAMED_ERRORS = 1000
@@ -49,7 +49,7 @@ def read(content: bytes) -> tuple[list[Line], list[jsonl.BadLine]]:
 
 
 async def import_file(collection_id: str, content: bytes, *, sync: bool = False) -> Imported:
-    """`sync` deletes the documents that the file lacks, unless it has a bad line, which may be one of them."""
+    """`sync` deletes the documents that the file lacks, unless a line is bad: it may be one of them."""
     good, bad = await asyncio.to_thread(read, content)
     results = await documents.upsert_many(collection_id, good)
     counts, kept = documents.counted(results), {result.id for result in results}

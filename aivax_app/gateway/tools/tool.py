@@ -6,7 +6,7 @@ from typing import Any
 
 from aivax_app.gateway.inference import Caller
 from aivax_app.logs.trace import Piece
-from aivax_app.messages import Function, Message, Tool
+from aivax_app.messages import Function, Message, Source, Tool
 
 MAX_RESULT_BYTES = 256 * 1024
 NO_ARGUMENTS: dict[str, Any] = {"type": "object", "properties": {}}
@@ -26,6 +26,8 @@ class Output:
     text: str
     companions: list[Message] = field(default_factory=list)
     """Further messages for the model, such as one with an image."""
+    sources: list[Source] | None = None
+    """The documents in it that an answer may cite."""
 
 
 @dataclass(frozen=True)
