@@ -4,12 +4,14 @@ import { useContext, useEffect, useEffectEvent, useLayoutEffect, useRef } from "
 import { EventLoopContext } from "$/utils/context";
 import { focusInput, restoreInput } from "./composer.js";
 import { keepKey, meetHost } from "./host.js";
+import { acceptFiles } from "./on-demand.js";
 import { followEnd } from "./scroll.js";
 import { currentView, updateView, useView } from "./view.js";
 
 /** @param {import("./types").BridgeProps} props */
 export function Bridge(props) {
   useEffect(meetHost, []);
+  useEffect(acceptFiles, []);
   useServerState(props);
   useRequests(props);
   useLook();
@@ -48,7 +50,7 @@ function useServerState({ settings, change, refusal, answering, issuedKey, onRes
     if (!refused) return;
     lastStored.current = null;
     if (refused === outgoing) updateView({ outgoing: null });
-    restoreInput(refused.text);
+    restoreInput(refused);
   }, [refusal]);
 
   useEffect(() => {
@@ -61,7 +63,8 @@ function useRequests({ connection, onResume, onSend }) {
   const { key, outgoing, isPreview } = useView();
   const ready = Boolean(connection) && key !== null && !isPreview;
   const resume = useEffectEvent(() => onResume(key ?? ""));
-  const send = useEffectEvent(() => outgoing && onSend(outgoing.id, outgoing.text, key ?? ""));
+  const fileIds = outgoing?.uploads.map(({ stored }) => stored?.id ?? "") ?? [];
+  const send = useEffectEvent(() => outgoing && onSend(outgoing.id, outgoing.text, key ?? "", fileIds));
   useEffect(() => {
     if (ready) resume();
   }, [ready, connection, key]);

@@ -25,27 +25,37 @@ function setInput(text) {
   fitInput();
 }
 
-/** @param {string} text */
-export function sendText(text) {
+/**
+ * @param {string} text
+ * @param {import("./types").Upload[]} uploads
+ */
+export function sendText(text, uploads = []) {
   const { outgoing, answering, isPreview } = currentView();
-  if (!text.trim() || answering || (outgoing && !isPreview)) return false;
+  if (!(text.trim() || uploads.length) || answering || (outgoing && !isPreview)) return false;
   // crypto.randomUUID is missing on plain http.
   const id = crypto.getRandomValues(new Uint32Array(4)).join("-");
-  updateView({ outgoing: { id, text: text.trim() } });
+  updateView({ outgoing: { id, text: text.trim(), uploads }, trouble: "" });
   scrollToEnd();
   focusInput();
   return true;
 }
 
 export function sendInput() {
-  if (sendText(input()?.value ?? "")) setInput("");
+  const { uploads } = currentView();
+  const sendsAfterUpload = uploads.some(({ stored, problem }) => !stored && !problem);
+  updateView({ sendsAfterUpload });
+  const ready = uploads.filter(({ stored }) => stored);
+  if (sendsAfterUpload || !sendText(input()?.value ?? "", ready)) return;
+  setInput("");
+  updateView({ uploads: uploads.filter(({ canRetry }) => canRetry) });
 }
 
 /**
  * Puts a refused message back, ahead of anything typed since.
- * @param {string} text
+ * @param {import("./types").Outgoing} message
  */
-export function restoreInput(text) {
+export function restoreInput({ text, uploads }) {
+  updateView({ uploads: [...uploads, ...currentView().uploads] });
   setInput([text, input()?.value].filter(Boolean).join("\n"));
 }
 

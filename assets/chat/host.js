@@ -21,7 +21,7 @@ export function keepKey(key) {
 }
 
 export function forgetKey() {
-  updateView({ bubbles: [] });
+  updateView({ bubbles: [], uploads: [] });
   keepKey("");
 }
 
@@ -40,7 +40,8 @@ function meetLoader() {
     if (message?.type === "aivax:opened") focusInput();
   });
   addEventListener("keydown", (event) => {
-    if (event.key === "Escape" && !event.isComposing && !document.querySelector(":popover-open")) closeChat();
+    const closesSomethingElse = event.isComposing || document.querySelector(":popover-open, .aivax-recorder");
+    if (event.key === "Escape" && !closesSomethingElse) closeChat();
   });
   updateView({ hasLoader: true });
   tellLoader({ type: "aivax:ready" });

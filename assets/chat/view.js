@@ -12,6 +12,12 @@ const INITIAL = {
   key: null,
   hasLoader: false,
   isPreview: false,
+  media: null,
+  uploads: [],
+  sendsAfterUpload: false,
+  recording: null,
+  speech: null,
+  trouble: "",
 };
 
 /** @type {Set<() => void>} */

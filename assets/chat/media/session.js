@@ -1,0 +1,44 @@
+// The visitor's key, which opens the routes for files and speech.
+import { keepKey } from "../host.js";
+import { currentView } from "../view.js";
+import { say } from "./words.js";
+
+/** The server said no, in words for the visitor. Any other error is the network's. */
+export class Refusal extends Error {
+  /** @param {{error: string, canRetry: boolean}} reply */
+  constructor({ error, canRetry }) {
+    super(error);
+    this.canRetry = canRetry;
+  }
+}
+
+const pagePath = () => location.pathname.replace(/\/$/, "");
+
+/** Empty for an anonymous visitor who has no session yet. */
+export function sessionPath() {
+  const { key } = currentView();
+  if (pagePath().startsWith("/chat/")) return pagePath();
+  return key ? `/chat/${encodeURIComponent(key)}` : "";
+}
+
+/** @param {string} path */
+export async function post(path) {
+  const reply = await fetch(path, { method: "POST" });
+  if (!reply.ok) throw new Refusal(await reply.json());
+  return reply;
+}
+
+/** @type {Promise<void> | null} */
+let opening = null;
+
+/** Files that are chosen together share one new session. */
+export async function openSession() {
+  if (currentView().isPreview) throw new Refusal({ error: say("preview"), canRetry: false });
+  // A first message that is on its way opens the session itself.
+  while (!sessionPath() && currentView().outgoing) await new Promise((later) => setTimeout(later, 100));
+  if (sessionPath()) return;
+  opening ??= post(`${pagePath()}/sessions`)
+    .then(async (reply) => keepKey((await reply.json()).key))
+    .finally(() => (opening = null));
+  await opening;
+}

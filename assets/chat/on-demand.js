@@ -1,0 +1,68 @@
+// The ways in to attachments and voice. Their code, in media/, is fetched when one is first used.
+import { createElement, useEffect } from "react";
+import { currentView, updateView, useView } from "./view.js";
+
+/** @typedef {NonNullable<import("./types").View["media"]>} Media */
+
+/** @param {(media: Media) => unknown} [use] */
+async function withMedia(use) {
+  // Once it is here there is no await, because some browsers play sound only inside the click itself.
+  const media = currentView().media ?? (await import("./media/index.js").catch(() => null));
+  if (!media) return updateView({ trouble: currentView().strings.media_unavailable });
+  updateView({ media });
+  use?.(media);
+}
+
+/** @param {{part: "Files" | "Tools"}} props The rest are the part's own. */
+export function OnDemand({ part, ...props }) {
+  const { media } = useView();
+  useEffect(() => void withMedia(), []);
+  return media && createElement(media[part], props);
+}
+
+/** @param {FileList | null | undefined} list */
+function attach(list) {
+  const files = [...(list ?? [])];
+  if (files.length) withMedia((media) => media.attach(files));
+}
+
+export function pickFiles() {
+  const picker = /** @type {HTMLInputElement} */ (document.querySelector(".aivax-picker"));
+  const { inputModes, uploadUnsupportedFiles } = currentView().look ?? {};
+  // Documents have too many endings to list, and the server goes by content anyway.
+  const anything = uploadUnsupportedFiles || inputModes?.includes("Document");
+  const types = inputModes?.map((mode) => (mode === "Image" ? "image/*,.heic,.heif" : `${mode.toLowerCase()}/*`));
+  picker.accept = anything ? "" : `${types}`;
+  picker.onchange = () => {
+    attach(picker.files);
+    picker.value = "";
+  };
+  picker.click();
+}
+
+export const record = () => withMedia((media) => media.record());
+
+/** @param {string} messageId */
+export const speak = (messageId) => withMedia((media) => media.toggleSpeech(messageId));
+
+export const dismissTrouble = () => updateView({ trouble: "" });
+
+/** Takes dropped and pasted files. Left alone, the browser would leave the chat to show a dropped one. */
+export function acceptFiles() {
+  addEventListener("dragover", (event) => {
+    if (!event.dataTransfer?.types.includes("Files")) return;
+    event.preventDefault();
+    if (!currentView().media) withMedia();
+  });
+  addEventListener("drop", (event) => {
+    if (event.dataTransfer?.files.length) event.preventDefault();
+    attach(event.dataTransfer?.files);
+  });
+  addEventListener("paste", (event) => {
+    const { files, types = [] } = event.clipboardData ?? {};
+    // Office programs copy a picture of the selection along with its text.
+    if (!files?.length || (types.includes("text/plain") && types.includes("text/html"))) return;
+    event.preventDefault();
+    attach(files);
+  });
+}
