@@ -29,7 +29,7 @@ async function start(script) {
  */
 function mount(page, settings, anonymous) {
   const chatOrigin = new URL(page).origin;
-  const frame = make("iframe", { title: settings.title, allow: "microphone; clipboard-write" });
+  const frame = make("iframe", { title: settings.title, allow: "microphone; autoplay; clipboard-write" });
   const panel = make("div", { class: "panel", part: "panel", role: "dialog", "aria-label": settings.title });
   const launcher = make("button", { class: "launcher", part: "launcher", type: "button" });
   launcher.append(icon("bubble", BUBBLE), icon("chevron", CHEVRON));

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from aivax_app.clients import chat_clients, history, runner, sessions
 from aivax_app.clients.tables import ChatClient, SessionMessage, Turn, TurnStatus
 from aivax_app.gateway.answer import reports_failure
-from aivax_app.messages import Message
+from aivax_app.messages import Message, Part, Source
 from aivax_app.providers.local import ModelStatus
 from aivax_app.store import live
 from aivax_app.store.columns import now
@@ -25,6 +25,14 @@ class ToolUse(NamedTuple):
     failed: bool
 
 
+class Attached(NamedTuple):
+    id: str
+    """Empty for media that came inline through the API, which the page can only name."""
+    name: str
+    kind: str
+    size: int
+
+
 @dataclass(frozen=True)
 class Said:
     """One message. `reasoning` and `tools` are empty unless the client shows them."""
@@ -32,6 +40,8 @@ class Said:
     id: str
     role: str
     text: str
+    files: list[Attached]
+    sources: list[Source]
     reasoning: str
     tools: list[ToolUse]
     ending: str | None
@@ -132,7 +142,9 @@ def _said(rows: list[SessionMessage], index: int, client: ChatClient) -> Said | 
     said = Said(
         id=row.id,
         role=row.role,
-        text=_shown_text(message),
+        text=message.text,
+        files=[attached(part) for part in message.parts if part.type != "text"],
+        sources=message.sources or [],
         reasoning=(message.reasoning or "") if detailed else "",
         tools=_tool_uses(message, rows[index + 1 :]) if detailed and message.tool_calls else [],
         ending=row.ending,
@@ -140,7 +152,7 @@ def _said(rows: list[SessionMessage], index: int, client: ChatClient) -> Said | 
         tokens=row.tokens if client.parameters.debug else 0,
         created_at=row.created_at,
     )
-    return said if said.text or said.tools else None
+    return said if said.text or said.files or said.tools else None
 
 
 def _tool_uses(message: Message, later: list[SessionMessage]) -> list[ToolUse]:
@@ -150,8 +162,12 @@ def _tool_uses(message: Message, later: list[SessionMessage]) -> list[ToolUse]:
     return [ToolUse(call.function.name, True, call.id in failed) for call in message.tool_calls or ()]
 
 
-def _shown_text(message: Message) -> str:
-    return "\n\n".join(part.text or "📎" for part in message.parts if part.text != "")
+def attached(part: Part) -> Attached:
+    file = part.file or {}
+    name, size = str(file.get("filename") or ""), file.get("size")
+    if not isinstance(size, int):
+        return Attached("", name, "", 0)
+    return Attached(str(file.get("file_id") or ""), name, str(file.get("kind")), size)
 
 
 def _draft(event: live.Event, client: ChatClient) -> Draft:

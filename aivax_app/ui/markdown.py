@@ -1,17 +1,22 @@
 """Turns untrusted Markdown into HTML that is safe to put in a page."""
 
+import re
+from collections.abc import Sequence
 from functools import cache
 from html import escape
 from typing import TYPE_CHECKING, Any
 
 import nh3
 
+from aivax_app.messages import Source
+
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
 _BLOCKS = {"p", "blockquote", "pre", "hr", "ul", "ol", "li", "h1", "h2", "h3", "h4", "h5", "h6"}
 _TABLES = {"table", "thead", "tbody", "tr", "th", "td"}
-_INLINE = {"a", "br", "code", "em", "s", "strong"}
+_INLINE = {"a", "br", "code", "em", "s", "strong", "sup"}
+_CITATION = re.compile(r"\[(\d{1,4}(?: *[,;] *\d{1,4})*)\]")
 
 _CLEANER = nh3.Cleaner(
     tags=_BLOCKS | _TABLES | _INLINE,
@@ -23,9 +28,9 @@ _CLEANER = nh3.Cleaner(
 )
 
 
-def render_markdown(text: str) -> str:
+def render_markdown(text: str, sources: Sequence[Source] = ()) -> str:
     """Raw HTML stays text, links open in a new tab, and an image becomes a link to it."""
-    return _CLEANER.clean(_parser().render(text))
+    return _CLEANER.clean(_parser().render(text, {"sources": {one.number: one for one in sources}}))
 
 
 @cache
@@ -37,7 +42,33 @@ def _parser() -> "MarkdownIt":
     # Otherwise a file name such as "setup.py" would link to a stranger's domain.
     parser.linkify.set({"fuzzy_link": False})
     parser.add_render_rule("image", _image_as_link)
+    parser.add_render_rule("text", _text_with_citations)
+    parser.add_render_rule("link_open", _link_edge)
+    parser.add_render_rule("link_close", _link_edge)
     return parser
+
+
+def _link_edge(renderer: Any, tokens: Any, index: int, options: Any, env: Any) -> str:
+    env["in_link"] = tokens[index].nesting > 0
+    return renderer.renderToken(tokens, index, options, env)
+
+
+def _text_with_citations(_renderer: Any, tokens: Any, index: int, _options: Any, env: Any) -> str:
+    """Code is not a text token, so `items[1]` stays as it is, as does a number that names no source."""
+    sources: dict[int, Source] = {} if env.get("in_link") else env["sources"]
+
+    def marks(citation: re.Match[str]) -> str:
+        numbers = [int(number) for number in re.findall(r"\d+", citation[1])]
+        if not any(number in sources for number in numbers):
+            return citation[0]
+        return "".join(_mark(sources[number]) if number in sources else f"[{number}]" for number in numbers)
+
+    return _CITATION.sub(marks, escape(tokens[index].content))
+
+
+def _mark(source: Source) -> str:
+    address = f' href="{escape(source.url)}"' if source.url else ""
+    return f'<sup><a{address} title="{escape(source.title)}">{source.number}</a></sup>'
 
 
 def _image_as_link(_renderer: Any, tokens: Any, index: int, _options: Any, _env: Any) -> str:

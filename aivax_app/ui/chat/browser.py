@@ -5,6 +5,7 @@ from typing import Any
 import reflex as rx
 from reflex.event import passthrough_event_spec
 from reflex.vars import Var, VarData
+from reflex.vars.function import ArgsFunctionOperation, FunctionVar
 
 _FOLDER = "$/public/chat"
 
@@ -24,6 +25,21 @@ def script(module: str, function: str) -> Any:
     return Var(function, _var_data=VarData(imports={f"{_FOLDER}/{module}.js": function}))
 
 
+def click_calls(module: str, function: str, argument: Any) -> dict[str, Any]:
+    call = script(module, function).to(FunctionVar).call(argument)
+    return {"onClick": ArgsFunctionOperation.create((), call)}
+
+
+class OnDemand(rx.Component):
+    """A component of `assets/chat/media/`, which the page fetches when it first needs one."""
+
+    library = f"{_FOLDER}/on-demand.js"
+    tag = "OnDemand"
+
+    part: Var[str]
+    files: Var[Any]
+
+
 class Bridge(rx.Component):
     library = f"{_FOLDER}/bridge.js"
     tag = "Bridge"
@@ -35,7 +51,7 @@ class Bridge(rx.Component):
     refusal: Var[Any]
     answering: Var[bool]
     on_resume: rx.EventHandler[passthrough_event_spec(str)]
-    on_send: rx.EventHandler[passthrough_event_spec(str, str, str)]
+    on_send: rx.EventHandler[passthrough_event_spec(str, str, str, list[str])]
 
     def add_imports(self) -> Any:
         return {"": f"{_FOLDER}/chat.css"}

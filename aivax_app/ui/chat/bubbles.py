@@ -18,6 +18,8 @@ _LOOK = {
     "suggestion_buttons",
     "custom_styles",
     "custom_scripts",
+    "input_modes",
+    "upload_unsupported_files",
 }
 
 
@@ -27,11 +29,20 @@ class ToolStep(TypedDict):
     failed: bool
 
 
+class Cited(TypedDict):
+    number: int
+    title: str
+    url: str | None
+
+
 class Bubble(TypedDict):
     id: str
+    message_id: str
     role: str
     content: str
     """Plain text from the visitor, or safe HTML from the assistant."""
+    files: list[dict[str, Any]]
+    sources: list[Cited]
     reasoning: str
     tools: list[ToolStep]
     note: str
@@ -59,8 +70,11 @@ def bubbles_of(messages: list[Said], strings: Strings) -> list[Bubble]:
     return [
         Bubble(
             id=said.client_key or said.id,
+            message_id=said.id,
             role=said.role,
-            content=said.text if said.role == "user" else render_markdown(said.text),
+            content=said.text if said.role == "user" else render_markdown(said.text, said.sources),
+            files=[file._asdict() for file in said.files],
+            sources=[Cited(number=one.number, title=one.title, url=one.url) for one in said.sources],
             reasoning=said.reasoning,
             tools=[tool_step(use, strings) for use in said.tools],
             note=strings["stopped" if said.ending == "stopped" else "incomplete"] if said.ending else "",

@@ -4,7 +4,7 @@ from typing import Any
 
 import reflex as rx
 
-from aivax_app.ui.chat.browser import Bridge, script, text, view
+from aivax_app.ui.chat.browser import Bridge, OnDemand, script, text, view
 from aivax_app.ui.chat.icons import icon, icon_button
 from aivax_app.ui.chat.state import ChatState
 from aivax_app.ui.chat.thread import logo, thread
@@ -101,6 +101,8 @@ def _footer() -> rx.Component:
         rx.cond(view("scrolledUp", bool), jump),
         rx.cond(view("offline", bool), _notice("offline"), rx.cond(ChatState.problem, _problem())),
         rx.cond(view("isPreview", bool) & view("outgoing", bool), _notice("preview")),
+        rx.cond(view("trouble"), _trouble()),
+        rx.cond(view("media", bool), OnDemand.create(part="Tools")),
         _composer(),
         class_name="aivax-footer",
     )
@@ -126,9 +128,28 @@ def _problem() -> rx.Component:
     )
 
 
+def _trouble() -> rx.Component:
+    dismiss = {"onClick": script("on-demand", "dismissTrouble")}
+    return rx.el.div(
+        icon("alert"),
+        rx.el.p(view("trouble")),
+        icon_button("close", text("dismiss"), "aivax-icon-button", custom_attrs=dismiss),
+        role="alert",
+        class_name="aivax-notice aivax-problem",
+    )
+
+
+def _media_button(name: str, action: str, function: str) -> rx.Component:
+    on_click = {"onClick": script("on-demand", function)}
+    return icon_button(name, text(action), f"aivax-icon-button aivax-{action}", custom_attrs=on_click)
+
+
 def _composer() -> rx.Component:
     send = {"onClick": script("composer", "sendInput")}
+    takes_files = view("look?.inputModes?.length", bool) | view("look?.uploadUnsupportedFiles", bool)
+    picker = rx.el.input(type="file", multiple=True, hidden=True, class_name="aivax-picker")
     return rx.el.div(
+        rx.cond(takes_files, rx.fragment(_media_button("attach", "attach", "pickFiles"), picker)),
         rx.el.textarea(
             rows=1,
             dir="auto",
@@ -139,6 +160,9 @@ def _composer() -> rx.Component:
                 "onKeyDown": script("composer", "sendOnEnter"),
                 "onInput": script("composer", "fitInput"),
             },
+        ),
+        rx.cond(
+            view("look?.inputModes?.includes('Audio')", bool), _media_button("microphone", "record", "record")
         ),
         rx.cond(
             view("answering", bool),

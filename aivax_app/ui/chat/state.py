@@ -9,12 +9,12 @@ import reflex as rx
 
 from aivax_app.clients import feed, sessions, turns
 from aivax_app.clients.tables import TurnStatus
-from aivax_app.errors import AivaxError, InvalidInput, NotAuthenticated, TooLarge, WorkerStopped
-from aivax_app.messages import Message
+from aivax_app.errors import AivaxError, NotAuthenticated, WorkerStopped
 from aivax_app.store.secrets import random_token
 from aivax_app.ui.chat import notices
 from aivax_app.ui.chat.addresses import is_key, is_preview, target_of
 from aivax_app.ui.chat.bubbles import Bubble, ToolStep, bubbles_of, look_of, tool_step
+from aivax_app.ui.chat.sending import check_message, message_of
 from aivax_app.ui.chat.sockets import followers
 from aivax_app.ui.chat.strings import Strings, strings_for
 from aivax_app.ui.markdown import render_markdown
@@ -65,13 +65,14 @@ class ChatState(rx.State):
         await followers.run(self.router.session.session_id, lambda: self._follow(key))
 
     @rx.event(background=True, temporal=True)
-    async def send(self, message_id: str, text: str, key: str) -> None:
+    async def send(self, message_id: str, text: str, key: str, file_ids: list[str]) -> None:
         if not message_id or not is_key(message_id):
             return
         try:
-            prompt = turns.Prompt(messages=[_message(text)], client_key=message_id)
+            check_message(text, file_ids)
             async with self:
                 session_id = await self._session_for(key or self.issued_key) or await self._open_session()
+            prompt = turns.Prompt(messages=[await message_of(session_id, text, file_ids)], client_key=message_id)
             await _raise_if_refused(await turns.start(session_id, prompt, wait=_BUSY_SECONDS))
         except Exception as error:
             expected = isinstance(error, AivaxError)
@@ -198,11 +199,3 @@ async def _raise_if_refused(started: turns.Started) -> None:
         raise
     except AivaxError:
         return
-
-
-def _message(text: object) -> Message:
-    if not isinstance(text, str) or not text.strip():
-        raise InvalidInput("A message needs text.")
-    if len(text) > notices.MAX_MESSAGE_LENGTH:
-        raise TooLarge("The message is too long.")
-    return Message(role="user", content=text)

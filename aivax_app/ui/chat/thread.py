@@ -3,10 +3,10 @@
 from typing import Any
 
 import reflex as rx
-from reflex.vars.function import ArgsFunctionOperation, FunctionVar
+from reflex_components_core.el.elements.inline import A as Anchor
 
-from aivax_app.ui.chat.browser import script, text, view
-from aivax_app.ui.chat.bubbles import Bubble, ToolStep
+from aivax_app.ui.chat.browser import OnDemand, click_calls, text, view
+from aivax_app.ui.chat.bubbles import Bubble, Cited, ToolStep
 from aivax_app.ui.chat.icons import icon, icon_button
 from aivax_app.ui.chat.state import ChatState
 
@@ -50,33 +50,62 @@ def _welcome() -> rx.Component:
 
 
 def _suggestion(button: Any) -> rx.Component:
-    send = script("composer", "sendText").to(FunctionVar).call(button["prompt"])
     return rx.el.button(
         button["label"],
         type="button",
         dir="auto",
         class_name="aivax-suggestion",
-        custom_attrs={"onClick": ArgsFunctionOperation.create((), send)},
+        custom_attrs=click_calls("composer", "sendText", button["prompt"]),
     )
 
 
 def _message(bubble: Any) -> rx.Component:
     return rx.cond(
         bubble["role"] == "user",
-        _from_visitor(bubble["content"]),
+        _from_visitor(bubble["content"], bubble["files"]),
         _from_assistant(
             bubble["reasoning"],
             bubble["tools"],
             bubble["content"],
+            rx.cond(bubble["sources"], _sources(bubble["sources"])),
             _small_print(bubble["note"], "aivax-note"),
             _small_print(bubble["usage"], "aivax-usage"),
+            rx.cond(view("look?.speaks", bool) & bubble["content"], _speak(bubble["message_id"])),
         ),
     )
 
 
-def _from_visitor(content: Any, *after: rx.Component, mark: str = "") -> rx.Component:
+def _sources(sources: Any) -> rx.Component:
+    return rx.el.ol(
+        rx.foreach(sources.to(list[Cited]), _source), aria_label=text("sources"), class_name="aivax-sources"
+    )
+
+
+def _source(source: Any) -> rx.Component:
+    # The plain tag: Reflex's own anchor goes through the router, which needs an address.
+    link = {"href": source["url"], "target": "_blank", "rel": "noopener noreferrer nofollow"}
+    parts = rx.el.b(source["number"]), rx.el.bdi(source["title"])
+    return rx.el.li(Anchor.create(*parts, class_name="aivax-source", custom_attrs=link))
+
+
+def _speak(message_id: Any) -> rx.Component:
+    is_on = view("speech?.messageId") == message_id
+    label = rx.cond(is_on, text("stop_speaking"), text("speak"))
+    phase = {"data-phase": rx.cond(is_on, view("speech?.phase"), None)}
+    return rx.el.button(
+        rx.cond(is_on, icon("stop"), icon("speaker")),
+        type="button",
+        title=label,
+        aria_label=label,
+        class_name="aivax-icon-button aivax-speak",
+        custom_attrs=click_calls("on-demand", "speak", message_id) | phase,
+    )
+
+
+def _from_visitor(content: Any, files: Any, *after: rx.Component, mark: str = "") -> rx.Component:
     return rx.el.div(
-        rx.el.div(content, dir="auto", class_name="aivax-bubble"),
+        rx.cond(files, OnDemand.create(part="Files", files=files)),
+        rx.cond(content, rx.el.div(content, dir="auto", class_name="aivax-bubble")),
         *after,
         class_name=f"aivax-message aivax-user {mark}".strip(),
     )
@@ -129,7 +158,8 @@ def _small_print(content: Any, class_name: str) -> rx.Component:
 
 def _outgoing() -> rx.Component:
     waiting = rx.cond(view("offline", bool), rx.el.p(text("waiting_to_send"), class_name="aivax-note"))
-    return _from_visitor(view("outgoing?.text"), waiting, mark="aivax-pending")
+    files = view("outgoing?.uploads.map((upload) => upload.stored)", list)
+    return _from_visitor(view("outgoing?.text"), files, waiting, mark="aivax-pending")
 
 
 def _draft() -> rx.Component:
