@@ -3,15 +3,19 @@
 from pathlib import Path
 
 import reflex as rx
+from fastapi import APIRouter
 from reflex.event import Event
 
+from aivax_app.ui.chat import media_routes, routes
 from aivax_app.ui.chat.addresses import PREVIEW_PATH
 from aivax_app.ui.chat.page import chat_page
-from aivax_app.ui.chat.routes import page_headers, router
+from aivax_app.ui.chat.routes import page_headers
 from aivax_app.ui.chat.sockets import followers
 from aivax_app.ui.chat.state import ChatState
 
 __all__ = ["PREVIEW_PATH", "add_pages", "allows", "head_components", "page_headers", "router"]
+
+router = APIRouter(routes=[*routes.router.routes, *media_routes.router.routes])
 
 
 def add_pages(app: rx.App) -> None:

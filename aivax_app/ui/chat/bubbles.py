@@ -3,6 +3,7 @@
 import re
 from typing import Any, TypedDict
 
+from aivax_app.clients import attachments
 from aivax_app.clients.feed import Said, ToolUse
 from aivax_app.clients.parameters import ClientParameters
 from aivax_app.ui.chat.strings import Strings
@@ -50,7 +51,10 @@ class Bubble(TypedDict):
 
 
 def look_of(parameters: ClientParameters) -> dict[str, Any]:
-    return parameters.model_dump(mode="json", include=_LOOK)
+    return parameters.model_dump(mode="json", include=_LOOK) | {
+        "maxFileBytes": attachments.max_bytes(parameters),
+        "maxFiles": attachments.MAX_PER_MESSAGE,
+    }
 
 
 def tool_step(use: ToolUse, strings: Strings) -> ToolStep:

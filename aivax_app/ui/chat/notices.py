@@ -16,12 +16,12 @@ class Notice(NamedTuple):
     remedy: Literal["", "retry", "reset", "forget"] = ""
 
 
-def of_error(error: AivaxError, strings: Strings) -> Notice:
+def of_error(error: AivaxError, strings: Strings, otherwise: str = "problem_other") -> Notice:
     if isinstance(error, RateLimited):
         return Notice(strings["problem_rate_limited"].format(minutes=math.ceil(error.retry_after / 60)))
     if isinstance(error, NotAuthenticated):
         return Notice(strings["problem_ended"], "forget")
-    wording = strings.get(f"problem_{error.code}", strings["problem_other"])
+    wording = strings.get(f"problem_{error.code}", strings[otherwise])
     return Notice(wording.format(limit=MAX_MESSAGE_LENGTH), "reset" if isinstance(error, SessionFull) else "")
 
 

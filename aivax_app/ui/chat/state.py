@@ -72,7 +72,9 @@ class ChatState(rx.State):
             check_message(text, file_ids)
             async with self:
                 session_id = await self._session_for(key or self.issued_key) or await self._open_session()
-            prompt = turns.Prompt(messages=[await message_of(session_id, text, file_ids)], client_key=message_id)
+            prompt = turns.Prompt(
+                messages=[await message_of(session_id, text, file_ids)], client_key=message_id
+            )
             await _raise_if_refused(await turns.start(session_id, prompt, wait=_BUSY_SECONDS))
         except Exception as error:
             expected = isinstance(error, AivaxError)

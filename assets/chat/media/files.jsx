@@ -14,7 +14,7 @@ export function Files({ files = [] }) {
   return (
     <div className="aivax-files">
       {files.map((file, index) => (
-        <Shown key={file.id || index} file={file} />
+        <Shown key={index} file={file} />
       ))}
     </div>
   );
@@ -34,7 +34,7 @@ function Shown({ file }) {
   if (kind === "image") {
     return (
       <a className="aivax-image" title={file.name} {...link}>
-        <img src={`${address}/thumbnail`} alt={file.name} loading="lazy" onError={onError} />
+        <img src={`${address}?preview=1`} alt={file.name} loading="lazy" onError={onError} />
       </a>
     );
   }

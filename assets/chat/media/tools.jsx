@@ -72,7 +72,7 @@ function Chosen({ entry }) {
 function Preview({ entry: { file, stored } }) {
   const [failed, setFailed] = useState(false);
   if (stored?.kind === "image" && !failed) {
-    return <img src={`${addressOf(stored)}/thumbnail`} alt="" onError={() => setFailed(true)} />;
+    return <img src={`${addressOf(stored)}?preview=1`} alt="" onError={() => setFailed(true)} />;
   }
   return <Icon name={file.type.startsWith("audio/") ? "sound" : "file"} />;
 }

@@ -61,7 +61,7 @@ export function remove({ id }) {
 function check({ size }) {
   const limit = currentView().look?.maxFileBytes ?? Infinity;
   if (size > limit) throw new Refusal({ error: say("file_too_large", { limit: sizeOf(limit) }), canRetry: false });
-  if (!size) throw new Refusal({ error: say("file_empty"), canRetry: false });
+  if (!size) throw new Refusal({ error: say("problem_file_empty"), canRetry: false });
 }
 
 /** @param {number} id */
@@ -93,7 +93,7 @@ function transfer(id, file) {
       if (status === 200 && response) resolve(response);
       else if (response?.error) reject(new Refusal(response));
       // A reverse proxy has a limit of its own, and answers in HTML.
-      else if (status === 413) reject(new Refusal({ error: say("file_too_large_here"), canRetry: false }));
+      else if (status === 413) reject(new Refusal({ error: say("problem_file_too_large"), canRetry: false }));
       else reject(new Error(`The upload ended with status ${status}.`));
     };
     request.send(file);

@@ -1,0 +1,95 @@
+"""A visitor's files and speech, which are too large for the socket. The visitor key opens each route."""
+
+from collections.abc import Awaitable, Callable
+
+from fastapi import APIRouter, Request
+from fastapi.responses import JSONResponse, Response
+
+from aivax_app.api.errors import retry_headers
+from aivax_app.clients import attachments, feed, sessions
+from aivax_app.clients.parameters import ClientParameters
+from aivax_app.errors import AivaxError, Forbidden, RateLimited
+from aivax_app.media import intake
+from aivax_app.ui import same_host
+from aivax_app.ui.chat import notices
+from aivax_app.ui.chat.addresses import is_key, target_of
+from aivax_app.ui.chat.strings import Strings, strings_for
+
+router = APIRouter()
+
+_WRONG_KIND = ("file_not_allowed", "file_unsupported")
+
+
+@router.post("/embed/{client_id}/sessions")
+async def open_session(request: Request, client_id: str) -> Response:
+    """For an anonymous visitor who begins with a file."""
+    parameters = None
+    try:
+        origin = request.headers.get("origin")
+        # Another site could not read the key, but could use up its visitors' limit.
+        if origin and not same_host(origin, request.headers.get("host", "")):
+            raise Forbidden("Only the chat page opens sessions here.")
+        client = (await target_of(f"/embed/{client_id}")).client
+        parameters = client.parameters
+        session = await sessions.create_anonymous(client.id, request.client.host if request.client else "")
+    except AivaxError as error:
+        return _refusal(request, error, parameters)
+    return JSONResponse({"key": session.visitor_key}, headers={"Cache-Control": "no-store"})
+
+
+@router.post("/chat/{key}/files")
+async def upload(request: Request, key: str, name: str = "") -> Response:
+    """The body is the file itself."""
+
+    async def receive(opened: sessions.Opened) -> Response:
+        declared, limit = (
+            request.headers.get("content-length", ""),
+            attachments.max_bytes(opened.client.parameters),
+        )
+        if declared.isdecimal() and int(declared) > limit:
+            raise intake.too_large(limit)
+        stored = await attachments.receive(opened, name, request.stream())
+        return JSONResponse(feed.attached(stored.to_part())._asdict())
+
+    return await _in_session(request, key, receive)
+
+
+@router.get("/chat/{key}/files/{file_id}")
+async def download(request: Request, key: str, file_id: str, preview: bool = False) -> Response:
+    async def serve(opened: sessions.Opened) -> Response:
+        stored = await attachments.of_session(opened.session.id, file_id if is_key(file_id) else "")
+        return attachments.response(stored, preview=preview)
+
+    return await _in_session(request, key, serve)
+
+
+async def _in_session(
+    request: Request,
+    key: str,
+    handle: Callable[[sessions.Opened], Awaitable[Response]],
+    otherwise: str = "problem_other",
+) -> Response:
+    opened = None
+    try:
+        opened = await sessions.by_visitor_key(key)
+        return await handle(opened)
+    except AivaxError as error:
+        return _refusal(request, error, opened.client.parameters if opened else None, otherwise)
+
+
+def _refusal(
+    request: Request, error: AivaxError, parameters: ClientParameters | None, otherwise: str = "problem_other"
+) -> Response:
+    """In the visitor's language, and without the settings that the error's own message names."""
+    language = parameters.language_code if parameters else None
+    strings = strings_for(language, request.headers.get("accept-language", ""))
+    wording = notices.of_error(error, strings, otherwise).text
+    if error.code in _WRONG_KIND and parameters and parameters.input_modes:
+        wording = f"{wording} {_accepted(parameters, strings)}"
+    can_retry = error.status >= 500 or isinstance(error, RateLimited)
+    return JSONResponse({"error": wording, "canRetry": can_retry}, error.status, retry_headers(error))
+
+
+def _accepted(parameters: ClientParameters, strings: Strings) -> str:
+    kinds = ", ".join(strings[f"kind_{mode.lower()}"] for mode in parameters.input_modes)
+    return strings["files_accepted"].format(kinds=kinds)
