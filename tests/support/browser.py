@@ -7,6 +7,7 @@ from playwright.sync_api import expect, sync_playwright
 
 PHONE = {"viewport": {"width": 390, "height": 844}, "is_mobile": True, "has_touch": True}
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+_MICROPHONE = ["--use-fake-device-for-media-stream"]
 
 expect.set_options(timeout=20_000)
 
@@ -15,7 +16,9 @@ expect.set_options(timeout=20_000)
 @pytest.fixture(scope="module")
 def browser():
     with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_QUIET)
+        chromium = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=_QUIET + _MICROPHONE
+        )
         yield chromium
         chromium.close()
 

@@ -16,6 +16,14 @@ class Chat:
     def press(self, name):
         self._surface.get_by_role("button", name=name, exact=True).click()
 
+    def attach(self, files):
+        """`files` maps names to contents."""
+        with self.input.page.expect_file_chooser() as chooser:
+            self.press("Attach files")
+        chooser.value.set_files(
+            [{"name": name, "mimeType": "application/octet-stream", "buffer": files[name]} for name in files]
+        )
+
     def say(self, text):
         self.input.fill(text)
         self.press("Send")

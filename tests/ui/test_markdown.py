@@ -1,9 +1,11 @@
+import re
 from html.parser import HTMLParser
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from aivax_app.messages import Source
 from aivax_app.ui.markdown import render_markdown
 
 NEW_TAB = 'target="_blank" rel="noopener noreferrer nofollow"'
@@ -68,3 +70,13 @@ PIECES = [
 @given(st.lists(st.sampled_from(PIECES), max_size=12))
 def test_no_mix_of_markup_becomes_active(pieces):
     InertOnly().feed(render_markdown("".join(pieces)))
+
+
+def test_citations_become_marks_except_in_code_and_links():
+    sources = [Source(number=1, title='"><b>', url="https://a.example/?x&y"), Source(number=2, title="FAQ")]
+    html = render_markdown("Yes [1][2], [1, 2] [3] `a[1]` [see [1]](https://b.example)", sources)
+    assert re.findall(r"<sup><a [^<]*?(?:<b>)?[^<]*>(\d)</a></sup>", html) == ["1", "2", "1", "2"]
+    assert html.count('href="https://a.example/?x&amp;y"') == 2
+    assert 'title="&quot;' in html
+    assert "[3] <code>a[1]</code>" in html
+    assert ">see [1]</a>" in html
