@@ -1,7 +1,5 @@
-import io
+from pathlib import Path
 
-import pillow_heif
-from PIL import Image
 from playwright.sync_api import expect
 
 from tests.support.chat import host_page, open_chat, open_widget
@@ -12,12 +10,7 @@ GIVE = """(box, [type, name]) => {
     const options = {bubbles: true, cancelable: true, clipboardData: data, dataTransfer: data};
     box.dispatchEvent(new (type === "paste" ? ClipboardEvent : DragEvent)(type, options));
 }"""
-
-
-def heic():
-    saved = io.BytesIO()
-    pillow_heif.from_pillow(Image.new("RGB", (320, 240), "teal")).save(saved)
-    return saved.getvalue()
+HEIC = Path(__file__).with_name("gradient.heic").read_bytes()
 
 
 def test_files_are_chosen_refused_sent_and_shown_after_a_reload(server, provider, page):
@@ -29,7 +22,7 @@ def test_files_are_chosen_refused_sent_and_shown_after_a_reload(server, provider
     expect(chat.find(".aivax-record, .aivax-speak")).to_have_count(0)
 
     program = b"\x7fELF" + bytes(range(256))
-    chat.attach({"IMG_1.HEIC": heic(), "big.txt": b"x" * 1_000_001, "fake.png": program, "empty.txt": b""})
+    chat.attach({"IMG_1.HEIC": HEIC, "big.txt": b"x" * 1_000_001, "fake.png": program, "empty.txt": b""})
     expect(chat.find(".aivax-upload-failed small")).to_have_text(
         [
             "This file is too large. The limit is 1 MB.",

@@ -53,6 +53,7 @@ class Bubble(TypedDict):
 def look_of(parameters: ClientParameters) -> dict[str, Any]:
     return parameters.model_dump(mode="json", include=_LOOK) | {
         "maxFileBytes": attachments.max_bytes(parameters),
+        "speaks": parameters.speaks,
         "maxFiles": attachments.MAX_PER_MESSAGE,
     }
 

@@ -3,17 +3,17 @@
 from collections.abc import Awaitable, Callable
 
 from fastapi import APIRouter, Request
-from fastapi.responses import JSONResponse, Response
+from fastapi.responses import FileResponse, JSONResponse, Response
 
 from aivax_app.api.errors import retry_headers
-from aivax_app.clients import attachments, feed, sessions
+from aivax_app.clients import attachments, feed, sessions, speaking
 from aivax_app.clients.parameters import ClientParameters
 from aivax_app.errors import AivaxError, Forbidden, RateLimited
 from aivax_app.media import intake
 from aivax_app.ui import same_host
 from aivax_app.ui.chat import notices
 from aivax_app.ui.chat.addresses import is_key, target_of
-from aivax_app.ui.chat.strings import Strings, strings_for
+from aivax_app.ui.chat.strings import Strings, strings_for, wanted_languages
 
 router = APIRouter()
 
@@ -61,6 +61,16 @@ async def download(request: Request, key: str, file_id: str, preview: bool = Fal
         return attachments.response(stored, preview=preview)
 
     return await _in_session(request, key, serve)
+
+
+@router.post("/chat/{key}/messages/{message_id}/speech")
+async def speech(request: Request, key: str, message_id: str) -> Response:
+    async def speak(opened: sessions.Opened) -> Response:
+        language = wanted_languages(request.headers.get("accept-language", ""))[0]
+        audio = await speaking.spoken(opened, message_id if is_key(message_id) else "", language=language)
+        return FileResponse(audio.path, media_type=audio.media_type)
+
+    return await _in_session(request, key, speak, "speech_failed")
 
 
 async def _in_session(

@@ -12,12 +12,15 @@ _FALLBACK = "en"
 
 def strings_for(language_code: str | None, accept_language: str) -> Strings:
     """The client's language or else the browser's, with English for whatever is missing."""
-    wanted = [language_code] if language_code else accept_language.split(",")
-    for tag in (item.partition(";")[0].strip().lower() for item in wanted):
+    for tag in wanted_languages(language_code or accept_language):
         for name in (tag, tag.partition("-")[0]):
             if name in _catalogues():
                 return _catalogues()[name]
     return _catalogues()[_FALLBACK]
+
+
+def wanted_languages(accept_language: str) -> list[str]:
+    return [item.partition(";")[0].strip().lower() for item in accept_language.split(",")]
 
 
 @cache
