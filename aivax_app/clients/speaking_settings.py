@@ -46,7 +46,7 @@ def check_speaking(parameters: SpeakingParameters, language: str | None, gateway
                 "Source", f"The gateway has no provider to serve {source}. Give it a speech address first."
             )
     elif not voice.can_speak():
-        refuse("Source", f"The built-in voice is missing: {voice.HOW_TO_INSTALL}")
+        refuse("Voice", f"The built-in voice is missing: {voice.HOW_TO_INSTALL}")
     elif name and not voice.VOICE_NAME.fullmatch(name):
         refuse("Voice", "Name a Piper voice, such as en_GB-cori-high, or leave this empty.")
     elif not name and language and not voice.default_voice(language):

@@ -12,12 +12,15 @@ from tqdm import tqdm
 from aivax_app.providers.local.worker.parent import ModelError, Parent
 
 LOOKUP_TIMEOUT_SECONDS = 30
+_CHAT_SETTING = "AIVAX_LOCAL_MODEL"
 
 
 class Repository:
     """One commit of a repository, so that files fetched minutes apart belong together."""
 
-    def __init__(self, repo_id: str, downloads: Path) -> None:
+    def __init__(self, repo_id: str, downloads: Path, setting: str = _CHAT_SETTING) -> None:
+        """`setting` is the one that errors tell the operator to check."""
+        self._setting = setting
         self.id = repo_id
         self.downloads = downloads
         with self._explained():
@@ -84,15 +87,16 @@ class Repository:
         except errors.RepositoryNotFoundError as error:
             raise ModelError(
                 f"There is no repository {self.id} at {constants.ENDPOINT}. "
-                "Check the spelling of AIVAX_LOCAL_MODEL; a private repository also needs HF_TOKEN."
+                f"Check the spelling of {self._setting}; a private repository also needs HF_TOKEN."
             ) from error
         except errors.HfHubHTTPError as error:
             raise ModelError(
                 f"{constants.ENDPOINT} answered HTTP {error.response.status_code} for {self.id}. "
-                "Check AIVAX_LOCAL_MODEL, HF_TOKEN and any proxy, or try again later."
+                f"Check {self._setting}, HF_TOKEN and any proxy, or try again later."
             ) from error
         except (httpx2.TransportError, errors.OfflineModeIsEnabled, errors.LocalEntryNotFoundError) as error:
+            by_hand = f", or copy a GGUF file to this machine and set {_CHAT_SETTING} to its path"
             raise ModelError(
                 f"Cannot download from {constants.ENDPOINT} ({str(error) or type(error).__name__}). Check "
-                "the network, or copy a GGUF file to this machine and set AIVAX_LOCAL_MODEL to its path."
+                f"the network{by_hand if self._setting == _CHAT_SETTING else ''}."
             ) from error

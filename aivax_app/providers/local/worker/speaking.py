@@ -43,7 +43,7 @@ def serve(parent: Parent) -> None:
 
 def _download(name: str, parent: Parent, downloads: Path, output: Path) -> None:
     parent.progress("downloading")
-    repo = Repository(VOICES, downloads)
+    repo = Repository(VOICES, downloads, "audioSynthesisVoice")
     parts = VOICE_NAME.fullmatch(name)
     model = parts and "{language}/{locale}/{name}/{quality}/{0}.onnx".format(name, **parts.groupdict())
     if not model or model not in repo.sizes:

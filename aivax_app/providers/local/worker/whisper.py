@@ -39,7 +39,7 @@ def resolve(source: str, parent: Parent) -> Path:
 
 def _build(repo_id: str, parent: Parent, downloads: Path, output: Path) -> None:
     parent.progress("downloading")
-    repo = Repository(repo_id, downloads)
+    repo = Repository(repo_id, downloads, "AIVAX_TRANSCRIPTION_MODEL")
     if _CONVERTED in repo.sizes:
         kept = [name for name in repo.sizes if re.fullmatch(r"\w+\.(bin|json|txt)", name)]
         require_space(output, repo.missing_size(kept))
