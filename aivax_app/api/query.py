@@ -5,8 +5,7 @@ from operator import attrgetter
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 from uuid import UUID
 
-from fastapi import APIRouter, Depends, Request, WebSocket
-from fastapi.responses import JSONResponse
+from fastapi import APIRouter, Depends, Request
 from pydantic import AliasChoices, BeforeValidator, Field, StringConstraints, model_validator
 
 from aivax_app.api import edges
@@ -210,7 +209,6 @@ async def refuse_other_queries(request: Request) -> None:
     raise InvalidInput(f"{request.scope['path']} is not supported by this server. Use /api/v2/query.")
 
 
-@router.websocket("/api/v2/collections/{collection_id}/documents/index-jsonl")
-async def refuse_socket_import(socket: WebSocket) -> None:
-    reason = "WebSocket import is not supported by this server. POST the file to the collection's /documents."
-    await socket.send_denial_response(JSONResponse({"error": reason, "details": None}, 400))
+@router.get("/api/v2/collections/{collection_id}/documents/index-jsonl", include_in_schema=False)
+async def refuse_socket_import() -> None:
+    raise InvalidInput("WebSocket import is not supported by this server. POST the file to /documents.")

@@ -17,7 +17,7 @@ from aivax_app.ui.console.fields import (
     Text,
     When,
 )
-from aivax_app.ui.console.pages import tool_fields, voice_fields
+from aivax_app.ui.console.pages import knowledge_fields, tool_fields, voice_fields
 
 INTEGRATED = "@integrated"
 ADDRESS = "parameters.baseAddress"
@@ -155,7 +155,9 @@ CONTEXT: list[Item] = [
 ]
 
 
-def sections(other_gateways: rx.Var[Any], skills: rx.Var[Any]) -> dict[str, list[Item]]:
+def sections(
+    other_gateways: rx.Var[Any], skills: rx.Var[Any], *, collections: rx.Var[Any]
+) -> dict[str, list[Item]]:
     """The arguments are state vars that list the options."""
     fallback = Choice(
         "parameters.fallbackGatewayId",
@@ -166,6 +168,7 @@ def sections(other_gateways: rx.Var[Any], skills: rx.Var[Any]) -> dict[str, list
     return {
         "Model": [*MODEL, fallback],
         "Instructions": INSTRUCTIONS,
+        "Knowledge": knowledge_fields.knowledge(collections),
         "Functions": tool_fields.FUNCTIONS,
         "MCP": tool_fields.MCP,
         "Built-in tools": tool_fields.BUILT_IN,

@@ -10,6 +10,7 @@ from aivax_app.errors import AivaxError
 from aivax_app.gateway import gateways, skills
 from aivax_app.gateway.parameters import GatewayParameters
 from aivax_app.gateway.probe import probe
+from aivax_app.knowledge import collections
 from aivax_app.ui.console import browser, fields, parts, paths
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.pages import gateway_fields
@@ -24,6 +25,7 @@ class Gateways(ConsoleState):
     title: rx.Field[str] = rx.field("")
     fallback_options: rx.Field[list[dict[str, Any]]] = rx.field(default_factory=list)
     skill_options: rx.Field[list[dict[str, Any]]] = rx.field(default_factory=list)
+    collection_options: rx.Field[list[dict[str, Any]]] = rx.field(default_factory=list)
     tested: rx.Field[dict[str, str]] = rx.field(default_factory=dict)
 
     @rx.event
@@ -51,6 +53,10 @@ class Gateways(ConsoleState):
         self.skill_options = [
             {"value": skill.id, "label": skill.slug, "hint": shorten(skill.description, 120, placeholder="…")}
             for skill in await skills.list_all()
+        ]
+        self.collection_options = [
+            {"value": one.collection.id, "label": one.collection.name, "hint": _size(one.document_count)}
+            for one in await collections.summaries(await collections.list_all())
         ]
         self._fill(await self._stored())
 
@@ -107,12 +113,18 @@ class Gateways(ConsoleState):
         self.form = fields.to_draft(_ITEMS, {"name": self.title, "parameters": parameters.to_wire()})
 
 
-_SECTIONS = gateway_fields.sections(Gateways.fallback_options, Gateways.skill_options)
+_SECTIONS = gateway_fields.sections(
+    Gateways.fallback_options, Gateways.skill_options, collections=Gateways.collection_options
+)
 _ITEMS = [item for items in _SECTIONS.values() for item in items]
 
 
 def _changes(submission: dict[str, Any]) -> gateways.GatewayChanges:
     return parse(gateways.GatewayChanges, fields.changes(_ITEMS, submission["values"], submission["base"]))
+
+
+def _size(count: int) -> str:
+    return t("1 document") if count == 1 else t("{count} documents", count=f"{count:,}")
 
 
 def _model(parameters: GatewayParameters) -> str:
