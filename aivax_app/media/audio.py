@@ -71,7 +71,7 @@ def _convert(sources: list[Path], target: Path, to: Format, rate: int, max_secon
 
 
 def _frames(sources: list[Path], rate: int, max_seconds: float) -> "Iterator[AudioFrame]":
-    import av
+    import av.error
 
     samples = 0
     try:
@@ -81,14 +81,14 @@ def _frames(sources: list[Path], rate: int, max_seconds: float) -> "Iterator[Aud
                 if samples > max_seconds * rate:
                     raise BadAudio(f"The recording is longer than {max_seconds / 60:g} minutes.")
                 yield frame
-    except av.FFmpegError:
+    except av.error.FFmpegError:
         raise BadAudio("The recording is damaged, or in a format that cannot be read.") from None
     if not samples:
         raise BadAudio("The recording is empty.")
 
 
 def _resampled(source: Path, rate: int) -> "Iterator[AudioFrame]":
-    import av
+    import av.error
 
     with (
         source.open("rb") as file,
@@ -99,7 +99,7 @@ def _resampled(source: Path, rate: int) -> "Iterator[AudioFrame]":
         resampler = av.AudioResampler("s16", "mono", rate)
         for packet in container.demux(container.streams.audio[0]):
             # As players do: a recording that was cut off ends in half a packet, and the rest is good.
-            with suppress(av.InvalidDataError):
+            with suppress(av.error.InvalidDataError):
                 for frame in packet.decode():
                     yield from resampler.resample(frame)
         yield from resampler.resample(None)
