@@ -104,7 +104,7 @@ class GatewayParameters(Wire):
 
     knowledge_collections: Annotated[list[UUID], NoneIsEmpty] = Field(default_factory=list, max_length=100)
     knowledge_base_maximum_results: int | None = Field(default=None, ge=1, le=128)
-    knowledge_base_minimum_score: float | None = Field(default=None, ge=0, le=1)
+    knowledge_base_minimum_score: Annotated[float, Field(ge=0, le=1), _none_is(0.2)] = 0.2
     knowledge_use_references: Annotated[bool, _none_is(False)] = False
     knowledge_use_meta_descriptions: Annotated[bool, _none_is(False)] = False
     reranker_name: Annotated[Reranker, _none_is("rrf")] = "rrf"

@@ -5,14 +5,15 @@ from typing import Any
 
 from aivax_app import background
 from aivax_app.errors import AivaxError, ProviderFailed, WorkerStopped
-from aivax_app.gateway import calling, citations, fitting, model, prompt, rewrites, setup
+from aivax_app.gateway import attachments, calling, citations, fitting, model, prompt, rewrites, setup
 from aivax_app.gateway.asking import Asking
 from aivax_app.gateway.events import Emit, ModelAnswered, ToolFinished, ToolStarted
 from aivax_app.gateway.inference import Inference
 from aivax_app.gateway.retrieval import Retrieval
 from aivax_app.gateway.tools.tool import ServerTool
 from aivax_app.gateway.worker import Worker
-from aivax_app.messages import Message, Tool, ToolCall, Usage
+from aivax_app.logs.trace import Piece
+from aivax_app.messages import Message, Part, Tool, ToolCall, Usage
 from aivax_app.settings import settings
 
 
@@ -49,19 +50,19 @@ class _Run:
         self._worker = Worker(url, inference.gateway.id) if (url := self._parameters.worker_url) else None
         self._given: list[Message] = inference.messages
         self._generated: list[Message] = []
+        self._notes: list[Piece] = []
         self._tool_errors: list[str] = []
         self._usage = Usage()
 
     async def to_the_end(self) -> None:
         prepared = await self._prepare()
-        opening = await self._shaped()
+        messages = await self._shaped()
         rounds = self._parameters.max_tool_rounds
         for number in range(rounds + 1):
             tools = prepared.tools(self._given + self._generated) if number < rounds else {}
-            messages = opening + [prompt.media_as_notices(message) for message in self._generated]
             completion = await self._asking.ask(
                 prepared.pieces,
-                [*prepared.notes, *self._knowledge.notes],
+                [*prepared.notes, *self._notes, *self._knowledge.notes],
                 prompt.with_recent_results(messages, self._parameters.tool_context_count),
                 [
                     (tool.definition if isinstance(tool, ServerTool) else tool).to_wire()
@@ -86,9 +87,11 @@ class _Run:
                 for call in calls
                 if call.id in completion.bad_arguments or not isinstance(tools.get(call.function.name), Tool)
             ]
-            await self._answer(ours, tools, completion.bad_arguments)
+            results = await self._answer(ours, tools, completion.bad_arguments)
+            self._generated += results
             if not ours or len(ours) < len(calls):
                 return
+            messages = [*messages, message, *await self._readable(results)]
 
     async def _prepare(self) -> setup.Setup:
         prepared = await setup.gather(self._inference, self._knowledge)
@@ -102,16 +105,28 @@ class _Run:
     async def _shaped(self) -> list[Message]:
         """The given conversation as the model is to read it."""
         messages = fitting.paired([message for message in self._given if not message.is_empty])
+        # Before the search, so that a voice note's words can be the query.
+        messages = await self._readable(messages)
         passages = await self._knowledge.begin(messages)
-        messages = prompt.with_front(messages, passages + self._inference.disposable)
-        messages = [prompt.media_as_notices(message) for message in messages]
+        messages = prompt.with_front(messages, passages + await self._disposable())
         return prompt.templated(messages, self._parameters.user_prompt_template)
+
+    async def _readable(self, messages: list[Message]) -> list[Message]:
+        messages, notes = await attachments.for_model(self._inference, messages)
+        self._notes += notes
+        return messages
+
+    async def _disposable(self) -> list[Part]:
+        """Leaves no notes, since a request's `context` is never stored."""
+        given = Message(role="user", content=self._inference.disposable)
+        (readable,), _ = await attachments.for_model(self._inference, [given])
+        return readable.parts
 
     async def _answer(
         self, calls: list[ToolCall], tools: dict[str, setup.AnyTool], bad: dict[str, str]
-    ) -> None:
+    ) -> list[Message]:
         if not calls:
-            return
+            return []
         runner = calling.Calling(self._caller, self._worker, self._parameters.tool_timeout)
 
         async def answer(call: ToolCall) -> ToolFinished:
@@ -134,10 +149,10 @@ class _Run:
         finally:
             for task in tasks:
                 task.cancel()
-        self._generated += [finished.result for finished in results]
         self._tool_errors += [
             finished.cause or finished.result.text for finished in results if finished.failed
         ]
+        return [finished.result for finished in results]
 
     def report_end(self, failure: str | None) -> None:
         if self._worker is None:

@@ -43,12 +43,12 @@ def _notice(part: Part) -> Part:
 def templated(messages: list[Message], template: str | None) -> list[Message]:
     if not template:
         return messages
-    return [
-        message.model_copy(update={"content": template.replace("{prompt}", message.text)})
-        if message.role == "user"
-        else message
-        for message in messages
-    ]
+    return [_templated(message, template) if message.role == "user" else message for message in messages]
+
+
+def _templated(message: Message, template: str) -> Message:
+    media = [part for part in message.parts if part.type != "text"]
+    return message.with_parts([Part.of(template.replace("{prompt}", message.text)), *media])
 
 
 def with_recent_results(messages: list[Message], count: int | None) -> list[Message]:

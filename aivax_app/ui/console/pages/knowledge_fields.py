@@ -53,7 +53,7 @@ def knowledge(collections: rx.Var[Any]) -> list[Item]:
             "parameters.knowledgeBaseMinimumScore",
             "Lowest score",
             "0 to 1. Weaker passages are left out.",
-            placeholder="No limit",
+            placeholder="0.2",
         ),
         Choice(
             "parameters.rerankerName",
