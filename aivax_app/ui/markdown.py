@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 _BLOCKS = {"p", "blockquote", "pre", "hr", "ul", "ol", "li", "h1", "h2", "h3", "h4", "h5", "h6"}
 _TABLES = {"table", "thead", "tbody", "tr", "th", "td"}
 _INLINE = {"a", "br", "code", "em", "s", "strong", "sup"}
-_CITATION = re.compile(r"\[(\d{1,4}(?: *[,;] *\d{1,4})*)\]")
+# As `gateway.citations` reads them: [1], [1][2], [1, 2] and [1-3], but not the index in grid[0][1].
+_CITATIONS = re.compile(r"([A-Za-z0-9_]?)((?:\[\d{1,4}(?: ?[,;\u2013-] ?\d{1,4})*\])+)")
+_SPANS = re.compile(r"(\d+)(?: ?[\u2013-] ?(\d+))?")
 
 _CLEANER = nh3.Cleaner(
     tags=_BLOCKS | _TABLES | _INLINE,
@@ -30,17 +32,22 @@ _CLEANER = nh3.Cleaner(
 
 def render_markdown(text: str, sources: Sequence[Source] = ()) -> str:
     """Raw HTML stays text, links open in a new tab, and an image becomes a link to it."""
-    return _CLEANER.clean(_parser().render(text, {"sources": {one.number: one for one in sources}}))
+    return _CLEANER.clean(
+        _parser(cites=bool(sources)).render(text, {"sources": {one.number: one for one in sources}})
+    )
 
 
 @cache
-def _parser() -> "MarkdownIt":
+def _parser(*, cites: bool) -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
     parser = MarkdownIt("gfm-like", {"html": False, "breaks": True})
     assert parser.linkify
     # Otherwise a file name such as "setup.py" would link to a stranger's domain.
     parser.linkify.set({"fuzzy_link": False})
+    if cites:
+        # Otherwise a closing line such as "[1]: Returns" would turn every [1] into a link to "Returns".
+        parser.disable("reference")
     parser.add_render_rule("image", _image_as_link)
     parser.add_render_rule("text", _text_with_citations)
     parser.add_render_rule("link_open", _link_edge)
@@ -57,13 +64,17 @@ def _text_with_citations(_renderer: Any, tokens: Any, index: int, _options: Any,
     """Code is not a text token, so `items[1]` stays as it is, as does a number that names no source."""
     sources: dict[int, Source] = {} if env.get("in_link") else env["sources"]
 
-    def marks(citation: re.Match[str]) -> str:
-        numbers = [int(number) for number in re.findall(r"\d+", citation[1])]
-        if not any(number in sources for number in numbers):
-            return citation[0]
-        return "".join(_mark(sources[number]) if number in sources else f"[{number}]" for number in numbers)
+    def marks_of(span: re.Match[str]) -> str:
+        first, last = int(span[1]), int(span[2] or span[1])
+        return "".join(_mark(sources[n]) for n in sources if first <= n <= last)
 
-    return _CITATION.sub(marks, escape(tokens[index].content))
+    def marked(citation: re.Match[str]) -> str:
+        spans = [] if citation[1] else [(marks_of(span), span[0]) for span in _SPANS.finditer(citation[2])]
+        if not any(marks for marks, _ in spans):
+            return citation[0]
+        return "".join(marks or f"[{written}]" for marks, written in spans)
+
+    return _CITATIONS.sub(marked, escape(tokens[index].content))
 
 
 def _mark(source: Source) -> str:

@@ -80,3 +80,4 @@ def test_citations_become_marks_except_in_code_and_links():
     assert 'title="&quot;' in html
     assert "[3] <code>a[1]</code>" in html
     assert ">see [1]</a>" in html
+    assert render_markdown("Yes [1-2], not grid[1][2].\n\n[1]: Returns", sources).count("<sup>") == 3
