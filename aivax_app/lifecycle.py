@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 from aivax_app import background, outbound
 from aivax_app.clients import leases, limits, sessions, speaking
 from aivax_app.gateway import restoring
+from aivax_app.knowledge import importing, importing_worker
 from aivax_app.people import memories
 from aivax_app.providers import upstream
 from aivax_app.providers.local import chat_model, voice
@@ -15,6 +16,9 @@ from aivax_app.store.opening import opened
 SHUTDOWN_GRACE_SECONDS = 30
 
 _CHORES = (
+    (importing_worker.import_files, 1),
+    (importing_worker.import_addresses, 1),
+    (importing.sweep_uploads, 3600),
     (restoring.sweep_expired, 600),
     (leases.close_lapsed, 2),
     (sessions.sweep_expired, 600),

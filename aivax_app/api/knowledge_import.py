@@ -1,0 +1,82 @@
+from datetime import datetime
+from typing import Annotated
+from uuid import UUID
+
+from fastapi import APIRouter, Query, UploadFile
+from pydantic import Field
+
+from aivax_app.api.auth import PRIVATE
+from aivax_app.api.bodies import MEGABYTE, JsonRoute
+from aivax_app.api.envelope import Done, Envelope, done
+from aivax_app.knowledge import importing
+from aivax_app.media.documents import MAX_BYTES
+from aivax_app.wire import Wire
+
+_PAGE_SIZE = 100
+
+
+class _UploadRoute(JsonRoute):
+    max_bytes = MAX_BYTES + MEGABYTE
+
+
+router = APIRouter(
+    prefix="/api/v1/collections/{collection_id}/imports",
+    tags=["Knowledge"],
+    dependencies=PRIVATE,
+    route_class=JsonRoute,
+)
+
+
+class Import(Wire):
+    id: str
+    kind: importing.Kind
+    source: str
+    state: importing.State
+    total: int = Field(description="Pages of an address, or documents of a file.")
+    done: int
+    added: int
+    updated: int
+    unchanged: int
+    removed: int
+    problems: list[str] = Field(description="The rows, lines and pages that were left out.")
+    error: str | None
+    created_at: datetime
+
+
+def _shown(job: importing.ImportJob) -> Import:
+    return Import.model_validate(job, from_attributes=True)
+
+
+async def import_file(collection_id: UUID, file: UploadFile) -> Envelope[Import]:
+    """Imports in the background, in place of the documents from an earlier file of this name."""
+    job = await importing.add_file(str(collection_id), file.filename or "", await file.read())
+    return Envelope(data=_shown(job))
+
+
+router.add_api_route(
+    "/file", import_file, methods=["POST"], status_code=202, route_class_override=_UploadRoute
+)
+
+
+@router.post("/url", status_code=202, description="A page, a document or a sitemap, in the background.")
+async def import_address(collection_id: UUID, new: importing.NewAddress) -> Envelope[Import]:
+    return Envelope(data=_shown(await importing.add_address(str(collection_id), new)))
+
+
+@router.get("", description=f"The latest import of each source, newest first, {_PAGE_SIZE} a page.")
+async def list_imports(
+    collection_id: UUID, page: Annotated[int, Query(ge=1, le=1_000_000)] = 1
+) -> Envelope[list[Import]]:
+    jobs = await importing.latest(str(collection_id), _PAGE_SIZE, (page - 1) * _PAGE_SIZE)
+    return Envelope(data=[_shown(job) for job in jobs])
+
+
+@router.get("/{import_id}")
+async def read_import(collection_id: UUID, import_id: UUID) -> Envelope[Import]:
+    return Envelope(data=_shown(await importing.get(str(collection_id), str(import_id))))
+
+
+@router.delete("/{import_id}", description="Stops it, and deletes the documents from its source.")
+async def remove_import(collection_id: UUID, import_id: UUID) -> Done:
+    await importing.remove(str(collection_id), str(import_id))
+    return done("The source and its documents were deleted.")
