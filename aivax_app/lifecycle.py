@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from aivax_app import background, outbound
-from aivax_app.clients import leases, limits, sessions, speaking
+from aivax_app.clients import attachment_sweep, leases, limits, sessions, speaking
 from aivax_app.gateway import restoring
 from aivax_app.knowledge import importing, importing_worker
 from aivax_app.people import memories
@@ -23,6 +23,7 @@ _CHORES = (
     (leases.close_lapsed, 2),
     (sessions.sweep_expired, 600),
     (speaking.sweep_expired, 600),
+    (attachment_sweep.sweep_unused, 600),
     (limits.forget_old_events, 600),
     (memories.forget_expired, 600),
 )

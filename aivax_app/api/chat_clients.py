@@ -6,10 +6,10 @@ from fastapi import APIRouter, Query, Request
 from pydantic import field_validator, model_validator
 
 from aivax_app.api.auth import PRIVATE
-from aivax_app.api.bodies import JsonRoute
+from aivax_app.api.bodies import JsonRoute, PromptRoute
 from aivax_app.api.envelope import Done, Envelope, done, public_url
 from aivax_app.api.message_input import Messages
-from aivax_app.clients import chat_clients, sessions, turns
+from aivax_app.clients import chat_clients, media_parts, sessions, turns
 from aivax_app.clients.parameters import ClientParameters, LimitingParameters
 from aivax_app.clients.tables import ChatSession
 from aivax_app.gateway import gateways
@@ -140,9 +140,18 @@ class Inserted(Wire):
     inserted_messages: int
 
 
-@router.post("/{client_id}/sessions/insert-message", description="Appends to the history, with no answer.")
 async def insert_message(client_id: UUID, insertion: Insertion) -> Envelope[Inserted]:
     session_id = str(insertion.session_id) if insertion.session_id else None
     session = await sessions.find(str(client_id), session_id=session_id, tag=insertion.tag)
-    added = await turns.insert(session.id, insertion.messages)
+    messages = await media_parts.stored(await sessions.by_id(session.id), insertion.messages, any_kind=True)
+    added = await turns.insert(session.id, messages)
     return Envelope(data=Inserted(session_id=session.id, inserted_messages=len(added)))
+
+
+router.add_api_route(
+    "/{client_id}/sessions/insert-message",
+    insert_message,
+    methods=["POST"],
+    description="Appends to the history, with no answer.",
+    route_class_override=PromptRoute,
+)

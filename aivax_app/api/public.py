@@ -2,16 +2,17 @@
 
 from datetime import datetime
 from typing import Annotated, Any
+from uuid import UUID
 
 from fastapi import APIRouter, Header, Query
-from fastapi.responses import StreamingResponse
+from fastapi.responses import FileResponse, StreamingResponse
 
 from aivax_app.api import send_prompt
 from aivax_app.api.auth import OwnSession
 from aivax_app.api.bodies import PromptRoute
 from aivax_app.api.envelope import Done, Envelope, done
 from aivax_app.api.send_prompt import PromptRequest, PromptResult
-from aivax_app.clients import history, turns
+from aivax_app.clients import attachments, history, media_parts, turns
 from aivax_app.clients.parameters import ClientParameters, LimitingParameters
 from aivax_app.wire import Wire
 
@@ -82,6 +83,8 @@ async def read_session(opened: OwnSession) -> Envelope[SessionInfo]:
 async def prompt(
     opened: OwnSession, request: PromptRequest, idempotency_key: Annotated[str, Header(max_length=255)] = ""
 ) -> Envelope[PromptResult] | StreamingResponse:
+    request.prompt = await media_parts.stored(opened, request.prompt)
+    request.context = await media_parts.checked(opened, request.context)
     asked = request.to_prompt(idempotency_key or None)
     if request.stream:
         return await send_prompt.streamed(opened.session.id, asked)
@@ -106,6 +109,17 @@ async def retry(
 async def reset(opened: OwnSession) -> Done:
     await turns.reset(opened.session.id)
     return done("The conversation was cleared.")
+
+
+@router.get("/files/{file_id}", description="An attachment, by the `file_id` that its message has.")
+async def read_file(
+    opened: OwnSession,
+    file_id: UUID,
+    preview: Annotated[bool, Query(description="A small copy, if it is an image.")] = False,
+) -> FileResponse:
+    return attachments.response(
+        await attachments.of_session(opened.session.id, str(file_id)), preview=preview
+    )
 
 
 @router.get("/transcript.json")

@@ -62,7 +62,7 @@ def admit(db: Db, session_id: str, prompt: Prompt) -> Admitted | Answered:
     session = sessions.locked_active(db, session_id)
     client = db.get_one(ChatClient, session.client_id)
     gateway = db.get_one(Gateway, client.gateway_id)
-    inference = _inference(gateway, session, prompt)
+    inference = _inference(gateway, client, session, prompt)
     setup.check_tool_names(inference)
     leases.expect_idle(db, session)
     subject = sessions.log_subject(db, session)
@@ -99,7 +99,7 @@ def admit(db: Db, session_id: str, prompt: Prompt) -> Admitted | Answered:
     )
 
 
-def _inference(gateway: Gateway, session: ChatSession, prompt: Prompt) -> Inference:
+def _inference(gateway: Gateway, client: ChatClient, session: ChatSession, prompt: Prompt) -> Inference:
     caller = Caller(
         origin=sessions.origin(session),
         conversation_token=session.conversation_token,
@@ -116,6 +116,7 @@ def _inference(gateway: Gateway, session: ChatSession, prompt: Prompt) -> Infere
         tools=prompt.tools,
         runs_gateway_tools=prompt.runs_gateway_tools,
         options=prompt.options,
+        language=client.parameters.language_code,
     )
 
 

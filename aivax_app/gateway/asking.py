@@ -3,11 +3,12 @@
 import asyncio
 import json
 import random
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
-from aivax_app.errors import ContextOverflow, NotFound, ProviderFailed
-from aivax_app.gateway import fitting, gateways, model, prompt
+from aivax_app.errors import ContextOverflow, NotFound, ProviderFailed, ProviderOverloaded
+from aivax_app.gateway import attachments, extracts, fitting, gateways, model, prompt
 from aivax_app.gateway.events import Emit, StepStarted
 from aivax_app.gateway.inference import Inference
 from aivax_app.logs.trace import Piece, Trace
@@ -30,6 +31,7 @@ class Asking:
         self._emit = emit
         self._tried = {inference.gateway.id}
         self._refused_size: int | None = None
+        self._inputs: Collection[str] = self._parameters.model_inputs
         self._spoke = False
         self._steps = 0
 
@@ -49,6 +51,8 @@ class Asking:
         self._steps += 1
         self._spoke = False
         while True:
+            messages, as_text = await attachments.limited_to(self._inputs, messages)
+            setbacks += as_text
             kept, options = self._fitted(messages, fixed), self._options(tools)
             trace = Trace(
                 model=self._model.upstream.model,
@@ -63,14 +67,24 @@ class Asking:
             try:
                 sent = opening + prompt.with_companions(kept)
                 completion = await upstream.complete(self._model.upstream, sent, request, self._on_delta)
-            except ContextOverflow:
+            except ContextOverflow as failure:
+                # The estimate cannot tell what a file or a video costs, but its text can be cut to size.
+                if attachments.forwarded_inputs(kept) - {"Image"} and self._gives_up_media(kept):
+                    setbacks.append(self._setback(failure))
+                    continue
                 self._refused_size = fitting.estimate(kept)
                 if self._spoke or fitting.estimate(self._fitted(messages, fixed)) >= self._refused_size:
-                    raise
+                    if not self._gives_up_media(kept):
+                        raise
+                    self._refused_size = None
             except ProviderFailed as failure:
+                setbacks.append(self._setback(failure))
+                # Some servers answer 500 to media that their model does not take.
+                lasting = not failure.retryable or not (waits or isinstance(failure, ProviderOverloaded))
+                if lasting and self._gives_up_media(kept):
+                    continue
                 if self._spoke or not failure.retryable:
                     raise
-                setbacks.append(Piece("provider", label=self._model.upstream.model, failure=failure.cause))
                 if waits and (failure.retry_after or 0) <= _LONGEST_RETRY_AFTER:
                     await asyncio.sleep(
                         max(failure.retry_after or 0, waits.pop(0) * random.uniform(0.8, 1.2))
@@ -81,6 +95,16 @@ class Asking:
                     raise
             else:
                 return completion if completion.usage else _estimated(completion, fixed, kept)
+
+    def _setback(self, failure: ProviderFailed) -> Piece:
+        return Piece("provider", label=self._model.upstream.model, failure=failure.cause)
+
+    def _gives_up_media(self, sent: list[Message]) -> bool:
+        """If the refused request had any, the model gets it as text from now on."""
+        if self._spoke or not attachments.forwarded_inputs(sent):
+            return False
+        self._inputs = ()
+        return True
 
     async def _on_delta(self, delta: Delta) -> None:
         self._spoke = True
@@ -97,6 +121,7 @@ class Asking:
         except NotFound:
             return False
         self._model, self._refused_size = await model.reach(self._parameters, self._emit), None
+        self._inputs = self._parameters.model_inputs
         return True
 
     def _options(self, tools: list[dict[str, Any]]) -> dict[str, Any]:
@@ -111,6 +136,10 @@ class Asking:
     def _fitted(self, kept: list[Message], fixed: int) -> list[Message]:
         """`fixed` is the size of the system text and the tools."""
         limit, action = self._parameters.context_maximum_size, self._parameters.context_overflow_action
+        rooms = [size - fixed for size in (limit, self._model.hard_limit) if size]
+        if self._refused_size:
+            rooms.append(self._refused_size * 3 // 5)
+        kept = extracts.fitted(kept, min(rooms, default=None))
         if action != "Throw":
             if limit:
                 kept = fitting.truncated(kept, limit - fixed if action == "TruncateHard" else limit)

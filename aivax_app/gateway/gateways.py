@@ -130,6 +130,8 @@ def delete(db: Db, gateway_id: str) -> None:
     for other in list_all.within(db):
         if str(other.parameters.fallback_gateway_id) == gateway_id:
             raise Conflict(f"The gateway {other.name} falls back to this one. Change that first.")
+        if other.id != gateway_id and str(other.parameters.vision_gateway_id) == gateway_id:
+            raise Conflict(f"The gateway {other.name} has this one describe its images. Change that first.")
     try:
         db.exec(sql_delete(Gateway).where(col(Gateway.id) == gateway_id))
     except IntegrityError:
@@ -189,6 +191,14 @@ def _check_references(db: Db, gateway: Gateway) -> None:
     fallback = gateway.parameters.fallback_gateway_id
     if fallback and (str(fallback) == gateway.id or db.get(Gateway, str(fallback)) is None):
         raise invalid_field("parameters.fallbackGatewayId", "Choose another gateway that exists.")
+    if vision_id := gateway.parameters.vision_gateway_id:
+        vision = db.get(Gateway, str(vision_id))
+        if vision is None:
+            raise invalid_field("parameters.visionGatewayId", "Choose a gateway that exists.")
+        if vision.parameters.is_integrated:
+            raise invalid_field(
+                "parameters.visionGatewayId", "The built-in model cannot see. Choose another."
+            )
     wanted = {str(skill) for skill in gateway.parameters.skills}
     if missing := wanted - set(db.exec(select(Skill.id).where(col(Skill.id).in_(wanted)))):
         raise invalid_field("parameters.skills", f"There is no skill {min(missing)}.")

@@ -42,6 +42,8 @@ class Inference:
     """OpenAI request fields, which win over the gateway's."""
     overrides: dict[str, Any] = field(default_factory=dict)
     """Fields of `GatewayParameters` that are different for this request."""
+    language: str | None = None
+    """The chat client's, in which recordings are taken to be."""
     restore: Callable[[list[Message]], Awaitable[list[Message]]] | None = None
     """Puts back the server-side steps that a stateless caller was never given. Runs after the worker."""
 

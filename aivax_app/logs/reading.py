@@ -10,6 +10,7 @@ from sqlmodel import col, select
 from aivax_app.errors import NotFound
 from aivax_app.logs.tables import ContextText, Conversation, LogEntry
 from aivax_app.logs.trace import Piece, Trace
+from aivax_app.media.tables import Attachment, AttachmentUse
 from aivax_app.store.database import Db, reads
 
 Position = tuple[datetime, str]
@@ -51,6 +52,16 @@ def trace_of(db: Db, entry: LogEntry) -> Trace | None:
         for piece in stored["pieces"]
     ]
     return Trace(**stored | {"pieces": pieces, "tools": json.loads(texts.get(stored["tools"], "[]"))})
+
+
+@reads
+def attachment(db: Db, attachment_id: str) -> Attachment:
+    """Only one that some conversation has: a file that its visitor never sent is not for staff."""
+    is_logged = select(AttachmentUse).where(AttachmentUse.attachment_id == attachment_id).exists()
+    found = db.scalar(select(Attachment).where(Attachment.id == attachment_id, is_logged))
+    if found is None:
+        raise NotFound("No such file.")
+    return found
 
 
 def load_failures(entry: LogEntry) -> list[str]:

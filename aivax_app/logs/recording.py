@@ -11,6 +11,7 @@ from sqlmodel import SQLModel, col, select
 
 from aivax_app.logs.tables import Conversation, LogEntry
 from aivax_app.logs.trace import Trace
+from aivax_app.media.payloads import name_of
 from aivax_app.media.tables import AttachmentUse
 from aivax_app.messages import Message, Part, Usage
 from aivax_app.store import live
@@ -79,7 +80,7 @@ def append(db: Db, subject: Subject, entries: list[Entry]) -> None:
         connection.execute(_insert("context_text"), [{"hash": key, "text": texts[key]} for key in hashes])
         uses = [{"conversation_id": conversation_id, "hash": key} for key in hashes]
         connection.execute(_insert("context_use"), uses)
-    if attached := _attachment_ids(entries):
+    if subject.session_id and (attached := _attachment_ids(entries)):
         uses = [{"conversation_id": conversation_id, "attachment_id": id} for id in attached]
         connection.execute(_insert(AttachmentUse.__tablename__), uses)
     live.publish_on_commit(db, TOPIC, {"id": conversation_id})
@@ -108,7 +109,7 @@ def logged_length(db: Db, subject: Subject, ids: list[str]) -> int:
 
 def _summary(entries: list[Entry]) -> dict[str, Any]:
     messages = [entry.message for entry in entries if entry.message]
-    spoken = [message for message in messages if message.role in ("user", "assistant") and message.text]
+    spoken = [message for message in messages if message.role in ("user", "assistant") and message.parts]
     errors = [entry.text for entry in entries if entry.kind == "error"]
     usage = sum((entry.usage for entry in entries if entry.usage), Usage())
     moment = now()
@@ -129,7 +130,8 @@ def _summary(entries: list[Entry]) -> dict[str, Any]:
 
 
 def _preview(message: Message) -> str:
-    return " ".join(message.text[: _PREVIEW_LENGTH * 2].split())[:_PREVIEW_LENGTH]
+    words = message.text or ", ".join(name_of(part) for part in message.parts if part.type != "text")
+    return " ".join(words[: _PREVIEW_LENGTH * 2].split())[:_PREVIEW_LENGTH]
 
 
 @cache

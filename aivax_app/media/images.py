@@ -20,7 +20,7 @@ _LOSSLESS = ("PNG", "GIF", "BMP")
 
 
 def normalise(source: Path, target: Path, preview: Path) -> str:
-    """Returns the media type of `target`. Blocks."""
+    """Returns the media type of `target`. For `run_isolated`."""
     import pi_heif
     from PIL import Image
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from aivax_app.errors import InvalidInput, TooLarge
 from aivax_app.media import images
+from aivax_app.media.isolation import IsolationFailed, run_isolated
 from aivax_app.media.sniffing import Kind, sniff
 
 MEGABYTE = 1_000_000
@@ -72,15 +73,18 @@ async def take(folder: Path, name: str, chunks: AsyncIterator[bytes], max_bytes:
     if not size:
         raise InvalidInput("The file is empty.", code="file_empty")
     await asyncio.to_thread(write)
-    kind, media_type = await asyncio.to_thread(sniff, path)
+    kind, media_type = await sniff(path)
     return File(path, clean_name(name), kind, media_type, size, digest.hexdigest())
 
 
 async def normalised(file: File) -> File:
     """An image is replaced by a plain copy, beside it. Anything else stays as it is."""
-    if file.kind != "image":
+    if file.kind != "image" or file.preview:
         return file
     path, preview = file.path.with_name("image"), file.path.with_name("preview")
-    media_type = await asyncio.to_thread(images.normalise, file.path, path, preview)
+    try:
+        media_type = await run_isolated(images.normalise, file.path, path, preview, megabytes=2048)
+    except IsolationFailed as failure:
+        raise InvalidInput(failure.message, code="file_unreadable") from None
     size = (await asyncio.to_thread(path.stat)).st_size
     return replace(file, path=path, media_type=media_type, size=size, preview=preview)

@@ -1,10 +1,14 @@
 """Tells what a file is from its content. Its name and its sender's label count for nothing."""
 
+import asyncio
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 import filetype
+
+from aivax_app.media.isolation import IsolationFailed, run_isolated
 
 Kind = Literal["image", "audio", "video", "document", "other"]
 
@@ -12,6 +16,7 @@ PDF = "application/pdf"
 TEXT = "text/plain"
 UNKNOWN = "application/octet-stream"
 
+_ZIP = "application/zip"
 _HEAD_BYTES = 8192
 _IMAGES = {f"image/{name}" for name in ("jpeg", "png", "apng", "gif", "webp", "bmp", "tiff", "heic", "avif")}
 _OFFICE = {
@@ -35,12 +40,21 @@ class Sniffed(NamedTuple):
     media_type: str
 
 
-def sniff(path: Path) -> Sniffed:
-    """Blocks."""
+async def sniff(path: Path) -> Sniffed:
+    sniffed = await asyncio.to_thread(_by_signature, path)
+    with suppress(IsolationFailed):
+        if sniffed.media_type == _ZIP and (office := await run_isolated(_office_type, path)):
+            return Sniffed("document", office)
+        if sniffed.media_type in _SOUND_ONLY and await run_isolated(_is_sound_only, path):
+            return Sniffed("audio", _SOUND_ONLY[sniffed.media_type])
+    return sniffed
+
+
+def _by_signature(path: Path) -> Sniffed:
     with path.open("rb") as file:
         head = file.read(_HEAD_BYTES)
     if head.startswith(b"PK\x03\x04"):
-        return _zipped(path)
+        return Sniffed("other", _ZIP)
     media_type = filetype.guess_mime(head) or ("video/mp4" if head[4:8] == b"ftyp" else UNKNOWN)
     if media_type == PDF:
         return Sniffed("document", PDF)
@@ -49,27 +63,27 @@ def sniff(path: Path) -> Sniffed:
         return Sniffed("document", TEXT)
     if media_type in _IMAGES:
         return Sniffed("image", media_type)
-    if media_type in _SOUND_ONLY and _is_sound_only(path):
-        return Sniffed("audio", _SOUND_ONLY[media_type])
     if media_type.startswith("audio/"):
         return Sniffed("audio", _USUAL_NAMES.get(media_type, media_type))
     return Sniffed("video" if media_type.startswith("video/") else "other", media_type)
 
 
-def _zipped(path: Path) -> Sniffed:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            found = _OFFICE.keys() & archive.namelist()
-    except (zipfile.BadZipFile, ValueError, NotImplementedError):
-        found = set()
-    return Sniffed("document", _OFFICE[min(found)]) if found else Sniffed("other", "application/zip")
+def _office_type(path: Path) -> str | None:
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+        return next((_OFFICE[name] for name in archive.namelist() if name in _OFFICE), None)
+    return None
 
 
 def _is_sound_only(path: Path) -> bool:
     import av
+    from av.stream import Disposition
 
-    try:
-        with av.open(str(path)) as container:
-            return bool(container.streams.audio) and not container.streams.video
-    except av.FFmpegError:
-        return False
+    options = {"format_whitelist": "matroska,mov", "protocol_whitelist": "none"}
+    with (
+        suppress(av.FFmpegError),
+        path.open("rb") as file,
+        av.open(file, "r", container_options=options, metadata_errors="replace") as container,
+    ):
+        cover = Disposition.attached_pic
+        return all(stream.disposition & cover for stream in container.streams.video)
+    return False

@@ -58,6 +58,7 @@ class MediaText(SQLModel, table=True):
 
     digest: str = text(primary_key=True)
     engine: str = text(primary_key=True)
+    # For staff. `text` then holds the reason that a visitor may hear, if there is one.
     failure: str | None = text(None)
     # Set on a failure that may pass, such as a provider that is down.
     retry_at: datetime | None = None

@@ -26,7 +26,9 @@ def keep(source: Path, name: str) -> None:
 
 
 def remove(name: str) -> None:
-    path(name).unlink(missing_ok=True)
+    """With the copies made of it, whose names are its own and a suffix."""
+    for file in path(name).parent.glob(f"{name}*"):
+        file.unlink(missing_ok=True)
 
 
 @asynccontextmanager

@@ -143,16 +143,6 @@ def test_a_bad_prompt_is_named_and_not_stored(session, fields, status, named):
     assert session.history() == []
 
 
-def test_media_that_cannot_be_read_becomes_a_notice(session, provider):
-    attached = {
-        "type": "file",
-        "file": {"filename": "plan.dwg", "file_data": "data:application/x;base64,AAEC"},
-    }
-    session.ask({"role": "user", "content": [{"type": "text", "text": "See this"}, attached]})
-    assert provider.messages[0]["content"].startswith("See this")
-    assert "plan.dwg" in provider.messages[0]["content"]
-
-
 def test_retry_and_reset_change_the_history_but_not_the_log(server, session, provider):
     session.ask("Hi")
     assert data(session.post("retry"))["removedMessages"] == 1

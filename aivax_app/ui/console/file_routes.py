@@ -1,6 +1,7 @@
 """Files into and out of the console. They go by plain HTTP, where the login is checked before the body."""
 
 from collections.abc import Awaitable, Callable
+from uuid import UUID
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
@@ -9,7 +10,10 @@ from aivax_app.accounts import logins
 from aivax_app.accounts.staff import Role
 from aivax_app.api.bodies import limited
 from aivax_app.errors import Forbidden, NotAuthenticated
+from aivax_app.logs import reading
+from aivax_app.media import serving
 from aivax_app.ui import same_host
+from aivax_app.ui.console import paths
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.sign_in_routes import COOKIE
 
@@ -41,6 +45,12 @@ def download(path: str, role: Role, media_type: str, make: Callable[[], Awaitabl
         await _admit(request, role)
         headers = {"Content-Disposition": "attachment", "Cache-Control": "no-store"}
         return Response(await make(), media_type=media_type, headers=headers)
+
+
+@router.get(f"{paths.FILES}/{{file_id}}")
+async def attachment(request: Request, file_id: UUID, preview: bool = False) -> Response:
+    await _admit(request, Role.SUPPORT)
+    return serving.response(await reading.attachment(str(file_id)), preview=preview)
 
 
 async def _admit(request: Request, role: Role) -> None:

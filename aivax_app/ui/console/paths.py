@@ -7,6 +7,7 @@ CONVERSATIONS = f"{HOME}/conversations"
 CLIENTS = f"{HOME}/clients"
 GATEWAYS = f"{HOME}/gateways"
 SKILLS = f"{HOME}/skills"
+FILES = f"{HOME}/files"
 KEYS = f"{HOME}/keys"
 
 # Stands for the id in the address of a record that is not saved yet.

@@ -7,6 +7,7 @@ import reflex as rx
 from aivax_app.ui.console.fields import (
     Area,
     Choice,
+    Choices,
     Integer,
     Item,
     Lines,
@@ -87,6 +88,18 @@ INSTRUCTIONS: list[Item] = [
     ),
 ]
 
+MODEL_INPUTS = Choices(
+    "parameters.modelInputs",
+    "What the model takes directly",
+    "Everything else reaches it as text, and so does whatever the provider refuses.",
+    options={
+        "Image": ("Images", "Otherwise the vision gateway describes them."),
+        "Audio": ("Audio", "Otherwise it is transcribed."),
+        "Video": ("Video", "Otherwise its sound is transcribed."),
+        "File": ("PDF files", "Otherwise their text is extracted, as that of other documents always is."),
+    },
+)
+
 SAMPLING: list[Item] = [
     Number(
         "parameters.temperature", "Temperature", "0 to 2. Lower is more predictable.", placeholder=_DEFAULT
@@ -165,6 +178,12 @@ def sections(
         "Its model answers when this one is still overloaded or down after retries.",
         options=other_gateways,
     )
+    vision = Choice(
+        "parameters.visionGatewayId",
+        "Vision gateway",
+        "Its model describes images that this one cannot see. With none, the assistant says that it cannot.",
+        options=other_gateways,
+    )
     return {
         "Model": [*MODEL, fallback],
         "Instructions": INSTRUCTIONS,
@@ -174,6 +193,7 @@ def sections(
         "Built-in tools": tool_fields.BUILT_IN,
         "Skills": tool_fields.skills(skills),
         "Voice": voice_fields.GATEWAY,
+        "Attachments": [MODEL_INPUTS, vision],
         "Sampling": SAMPLING,
         "Context": CONTEXT,
         "Advanced": tool_fields.ADVANCED,

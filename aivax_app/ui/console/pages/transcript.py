@@ -8,7 +8,7 @@ import reflex as rx
 from aivax_app.accounts.staff import Role
 from aivax_app.logs import reading
 from aivax_app.logs.tables import Conversation, LogEntry
-from aivax_app.ui.console import parts, paths
+from aivax_app.ui.console import attached_files, parts, paths
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.shell import Page
 from aivax_app.ui.console.state import ConsoleState, loads
@@ -34,7 +34,8 @@ class Transcript(ConsoleState):
         found = await reading.transcript(self._record_id())
         self.title = found.conversation.title or t("Untitled conversation")
         self.facts = _facts(found.conversation)
-        self.steps = await asyncio.to_thread(lambda: [_step(entry) for entry in found.entries])
+        in_session = found.conversation.session_id is not None
+        self.steps = await asyncio.to_thread(lambda: [_step(entry, in_session) for entry in found.entries])
 
 
 def _facts(conversation: Conversation) -> list[list[str]]:
@@ -57,7 +58,7 @@ def _facts(conversation: Conversation) -> list[list[str]]:
     return [[label, str(value)] for label, value in facts if value]
 
 
-def _step(entry: LogEntry) -> dict[str, str]:
+def _step(entry: LogEntry, in_session: bool) -> dict[str, str]:
     message, role = entry.message, entry.role or entry.kind
     calls = (message and message.tool_calls) or []
     is_result, elapsed = role == "tool", entry.details.get("elapsedMs")
@@ -67,6 +68,7 @@ def _step(entry: LogEntry) -> dict[str, str]:
         "at": entry.created_at.isoformat(),
         "text": "" if role in ("assistant", "tool") else entry.text,
         "html": render_markdown(entry.text) if role == "assistant" else "",
+        "files": attached_files.as_html(message, stored=in_session) if message else "",
         "reasoning": (message and message.reasoning) or "",
         "calls": "\n".join(f"{call.function.name}({call.function.arguments})" for call in calls),
         "tool": (is_result and message and message.name) or "",
@@ -98,6 +100,7 @@ def _message(step: Any) -> rx.Component:
         rx.cond(step["cause"], parts.callout(rx.el.p(step["cause"], class_name="plain"), tone="bad")),
         rx.cond(step["failures"], missing),
         _folded(t("Reasoning"), step["reasoning"]),
+        rx.cond(step["files"], rx.html(step["files"], class_name="attached")),
         rx.cond(step["html"], rx.html(step["html"], class_name="body")),
         rx.cond(
             step["role"] == "error",
