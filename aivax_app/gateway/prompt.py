@@ -1,14 +1,8 @@
 """Shapes a conversation into what the model reads."""
 
+from aivax_app.gateway.extracts import Extract
 from aivax_app.logs.trace import Piece
 from aivax_app.messages import Message, Part
-
-_MEDIA_NAMES = {
-    "image_url": "an image",
-    "input_audio": "a recording",
-    "video_url": "a video",
-    "file": "a file",
-}
 
 
 def system_text(pieces: list[Piece]) -> str:
@@ -26,20 +20,6 @@ def with_front(messages: list[Message], parts: list[Part]) -> list[Message]:
     return [Message(role="user", content=parts), *messages]
 
 
-def media_as_notices(message: Message) -> Message:
-    if message.companions:
-        message = message.model_copy(update={"companions": [media_as_notices(m) for m in message.companions]})
-    if not isinstance(message.content, list):
-        return message
-    return message.with_parts([part if part.type == "text" else _notice(part) for part in message.content])
-
-
-def _notice(part: Part) -> Part:
-    name = str((part.file or {}).get("filename") or "")[:200]
-    what = f'the file "{name}"' if name else _MEDIA_NAMES[part.type]
-    return Part.of(f"[The user attached {what}, which you cannot open. Say so if it matters.]")
-
-
 def templated(messages: list[Message], template: str | None) -> list[Message]:
     if not template:
         return messages
@@ -47,8 +27,10 @@ def templated(messages: list[Message], template: str | None) -> list[Message]:
 
 
 def _templated(message: Message, template: str) -> Message:
-    media = [part for part in message.parts if part.type != "text"]
-    return message.with_parts([Part.of(template.replace("{prompt}", message.text)), *media])
+    """Attachments stay parts of their own, so that their text can still be cut to fit."""
+    attached = [part for part in message.parts if part.type != "text" or isinstance(part, Extract)]
+    words = message.with_parts([part for part in message.parts if not isinstance(part, Extract)]).text
+    return message.with_parts([Part.of(template.replace("{prompt}", words)), *attached])
 
 
 def with_recent_results(messages: list[Message], count: int | None) -> list[Message]:

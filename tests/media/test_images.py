@@ -85,7 +85,9 @@ async def test_content_decides_the_kind(tmp_path, make, kind):
     assert (await sniff(tmp_path / "holiday.png")).kind == kind
 
 
-@given(st.binary(), st.sampled_from([b64encode, encodebytes, urlsafe_b64encode]), st.booleans(), st.booleans())
+@given(
+    st.binary(), st.sampled_from([b64encode, encodebytes, urlsafe_b64encode]), st.booleans(), st.booleans()
+)
 def test_base64_is_read_however_it_was_written(content, encode, padded, as_url):
     text = encode(content).decode()
     text = text if padded else text.replace("=", "")
