@@ -8,6 +8,11 @@ from aivax_app.providers.local.status import ModelStatus
 from aivax_app.providers.local.supervisor import LocalEndpoint, LocalModel
 from aivax_app.settings import settings
 
-__all__ = ["LocalEndpoint", "LocalModel", "ModelStatus", "chat_model"]
+__all__ = ["LocalEndpoint", "LocalModel", "ModelStatus", "chat_model", "embedding_model"]
 
 chat_model = LocalModel(source=lambda: settings().local_model)
+embedding_model = LocalModel(
+    source=lambda: "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    worker="aivax_app.providers.local.worker.embedding",
+    context_size=512,
+)

@@ -1,0 +1,66 @@
+"""Serves the built-in embedding model with llama.cpp's OpenAI-compatible server. Run by `supervisor.py`."""
+
+import os
+from functools import partial
+from pathlib import Path
+
+from aivax_app.providers.local.worker.parent import ModelError, Parent, run
+
+_FILE = "model.gguf"
+_PEAK_DISK_SHARE = 1.3
+
+
+def serve(parent: Parent) -> object:
+    # Imported here because they start threads, which must inherit the lowered priority.
+    import xllamacpp
+
+    from aivax_app.providers.local.worker.cache import prepared
+
+    request = parent.request
+    path = prepared(request["source"], parent, partial(_build, parent)) / _FILE
+    parent.progress("loading")
+
+    params = xllamacpp.CommonParams()  # pyright: ignore[reportAttributeAccessIssue]
+    params.model.path = str(path)
+    params.model_alias = {request["name"]}
+    params.hostnames = ["127.0.0.1"]
+    params.api_keys = [request["api_key"]]
+    params.ui = params.endpoint_slots = False
+    params.verbosity = 1  # Errors only.
+    params.embedding = True
+    params.n_parallel = 1
+    params.n_ctx = params.n_batch = params.n_ubatch = request["context_size"]
+    params.cache_ram_mib = 0
+    # Its threads wait for each other at every layer, so they must not compete with chats for a core.
+    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = min(4, (os.cpu_count() or 1) // 2 or 1)
+    try:
+        server = xllamacpp.Server(params)  # pyright: ignore[reportAttributeAccessIssue]
+    except RuntimeError as error:
+        raise ModelError(f"{path} could not be loaded. Delete it to fetch it again.", quote_log=True) from error
+    parent.report("ready", address=server.listening_address, context_size=request["context_size"])
+    return server
+
+
+def _build(parent: Parent, downloads: Path, output: Path) -> None:
+    from aivax_app.providers.local.worker import bert
+    from aivax_app.providers.local.worker.cache import require_space
+    from aivax_app.providers.local.worker.hub import Repository
+
+    parent.progress("downloading")
+    try:
+        repo = Repository(parent.request["source"], downloads)
+        require_space(output, int(repo.size(bert.FILES) * _PEAK_DISK_SHARE))
+        repo.fetch_all(bert.FILES, parent)
+    except ModelError as error:
+        if error.__cause__ is None:
+            raise
+        # The repository's own advice is about the chat model's setting.
+        raise ModelError(
+            f"It could not be downloaded ({str(error.__cause__) or type(error.__cause__).__name__}). "
+            "Check the network, or choose an embedding provider."
+        ) from error
+    bert.convert(downloads, output / _FILE, partial(parent.progress, "converting"))
+
+
+if __name__ == "__main__":
+    run(serve)
