@@ -8,9 +8,10 @@ from aivax_app import background, outbound
 from aivax_app.clients import attachment_sweep, leases, limits, sessions, speaking
 from aivax_app.gateway import restoring
 from aivax_app.knowledge import importing, importing_worker
+from aivax_app.knowledge import indexer, vectors
 from aivax_app.people import memories
 from aivax_app.providers import upstream
-from aivax_app.providers.local import chat_model, voice
+from aivax_app.providers.local import chat_model, embedding_model, voice
 from aivax_app.store.opening import opened
 
 SHUTDOWN_GRACE_SECONDS = 30
@@ -26,6 +27,9 @@ _CHORES = (
     (attachment_sweep.sweep_unused, 600),
     (limits.forget_old_events, 600),
     (memories.forget_expired, 600),
+    (indexer.keep_splitting, 5),
+    (indexer.keep_embedding, 5),
+    (vectors.forget_deleted_collections, 600),
 )
 
 
@@ -39,4 +43,4 @@ async def running() -> AsyncIterator[None]:
             for chore in chores:
                 chore.cancel()
             await background.drain(SHUTDOWN_GRACE_SECONDS)
-            await asyncio.gather(upstream.close(), outbound.close(), chat_model.close(), voice.close())
+            await asyncio.gather(upstream.close(), outbound.close(), chat_model.close(), embedding_model.close(), voice.close())

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated
 from urllib.parse import urlsplit
 
-from pydantic import Field, ValidationError, field_validator
+from pydantic import Field, HttpUrl, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from aivax_app.errors import StartupError
@@ -30,6 +30,10 @@ class Settings(BaseSettings):
     secret_key: str | None = Field(default=None, min_length=16)
     hook_key: str | None = Field(default=None, min_length=16, max_length=72)
     local_model: str = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+    # In force until an embedding model is saved in the console or through the API.
+    embedding_url: HttpUrl | None = None
+    embedding_model: str = "text-embedding-3-small"
+    embedding_key: str | None = None
     transcription_model: str = "openai/whisper-small"
 
     # Read once, for the sample gateway of a first start.

@@ -1,10 +1,11 @@
-"""Turns documents into searchable passages, in the background."""
+"""The queue of documents to index, which `indexer` works through."""
 
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import func, update
+from sqlalchemy.orm.attributes import flag_modified
 from sqlmodel import col, select
 
 from aivax_app.knowledge.tables import Document, IndexState
@@ -34,6 +35,8 @@ def queue(db: Db, document: Document) -> bool:
     document.content_hash = digest
     for name, value in _AFRESH.items():
         setattr(document, name, value)
+        # Written even if it looks unchanged: an indexer may have taken the row since it was read.
+        flag_modified(document, name)
     live.publish_on_commit(db, TOPIC, {})
     return True
 
@@ -51,6 +54,16 @@ _AFRESH = {
 def retry_failed(db: Db, collection_id: str) -> None:
     failed = update(Document).filter_by(collection_id=collection_id, index_state=IndexState.FAILED.value)
     db.exec(failed.values(_AFRESH))
+    live.publish_on_commit(db, TOPIC, {})
+
+
+@writes
+def queue_for_model(db: Db, tag: str) -> None:
+    """Queues whatever was finished, or given up, with another embedding model."""
+    others = update(Document).where(col(Document.vector_model).is_distinct_from(tag))
+    db.exec(others.filter_by(index_state=IndexState.FAILED.value).values(_AFRESH))
+    embed_again = _AFRESH | {"index_state": IndexState.EMBEDDING.value}
+    db.exec(others.filter_by(index_state=IndexState.INDEXED.value).values(embed_again))
     live.publish_on_commit(db, TOPIC, {})
 
 

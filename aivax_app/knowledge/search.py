@@ -2,15 +2,30 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from sqlalchemy import ColumnElement, true
+from sqlalchemy import ColumnElement
+from sqlalchemy.orm import defer
 from sqlmodel import col, select
 
 from aivax_app.knowledge.tables import Document, Passage, passage_index
 from aivax_app.store.database import Db, reads
+from aivax_app.errors import Unavailable
+from aivax_app.knowledge import vectors
+from aivax_app.providers import embeddings
+from aivax_app.store.ranking import Scores, fuse
+from aivax_app.store.word_match import best_matches
 
 Mode = Literal["hybrid", "text", "embeddings"]
+
+_MIN_CANDIDATES = 50
+_UNRELATED = Scores(0, None, 0)
+
+
+class _Query(NamedTuple):
+    text: str | None
+    tag: str
+    vector: bytes | None
 
 
 @dataclass(frozen=True)
@@ -38,21 +53,51 @@ async def search(
     where: ColumnElement[bool] | None = None,
 ) -> list[Hit]:
     """The best passages first, each scored by the term that it matches best. `where` is about `Document`."""
-    return await _by_words(collection_ids, " ".join(terms), limit, min_score or 0, where)
+    terms = list(dict.fromkeys(filter(None, (term.strip() for term in terms))))
+    if not (terms and collection_ids) or limit < 1:
+        return []
+    model = await embeddings.current()
+    embedded = None if mode == "text" else await embeddings.for_queries(model, terms)
+    if mode == "embeddings" and embedded is None:
+        raise Unavailable("The embedding model is not ready, so only words can be searched for now.")
+    queries = [
+        _Query(None if mode == "embeddings" else term, model.tag, embedded[at] if embedded else None)
+        for at, term in enumerate(terms)
+    ]
+    pool = max(limit, candidates or max(3 * limit, _MIN_CANDIDATES))
+    return await _find(list(collection_ids), queries, limit, min_score or 0, pool, where)
 
 
 @reads
-def _by_words(
-    db: Db, ids: Sequence[str], query: str, limit: int, least: float, where: ColumnElement[bool] | None
+def _find(
+    db: Db,
+    collection_ids: list[str],
+    queries: list[_Query],
+    limit: int,
+    min_score: float,
+    pool: int,
+    where: ColumnElement[bool] | None,
 ) -> list[Hit]:
-    found = passage_index.matches(query, owners=ids)
+    among = None
+    if where is not None:
+        documents = select(Document.id).where(col(Document.collection_id).in_(collection_ids), where)
+        among = select(Passage.id).where(col(Passage.document_id).in_(documents))
+    best: dict[int, Scores] = {}
+    for text, tag, vector in queries:
+        words = best_matches(db, passage_index, text, collection_ids, pool, among) if text else {}
+        near = vectors.nearest(db, collection_ids, tag, vector, pool, also=words, among=among) if vector else {}
+        for passage_id, scores in fuse(words, near).items():
+            if scores.final >= min_score and scores.final > best.get(passage_id, _UNRELATED).final:
+                best[passage_id] = scores
+    return _hits(db, dict(sorted(best.items(), key=lambda item: (-item[1].final, item[0]))[:limit]))
+
+
+def _hits(db: Db, ranked: dict[int, Scores]) -> list[Hit]:
     rows = db.exec(
-        select(Passage, Document, found.c.score)
-        .join(found, found.c.source_id == Passage.id)
+        select(Passage.id, Passage.content, Passage.heading, Document)
         .join(Document, col(Document.id) == Passage.document_id)
-        .where(true() if where is None else where)
-        .order_by(found.c.score.desc())
-        .limit(limit)
-    ).all()
-    hits = [Hit(p.id, p.content, p.heading, d, None, s / rows[0][2], s / rows[0][2]) for p, d, s in rows]
-    return [hit for hit in hits if hit.final >= least]
+        .where(col(Passage.id).in_(ranked))
+        .options(defer(Document.contents))  # pyright: ignore[reportArgumentType]
+    )
+    found = {row[0]: row for row in rows}
+    return [Hit(*found[key], s.similarity, s.text, s.final) for key, s in ranked.items() if key in found]

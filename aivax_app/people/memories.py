@@ -1,12 +1,18 @@
 """What a model was asked to remember about a person."""
 
+import asyncio
+from contextlib import suppress
 from datetime import datetime, timedelta
 
-from sqlalchemy import ColumnElement, LargeBinary
+from sqlalchemy import ColumnElement, LargeBinary, update
 from sqlalchemy import delete as sql_delete
 from sqlmodel import Field, SQLModel, col, select
 
-from aivax_app.errors import InvalidInput, NotFound
+from aivax_app import background
+from aivax_app.providers import embeddings
+from aivax_app.store.ranking import fuse
+from aivax_app.store.word_match import best_matches
+from aivax_app.errors import InvalidInput, NotFound, ProviderFailed
 from aivax_app.people.belongings import Holder
 from aivax_app.store.columns import created, now, owned_by, primary_id, text
 from aivax_app.store.database import Db, reads, writes
@@ -15,6 +21,8 @@ from aivax_app.store.text_search import Entry, TextIndex
 MAX_PER_PERSON = 1000
 MAX_BYTES = 10 * 1024
 MAX_FOUND = 10
+_MIN_SCORE = 0.25
+_EMBEDDED_PER_SEARCH = 64
 
 
 class Memory(SQLModel, table=True):
@@ -40,7 +48,8 @@ def save(db: Db, holder: Holder, memory_id: str | None, content: str | None, day
         raise InvalidInput(f"A memory holds at most {MAX_BYTES:,} bytes.")
     holder.lock(db)
     memory = _get(db, holder, memory_id) if memory_id else _same_or_new(db, holder, content or "")
-    memory.content = content or memory.content
+    if content and content != memory.content:
+        memory.content, memory.vector, memory.vector_model = content, None, None
     memory.updated_at = now()
     if days or not memory_id:
         memory.expires_at = now() + timedelta(days=days) if days else None
@@ -56,14 +65,58 @@ def delete(db: Db, holder: Holder, memory_id: str) -> None:
     db.delete(_get(db, holder, memory_id))
 
 
+async def search(holder: Holder, query: str | None) -> list[Memory]:
+    """The best matches by words and meaning or, without a query, the newest."""
+    newest = await _newest(holder, MAX_FOUND)
+    if not (query and newest):
+        return newest
+    model = await embeddings.current()
+    vectors = await embeddings.for_queries(model, [query])
+    # Memories get their vectors when first searched, which also follows a change of model.
+    if vectors and (lacking := await _newest(holder, _EMBEDDED_PER_SEARCH, without_vector=model.tag)):
+        await asyncio.wait([background.spawn(_embed(model, lacking))], timeout=embeddings.QUERY_SECONDS)
+    return await _best(holder, query, model.tag, vectors[0] if vectors else None)
+
+
 @reads
-def search(db: Db, holder: Holder, query: str | None) -> list[Memory]:
-    """The best matches or, without a query, the newest."""
+def _newest(db: Db, holder: Holder, limit: int, without_vector: str | None = None) -> list[Memory]:
     wanted = select(Memory).where(_live(holder))
-    if query:
-        found = _index.matches(query, owners=[holder.person_id])
-        wanted = wanted.join(found, found.c.source_id == Memory.id).order_by(found.c.score.desc())
-    return list(db.exec(wanted.order_by(col(Memory.updated_at).desc()).limit(MAX_FOUND)))
+    if without_vector:
+        wanted = wanted.where(col(Memory.vector_model).is_distinct_from(without_vector))
+    return list(db.exec(wanted.order_by(col(Memory.updated_at).desc()).limit(limit)))
+
+
+async def _embed(model: embeddings.EmbeddingSettings, lacking: list[Memory]) -> None:
+    with suppress(ProviderFailed):  # They are still found by their words, and the next search tries again.
+        vectors = await embeddings.for_storage(model, [memory.content for memory in lacking])
+        await _keep_vectors(model.tag, list(zip(lacking, vectors, strict=True)))
+
+
+@writes
+def _keep_vectors(db: Db, tag: str, results: list[tuple[Memory, bytes | ProviderFailed]]) -> None:
+    for memory, vector in results:
+        unchanged = update(Memory).filter_by(id=memory.id, content=memory.content)
+        db.exec(unchanged.values(vector_model=tag, vector=vector if isinstance(vector, bytes) else None))
+
+
+@reads
+def _best(db: Db, holder: Holder, query: str, tag: str, vector: bytes | None) -> list[Memory]:
+    reachable = select(Memory.id).where(_live(holder))
+    words = best_matches(db, _index, query, [holder.person_id], MAX_PER_PERSON, reachable)
+    similarities: dict[str, float] = {}
+    if vector:
+        import numpy as np
+
+        stored = select(Memory.id, Memory.vector).where(_live(holder), Memory.vector_model == tag)
+        similarities = {
+            memory_id: float(np.frombuffer(other, "<f4") @ np.frombuffer(vector, "<f4"))
+            for memory_id, other in db.exec(stored)
+            if other and len(other) == len(vector)
+        }
+    scores = fuse(words, similarities)
+    related = (key for key, score in scores.items() if score.text or score.final >= _MIN_SCORE)
+    best = sorted(related, key=lambda key: (scores[key].final, key), reverse=True)[:MAX_FOUND]
+    return [db.get_one(Memory, memory_id) for memory_id in best]
 
 
 @writes

@@ -11,6 +11,7 @@ import pydantic_core
 
 from aivax_app.errors import ProviderFailed
 from aivax_app.messages import Message
+from aivax_app.providers import activity
 from aivax_app.providers.assembler import Assembler, Completion, Delta
 from aivax_app.providers.sse import MAX_EVENT_BYTES
 from aivax_app.wire import MASK
@@ -44,6 +45,7 @@ async def close() -> None:
         await _connection.close()
 
 
+@activity.someone_waits()
 async def complete(
     upstream: Upstream,
     messages: list[Message],

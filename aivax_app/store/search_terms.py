@@ -15,6 +15,20 @@ _WORD = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]+"
 _RUNS = regex.compile(rf"([{_UNSPACED}]+)|({_WORD}(?:[-_./]{_WORD})*)", regex.VERSION1)
 _JOINERS = regex.compile(r"[-_./]")
 _DIGITS_OR_NOT = regex.compile(r"\d+|\D+")
+_CODE = regex.compile(r"(?=.*\d)(?=.*\p{L}).{4,}|[\d-]{5,}")
+_QUANTITY = regex.compile(r"[\d.]+(\p{L}{1,3}|-\p{L}+)")
+
+# A small collection cannot show by itself that these say nothing. English, Portuguese and Spanish, folded.
+_FILLER_WORDS = """
+a about am an and any are as at be by can could did do does for from had has have how i if in is it its me my of
+on or our please s should so t than that the their there they this to was we were what when where which who why
+will with would you your
+ao aos com como da das de dos e ela ele em essa esse esta este eu foi ha isso mais meu meus minha minhas na nas
+no nos o onde os ou para pela pelo pode por posso pra quais qual quando quanto que quem se ser seu sua tem tenho
+um uma voce voces
+al con cual cuando cuanto del donde el en es la las lo los mi puedo su un una y
+"""
+_FILLERS = frozenset(_FILLER_WORDS.split())
 
 
 def fold(text: str) -> str:
@@ -44,3 +58,22 @@ def terms(text: str, *, variants: bool = True) -> list[str]:
                 known = set(words)
                 found += (term for term in (*parts, "".join(words)) if term not in known)
     return [term[:_MAX_TERM] for term in found]
+
+
+def telling_terms(question: str) -> list[str]:
+    """Its terms without filler words, unless it has no others."""
+    found = terms(question)
+    return [term for term in found if term not in _FILLERS] or found
+
+
+def codes(text: str) -> list[str]:
+    """The terms that name one thing exactly, such as `SKU-4471` or an order number, but not `10kg`."""
+    runs = (joined for _, joined in _RUNS.findall(fold(text[:MAX_INDEXED_CHARACTERS])))
+    found = (run for run in runs if _CODE.fullmatch(run) and not _QUANTITY.fullmatch(run))
+    return [_JOINERS.sub("", run)[:_MAX_TERM] for run in found]
+
+
+def stem(word: str) -> str | None:
+    """A beginning, which stands in for a stemmer in any language that inflects at the end."""
+    beginning = word.removesuffix("s")[:6]
+    return beginning if word.isalpha() and len(beginning) >= 3 else None

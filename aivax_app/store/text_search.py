@@ -5,10 +5,13 @@
     found = index.matches("typed text", owners=[owner_id])
     select(Note).join(found, found.c.source_id == Note.id).order_by(found.c.score.desc())
 
+For a question that needs scores on a fixed scale, or a large index, see `word_match`.
+
 An entry goes when its source row does. After the migration has made the table, it must call
 `migrations.text_index.create("note_text")`.
 """
 
+import json
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -18,7 +21,7 @@ from sqlmodel import SQLModel
 
 from aivax_app.store.columns import BigId
 from aivax_app.store.database import Db, insert, is_postgres
-from aivax_app.store.search_terms import terms
+from aivax_app.store.search_terms import stem, terms
 
 MAX_QUERY_TERMS = 64
 _LAST_POSITION = 16_383
@@ -67,12 +70,49 @@ class TextIndex:
         words = list(dict.fromkeys(terms(query, variants=not every_word)))[:MAX_QUERY_TERMS]
         if not words or (owners is not None and not owners):
             return sa.select(table.c.source_id, sa.literal(0.0).label("score")).where(sa.false()).subquery()
-        stems = [] if every_word else _stems(words)
+        stems = [] if every_word else list(dict.fromkeys(filter(None, map(stem, words))))
         if is_postgres():
             found = self._in_postgres(words, stems, every_word)
         else:
             found = self._in_sqlite(words, stems, every_word, owners)
         return (found if owners is None else found.where(table.c.owner.in_(owners))).subquery()
+
+    def holding(
+        self, db: Db, words: Sequence[str], owners: Sequence[str], limit: int, *, as_beginning: bool = False
+    ) -> list[int]:
+        """The ids of up to `limit` entries that hold all of these terms."""
+        table = self._table
+        if is_postgres():
+            wanted = " & ".join(f"'{word}'{':*' * as_beginning}" for word in words)
+            holds = table.c.terms.bool_op("@@")(sa.cast(wanted, TSQUERY))
+            return list(db.scalars(sa.select(table.c.id).where(holds, table.c.owner.in_(owners)).limit(limit)))
+        wanted = " AND ".join(_quoted(word) + "*" * as_beginning for word in words)
+        # Only the random end of an id: each further part would be one more list to walk.
+        whose = " OR ".join(_quoted(owner.rpartition("-")[2]) for owner in owners)
+        # As one value, which is several times quicker than as rows.
+        listed = db.connection().exec_driver_sql(
+            f"SELECT json_group_array(rowid) FROM (SELECT rowid FROM {table.name}_fts(?) LIMIT ?)",
+            (f"terms: ({wanted}) AND owner: ({whose})", limit),
+        )
+        return json.loads(listed.scalar_one())
+
+    def terms_of(self, db: Db, entry_ids: Sequence[int], owners: Sequence[str]) -> list[tuple[Any, list[str]]]:
+        """The source id and the terms of each of these entries that is one of the owners'."""
+        table = self._table
+        text = table.c.terms
+        if is_postgres():
+            text = sa.func.array_to_string(sa.func.tsvector_to_array(text), " ")
+        rows = db.connection().execute(
+            sa.select(table.c.source_id, table.c.owner, text).where(table.c.id.in_(entry_ids))
+        )
+        return [(source_id, held.split()) for source_id, owner, held in rows if owner in owners]
+
+    def entry_ids(self, db: Db, source_ids: sa.Select[Any]) -> set[int]:
+        return set(db.scalars(sa.select(self._table.c.id).where(self._table.c.source_id.in_(source_ids))))
+
+    def count(self, db: Db, owners: Sequence[str], *, up_to: int) -> int:
+        some = sa.select(self._table.c.id).where(self._table.c.owner.in_(owners)).limit(up_to)
+        return db.scalar(sa.select(sa.func.count()).select_from(some.subquery())) or 0
 
     def _in_postgres(self, words: list[str], stems: list[str], every_word: bool) -> sa.Select[Any, Any]:
         table = self._table
@@ -103,12 +143,6 @@ def _document(text: str) -> str:
     if not is_postgres():
         return " ".join(terms(text))
     return " ".join(f"'{term}':{min(at, _LAST_POSITION)}" for at, term in enumerate(terms(text), 1))
-
-
-def _stems(words: list[str]) -> list[str]:
-    """Beginnings, which stand in for a stemmer in any language that inflects at the end."""
-    beginnings = (word.removesuffix("s")[:6] for word in words if word.isalpha())
-    return list(dict.fromkeys(beginning for beginning in beginnings if len(beginning) >= 3))
 
 
 def _quoted(text: str) -> str:

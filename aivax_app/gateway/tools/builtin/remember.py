@@ -28,7 +28,7 @@ def tools(inference: Inference) -> list[ServerTool]:
         ),
         define(
             "memory_search",
-            "Find what you remember about the user, by keywords. No query lists the newest.",
+            "Find what you remember about the user, by words or meaning. No query lists the newest.",
             partial(_search, holder),
             {"query": string(1000)},
         ),

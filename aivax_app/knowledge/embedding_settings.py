@@ -1,0 +1,70 @@
+"""Choosing the embedding model, and seeing how far the documents are with it."""
+
+import asyncio
+
+from sqlalchemy import func
+from sqlmodel import col, select
+
+from aivax_app import masks
+from aivax_app.errors import ProviderFailed
+from aivax_app.knowledge import indexing
+from aivax_app.knowledge.tables import Document, IndexState
+from aivax_app.providers import embeddings, upstream
+from aivax_app.providers.embeddings import EmbeddingSettings
+from aivax_app.store import secrets, values
+from aivax_app.store.database import Db, reads, writes
+from aivax_app.wire import Wire, invalid_field
+
+_PROBE_SECONDS = 20
+
+
+class IndexStatus(Wire):
+    queued_documents: int
+    indexed_documents: int
+    failed_documents: int
+    problem: str | None
+    """Why the queue is not moving, if it is not."""
+
+
+async def change(changes: EmbeddingSettings, *, may_move: bool) -> EmbeddingSettings:
+    """A provider must answer first: a mistyped name would otherwise cost every search its vectors."""
+    model = masks.merged(await embeddings.current(), changes, may_move=may_move)
+    if model.is_built_in:
+        if changes.model_name and "base_address" not in changes.model_fields_set:
+            raise invalid_field("baseAddress", "Give the address of the provider that has this model.")
+        model = EmbeddingSettings()
+    elif not model.model_name:
+        raise invalid_field("modelName", "Name the provider's embedding model.")
+    else:
+        await _check(model)
+    await _store(model)
+    return model
+
+
+async def _check(model: EmbeddingSettings) -> None:
+    await upstream.sdk()
+    try:
+        await asyncio.wait_for(embeddings.probe(model), _PROBE_SECONDS)
+    except ProviderFailed as failure:
+        raise invalid_field("baseAddress", failure.cause) from None
+    except TimeoutError:
+        raise invalid_field("baseAddress", f"The provider did not answer in {_PROBE_SECONDS} s.") from None
+
+
+@writes
+def _store(db: Db, model: EmbeddingSettings) -> None:
+    values.put.within(db, embeddings.STORED_AS, secrets.seal(model.to_storage()))
+    indexing.queue_for_model.within(db, model.tag)
+
+
+@reads
+def status(db: Db) -> IndexStatus:
+    counts = dict(db.exec(select(Document.index_state, func.count()).group_by(Document.index_state)).all())
+    queued, embedding, indexed, failed = (counts.get(state, 0) for state in IndexState)
+    next_error = select(Document.index_error).filter_by(index_state=IndexState.EMBEDDING.value)
+    return IndexStatus(
+        queued_documents=queued + embedding,
+        indexed_documents=indexed,
+        failed_documents=failed,
+        problem=db.scalar(next_error.order_by(col(Document.id)).limit(1)),
+    )

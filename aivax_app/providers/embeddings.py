@@ -1,0 +1,198 @@
+"""The installation's one embedding model. A vector is float32 bytes, scaled to length one."""
+
+import asyncio
+import hashlib
+import logging
+import time
+from collections.abc import Sequence
+from typing import Annotated, ClassVar
+
+import pydantic_core
+from pydantic import BaseModel, BeforeValidator, Field
+
+from aivax_app.errors import ProviderFailed, ProviderOverloaded
+from aivax_app.providers import activity, upstream
+from aivax_app.providers.local import embedding_model
+from aivax_app.settings import settings
+from aivax_app.store import secrets, values
+from aivax_app.store.columns import storable
+from aivax_app.store.database import Db, reads
+from aivax_app.wire import MASK, BlankIsNone, Name, Secret, Url, Wire
+
+logger = logging.getLogger(__name__)
+
+STORED_AS = "embedding_settings"
+BUILT_IN_TAG = "paraphrase-multilingual-MiniLM-L12-v2"
+QUERY_SECONDS = 3
+REQUEST_SECONDS = 60
+PAUSE_AFTER_FAILURE_SECONDS = 10
+
+_MAX_CHARACTERS = 2000
+_MAX_ANSWER_BYTES = 32_000_000
+_SURE_TO_FIT_CHARACTERS = 250
+_GIVE_WAY_SECONDS = 0.5
+_ABOUT_THE_TEXT = (400, 413, 422)
+
+_paused_until: dict[str, float] = {}
+
+
+class TextRefused(ProviderFailed):
+    """The provider works, but not for this input."""
+
+
+def _without_route(address: object) -> object:
+    return address.strip().rstrip("/").removesuffix("/embeddings") or None if isinstance(address, str) else address
+
+
+class EmbeddingSettings(Wire):
+    base_address: Annotated[Url | None, BeforeValidator(_without_route)] = Field(
+        default=None, description="An OpenAI-compatible API. Null chooses the built-in model."
+    )
+    model_name: Annotated[Name | None, BlankIsNone] = None
+    api_key: Annotated[Secret | None, BlankIsNone] = None
+
+    secrets: ClassVar = {"api_key": "base_address"}
+
+    @property
+    def is_built_in(self) -> bool:
+        return self.base_address is None
+
+    @property
+    def tag(self) -> str:
+        """Names the space of its vectors. Two providers may mean different models by one name."""
+        if self.base_address is None:
+            return BUILT_IN_TAG
+        return f"{self.model_name}@{hashlib.sha256(self.base_address.encode()).hexdigest()[:8]}"
+
+
+@reads
+def current(db: Db) -> EmbeddingSettings:
+    if stored := values.get.within(db, STORED_AS):
+        return EmbeddingSettings.model_validate_json(secrets.unseal(stored))
+    given = settings()
+    if not given.embedding_url:
+        return EmbeddingSettings()
+    return EmbeddingSettings(
+        base_address=str(given.embedding_url), model_name=given.embedding_model, api_key=given.embedding_key
+    )
+
+
+async def for_queries(model: EmbeddingSettings, texts: Sequence[str]) -> list[bytes] | None:
+    """None while the model is downloading, down or slow: a chat goes on without it."""
+    if time.monotonic() < _paused_until.get(model.tag, 0):
+        return None
+    if model.is_built_in and embedding_model.status.phase in ("downloading", "converting"):
+        return None
+    await upstream.sdk()
+    try:
+        async with activity.someone_waits(), asyncio.timeout(QUERY_SECONDS):
+            return await _shortened_to_fit(model, texts)
+    except TextRefused as refusal:
+        cause = refusal.cause
+    except (ProviderFailed, TimeoutError) as error:
+        cause = error.cause if isinstance(error, ProviderFailed) else f"No answer in {QUERY_SECONDS} s."
+        if not model.is_built_in or embedding_model.status.phase == "failed":
+            _paused_until[model.tag] = time.monotonic() + PAUSE_AFTER_FAILURE_SECONDS
+    logger.warning("Searching by words alone, because the embedding model failed: %s", cause)
+    return None
+
+
+async def for_storage(
+    model: EmbeddingSettings, texts: Sequence[str], *, suspect: bool = False
+) -> list[bytes | ProviderFailed]:
+    """A vector for each text, or why that text was refused. Raises when the model itself is failing.
+
+    With `suspect`, a server error is blamed on the text if the model still answers for another.
+    """
+    # The built-in model takes one request at a time, and a query should not wait behind a batch.
+    if len(texts) == 1 or not model.is_built_in:
+        await activity.give_way(_GIVE_WAY_SECONDS)
+        try:
+            return [*await (_shortened_to_fit if len(texts) == 1 else _embed)(model, texts)]
+        except ProviderFailed as failure:
+            if isinstance(failure, ProviderOverloaded) or not (suspect or isinstance(failure, TextRefused)):
+                raise
+            await probe(model)
+            if len(texts) == 1:
+                return [failure]
+    halves = texts[: len(texts) // 2], texts[len(texts) // 2 :]
+    return [result for half in halves for result in await for_storage(model, half, suspect=suspect)]
+
+
+async def probe(model: EmbeddingSettings) -> None:
+    await _embed(model, ["Hello"])
+
+
+async def _shortened_to_fit(model: EmbeddingSettings, texts: Sequence[str]) -> list[bytes]:
+    """Only the model knows how many tokens a text is."""
+    length = min(_MAX_CHARACTERS, max(map(len, texts)))
+    while True:
+        try:
+            return await _embed(model, [text[:length] for text in texts])
+        except TextRefused:
+            if length <= _SURE_TO_FIT_CHARACTERS:
+                raise
+            length //= 2
+
+
+async def _embed(model: EmbeddingSettings, texts: Sequence[str]) -> list[bytes]:
+    if model.base_address is None:
+        local = await embedding_model.endpoint()
+        target = upstream.Upstream(local.base_url, local.model, local.api_key)
+    else:
+        target = upstream.Upstream(model.base_address, model.model_name or "", model.api_key)
+    request = {"model": target.model, "input": [storable(text[:_MAX_CHARACTERS]) for text in texts]}
+    answer = await _post(target, pydantic_core.to_json(request))
+    vectors = await asyncio.to_thread(_read_vectors, answer, len(texts))
+    _paused_until.pop(model.tag, None)
+    return vectors
+
+
+async def _post(target: upstream.Upstream, body: bytes) -> bytearray:
+    connection = await upstream.sdk()
+    answer = bytearray()
+    try:
+        async with asyncio.timeout(REQUEST_SECONDS):
+            response = await connection.post_streaming(target.base_url, target.api_key, "/embeddings", body)
+            try:
+                async for chunk in response.aiter_bytes():
+                    answer += chunk
+                    if len(answer) > _MAX_ANSWER_BYTES:
+                        raise ProviderFailed(f"The answer is larger than {_MAX_ANSWER_BYTES:,} bytes.")
+            finally:
+                await response.aclose()
+    except TimeoutError:
+        raise ProviderOverloaded(f"The provider did not answer in {REQUEST_SECONDS} s.") from None
+    except connection.NETWORK_ERRORS as error:
+        failure = connection.explain(error)
+        # Some providers quote the key that they refuse.
+        if target.api_key and len(target.api_key) >= len(MASK):
+            failure.cause = failure.cause.replace(target.api_key, MASK)
+        # llama.cpp calls a long input a server error.
+        if getattr(error, "status_code", 0) in _ABOUT_THE_TEXT or "too large to process" in failure.cause:
+            raise TextRefused(failure.cause) from None
+        raise failure from None
+    return answer
+
+
+class _Item(BaseModel):
+    index: int = 0
+    embedding: list[float] = Field(min_length=1)
+
+
+class _Answer(BaseModel):
+    data: list[_Item]
+
+
+def _read_vectors(answer: bytearray, count: int) -> list[bytes]:
+    import numpy as np
+
+    try:
+        items = sorted(_Answer.model_validate_json(answer).data, key=lambda item: item.index)
+        matrix = np.array([item.embedding for item in items], "<f4")
+    except ValueError:
+        raise ProviderFailed("The answer is not a list of embeddings. Check the base address.") from None
+    if len(matrix) != count or not np.isfinite(matrix).all():
+        raise ProviderFailed(f"The answer does not hold a usable embedding for each of {count} texts.")
+    matrix /= np.linalg.norm(matrix, axis=1, keepdims=True).clip(min=1e-12)
+    return [row.tobytes() for row in matrix]
