@@ -43,4 +43,6 @@ async def running() -> AsyncIterator[None]:
             for chore in chores:
                 chore.cancel()
             await background.drain(SHUTDOWN_GRACE_SECONDS)
-            await asyncio.gather(upstream.close(), outbound.close(), chat_model.close(), embedding_model.close(), voice.close())
+            await asyncio.gather(
+                upstream.close(), outbound.close(), chat_model.close(), embedding_model.close(), voice.close()
+            )

@@ -10,6 +10,7 @@ from aivax_app.api import (
     collections_documents,
     completions,
     conversations,
+    embedding_settings,
     errors,
     gateways,
     health,
@@ -51,6 +52,7 @@ def create_api() -> FastAPI:
         chat_clients,
         public,
         conversations,
+        embedding_settings,
         health,
     ):
         api.include_router(module.router)

@@ -55,7 +55,9 @@ async def taken(state: IndexState) -> AsyncIterator[Lease | None]:
 
 def _free(state: IndexState) -> Any:
     until = col(Document.lease_until)
-    waiting = select(Document.id).where(Document.index_state == state.value, until.is_(None) | (until < now()))
+    waiting = select(Document.id).where(
+        Document.index_state == state.value, until.is_(None) | (until < now())
+    )
     return waiting.order_by(Document.id).limit(_DOCUMENTS)
 
 

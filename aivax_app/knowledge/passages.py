@@ -10,7 +10,9 @@ _STANDS_ALONE = 250
 _MAX_HEADING = 300
 
 _HEADING = re.compile(r"(#{1,6})[ \t]+(\S.*)")
-_BOUNDARIES = [re.compile(pattern) for pattern in (r"[.!?]\s*\n|\n(?=[-*|\d])", r"[.!?]\s|[。！？]", r"\n", r"\s")]
+_BOUNDARIES = [
+    re.compile(pattern) for pattern in (r"[.!?]\s*\n|\n(?=[-*|\d])", r"[.!?]\s|[。！？]", r"\n", r"\s")
+]
 
 
 class Piece(NamedTuple):

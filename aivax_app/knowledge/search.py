@@ -8,11 +8,11 @@ from sqlalchemy import ColumnElement
 from sqlalchemy.orm import defer
 from sqlmodel import col, select
 
-from aivax_app.knowledge.tables import Document, Passage, passage_index
-from aivax_app.store.database import Db, reads
 from aivax_app.errors import Unavailable
 from aivax_app.knowledge import vectors
+from aivax_app.knowledge.tables import Document, Passage, passage_index
 from aivax_app.providers import embeddings
+from aivax_app.store.database import Db, reads
 from aivax_app.store.ranking import Scores, fuse
 from aivax_app.store.word_match import best_matches
 
@@ -85,7 +85,9 @@ def _find(
     best: dict[int, Scores] = {}
     for text, tag, vector in queries:
         words = best_matches(db, passage_index, text, collection_ids, pool, among) if text else {}
-        near = vectors.nearest(db, collection_ids, tag, vector, pool, also=words, among=among) if vector else {}
+        near = (
+            vectors.nearest(db, collection_ids, tag, vector, pool, also=words, among=among) if vector else {}
+        )
         for passage_id, scores in fuse(words, near).items():
             if scores.final >= min_score and scores.final > best.get(passage_id, _UNRELATED).final:
                 best[passage_id] = scores

@@ -16,7 +16,7 @@ from aivax_app.knowledge.tables import Collection, Passage
 from aivax_app.store.database import Db, reads
 
 if TYPE_CHECKING:
-    from aivax_app.knowledge.vector_matrix import Matrix
+    pass
 
 _ROWS_PER_READ = 2048
 

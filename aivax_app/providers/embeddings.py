@@ -41,7 +41,11 @@ class TextRefused(ProviderFailed):
 
 
 def _without_route(address: object) -> object:
-    return address.strip().rstrip("/").removesuffix("/embeddings") or None if isinstance(address, str) else address
+    return (
+        address.strip().rstrip("/").removesuffix("/embeddings") or None
+        if isinstance(address, str)
+        else address
+    )
 
 
 class EmbeddingSettings(Wire):

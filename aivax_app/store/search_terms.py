@@ -20,13 +20,12 @@ _QUANTITY = regex.compile(r"[\d.]+(\p{L}{1,3}|-\p{L}+)")
 
 # A small collection cannot show by itself that these say nothing. English, Portuguese and Spanish, folded.
 _FILLER_WORDS = """
-a about am an and any are as at be by can could did do does for from had has have how i if in is it its me my of
-on or our please s should so t than that the their there they this to was we were what when where which who why
-will with would you your
-ao aos com como da das de dos e ela ele em essa esse esta este eu foi ha isso mais meu meus minha minhas na nas
-no nos o onde os ou para pela pelo pode por posso pra quais qual quando quanto que quem se ser seu sua tem tenho
-um uma voce voces
-al con cual cuando cuanto del donde el en es la las lo los mi puedo su un una y
+a about am an and any are as at be by can could did do does for from had has have how i if in is it its me
+my of on or our please s should so t than that the their there they this to was we were what when where
+which who why will with would you your ao aos com como da das de dos e ela ele em essa esse esta este eu foi
+ha isso mais meu meus minha minhas na nas no nos o onde os ou para pela pelo pode por posso pra quais qual
+quando quanto que quem se ser seu sua tem tenho um uma voce voces al con cual cuando cuanto del donde el en
+es la las lo los mi puedo su un una y
 """
 _FILLERS = frozenset(_FILLER_WORDS.split())
 

@@ -85,7 +85,9 @@ class TextIndex:
         if is_postgres():
             wanted = " & ".join(f"'{word}'{':*' * as_beginning}" for word in words)
             holds = table.c.terms.bool_op("@@")(sa.cast(wanted, TSQUERY))
-            return list(db.scalars(sa.select(table.c.id).where(holds, table.c.owner.in_(owners)).limit(limit)))
+            return list(
+                db.scalars(sa.select(table.c.id).where(holds, table.c.owner.in_(owners)).limit(limit))
+            )
         wanted = " AND ".join(_quoted(word) + "*" * as_beginning for word in words)
         # Only the random end of an id: each further part would be one more list to walk.
         whose = " OR ".join(_quoted(owner.rpartition("-")[2]) for owner in owners)
@@ -96,7 +98,9 @@ class TextIndex:
         )
         return json.loads(listed.scalar_one())
 
-    def terms_of(self, db: Db, entry_ids: Sequence[int], owners: Sequence[str]) -> list[tuple[Any, list[str]]]:
+    def terms_of(
+        self, db: Db, entry_ids: Sequence[int], owners: Sequence[str]
+    ) -> list[tuple[Any, list[str]]]:
         """The source id and the terms of each of these entries that is one of the owners'."""
         table = self._table
         text = table.c.terms

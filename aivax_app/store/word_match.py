@@ -1,7 +1,7 @@
 """How much of a question a text holds, from 0 to 1, with rare words counting for more.
 
-The databases only list which entries hold a word. Their own ranking would read every entry that holds a common
-one, differs between them, and has no scale on which to set a minimum.
+The databases only list which entries hold a word. Their own ranking would read every entry that holds a
+common one, differs between them, and has no scale on which to set a minimum.
 """
 
 import heapq
@@ -81,7 +81,8 @@ def best_matches(
     shortlist = heapq.nlargest(limit_read, listed, key=rough.__getitem__)
     stems = {word: stem(word) for word in words}
     matches = {
-        source_id: _match(terms, weights, stems, rare_codes) for source_id, terms in index.terms_of(db, shortlist, owners)
+        source_id: _match(terms, weights, stems, rare_codes)
+        for source_id, terms in index.terms_of(db, shortlist, owners)
     }
     ranked = sorted(matches.items(), key=lambda item: (item[1].has_code, item[1].score), reverse=True)
     return {source_id: match for source_id, match in ranked[:limit] if match.score}
@@ -93,7 +94,9 @@ def _match(
     distinct = set(terms)
     joined = " " + " ".join(distinct)
     held = sum(
-        weight if word in distinct else weight * _OTHER_ENDING * bool(stems[word] and f" {stems[word]}" in joined)
+        weight
+        if word in distinct
+        else weight * _OTHER_ENDING * bool(stems[word] and f" {stems[word]}" in joined)
         for word, weight in weights.items()
     )
     focus = 1 - _LENGTH_SHARE * len(distinct) / (len(distinct) + _USUAL_TERMS)

@@ -166,6 +166,15 @@ def test_memories_last_and_belong_to_one_person(server_on, each_database, provid
     assert use(later, "memory_search") == "No memories."
 
 
+def test_memories_are_found_by_meaning(server, provider, use):
+    session = server.session(site(server, server.gateway(provider, **enabling("Remember"))), tag="1")
+    saved = use(session, "memory_save", content="Has a cat")
+    use(session, "memory_save", content="Likes tea")
+    assert [found["content"] for found in use(session, "memory_search", query="gato")] == ["Has a cat"]
+    use(session, "memory_save", id=saved["id"], content="Has a dog")
+    assert "Nothing matches" in use(session, "memory_search", query="gato")
+
+
 def test_a_gateway_can_keep_to_its_own_memories(server, provider, use):
     gateways = [server.gateway(provider, **enabling("Remember", allowSharedMemory=s)) for s in (True, False)]
     sharing, apart = (server.session(site(server, gateway, "members"), tag="7") for gateway in gateways)

@@ -46,7 +46,9 @@ class Embedder(Loopback):
         if reply := self.trouble(texts):
             return reply
         self.embedded += texts
-        items = [{"index": at, "embedding": vector_of(text, self.dimensions)} for at, text in enumerate(texts)]
+        items = [
+            {"index": at, "embedding": vector_of(text, self.dimensions)} for at, text in enumerate(texts)
+        ]
         return {"data": items[::-1]}
 
 

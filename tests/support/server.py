@@ -12,6 +12,8 @@ from pathlib import Path
 
 import httpx
 
+from tests.support.embedder import shared_embedder
+
 ROOT = Path(__file__).resolve().parents[2]
 CLIENTS = "/api/v1/web-chat-client"
 GATEWAYS = "/api/v1/ai-gateways"
@@ -49,6 +51,7 @@ class Server:
             "PYTHONPATH": str(ROOT),
             "AIVAX_DATA_DIR": str(self.data_dir),
             "AIVAX_LOCAL_MODEL": SMALL_MODEL,
+            "AIVAX_EMBEDDING_URL": shared_embedder().base_url,
             "AIVAX_TRANSCRIPTION_MODEL": "openai/whisper-tiny",
         }
         self.env = inherited | own | {name: str(value) for name, value in env.items()}

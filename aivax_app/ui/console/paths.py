@@ -8,6 +8,7 @@ CLIENTS = f"{HOME}/clients"
 GATEWAYS = f"{HOME}/gateways"
 SKILLS = f"{HOME}/skills"
 FILES = f"{HOME}/files"
+EMBEDDINGS = f"{HOME}/embeddings"
 KEYS = f"{HOME}/keys"
 
 # Stands for the id in the address of a record that is not saved yet.

@@ -57,7 +57,9 @@ def _add_tokenizer(writer: gguf.GGUFWriter, tokenizer: dict[str, Any], size: int
     """XLM-RoBERTa's unigram tokenizer, which llama.cpp knows as "t5"."""
     kind = gguf.TokenType
     special = {"<s>": kind.CONTROL, "<pad>": kind.CONTROL, "</s>": kind.CONTROL, "<unk>": kind.UNKNOWN}
-    rows = [(text, float(score), special.get(text, kind.NORMAL)) for text, score in tokenizer["model"]["vocab"]]
+    rows = [
+        (text, float(score), special.get(text, kind.NORMAL)) for text, score in tokenizer["model"]["vocab"]
+    ]
     rows += [(f"[PAD{id_}]", -1e4, kind.UNUSED) for id_ in range(len(rows), size)]
     texts, scores, kinds = zip(*rows, strict=True)
     writer.add_tokenizer_model("t5")

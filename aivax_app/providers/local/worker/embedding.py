@@ -36,7 +36,9 @@ def serve(parent: Parent) -> object:
     try:
         server = xllamacpp.Server(params)  # pyright: ignore[reportAttributeAccessIssue]
     except RuntimeError as error:
-        raise ModelError(f"{path} could not be loaded. Delete it to fetch it again.", quote_log=True) from error
+        raise ModelError(
+            f"{path} could not be loaded. Delete it to fetch it again.", quote_log=True
+        ) from error
     parent.report("ready", address=server.listening_address, context_size=request["context_size"])
     return server
 

@@ -1,6 +1,15 @@
 """One module per concept: its State, its fields and its pages. The navigation follows this order."""
 
-from aivax_app.ui.console.pages import clients, conversations, gateways, home, keys, skills, transcript
+from aivax_app.ui.console.pages import (
+    clients,
+    conversations,
+    embeddings,
+    gateways,
+    home,
+    keys,
+    skills,
+    transcript,
+)
 
 PAGES = [
     *home.PAGES,
@@ -9,5 +18,6 @@ PAGES = [
     *clients.PAGES,
     *gateways.PAGES,
     *skills.PAGES,
+    *embeddings.PAGES,
     *keys.PAGES,
 ]

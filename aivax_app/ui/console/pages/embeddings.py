@@ -22,7 +22,10 @@ _ITEMS: list[fields.Item] = [
         "kind",
         "Embedding model",
         "Changing it indexes every document again. Meanwhile they are found by their words.",
-        options={_BUILT_IN: "Built-in, multilingual (no key needed)", _PROVIDER: "OpenAI-compatible provider"},
+        options={
+            _BUILT_IN: "Built-in, multilingual (no key needed)",
+            _PROVIDER: "OpenAI-compatible provider",
+        },
     ),
     fields.When(
         "kind",
@@ -69,7 +72,9 @@ class Embeddings(ConsoleState):
         await self._read_status(await embeddings.current())
 
     async def _fill(self, model: embeddings.EmbeddingSettings) -> None:
-        self.form = fields.to_draft(_ITEMS, model.to_wire() | {"kind": _BUILT_IN if model.is_built_in else _PROVIDER})
+        self.form = fields.to_draft(
+            _ITEMS, model.to_wire() | {"kind": _BUILT_IN if model.is_built_in else _PROVIDER}
+        )
         await self._read_status(model)
 
     async def _read_status(self, model: embeddings.EmbeddingSettings) -> None:
@@ -103,7 +108,9 @@ def _page() -> rx.Component:
             on_save=Embeddings.save,
             class_name="card stack",
         ),
-        parts.card(rx.el.h2(t("Documents")), parts.facts(Embeddings.counts), rx.cond(Embeddings.notice, callout)),
+        parts.card(
+            rx.el.h2(t("Documents")), parts.facts(Embeddings.counts), rx.cond(Embeddings.notice, callout)
+        ),
         browser.Poll.create(seconds=2, on_tick=Embeddings.refresh.temporal),
     )
 

@@ -1,0 +1,122 @@
+import pytest
+
+from tests.support.databases import set_time, stored_text
+from tests.support.embedder import Embedder
+from tests.support.loopback import Reply
+from tests.support.server import Server, data, eventually
+
+SETTINGS = "/api/v1/settings/embeddings"
+
+
+@pytest.fixture
+def embedder():
+    embedder = Embedder()
+    yield embedder
+    embedder.close()
+
+
+class Shelf:
+    def __init__(self, server):
+        self.server = server
+        self.id = data(server.api.post("/api/v1/collections", json={"collectionName": "Help"}))["collectionId"]
+        self.path = f"/api/v1/collections/{self.id}/documents"
+
+    def put(self, **documents):
+        for name, contents in documents.items():
+            data(self.server.api.put(self.path, json={"name": name, "contents": contents}))
+
+    def status(self):
+        return data(self.server.api.get(f"{SETTINGS}/status"))
+
+    def settle(self, seconds=30):
+        eventually(lambda: not self.status()["queuedDocuments"], seconds)
+
+    def results(self, terms, server=None, **options):
+        query = {"collections": [self.id], "terms": terms} | options
+        return data((server or self.server).api.post("/api/v2/query", json=query))["results"]
+
+    def find(self, terms, server=None, **options):
+        return [result["document"]["name"] for result in self.results(terms, server, **options)]
+
+
+def test_the_index_follows_edits_outages_crashes_and_a_new_model(new_server, each_database, embedder):
+    server = new_server(each_database, AIVAX_EMBEDDING_URL=embedder.base_url)
+    shelf = Shelf(server)
+    paragraphs = [f"Chapter {n}. " + "Mist the leaves often. " * 15 for n in range(150)]
+    shelf.put(guide="\n\n".join(paragraphs), cover="The warranty lasts a year.", city="Loja em São Paulo")
+    shelf.put(pot="SKU-4471 is a pot.", other="What is the price of SKU-4417? The price is low.")
+    shelf.settle()
+    assert shelf.find("garantia", minScore=0.5) == ["cover"]
+    assert shelf.find("SAO PAULO") == ["city"]
+    assert shelf.find("What is the price of sku4471?", minScore=0.8)[0] == "pot"
+
+    embedder.embedded.clear()
+    shelf.put(guide="\n\n".join(["A new preface. " * 20, *paragraphs]), cover="No refund is given.")
+    shelf.settle()
+    assert sorted(text[:9] for text in embedder.embedded) == ["A new pre", "No refund"]
+    assert (shelf.find("garantia", minScore=0.5), shelf.find("reembolso", minScore=0.5)) == ([], ["cover"])
+
+    embedder.trouble = lambda texts: Reply("No.", 400) if "poison" in str(texts) else None
+    shelf.put(bad="poison ivy", good="harmless moss")
+    shelf.settle()
+    assert (shelf.status()["failedDocuments"], shelf.find("ivy")) == (1, ["bad"])
+
+    embedder.trouble = lambda _: Reply("Down for repairs.", 503)
+    shelf.put(late="Delivery takes two days.")
+    assert "Down for repairs." in eventually(lambda: shelf.status()["problem"])
+    assert shelf.find("delivery") == ["late"]
+
+    asked = len(embedder.requests)
+    embedder.trouble = embedder.hang
+    eventually(lambda: len(embedder.requests) > asked)
+    server.kill()
+    assert set_time(server, "document", "lease_until", -1, name="late") == 1
+    embedder.trouble = lambda _: None
+    server.start()
+    shelf.settle()
+    assert shelf.find("entrega", minScore=0.5) == ["late"]
+
+    embedder.dimensions = 300
+    data(server.api.patch(SETTINGS, json={"modelName": "smaller"}))
+    shelf.settle()
+    assert shelf.status()["indexedDocuments"] == 8
+    assert shelf.find("entrega", minScore=0.5) == ["late"]
+    assert "Traceback" not in server.output
+
+
+def test_a_search_sees_what_another_process_wrote(server, tmp_path):
+    other = Server(tmp_path, **server.env)
+    other.key = server.key
+    shelf = Shelf(server)
+    shelf.put(first="Our warranty.")
+    eventually(lambda: shelf.find("garantia", minScore=0.5))
+    try:
+        assert shelf.find("garantia", other.start(), minScore=0.5) == ["first"]
+        shelf.put(first="Nothing now.", second="Their warranty.")
+        eventually(lambda: shelf.find("garantia", other, minScore=0.5) == ["second"])
+    finally:
+        other.kill()
+
+
+def test_a_provider_is_checked_and_the_built_in_model_crosses_languages(new_server, embedder):
+    server = new_server()
+    key = "a key for embeddings"
+    chosen = {"baseAddress": f"{embedder.base_url}/embeddings/", "modelName": "mine", "apiKey": key}
+    assert server.http.patch(SETTINGS, json=chosen).status_code == 401
+    embedder.trouble = lambda _: Reply(f"Wrong key: {key}", 401)
+    refused = server.api.patch(SETTINGS, json=chosen)
+    assert (refused.status_code, "Wrong key: ********" in refused.text) == (400, True)
+    embedder.trouble = lambda _: None
+    data(server.api.patch(SETTINGS, json=chosen))
+    shown = data(server.api.get(SETTINGS))
+    assert shown == {"baseAddress": embedder.base_url, "modelName": "mine", "apiKey": "********"}
+    data(server.api.patch(SETTINGS, json=shown))
+    assert embedder.requests[-1].headers["authorization"] == f"Bearer {key}"
+    assert key not in stored_text(server) + server.output
+
+    data(server.api.patch(SETTINGS, json={"baseAddress": None}))
+    shelf = Shelf(server)
+    shelf.put(a="Plants can be returned within 30 days.", b="We take credit cards.", dense="東x9$" * 200)
+    shelf.settle(100)
+    assert shelf.status()["indexedDocuments"] == 3
+    assert shelf.find("Posso devolver uma planta?", minScore=0.4) == ["a"]
