@@ -18,7 +18,9 @@ def embedder():
 class Shelf:
     def __init__(self, server):
         self.server = server
-        self.id = data(server.api.post("/api/v1/collections", json={"collectionName": "Help"}))["collectionId"]
+        self.id = data(server.api.post("/api/v1/collections", json={"collectionName": "Help"}))[
+            "collectionId"
+        ]
         self.path = f"/api/v1/collections/{self.id}/documents"
 
     def put(self, **documents):

@@ -1,0 +1,128 @@
+"""Recall and speed of search, with the built-in embedding model: python -m benchmarks.search [PASSAGES]"""
+
+import asyncio
+import os
+import sys
+import tempfile
+import time
+from typing import get_args
+
+import numpy as np
+import psutil
+
+from aivax_app.knowledge import indexer, indexing, search
+from aivax_app.knowledge.tables import Collection, Document, Passage, passage_index
+from aivax_app.providers import embeddings, upstream
+from aivax_app.providers.local import embedding_model
+from aivax_app.store.database import Db, insert, writes
+from aivax_app.store.opening import opened
+from aivax_app.store.text_search import Entry
+from benchmarks.search_questions import ARTICLES, QUESTIONS
+
+_WORDS_IN_A_PASSAGE = 80
+_VOCABULARY = 30_000
+
+
+@writes
+def _collection(db: Db, articles: list[str]) -> str:
+    collection = Collection(name="Benchmark")
+    db.add(collection)
+    db.flush()
+    for number, article in enumerate(articles):
+        indexing.queue(db, Document(collection_id=collection.id, name=f"a{number}", contents=article))
+    return collection.id
+
+
+@writes
+def _add_synthetic(db: Db, collection_id: str, start: int, end: int) -> None:
+    """Random vectors, and words by Zipf's law. The articles' words are among the commonest."""
+    random = np.random.default_rng(start)
+    real = list(dict.fromkeys(word for word in " ".join(ARTICLES).lower().split() if word.isalpha()))
+    words = [
+        "".join(letters)
+        for letters in np.random.default_rng(0).choice([*"abcdeilmnoprstu"], (_VOCABULARY, 7))
+    ]
+    words[: 4 * len(real) : 4] = real
+    shares = 1 / np.arange(1, _VOCABULARY + 1)
+    drawn = random.choice(_VOCABULARY, (end - start, _WORDS_IN_A_PASSAGE), p=shares / shares.sum())
+    texts = {
+        10_000 + start + n: " ".join(map(words.__getitem__, row)) for n, row in enumerate(drawn.tolist())
+    }
+    vectors = random.standard_normal((end - start, 384), np.float32)
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    collection = db.get_one(Collection, collection_id)
+    collection.revision += 1
+    document = Document(collection_id=collection_id, name=str(start), contents="", index_state="indexed")
+    db.add(document)
+    db.flush()
+    shared = {"collection_id": collection_id, "document_id": document.id, "position": 0, "heading": ""}
+    shared |= {"revision": collection.revision, "vector_model": embeddings.BUILT_IN_TAG}
+    rows = zip(texts.items(), vectors, strict=True)
+    db.connection().execute(
+        insert(Passage),
+        [shared | {"id": id_, "content": text, "vector": v.tobytes()} for (id_, text), v in rows],
+    )
+    passage_index.put(db, [Entry(id_, collection_id, text) for id_, text in texts.items()])
+
+
+async def recall() -> None:
+    collection_id = await _collection(ARTICLES)
+    loops = [asyncio.create_task(loop()) for loop in (indexer.keep_splitting, indexer.keep_embedding)]
+    while (await indexing.progress([collection_id]))[collection_id].queued:  # noqa: ASYNC110
+        await asyncio.sleep(0.2)
+    for loop in loops:
+        loop.cancel()
+    for mode in get_args(search.Mode):
+        for group, questions in QUESTIONS.items():
+            first = found = 0
+            for question, article in questions:
+                hits = [
+                    hit.content
+                    for hit in await search.search([collection_id], [question], limit=5, mode=mode)
+                ]
+                first += hits[:1] == [article]
+                found += article in hits
+            print(f"{mode:<11}{group:<11} in the first five: {found}/{len(questions)}, first: {first}")
+
+
+async def speed(size: int) -> None:
+    collection_id = await _collection([])
+    server = psutil.Process()
+    questions = [question for group in QUESTIONS.values() for question, _ in group]
+
+    def cpu() -> float:
+        return sum(sum(process.cpu_times()[:2]) for process in (server, *server.children()))
+
+    for start, end in ((0, size // 2), (size // 2, size)):
+        for at in range(start, end, 5000):
+            await _add_synthetic(collection_id, at, min(end, at + 5000))
+        began = time.perf_counter()
+        await search.search([collection_id], ["warm up"], limit=5)
+        loading, times, cpu_before = time.perf_counter() - began, [], cpu()
+        for question in questions:
+            began = time.perf_counter()
+            hits = await search.search([collection_id], [question], limit=5)
+            times.append((time.perf_counter() - began) * 1000)
+            assert hits[0].similarity is not None, "The question was not embedded."
+        print(
+            f"{end:,} passages: p50 {np.median(times):.0f} ms, p95 {np.percentile(times, 95):.0f} ms, "
+            f"mean CPU {(cpu() - cpu_before) * 1000 / len(times):.0f} ms, first search {loading:.1f} s, "
+            f"memory {server.memory_info().rss / 1e6:.0f} MB"
+        )
+
+
+async def main(size: int) -> None:
+    async with opened():
+        try:
+            await embedding_model.endpoint()
+            await recall()
+            if size:
+                await speed(size)
+        finally:
+            await asyncio.gather(upstream.close(), embedding_model.close())
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ |= {"AIVAX_DATA_DIR": folder, "AIVAX_DATABASE_URL": "", "AIVAX_EMBEDDING_URL": ""}
+        asyncio.run(main(int(sys.argv[1]) if sys.argv[1:] else 50_000))
