@@ -7,8 +7,7 @@ from contextlib import asynccontextmanager
 from aivax_app import background, outbound
 from aivax_app.clients import attachment_sweep, leases, limits, sessions, speaking
 from aivax_app.gateway import restoring
-from aivax_app.knowledge import importing, importing_worker
-from aivax_app.knowledge import indexer, vectors
+from aivax_app.knowledge import importing, importing_worker, indexer, vectors
 from aivax_app.people import memories
 from aivax_app.providers import upstream
 from aivax_app.providers.local import chat_model, embedding_model, voice

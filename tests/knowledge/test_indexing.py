@@ -100,6 +100,7 @@ def test_a_search_sees_what_another_process_wrote(server, tmp_path):
         other.kill()
 
 
+@pytest.mark.timeout(600)  # The first run downloads the model.
 def test_a_provider_is_checked_and_the_built_in_model_crosses_languages(new_server, embedder):
     server = new_server()
     key = "a key for embeddings"
@@ -119,6 +120,6 @@ def test_a_provider_is_checked_and_the_built_in_model_crosses_languages(new_serv
     data(server.api.patch(SETTINGS, json={"baseAddress": None}))
     shelf = Shelf(server)
     shelf.put(a="Plants can be returned within 30 days.", b="We take credit cards.", dense="東x9$" * 200)
-    shelf.settle(100)
+    shelf.settle(500)
     assert shelf.status()["indexedDocuments"] == 3
     assert shelf.find("Posso devolver uma planta?", minScore=0.4) == ["a"]

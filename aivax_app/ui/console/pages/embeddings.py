@@ -109,7 +109,9 @@ def _page() -> rx.Component:
             class_name="card stack",
         ),
         parts.card(
-            rx.el.h2(t("Documents")), parts.facts(Embeddings.counts), rx.cond(Embeddings.notice, callout)
+            rx.el.h2(t("Documents")),
+            parts.facts(Embeddings.counts),
+            rx.cond(Embeddings.notice, rx.fragment(callout)),
         ),
         browser.Poll.create(seconds=2, on_tick=Embeddings.refresh.temporal),
     )
