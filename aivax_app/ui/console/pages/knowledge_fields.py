@@ -41,8 +41,7 @@ def knowledge(collections: rx.Var[Any]) -> list[Item]:
             },
         ),
         When(_STRATEGY, "Concatenate", [_JOINING]),
-        When(_STRATEGY, "UserRewrite", [_REWRITING]),
-        When(_STRATEGY, "FullRewrite", [_REWRITING]),
+        *_unless(["Plain", "Concatenate", "QueryFunction"], [_REWRITING]),
         Integer(
             "parameters.knowledgeBaseMaximumResults",
             "Passages for each search",
@@ -71,3 +70,10 @@ def knowledge(collections: rx.Var[Any]) -> list[Item]:
             "It may repeat them to visitors.",
         ),
     ]
+
+
+def _unless(strategies: list[str], items: list[Item]) -> list[Item]:
+    """Nested, because a form can hold each field only once."""
+    for strategy in strategies:
+        items = [When(_STRATEGY, strategy, items, negate=True)]
+    return items
