@@ -16,7 +16,7 @@ from aivax_app.ui.chat.addresses import is_key, is_preview, target_of
 from aivax_app.ui.chat.bubbles import Bubble, ToolStep, bubbles_of, look_of, tool_step
 from aivax_app.ui.chat.sending import check_message, message_of
 from aivax_app.ui.chat.sockets import followers
-from aivax_app.ui.chat.strings import Strings, strings_for
+from aivax_app.ui.chat.strings import Strings, for_page, strings_for
 from aivax_app.ui.markdown import render_markdown
 
 # Long enough for a stopped turn to end, or for a resent message to be recognised by its page.
@@ -56,7 +56,7 @@ class ChatState(rx.State):
                 look, self._language = look_of(parameters), parameters.language_code
             except AivaxError as error:
                 self.closed = "link_expired" if isinstance(error, NotAuthenticated) else "unavailable"
-        self.settings = {"look": look, "strings": self._strings()}
+        self.settings = {"look": look, "strings": for_page(self._strings())}
         self.connection = "" if self.closed else self.router.session.session_id
 
     @rx.event(background=True, temporal=True)
@@ -150,7 +150,7 @@ class ChatState(rx.State):
         parameters = change.client.parameters
         strings = strings_for(parameters.language_code, self.router.headers.accept_language)
         bubbles = await asyncio.to_thread(bubbles_of, change.messages, strings)
-        settings = {"look": look_of(parameters), "strings": strings}
+        settings = {"look": look_of(parameters), "strings": for_page(strings)}
         async with self:
             if settings != self.settings:
                 self.settings, self._language = settings, parameters.language_code

@@ -8,6 +8,8 @@ Strings = dict[str, str]
 
 _FOLDER = Path(__file__).with_name("catalogues")
 _FALLBACK = "en"
+_WORDED_BY_SERVER = ("problem_", "tool_", "model_", "kind_")
+_WORDED_BY_BOTH = ("problem_file_too_large", "problem_file_empty")
 
 
 def strings_for(language_code: str | None, accept_language: str) -> Strings:
@@ -17,6 +19,15 @@ def strings_for(language_code: str | None, accept_language: str) -> Strings:
             if name in _catalogues():
                 return _catalogues()[name]
     return _catalogues()[_FALLBACK]
+
+
+def for_page(strings: Strings) -> Strings:
+    """Each string that is sent adds to the page's weight."""
+    return {
+        name: wording
+        for name, wording in strings.items()
+        if name in _WORDED_BY_BOTH or not name.startswith(_WORDED_BY_SERVER)
+    }
 
 
 def wanted_languages(accept_language: str) -> list[str]:
