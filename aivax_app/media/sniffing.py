@@ -76,11 +76,12 @@ def _office_type(path: Path) -> str | None:
 
 def _is_sound_only(path: Path) -> bool:
     import av
+    from av.error import FFmpegError
     from av.stream import Disposition
 
     options = {"format_whitelist": "matroska,mov", "protocol_whitelist": "none"}
     with (
-        suppress(av.FFmpegError),
+        suppress(FFmpegError),
         path.open("rb") as file,
         av.open(file, "r", container_options=options, metadata_errors="replace") as container,
     ):
