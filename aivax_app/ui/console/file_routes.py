@@ -1,10 +1,10 @@
 """Files into and out of the console. They go by plain HTTP, where the login is checked before the body."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from uuid import UUID
 
 from fastapi import APIRouter, Request, Response
-from fastapi.responses import JSONResponse
+from fastapi.responses import JSONResponse, StreamingResponse
 
 from aivax_app.accounts import logins
 from aivax_app.accounts.staff import Role
@@ -18,6 +18,7 @@ from aivax_app.ui.console.language import t
 from aivax_app.ui.console.sign_in_routes import COOKIE
 
 _MAX_PROBLEMS = 100
+_DOWNLOAD = {"Content-Disposition": "attachment", "Cache-Control": "no-store"}
 
 router = APIRouter()
 
@@ -43,8 +44,18 @@ def download(path: str, role: Role, media_type: str, make: Callable[[], Awaitabl
     @router.get(path)
     async def give(request: Request) -> Response:
         await _admit(request, role)
-        headers = {"Content-Disposition": "attachment", "Cache-Control": "no-store"}
-        return Response(await make(), media_type=media_type, headers=headers)
+        return Response(await make(), media_type=media_type, headers=_DOWNLOAD)
+
+
+def download_stream(
+    path: str, role: Role, media_type: str, make: Callable[[Request], Awaitable[AsyncIterator[bytes]]]
+) -> None:
+    """As `download`, for a file too large to hold."""
+
+    @router.get(path)
+    async def give(request: Request) -> Response:
+        await _admit(request, role)
+        return StreamingResponse(await make(request), media_type=media_type, headers=_DOWNLOAD)
 
 
 @router.get(f"{paths.FILES}/{{file_id}}")

@@ -12,6 +12,8 @@ from aivax_app.ui.console import browser, parts, paths
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.state import ConsoleState, has_role
 
+_MENU = "console-menu"
+
 
 @dataclass(frozen=True)
 class Page:
@@ -37,6 +39,17 @@ def _navigation_link(page: Page, current: Page) -> rx.Component:
     return rx.cond(
         has_role(page.role),
         parts.link(parts.icon(page.icon), t(page.title), to=page.route, custom_attrs=here),
+    )
+
+
+def _menu_button() -> rx.Component:
+    """On a phone the navigation is a drawer, which has room for any number of pages."""
+    return rx.el.button(
+        parts.icon("menu"),
+        type="button",
+        class_name="button ghost icon menu",
+        aria_label=t("Menu"),
+        custom_attrs={"popoverTarget": _MENU},
     )
 
 
@@ -82,9 +95,13 @@ def framed(page: Page, pages: list[Page]) -> rx.Component:
     )
     return browser.Styled.create(
         rx.el.aside(
+            _menu_button(),
             brand(),
             rx.el.nav(
-                *(_navigation_link(other, page) for other in pages if other.icon), aria_label=t("Console")
+                *(_navigation_link(other, page) for other in pages if other.icon),
+                aria_label=t("Console"),
+                id=_MENU,
+                custom_attrs={"popover": "auto"},
             ),
             _account(),
             class_name="sidebar",

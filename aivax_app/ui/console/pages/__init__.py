@@ -7,6 +7,10 @@ from aivax_app.ui.console.pages import (
     gateways,
     home,
     keys,
+    knowledge,
+    knowledge_documents,
+    knowledge_search,
+    knowledge_sources,
     skills,
     transcript,
 )
@@ -18,6 +22,10 @@ PAGES = [
     *clients.PAGES,
     *gateways.PAGES,
     *skills.PAGES,
+    *knowledge.PAGES,
+    *knowledge_documents.PAGES,
+    *knowledge_sources.PAGES,
+    *knowledge_search.PAGES,
     *embeddings.PAGES,
     *keys.PAGES,
 ]
