@@ -16,6 +16,8 @@ _SEPARATORS = "\t;,|"
 def read(text: str) -> Reading:
     csv.field_size_limit(MAX_CHARACTERS)
     lines = StringIO(text, newline=None).readlines()
+    # A table copied from a chat keeps its fence.
+    lines = ["\n" if re.fullmatch(r"```\w*\s*", line) else line for line in lines]
     if lines and (declared := re.fullmatch(r'"?sep=(.)"?\n', lines[0], re.I)):
         separator, lines = declared[1], lines[1:]
     else:

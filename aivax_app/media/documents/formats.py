@@ -61,7 +61,10 @@ def _read(content: bytes, suffix: str, content_type: str) -> Reading:
         if "EncryptedPackage".encode("utf-16-le") in content:
             raise Unreadable("The file is encrypted. Save a copy without its password.", code="encrypted")
         raise Unreadable("This is an older Office format. Save it as DOCX or XLSX.", code="unsupported")
-    is_binary = b"\0" in content[:8192] and not content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    # One stray NUL does not make a text binary.
+    is_binary = content.count(b"\0", 0, 8192) > 2 and not content.startswith(
+        (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+    )
     if suffix in (".pdf", ".docx", ".xlsx"):
         raise Unreadable(f"The file is damaged, or is not really a {suffix[1:].upper()}.", code="damaged")
     if is_binary or content.startswith(b"{\\rtf"):

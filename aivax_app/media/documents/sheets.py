@@ -65,6 +65,11 @@ def add(reading: Reading, rows: list[Row], sheet: str = "") -> None:
             reading.sections.append(_section(row, names, layout.faq, link_column, sheet))
 
 
+def is_faq(rows: list[Row]) -> bool:
+    filled = [row for row in rows if row.filled]
+    return bool(filled and _layout(filled).faq)
+
+
 def _fault(row: Row, layout: _Layout) -> str:
     if layout.header and any(row.cells[len(layout.header.cells) :]):
         return "has more cells than the header. Put text that holds the separator in quotation marks."

@@ -13,18 +13,23 @@ from aivax_app.media.documents import sheets
 from aivax_app.media.documents.reading import MAX_ROWS, Reading, over_limit, tidy
 
 _MAX_COLUMNS = 500
+_MAX_COVER_ROWS = 5
 _CURRENCY = re.compile(r"R\$|US\$|[€£¥]|(?<!\[)\$")
 
 
 def read(content: bytes) -> Reading:
     reading = Reading("", [])
     book = openpyxl.load_workbook(BytesIO(content), data_only=True, keep_links=False)
-    for sheet in book.worksheets:
-        rows = _rows(sheet)
-        if sheet.sheet_state == "visible":
-            sheets.add(reading, rows, sheet.title)
-        elif rows:
+    filled = {sheet: rows for sheet in book.worksheets if (rows := _rows(sheet))}
+    has_faq = any(map(sheets.is_faq, filled.values()))
+    for sheet, rows in filled.items():
+        if sheet.sheet_state != "visible":
             reading.problems.append(f"Sheet {sheet.title} is hidden, and was left out.")
+        elif has_faq and len(rows) <= _MAX_COVER_ROWS and all(len(row.filled) <= 1 for row in rows):
+            reading.problems.append(f"Sheet {sheet.title} has no table, and was left out.")
+            reading.preamble += "".join(f"\n{cell}" for row in rows for cell in row.filled)
+        else:
+            sheets.add(reading, rows, sheet.title)
         if len(reading.sections) > MAX_ROWS:
             raise over_limit(MAX_ROWS, "rows")
     return reading
