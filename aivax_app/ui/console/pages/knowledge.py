@@ -167,6 +167,7 @@ def _list_page() -> rx.Component:
     return parts.stack(
         parts.heading(
             t("Knowledge"),
+            parts.link(t("Embedding model"), to=paths.EMBEDDINGS, class_name="button"),
             parts.new_button(t("New collection"), f"{paths.KNOWLEDGE}/{paths.NEW}"),
             about=t("A collection holds documents that a gateway answers from."),
         ),
