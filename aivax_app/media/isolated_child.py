@@ -22,7 +22,7 @@ def _limit(seconds: float, megabytes: int) -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     # Not RLIMIT_AS, which also counts the address space that threads and libraries only reserve.
     with contextlib.suppress(ValueError):  # macOS refuses it.
-        resource.setrlimit(resource.RLIMIT_DATA, (megabytes * 2**20,) * 2)
+        resource.setrlimit(resource.RLIMIT_DATA, (megabytes * 2**20, megabytes * 2**20))
 
 
 def _ending() -> bytes:

@@ -37,7 +37,8 @@ async def run_isolated(
     request = await asyncio.to_thread(pickle.dumps, (function, args))
     async with _slots.setdefault(asyncio.get_running_loop(), asyncio.Semaphore(MAX_CHILDREN)):
         reply = await _run(request, seconds, megabytes)
-    ending, value = await asyncio.to_thread(pickle.loads, reply) if reply else ("crashed", "It was killed.")
+    killed: Any = ("crashed", "It was killed.")
+    ending, value = await asyncio.to_thread(pickle.loads, reply) if reply else killed
     if ending == "returned":
         return value
     if ending == "refused":

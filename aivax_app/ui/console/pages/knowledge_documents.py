@@ -220,7 +220,7 @@ def _edit_page() -> rx.Component:
     )
     return parts.stack(
         parts.record_heading(
-            document["title"], t("New document"), (Knowledge.collection["name"], inside("")), delete
+            document["title"], t("New document"), (f"{Knowledge.collection['name']}", inside("")), delete
         ),
         rx.cond(
             document["error"], rx.el.div(parts.callout(document["error"], tone="bad"), class_name="editor")
