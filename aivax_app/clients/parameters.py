@@ -39,6 +39,7 @@ class Suggestion(Wire):
 class ClientParameters(SpeakingParameters):
     page_title: Line = ""
     primary_color: Annotated[str | None, Field(max_length=100), AfterValidator(_css_color)] = DEFAULT_COLOR
+    theme: Literal["Light", "Dark", "Auto"] = "Auto"
     logo_image_url: Annotated[Url | None, BlankIsNone] = None
     hello_label: Line = ""
     hello_sub_label: Line = ""

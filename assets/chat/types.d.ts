@@ -2,6 +2,7 @@
 export interface Look {
   pageTitle?: string | null;
   primaryColor?: string | null;
+  theme?: "Light" | "Dark" | "Auto";
   logoImageUrl?: string | null;
   helloLabel?: string | null;
   helloSubLabel?: string | null;

@@ -12,6 +12,7 @@ from aivax_app.ui.markdown import render_markdown
 _LOOK = {
     "page_title",
     "primary_color",
+    "theme",
     "logo_image_url",
     "hello_label",
     "hello_sub_label",

@@ -34,7 +34,10 @@ def chat_page() -> rx.Component:
             ),
         ),
         class_name="aivax-chat",
-        custom_attrs={"style": rx.Var.create({"--aivax-primary": view("look?.primaryColor")})},
+        custom_attrs={
+            "style": rx.Var.create({"--aivax-primary": view("look?.primaryColor")}),
+            "data-theme": view("look?.theme?.toLowerCase()"),
+        },
     )
 
 

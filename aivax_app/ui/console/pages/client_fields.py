@@ -19,7 +19,15 @@ from aivax_app.ui.console.state import has_role
 APPEARANCE: list[Item] = [
     Text("clientParameters.pageTitle", "Title", half=True, blank=""),
     Color("clientParameters.primaryColor", "Colour", half=True),
-    Text("clientParameters.logoImageUrl", "Logo address", placeholder="https://example.com/logo.png"),
+    Text(
+        "clientParameters.logoImageUrl", "Logo address", half=True, placeholder="https://example.com/logo.png"
+    ),
+    Choice(
+        "clientParameters.theme",
+        "Theme",
+        half=True,
+        options={"Auto": "The visitor's own", "Light": "Light", "Dark": "Dark"},
+    ),
     Text("clientParameters.helloLabel", "Greeting", blank=""),
     Text("clientParameters.helloSubLabel", "Line under the greeting", blank=""),
     Text("clientParameters.textAreaPlaceholder", "Hint in the message box", half=True, blank=""),
@@ -51,6 +59,7 @@ APPEARANCE: list[Item] = [
 PREVIEWED = [
     "pageTitle",
     "primaryColor",
+    "theme",
     "logoImageUrl",
     "helloLabel",
     "helloSubLabel",
