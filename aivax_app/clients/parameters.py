@@ -46,6 +46,8 @@ class ClientParameters(SpeakingParameters):
     text_area_placeholder: Line = ""
     suggestion_buttons: Annotated[list[Suggestion], NoneIsEmpty] = Field(default_factory=list, max_length=20)
     language_code: Annotated[Language | None, BlankIsNone] = None
+    launcher_position: Literal["Auto", "Left", "Right"] = "Auto"
+    launcher_greeting: Line = ""
     custom_styles: Code = None
     custom_scripts: Code = None
     show_tool_calls: bool = True

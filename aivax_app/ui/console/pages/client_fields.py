@@ -37,6 +37,17 @@ APPEARANCE: list[Item] = [
         half=True,
         options={"": "The visitor's own", "en": "English", "pt-BR": "Português (Brasil)"},
     ),
+    Choice(
+        "clientParameters.launcherPosition",
+        "Launcher corner",
+        options={"Auto": "Right, or left on right-to-left pages", "Right": "Right", "Left": "Left"},
+    ),
+    Text(
+        "clientParameters.launcherGreeting",
+        "Bubble above the launcher",
+        "Shown until the visitor opens the chat or dismisses it. Leave empty for none.",
+        blank="",
+    ),
     Rows(
         "clientParameters.suggestionButtons",
         "Suggestion buttons",
