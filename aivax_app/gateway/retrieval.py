@@ -25,6 +25,8 @@ _SECONDS = 20
 _PASSAGES = 6
 _LOCAL_PASSAGES = 3
 _LOCAL_PASSAGE_LENGTH = 800
+# A small model cannot tell a weak passage from the right one.
+_LOCAL_SHARE_OF_BEST = 0.6
 _METADATA_LENGTH = 1000
 # At four bytes a token, well within what a tool may return.
 _MOST_TOKENS = MAX_RESULT_BYTES // 5
@@ -32,6 +34,11 @@ _MOST_TOKENS = MAX_RESULT_BYTES // 5
 _INSTRUCTION = (
     "Use the sources above if they answer the user. Answer in the user's language. "
     "End each sentence that uses a source with its number, like this: [{number}]"
+)
+# Given the instruction above, the built-in model copies the sources out instead of answering.
+_LOCAL_INSTRUCTION = (
+    "Answer my question in one or two sentences, in my language, "
+    "and end with the number of the source, like this: [{number}]"
 )
 _NOTHING_FOUND = "Nothing was found. Try other words, or say that you do not know."
 _TOOL_DESCRIPTION = "Searches the knowledge base. Use it before you answer a question of fact."
@@ -88,7 +95,8 @@ class Retrieval:
         if queries.failure:
             self.notes.append(Piece("query rewrite", label="Query rewrite", failure=queries.failure))
         found = await self._search(queries.terms) if queries.terms else None
-        return [Part.of(self._shown(found).text)] if found else []
+        lead_in = "\n\nMy question:" if self._parameters.is_integrated else ""
+        return [Part.of(self._shown(found).text + lead_in)] if found else []
 
     async def _answer_call(self, arguments: dict[str, Any], _: Caller) -> Output:
         found = await self._search([arguments["query"][: retrieval_queries.MAX_QUERY_LENGTH]])
@@ -123,6 +131,8 @@ class Retrieval:
             min_score=parameters.knowledge_base_minimum_score,
             mode=rerankers.MODES[parameters.reranker_name],
         )
+        if parameters.is_integrated:
+            hits = [hit for hit in hits if hit.final >= hits[0].final * _LOCAL_SHARE_OF_BEST]
         found = [_Found(hit.document, hit.heading, hit.content, _scores(hit)) for hit in hits]
         if parameters.knowledge_use_references and hits:
             matched = await excerpts.referenced([hit.document for hit in hits])
@@ -153,7 +163,8 @@ class Retrieval:
                 "scores": one.scores,
             }
             self.notes.append(Piece("passage", body, title, details=source.model_dump() | details))
-        text = "\n\n".join(["Sources:", *blocks, _INSTRUCTION.format(number=sources[0].number)])
+        instruction = _LOCAL_INSTRUCTION if self._parameters.is_integrated else _INSTRUCTION
+        text = "\n\n".join(["Sources:", *blocks, instruction.format(number=sources[0].number)])
         return Output(text, sources=citations.merged(sources))
 
     def _body(self, one: _Found) -> str:

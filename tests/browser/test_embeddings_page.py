@@ -5,7 +5,8 @@ from tests.support.embedder import shared_embedder
 
 def test_a_provider_must_answer_before_it_is_saved(console):
     page = console
-    page.get_by_role("navigation").get_by_role("link", name="Embeddings").click()
+    page.get_by_role("navigation").get_by_role("link", name="Knowledge").click()
+    page.get_by_role("link", name="Embedding").click()
     address = page.get_by_label("Base address")
     expect(address).to_have_value(shared_embedder().base_url)
     address.fill(f"{shared_embedder().url}/elsewhere")

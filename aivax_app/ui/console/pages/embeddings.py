@@ -117,4 +117,4 @@ def _page() -> rx.Component:
     )
 
 
-PAGES = [Page(paths.EMBEDDINGS, "Embeddings", _page, Embeddings.load, icon="scan-search")]
+PAGES = [Page(paths.EMBEDDINGS, "Embeddings", _page, Embeddings.load)]
