@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlmodel import col, select
 
-from aivax_app.clients import history, leases, limits, session_context, sessions
+from aivax_app.clients import history, leases, limits, page_calls, session_context, sessions
 from aivax_app.clients.tables import ChatClient, ChatSession, SessionMessage, Turn, TurnStatus
 from aivax_app.errors import Conflict, WorkerStopped
 from aivax_app.gateway import setup
@@ -34,6 +34,10 @@ class Prompt:
     tools: list[Tool] = field(default_factory=list)
     runs_gateway_tools: bool = False
     options: dict[str, Any] = field(default_factory=dict)
+    tab: str = ""
+    """The chat page that asks, if one does. Its `tools` are then run by a host page."""
+    resumes: str = ""
+    """The offer of page calls that `messages` are the results of."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,7 @@ class Admitted:
     parent_id: str | None
     stored: int
     """How many messages this admission added to the history."""
+    tab: str
 
 
 @dataclass(frozen=True)
@@ -76,7 +81,10 @@ def admit(db: Db, session_id: str, prompt: Prompt) -> Admitted | Answered:
         raise Conflict("This Idempotency-Key was already used for a different prompt.")
     if earlier and (answered := _earlier_answer(db, session, earlier)):
         return answered
-    limits.check_daily_tokens(db, client)
+    if not prompt.resumes:
+        limits.check_daily_tokens(db, client)
+    elif not (waiting := page_calls.of(db, session)) or waiting.offer_id != prompt.resumes:
+        raise Conflict("The turn no longer waits for these results.")
     if earlier or not prompt.messages or _repeats_unfinished(db, session, prompt):
         turn, added = _reopen(db, client, session, subject), []
     else:
@@ -84,8 +92,13 @@ def admit(db: Db, session_id: str, prompt: Prompt) -> Admitted | Answered:
         added = _accept(db, client, session, subject, turn, prompt)
     leases.take(db, turn)
     if turn.commits:
+        page_calls.forget(db, session.id)
         session.turn_id = turn.id
         sessions.announce(db, session)
+    if prompt.tab and not any(message.role == "user" for message in added):
+        # Results cost the visitor no message, so all the steps of one answer share its rounds.
+        left = inference.parameters.max_tool_rounds - history.steps_since_question(db, session.id)
+        inference = replace(inference, overrides={"max_tool_rounds": max(0, left)})
     parent_id = added[-1].id if added else history.last_id(db, session.id)
     unsaved = [] if turn.commits else added
     return Admitted(
@@ -96,6 +109,7 @@ def admit(db: Db, session_id: str, prompt: Prompt) -> Admitted | Answered:
         replace(inference, messages=unsaved),
         parent_id,
         len(added) - len(unsaved),
+        prompt.tab,
     )
 
 
@@ -123,6 +137,11 @@ def _inference(gateway: Gateway, client: ChatClient, session: ChatSession, promp
 def _accept(
     db: Db, client: ChatClient, session: ChatSession, subject: recording.Subject, turn: Turn, prompt: Prompt
 ) -> list[Message]:
+    for message in prompt.messages:
+        if message.role == "user":
+            limits.check_length(message.text, client.limits.max_message_length)
+    if prompt.commit and prompt.messages[0].role != "tool":
+        page_calls.cancel(db, session)
     added = history.continuation(history.open_calls(db, session.id), prompt.messages, may_end_open=False)
     limits.check_room(client, session, sum(message.role in history.COUNTED_ROLES for message in added))
     # Tool results continue a message that was counted, unless they can be sent again and again.

@@ -5,6 +5,7 @@ from uuid import UUID
 from sqlalchemy import delete as sql_delete
 from sqlmodel import col, select
 
+from aivax_app import masks
 from aivax_app.clients.parameters import ClientParameters, LimitingParameters
 from aivax_app.clients.speaking_settings import check_speaking
 from aivax_app.clients.tables import ChatClient
@@ -44,7 +45,7 @@ def create(db: Db, new: NewClient) -> ChatClient:
     client = ChatClient(
         name=new.name,
         gateway_id=_existing_gateway(db, new.ai_gateway_id),
-        sealed_parameters=seal((new.client_parameters or ClientParameters()).to_storage()),
+        sealed_parameters=_sealed(ClientParameters(), new.client_parameters),
         limiting_parameters=(new.limiting_parameters or LimitingParameters()).to_wire(),
     )
     _check_voice(db, client)
@@ -71,7 +72,7 @@ def update(db: Db, client_id: str, changes: ClientChanges) -> ChatClient:
     client.name = changes.name or client.name
     if changes.ai_gateway_id:
         client.gateway_id = _existing_gateway(db, changes.ai_gateway_id)
-    client.sealed_parameters = seal(client.parameters.merged(changes.client_parameters).to_storage())
+    client.sealed_parameters = _sealed(client.parameters, changes.client_parameters)
     client.limiting_parameters = client.limits.merged(changes.limiting_parameters).to_wire()
     _check_voice(db, client)
     client.revision += 1
@@ -86,6 +87,10 @@ def delete(db: Db, client_id: str) -> None:
     get.within(db, client_id)
     db.exec(sql_delete(ChatClient).where(col(ChatClient.id) == client_id))
     live.publish_on_commit(db, topic(client_id), {"type": "changed"})
+
+
+def _sealed(old: ClientParameters, changes: ClientParameters | None) -> str:
+    return seal(masks.merged(old, changes, may_move=True).to_storage())
 
 
 def _check_voice(db: Db, client: ChatClient) -> None:

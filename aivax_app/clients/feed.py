@@ -6,7 +6,7 @@ from datetime import datetime
 from itertools import takewhile
 from typing import NamedTuple
 
-from aivax_app.clients import chat_clients, history, runner, sessions
+from aivax_app.clients import chat_clients, history, page_calls, runner, sessions
 from aivax_app.clients.tables import ChatClient, SessionMessage, Turn, TurnStatus
 from aivax_app.gateway.answer import reports_failure
 from aivax_app.messages import Message, Part, Source
@@ -61,6 +61,8 @@ class Change:
     status: TurnStatus | None
     error_code: str | None
     is_full: bool
+    awaits_page: bool
+    call: page_calls.Offered | None
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,7 @@ class _Seen:
     client_revision: int = 0
     lease: str | None = None
     status: TurnStatus | None = None
+    offer_id: str | None = None
 
 
 async def follow(session_id: str) -> AsyncGenerator[Change | Draft, None]:
@@ -106,7 +109,7 @@ async def follow(session_id: str) -> AsyncGenerator[Change | Draft, None]:
             if draft and running and (draft["lease"], draft["after"]) == (seen.lease, seen.sequence):
                 yield _draft(draft, client)
             until_expiry = max(1, (expires_at - now()).total_seconds())
-            events = await subscription.take(_RECHECK_SECONDS if running else until_expiry)
+            events = await subscription.take(_RECHECK_SECONDS if running or seen.offer_id else until_expiry)
             draft = next((event for event in reversed(events) if event["type"] == "draft"), None)
             stale = not events or any(event["type"] != "draft" for event in events)
             stale = stale or (draft is not None and draft["lease"] != seen.lease)
@@ -120,6 +123,7 @@ def _read(db: Db, session_id: str, seen: _Seen) -> tuple[Change, _Seen, datetime
     status = TurnStatus(turn.status) if turn else None
     replace = (session.epoch, client.revision) != (seen.epoch, seen.client_revision)
     rows = history.rows.within(db, session_id, 0 if replace else seen.sequence)
+    waiting = page_calls.of(db, session) if status == TurnStatus.AWAITING_TOOLS else None
     change = Change(
         client=client,
         replace=replace,
@@ -127,9 +131,16 @@ def _read(db: Db, session_id: str, seen: _Seen) -> tuple[Change, _Seen, datetime
         status=status,
         error_code=turn.error_code if turn else None,
         is_full=session.message_count >= client.limits.max_messages,
+        awaits_page=waiting is not None,
+        call=waiting and page_calls.offered(waiting),
     )
     current = _Seen(
-        session.epoch, session.last_sequence, client.revision, turn.lease if turn else None, status
+        session.epoch,
+        session.last_sequence,
+        client.revision,
+        turn.lease if turn else None,
+        status,
+        waiting and waiting.offer_id,
     )
     return change, current, session.expires_at
 
@@ -158,8 +169,11 @@ def _said(rows: list[SessionMessage], index: int, client: ChatClient) -> Said | 
 def _tool_uses(message: Message, later: list[SessionMessage]) -> list[ToolUse]:
     # Only this step's results, since some providers use the same call ids in every step.
     results = (row.message for row in takewhile(lambda row: row.role == "tool", later))
-    failed = {result.tool_call_id for result in results if reports_failure(result)}
-    return [ToolUse(call.function.name, True, call.id in failed) for call in message.tool_calls or ()]
+    failed = {result.tool_call_id: reports_failure(result) for result in results}
+    return [
+        ToolUse(call.function.name, call.id in failed, failed.get(call.id, False))
+        for call in message.tool_calls or ()
+    ]
 
 
 def attached(part: Part) -> Attached:

@@ -40,6 +40,16 @@ def last_id(db: Db, session_id: str) -> str | None:
     return row.id if row else None
 
 
+@reads
+def holds(db: Db, session_id: str, client_key: str) -> bool:
+    return last(db, session_id, SessionMessage.client_key == client_key) is not None
+
+
+def steps_since_question(db: Db, session_id: str) -> int:
+    asked = last(db, session_id, SessionMessage.role == "user")
+    return sum(row.role == "assistant" for row in rows.within(db, session_id, asked.sequence if asked else 0))
+
+
 def append(db: Db, session: ChatSession, new: list[Message], **fields: Any) -> list[SessionMessage]:
     added = [
         SessionMessage(
@@ -53,6 +63,8 @@ def append(db: Db, session: ChatSession, new: list[Message], **fields: Any) -> l
         for number, message in enumerate(new, 1)
     ]
     db.add_all(added)
+    # Late results change how a page shows the message that made the calls.
+    session.epoch += bool(new) and new[0].role == "tool"
     session.last_sequence += len(new)
     session.message_count += sum(message.role in COUNTED_ROLES for message in new)
     session.last_message_at = now()

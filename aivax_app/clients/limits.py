@@ -9,7 +9,7 @@ from sqlalchemy import delete
 from sqlmodel import col, select
 
 from aivax_app.clients.tables import ChatClient, ChatSession, DailyUsage, RateEvent
-from aivax_app.errors import RateLimited, SessionFull
+from aivax_app.errors import RateLimited, SessionFull, TooLarge
 from aivax_app.store.columns import now
 from aivax_app.store.database import Db, insert, lock_name, reads, writes
 from aivax_app.store.secrets import derive
@@ -52,6 +52,12 @@ def check_room(client: ChatClient, session: ChatSession, adding: int) -> None:
     limit = client.limits.max_messages
     if adding and session.message_count + adding > limit:
         raise SessionFull(f"This session has reached its limit of {limit} messages (maxMessages).")
+
+
+def check_length(text: str, limit: int | None) -> None:
+    if limit is not None and len(text) > limit:
+        refusal = f"The message is longer than the limit of {limit:,} characters (maxMessageLength)."
+        raise TooLarge(refusal, details={"limit": limit})
 
 
 def check_daily_tokens(db: Db, client: ChatClient) -> None:

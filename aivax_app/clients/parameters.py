@@ -9,7 +9,7 @@ from tinycss2.color4 import Color, parse_color
 from aivax_app.clients.origins import origins
 from aivax_app.clients.speaking_settings import SpeakingParameters
 from aivax_app.media.intake import DEFAULT_MAX_MEGABYTES
-from aivax_app.wire import BlankIsNone, Distinct, Name, NoneIsEmpty, Url, Wire
+from aivax_app.wire import MASK, BlankIsNone, Distinct, Name, NoneIsEmpty, Secret, Url, Wire
 
 DEFAULT_COLOR = "#4f46e5"
 
@@ -21,6 +21,13 @@ def _css_color(color: str | None) -> str:
     if not re.fullmatch(r"#\w+|\w+(\([\w\s.,%/+-]*\))?", color) or not isinstance(parse_color(color), Color):
         raise ValueError("Enter a CSS colour, such as #4f46e5, teal or rgb(20 110 80).")
     return color
+
+
+def _long_enough(secret: str | None) -> str | None:
+    """Anyone who holds a token can guess at its secret offline. RFC 7518, 3.2, sets the length."""
+    if secret not in (None, MASK) and len(secret) < 32:
+        raise ValueError("Use at least 32 random characters, such as the output of openssl rand -hex 32.")
+    return secret
 
 
 Line = Annotated[
@@ -67,7 +74,10 @@ class ClientParameters(SpeakingParameters):
         AfterValidator(origins),
     ] = Field(default_factory=list)
     user_namespace: Annotated[Name | None, BlankIsNone] = None
+    identity_secret: Annotated[Secret | None, BlankIsNone, AfterValidator(_long_enough)] = None
 
+    # It is sent nowhere, so it is its own destination.
+    secrets: ClassVar = {**SpeakingParameters.secrets, "identity_secret": "identity_secret"}
     unsupported: ClassVar = {
         "messageDebounceInterval": (5,),
         "splitAnswerIntoMessageChunks": (),
@@ -84,3 +94,4 @@ class LimitingParameters(Wire):
     max_messages: Count = 500
     sessions_per_hour_per_address: Count = 30
     tokens_per_day: int | None = Field(default=None, ge=1, le=10**15)
+    max_message_length: int | None = Field(default=None, ge=1, le=100_000)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from aivax_app.clients import history, leases, limits, sessions
+from aivax_app.clients import history, leases, limits, page_calls, sessions
 from aivax_app.clients.admission import Admitted
 from aivax_app.clients.tables import ChatSession, Turn, TurnStatus
 from aivax_app.errors import AivaxError, WorkerStopped
@@ -41,6 +41,8 @@ def save_ending(
     turn.status, turn.error_code = status, error and error.code
     if isinstance(error, WorkerStopped):
         history.drop_after(db, session, admitted.session.last_sequence - admitted.stored)
+    if status == TurnStatus.AWAITING_TOOLS and admitted.tab:
+        page_calls.begin(db, turn, answer.client_calls, admitted.inference.tools, admitted.tab)
     if not turn.commits:
         db.delete(turn)
     sessions.announce(db, session)

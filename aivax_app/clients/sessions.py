@@ -24,7 +24,7 @@ from aivax_app.wire import BlankIsNone, Metadata, Url, Wire
 
 MAX_LISTED = 300
 MAX_EXTRA_CONTEXT = 200_000
-ANONYMOUS_SECONDS = 30 * 24 * 3600
+EMBEDDED_SECONDS = 30 * 24 * 3600
 _EXTENSION_SECONDS = 20 * 60
 _SWEPT_AT_ONCE = 200
 
@@ -62,7 +62,7 @@ def expired() -> NotAuthenticated:
 @writes
 def create(db: Db, client_id: str, new: NewSession) -> ChatSession:
     """A tag that has an active session gets that one back, with the new context and expiry."""
-    client = _kept_client(db, client_id)
+    client = kept_client(db, client_id)
     person = people.identify.within(db, namespace(client), new.tag) if new.tag else people.new_anonymous(db)
     session = active_or_new(db, client, person, extension=_EXTENSION_SECONDS)
     session.extra_context = new.extra_context
@@ -74,14 +74,14 @@ def create(db: Db, client_id: str, new: NewSession) -> ChatSession:
 
 @writes
 def create_anonymous(db: Db, client_id: str, address: str) -> ChatSession:
-    client = _kept_client(db, client_id)
+    client = kept_client(db, client_id)
     if not client.parameters.allow_anonymous:
         raise Forbidden("This chat is not public.", code="not_public")
     limits.count_session(db, client, address)
-    return active_or_new(db, client, people.new_anonymous(db), extension=ANONYMOUS_SECONDS)
+    return active_or_new(db, client, people.new_anonymous(db), extension=EMBEDDED_SECONDS)
 
 
-def _kept_client(db: Db, client_id: str) -> ChatClient:
+def kept_client(db: Db, client_id: str) -> ChatClient:
     """It cannot be deleted before this transaction has given it a session."""
     db.get(ChatClient, client_id, with_for_update={"read": True, "key_share": True})
     return chat_clients.get.within(db, client_id)

@@ -63,7 +63,7 @@ class ChatSession(SQLModel, table=True):
     # The turn that wrote the end of the history.
     turn_id: str | None = text(None)
     last_sequence: int = counter()
-    # Counts the times that messages were removed, so that a page knows to read the history afresh.
+    # Counts the times that messages were removed or settled, so that a page knows to read the history afresh.
     epoch: int = counter()
     message_count: int = counter()
     token_count: int = counter()
@@ -145,6 +145,24 @@ class Turn(SQLModel, table=True):
     error_code: str | None = text(None)
     prompt_tokens: int = counter()
     completion_tokens: int = counter()
+
+
+class PageCalls(SQLModel, table=True):
+    """The calls that a session's turn waits for a host page to run."""
+
+    __tablename__ = "page_calls"  # pyright: ignore[reportAssignmentType]
+
+    session_id: str = owned_by("chat_session", primary_key=True)
+    turn_id: str = owned_by("turn", index=True)
+    # Both by the call's id, in the model's order.
+    calls: dict[str, Any] = json_object()
+    results: dict[str, Any] = json_object()
+    # New for each call, since some providers use the same call ids in every step.
+    offer_id: str = text("")
+    offered_at: datetime = created()
+    asked_by: str = text()
+    claimed_by: str | None = text(None)
+    deadline: datetime = created()
 
 
 class RateEvent(SQLModel, table=True):

@@ -3,16 +3,18 @@
 import asyncio
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 from sqlalchemy import delete
 from sqlmodel import col
 
 from aivax_app import background
-from aivax_app.clients import history, leases, limits, runner, sessions
+from aivax_app.clients import history, leases, limits, page_calls, runner, sessions
 from aivax_app.clients.admission import Answered, Prompt, admit
+from aivax_app.clients.page_offer import Offer
 from aivax_app.clients.tables import ChatClient, ChatSession, SessionMessage, Turn, session_topic
-from aivax_app.errors import SessionBusy
+from aivax_app.errors import Conflict, NotAuthenticated, SessionBusy
 from aivax_app.gateway.events import Event
 from aivax_app.logs import recording
 from aivax_app.messages import Message, ToolCall, Usage
@@ -103,10 +105,24 @@ async def _run(run: runner.Runner) -> runner.Runner:
     return run
 
 
+async def go_on(session_id: str, settled: page_calls.Settled, offer: Offer) -> None:
+    """Resumes a turn with the results of its page calls, unless something else has ended or resumed it."""
+    with suppress(Conflict, NotAuthenticated):
+        await start(session_id, offer.prompt(settled.results, resumes=settled.offer_id), wait=0)
+
+
+async def go_on_without_lost_pages() -> None:
+    for session_id in await page_calls.overdue():
+        if settled := await page_calls.give_up(session_id):
+            await go_on(session_id, settled, Offer(settled.tab))
+
+
 @writes
 def stop(db: Db, session_id: str) -> None:
     """What was said so far is kept, and marked."""
-    if turn := leases.running(db, sessions.locked_active(db, session_id)):
+    session = sessions.locked_active(db, session_id)
+    page_calls.cancel(db, session)
+    if turn := leases.running(db, session):
         turn.stop_requested = True
         after_commit(db, lambda: runner.nudge(session_id))
 

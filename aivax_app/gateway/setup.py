@@ -1,6 +1,7 @@
 """Gathers what a gateway adds to one request, from its settings as they are now."""
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from aivax_app.errors import InvalidInput, ProviderFailed
@@ -15,6 +16,10 @@ from aivax_app.messages import Message, Tool
 _SOURCES = (mcp, remote_instructions, functions, builtin)
 
 AnyTool = ServerTool | Tool
+
+
+class YieldingTool(Tool):
+    """From a caller who is not trusted. It is left out if any other tool has its name."""
 
 
 @dataclass(frozen=True)
@@ -56,11 +61,11 @@ class Setup:
         own: dict[str, AnyTool] = {}
         if clash := _merge(own, [*self.gateway_tools, *self.skills.tools]):
             raise ProviderFailed(f"The gateway has two different tools named {clash}.")
-        _add_callers(dict(own), self.added_tools)
+        added = _add_callers(dict(own), self.added_tools)
         if self.skills.visible:
             visible = self.skills.visible(messages)
             own = {name: tool for name, tool in own.items() if name in visible or _is_context(tool)}
-        return own | {_name(tool): tool for tool in self.added_tools}
+        return own | {_name(tool): tool for tool in added}
 
 
 async def gather(inference: Inference, knowledge: retrieval.Retrieval) -> Setup:
@@ -108,13 +113,19 @@ def check_tool_names(inference: Inference) -> None:
             *map(functions.as_tool, parameters.protocol_functions),
         ]
         _add_callers({_name(tool): tool for tool in own}, list(inference.tools))
-        if retrieval.offers_tool(parameters) and retrieval.TOOL_NAME in map(_name, inference.tools):
+        if retrieval.offers_tool(parameters) and retrieval.TOOL_NAME in map(_name, _firm(inference.tools)):
             raise InvalidInput(f"tools: there is already a different tool named {retrieval.TOOL_NAME}.")
 
 
-def _add_callers(tools: dict[str, AnyTool], added: list[AnyTool]) -> None:
-    if clash := _merge(tools, added):
+def _add_callers(tools: dict[str, AnyTool], added: list[AnyTool]) -> list[AnyTool]:
+    """Returns those that have a place."""
+    if clash := _merge(tools, _firm(added)):
         raise InvalidInput(f"tools: there is already a different tool named {clash}.")
+    return [tool for tool in added if tools.setdefault(_name(tool), tool) == tool]
+
+
+def _firm(tools: Sequence[AnyTool]) -> list[AnyTool]:
+    return [tool for tool in tools if not isinstance(tool, YieldingTool)]
 
 
 def _merge(tools: dict[str, AnyTool], more: list[AnyTool]) -> str | None:

@@ -11,6 +11,7 @@ from aivax_app.ui.console.fields import (
     Lines,
     Only,
     Rows,
+    Secret,
     Text,
     Toggle,
 )
@@ -117,6 +118,16 @@ ACCESS: list[Item] = [
         "User namespace",
         "Clients with the same value treat the same tag as the same person.",
     ),
+    Only(
+        has_role(Role.ADMIN),
+        [
+            Secret(
+                "clientParameters.identitySecret",
+                "Identity secret",
+                "Your backend signs visitors in with it. At least 32 random characters, never shown again.",
+            ),
+        ],
+    ),
 ]
 
 LIMITS: list[Item] = [
@@ -132,6 +143,12 @@ LIMITS: list[Item] = [
         "Tokens per day",
         "For all visitors together.",
         placeholder="No limit",
+    ),
+    Integer(
+        "limitingParameters.maxMessageLength",
+        "Characters per message",
+        "Up to 100,000.",
+        placeholder="20,000 in the chat",
     ),
 ]
 

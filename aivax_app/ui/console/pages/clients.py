@@ -16,7 +16,7 @@ from aivax_app.ui.console.language import t
 from aivax_app.ui.console.pages import client_fields, voice_fields
 from aivax_app.ui.console.shell import Page
 from aivax_app.ui.console.state import ConsoleState, acts, loads, saves
-from aivax_app.wire import invalid_field, parse
+from aivax_app.wire import MASK, invalid_field, parse
 
 
 class Clients(ConsoleState):
@@ -58,12 +58,12 @@ class Clients(ConsoleState):
         stored = await self._stored()
         if stored is None:
             new = parse(chat_clients.NewClient, fields.from_draft(_ITEMS, values))
-            self._check_scripts(ClientParameters(), new.client_parameters)
+            self._check_admin_only(ClientParameters(), new.client_parameters)
             client = await chat_clients.create(new)
             self._say(t("Chat client created"))
             return rx.redirect(f"{paths.CLIENTS}/{client.id}", replace=True)
         changes = parse(chat_clients.ClientChanges, fields.changes(_ITEMS, values, submission["base"]))
-        self._check_scripts(stored.parameters, changes.client_parameters)
+        self._check_admin_only(stored.parameters, changes.client_parameters)
         self._fill(await chat_clients.update(stored.id, changes))
         self._say(t("Saved"))
         return None
@@ -75,9 +75,13 @@ class Clients(ConsoleState):
         self._say(t("Chat client deleted"))
         return rx.redirect(paths.CLIENTS, replace=True)
 
-    def _check_scripts(self, old: ClientParameters, changes: ClientParameters | None) -> None:
+    def _check_admin_only(self, old: ClientParameters, changes: ClientParameters | None) -> None:
         if old.merged(changes).custom_scripts != old.custom_scripts and not self._can(Role.ADMIN):
             raise Forbidden("Only an admin may change custom JavaScript.")
+        # Refused even if it is the stored one, or this would tell a right guess from a wrong one.
+        if changes and "identity_secret" in changes.model_fields_set and not self._can(Role.ADMIN):
+            if changes.identity_secret != (old.identity_secret and MASK):
+                raise Forbidden("Only an admin may change the identity secret.")
 
     async def _stored(self) -> ChatClient | None:
         return None if self._record_id() == paths.NEW else await chat_clients.get(self._record_id())
@@ -97,7 +101,7 @@ class Clients(ConsoleState):
 
 
 def _installation() -> list[fields.Item]:
-    private = t("The snippet works only for a public client. Turn on Public under Access, and save.")
+    private = t("The snippet serves only signed-in visitors until you turn on Public under Access, and save.")
     return [
         fields.When("clientParameters.allowAnonymous", False, [parts.callout(private, tone="warn")]),
         rx.cond(
