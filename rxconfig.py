@@ -3,7 +3,7 @@
 import reflex as rx
 
 from aivax_app.frontend import ENCODINGS
-from aivax_app.ui.plugins import ConsoleOnlyRadix, SameOriginBackend
+from aivax_app.ui.plugins import ConsoleOnlyRadix, SameOriginBackend, SeparateChatBundle
 
 config = rx.Config(
     app_name="aivax_app",
@@ -12,6 +12,6 @@ config = rx.Config(
     show_built_with_reflex=False,
     frontend_compression_formats=list(ENCODINGS),
     frontend_lazy_bundled_libraries=True,
-    plugins=[ConsoleOnlyRadix(), SameOriginBackend()],
+    plugins=[ConsoleOnlyRadix(), SameOriginBackend(), SeparateChatBundle()],
     disable_plugins=[rx.plugins.SitemapPlugin],
 )

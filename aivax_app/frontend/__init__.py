@@ -9,6 +9,8 @@ IS_CHECKOUT = (PROJECT / "rxconfig.py").is_file() and (PROJECT / "pyproject.toml
 BUILT = PACKAGE / "frontend" / "built"
 PAGES_DIR = BUILT / "pages"
 """The compiled Reflex pages: `client/` for browsers and `backend/` for Reflex's own start-up."""
+CHAT_SHELL = "chat.html"
+"""The chat's HTML, in `client/` beside the console's `index.html`."""
 WIDGET_DIR = BUILT / "widget"
 """The files of `widget/`, with the loader minified."""
 

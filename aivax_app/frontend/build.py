@@ -16,7 +16,14 @@ from aivax_app.frontend.digest import digest, is_current
 from aivax_app.frontend.node import node_environment
 
 _WEB = PROJECT / ".web"
-_PAGE_SOURCES = ("rxconfig.py", "aivax_app/aivax_app.py", "aivax_app/ui/**/*", "assets/**/*")
+_CHAT_BUNDLE = "aivax_app/frontend/chat"
+_PAGE_SOURCES = (
+    "rxconfig.py",
+    "aivax_app/aivax_app.py",
+    "aivax_app/ui/**/*",
+    "assets/**/*",
+    f"{_CHAT_BUNDLE}/*",
+)
 _WIDGET_SOURCES = ("widget/**/*",)
 _LOADER = "widget.js"
 _STAMP = "sources.sha256"
@@ -73,8 +80,10 @@ def _build_pages() -> None:
     for manifest in (PROJECT / "reflex.lock" / "package.json", _WEB / "package.json"):
         manifest.write_text(json.dumps(json.loads(manifest.read_bytes()), indent=2, sort_keys=True) + "\n")
 
+    _mirror(PROJECT / _CHAT_BUNDLE, _WEB / "chat")
     # A change to an event handler alone leaves the generated JavaScript as it was.
     generated = digest(_WEB, ("*.js", "env.json", "package*.json", *_GENERATED_FOLDERS))
+    generated += digest(PROJECT, ("aivax_app/ui/plugins.py",))
     stamp = _WEB / "build" / _STAMP
     if not is_current(stamp, generated):
         _say("Bundling the pages…")
@@ -85,7 +94,8 @@ def _build_pages() -> None:
 
 
 _GENERATED_FOLDERS = [
-    f"{folder}/**/*" for folder in ("app", "app_components", "components", "public", "styles", "utils")
+    f"{folder}/**/*"
+    for folder in ("app", "app_components", "chat", "components", "public", "styles", "utils")
 ]
 
 

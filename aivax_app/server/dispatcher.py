@@ -14,12 +14,12 @@ from starlette.routing import Match
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
+from aivax_app.frontend import CHAT_SHELL
 from aivax_app.ui import Area, is_chat_host, is_console_host, same_host
 from aivax_app.ui.files import compiled_files
 
 _API_PREFIXES = ("/api/", "/v1/", "/healthz/")
 _SOCKET_PREFIX = "/_event/"
-_SHELL = "index.html"
 _NOT_FOUND = """<!doctype html><html lang="en"><meta charset="utf-8"><title>Page not found</title>
 <meta name="viewport" content="width=device-width"><meta name="color-scheme" content="light dark">
 <body style="font-family:system-ui;text-align:center;padding:20vh 1rem 0">
@@ -37,6 +37,7 @@ class Dispatcher:
             (chat, ("/chat/", "/embed/"), is_chat_host),
             (console, ("/console/",), is_console_host),
         )
+        self._shells = {chat: CHAT_SHELL, console: "index.html"}
         self._files = compiled_files()
         for area in (chat, console):
             api.include_router(area.router, include_in_schema=False)
@@ -68,7 +69,7 @@ class Dispatcher:
         return await self._asset(scope)
 
     async def _page(self, area: Area, scope: Scope) -> Response:
-        response = await self._files.get_response(_SHELL, scope)
+        response = await self._files.get_response(self._shells[area], scope)
         # Never cached: a revalidated copy would keep a header that the area has since dropped.
         response.headers["Cache-Control"] = "no-store"
         response.headers.update(await area.page_headers(scope["path"]) or {})

@@ -6,6 +6,7 @@ from reflex.state import StateUpdate
 from reflex_base.registry import RegistrationContext
 
 from aivax_app.ui import Area, is_framework_event
+from aivax_app.ui.dormant import is_dormant
 
 
 class Guard(rx.Middleware):
@@ -14,15 +15,16 @@ class Guard(rx.Middleware):
         self._areas = areas
 
     async def preprocess(self, app: rx.App, state: rx.State, event: Event) -> StateUpdate | None:  # pyright: ignore[reportIncompatibleMethodOverride]
-        judges = self._judges(event)
+        judges = self._judges(state, event)
         for area in judges:
             if not await area.allows(state, event):
                 return StateUpdate()
         return None if judges else StateUpdate()
 
-    def _judges(self, event: Event) -> list[Area]:
+    def _judges(self, state: rx.State, event: Event) -> list[Area]:
         if is_framework_event(event):
-            return list(self._areas.values())
+            # A dormant area holds nothing that hydration could give away, and asking would wake it.
+            return [area for package, area in self._areas.items() if not is_dormant(state, package)]
         # Every State inherits this handler, which would let a socket write its vars.
         if event.name.endswith(".setvar"):
             return []
