@@ -41,6 +41,9 @@ async def launcher_settings(request: Request) -> Response:
     launcher = {
         "title": parameters.page_title or strings["title"],
         "primaryColor": parameters.primary_color,
+        "position": parameters.launcher_position,
+        "greeting": parameters.launcher_greeting,
+        "dismissLabel": strings["dismiss"],
         "openLabel": strings["open"],
         "closeLabel": strings["close"],
     }
@@ -48,12 +51,19 @@ async def launcher_settings(request: Request) -> Response:
 
 
 @router.get("/demo")
-async def demo_shop(client: str = "") -> Response:
+async def demo_shop(request: Request, client: str = "") -> Response:
     client_id = client.strip() or await values.get(SAMPLE_CLIENT) or ""
-    page = await asyncio.to_thread((WIDGET_DIR / "demo.html").read_text, encoding="utf-8")
+    # The server is named in full, so that a copy of the page works on any other site.
+    server = settings().public_url or f"//{request.url.netloc}"
+    page = (await asyncio.to_thread(_demo_page)).replace("{{server}}", html.escape(server))
     # The shop counts as this server's own origin, so a site that framed it would get round the allow-list.
     headers = {"Content-Security-Policy": "frame-ancestors 'none'", "Cache-Control": "no-store"}
     return HTMLResponse(page.replace("{{client}}", html.escape(client_id)), headers=headers)
+
+
+def _demo_page() -> str:
+    page, script = ((WIDGET_DIR / name).read_text(encoding="utf-8") for name in ("demo.html", "demo.js"))
+    return page.replace("{{script}}", script)
 
 
 async def page_headers(path: str) -> dict[str, str]:

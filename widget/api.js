@@ -1,0 +1,212 @@
+// One widget's state, and the API through which the host page changes it. The API works from the start:
+// the launcher catches up when its settings arrive, and the chat page when it says that it is ready.
+import { link } from "./link.js";
+import { need } from "./need.js";
+import { describe, outcomeOf } from "./tools.js";
+import { draw } from "./view.js";
+import { visitor } from "./visitor.js";
+
+/** @typedef {import("./widget").Widget} Widget */
+/** @typedef {import("./widget").WidgetEvents} Events */
+/** @typedef {Map<string, ReturnType<typeof createWidget>>} Widgets */
+
+/**
+ * @param {string} id
+ * @param {string} page The chat page's address.
+ * @param {DOMStringMap} tag The script tag's `data-*` attributes.
+ * @param {Map<string, {widget: Widget}>} all The page's widgets, by id.
+ */
+export function createWidget(id, page, tag, all) {
+  const life = new AbortController();
+  const { signal } = life;
+  const isInline = !!tag.inline;
+  const state = { isOpen: isInline, isReady: false, needsFrame: isInline, unread: 0 };
+  /** @type {Record<string, Set<(detail: never) => void>>} */
+  const listeners = { open: new Set(), close: new Set(), message: new Set(), unread: new Set(), error: new Set() };
+  /** @type {Map<string, [import("./widget").PageTool<never>, import("./widget").ToolDescription]>} */
+  const tools = new Map();
+  /** @type {string[]} */
+  let outbox = [];
+  let context = "";
+  let isStarted = false;
+  /** @type {ReturnType<typeof draw> | undefined} */
+  let view;
+
+  const address = `${page}?host=${encodeURIComponent(location.origin)}${isInline ? "&inline=1" : ""}`;
+  const { frame, isReady, post } = link(address, hear, signal);
+  const who = visitor(`aivax:${page}`, changeVisitor, signal);
+  const postVisitor = () => post({ type: "aivax:visitor", ...who.read() });
+  const postContext = () => post({ type: "aivax:context", text: context });
+  const postTools = () => post({ type: "aivax:tools", tools: [...tools.values()].map((entry) => entry[1]) });
+  const postOpen = () => post({ type: state.isOpen ? "aivax:opened" : "aivax:closed" });
+
+  function flush() {
+    if (isReady()) for (const text of outbox.splice(0)) post({ type: "aivax:send", text });
+  }
+
+  /**
+   * @template {keyof Events} Name
+   * @param {Name} name
+   * @param {Events[Name]} [detail]
+   */
+  function emit(name, detail) {
+    for (const listener of [...listeners[name]]) {
+      try {
+        if (!signal.aborted) listener(/** @type {never} */ (detail));
+      } catch (error) {
+        reportError(error);
+      }
+    }
+  }
+
+  /** @param {import("./widget").WidgetError} error */
+  function fail({ code, message }) {
+    if (!listeners.error.size) console.error(`Aivax: ${message}`);
+    emit("error", { code, message });
+  }
+
+  /** @param {Partial<typeof state>} changes */
+  function update(changes) {
+    const { unread } = state;
+    Object.assign(state, changes);
+    view?.update(state);
+    if (state.unread !== unread) emit("unread", { count: state.unread });
+  }
+
+  /** @param {boolean} someoneLeft */
+  function changeVisitor(someoneLeft) {
+    if (someoneLeft) outbox = [];
+    postVisitor();
+    if (someoneLeft) update({ unread: 0 });
+  }
+
+  /** @param {import("./widget").FromChat} message */
+  async function hear(message) {
+    switch (message.type) {
+      case "aivax:ready":
+        update({ isReady: true });
+        postContext();
+        postTools();
+        postVisitor();
+        // "Opened" moves the focus, which an inline chat must leave alone.
+        if (!isInline) postOpen();
+        return flush();
+      case "aivax:visitor":
+        return tag.talkUrl || who.keep(message.key);
+      case "aivax:close":
+        return widget.close();
+      case "aivax:error":
+        return fail(message);
+      case "aivax:message":
+        if (message.role === "assistant" && !state.isOpen) update({ unread: state.unread + 1 });
+        return emit("message", { id: message.id, role: message.role, text: message.text });
+      case "aivax:tool-call": {
+        const outcome = await outcomeOf(tools.get(message.name)?.[0], message.arguments);
+        post({ type: "aivax:tool-result", id: message.id, ...outcome });
+      }
+    }
+  }
+
+  /** Fetches the launcher's settings. After a failure, the next call tries again. */
+  async function start() {
+    if (isStarted) return;
+    isStarted = true;
+    try {
+      const reply = await fetch(`${page}/widget.json`, { credentials: "omit", signal });
+      const settings = await reply.json();
+      if (!reply.ok) throw new Error(settings.error);
+      if (!document.body) await new Promise((parsed) => addEventListener("DOMContentLoaded", parsed));
+      if (signal.aborted) return;
+      view = draw(widget, settings, tag, frame, signal);
+      view.update(state);
+      if (state.isOpen && !isInline) view.takeFocus();
+    } catch (error) {
+      isStarted = false;
+      const message = `The chat did not start: ${/** @type {Error} */ (error).message}`;
+      if (!signal.aborted) fail({ code: "start_failed", message });
+    }
+  }
+
+  /** @param {string} name */
+  function listenersOf(name) {
+    need(Object.hasOwn(listeners, name), `the events are ${Object.keys(listeners).join(", ")}.`);
+    return listeners[name];
+  }
+
+  /** @type {Widget} */
+  const widget = {
+    id,
+    get isOpen() {
+      return state.isOpen;
+    },
+    open() {
+      const wasOpen = state.isOpen;
+      if (!isInline) for (const other of all.values()) if (other.widget !== widget) other.widget.close();
+      start();
+      update({ isOpen: true, needsFrame: true, unread: 0 });
+      view?.takeFocus();
+      postOpen();
+      if (!wasOpen) emit("open");
+    },
+    close() {
+      if (isInline || !state.isOpen) return;
+      const hadFocus = view?.hasFocus();
+      update({ isOpen: false });
+      if (hadFocus) view?.returnFocus();
+      postOpen();
+      emit("close");
+    },
+    toggle: () => (state.isOpen ? widget.close() : widget.open()),
+    send(text) {
+      need(typeof text === "string" && text.trim(), "send takes some text.");
+      outbox.push(text);
+      start();
+      update({ needsFrame: true });
+      flush();
+    },
+    identify(jwt) {
+      need(!tag.talkUrl, "an identity needs data-client, not data-talk-url.");
+      need(typeof jwt === "string" && jwt.trim(), "identify takes a JWT. To sign out, call logout.");
+      who.become(jwt.trim());
+    },
+    // A talkUrl is its person's conversation, so nothing is left to show without them.
+    logout: () => (tag.talkUrl ? widget.destroy() : who.become("")),
+    setContext(text) {
+      need(typeof text === "string", "setContext takes text.");
+      context = text;
+      postContext();
+    },
+    registerTool(tool) {
+      const description = describe(tool);
+      const { name } = description;
+      tools.set(name, [tool, description]);
+      postTools();
+      return () => {
+        if (tools.get(name)?.[1] === description) tools.delete(name);
+        postTools();
+      };
+    },
+    on: (name, listener) => void listenersOf(name).add(listener),
+    off: (name, listener) => void listenersOf(name).delete(listener),
+    destroy() {
+      if (signal.aborted) return;
+      life.abort();
+      all.delete(id);
+      window.Aivax = [...all.values()][0]?.widget;
+    },
+    get: (wanted) => all.get(wanted)?.widget,
+  };
+
+  return {
+    widget,
+    /**
+     * Takes in a script tag: the first, or one that a later page brings.
+     * @param {string | undefined} identity
+     */
+    include(identity) {
+      start();
+      if (identity?.trim()) widget.identify(identity);
+      else if (identity !== undefined && who.read().identity) widget.logout();
+    },
+  };
+}
