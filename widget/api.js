@@ -115,7 +115,6 @@ export function createWidget(id, page, tag, all) {
       const reply = await fetch(`${page}/widget.json`, { credentials: "omit", signal });
       const settings = await reply.json();
       if (!reply.ok) throw new Error(settings.error);
-      if (!document.body) await new Promise((parsed) => addEventListener("DOMContentLoaded", parsed));
       if (signal.aborted) return;
       view = draw(widget, settings, tag, frame, signal);
       view.update(state);
@@ -129,7 +128,7 @@ export function createWidget(id, page, tag, all) {
 
   /** @param {string} name */
   function listenersOf(name) {
-    need(Object.hasOwn(listeners, name), `the events are ${Object.keys(listeners).join(", ")}.`);
+    need(listeners[name], `there is no ${name} event.`);
     return listeners[name];
   }
 
@@ -158,21 +157,21 @@ export function createWidget(id, page, tag, all) {
     },
     toggle: () => (state.isOpen ? widget.close() : widget.open()),
     send(text) {
-      need(typeof text === "string" && text.trim(), "send takes some text.");
+      need(typeof text === "string" && text.trim(), "send needs text.");
       outbox.push(text);
       start();
       update({ needsFrame: true });
       flush();
     },
     identify(jwt) {
-      need(!tag.talkUrl, "an identity needs data-client, not data-talk-url.");
-      need(typeof jwt === "string" && jwt.trim(), "identify takes a JWT. To sign out, call logout.");
+      need(!tag.talkUrl, "identify needs data-client.");
+      need(typeof jwt === "string" && jwt.trim(), "identify needs a JWT.");
       who.become(jwt.trim());
     },
     // A talkUrl is its person's conversation, so nothing is left to show without them.
     logout: () => (tag.talkUrl ? widget.destroy() : who.become("")),
     setContext(text) {
-      need(typeof text === "string", "setContext takes text.");
+      need(typeof text === "string", "setContext needs text.");
       context = text;
       postContext();
     },

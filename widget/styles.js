@@ -15,27 +15,23 @@ button{padding:0;border:0;background:none;color:inherit;font:inherit;cursor:poin
 button:focus-visible{outline:2px solid #fff;box-shadow:0 0 0 4px #111}
 .launcher,.panel,.greeting{position:fixed;z-index:var(--aivax-z-index,2147483000);inset-inline-end:var(--x);
 bottom:calc(var(--y) + 72px);background:var(--paper);box-shadow:0 0 0 1px #8884,0 8px 32px #0003}
-.launcher,.dismiss{display:grid;place-items:center;border-radius:50%}
-.launcher{bottom:var(--y);width:56px;height:56px;border:1px solid #0000;background:var(--primary);color:#fff;
+.launcher{display:grid;place-items:center;border-radius:50%;bottom:var(--y);width:56px;height:56px;border:1px solid #0000;background:var(--primary);color:#fff;
 transition:scale .15s}
 @supports (color:color(from red srgb r g b)){
 .launcher{background:rgb(from var(--primary) r g b/1);color:color(from var(--primary) srgb-linear ${INK} ${INK} ${INK}/1)}}
 .launcher:hover{scale:1.06}
-svg{grid-area:1/1;width:28px;height:28px;fill:currentColor;transition:opacity .15s,rotate .2s}
-.line{fill:none;stroke:currentColor;stroke-width:2.4;stroke-linecap:round;stroke-linejoin:round}
-.chevron,.open .bubble{opacity:0;rotate:-60deg}
-.open .chevron{opacity:1;rotate:0deg}
+svg{grid-area:1/1;width:28px;height:28px;fill:currentColor;transition:opacity .15s}
+.chevron,.open .bubble{opacity:0}
+.open .chevron{opacity:1}
 .badge{position:absolute;top:-4px;inset-inline-end:-4px;min-width:22px;border-radius:11px;direction:ltr;
-background:#d0202e;color:#fff;font:700 12px/22px system-ui,sans-serif;box-shadow:0 0 0 2px var(--paper)}
+background:#d0202e;color:#fff;font:700 12px/22px system-ui,sans-serif}
 .badge:empty,.open .greeting{display:none}
-.greeting{display:flex;align-items:start;max-width:min(300px,100vw - var(--x) - 20px);border-radius:16px;
-border-end-end-radius:4px;color:light-dark(#17181c,#f2f2f4)}
-.greeting [dir]{padding:12px 16px;border-radius:16px;text-align:start;overflow-wrap:anywhere}
-.dismiss{flex:none;width:28px;height:28px;margin:8px;margin-inline-start:-8px}
-.dismiss:hover{background:#8883}
-.dismiss svg{width:16px;opacity:.7}
+.greeting{display:flex;max-width:min(300px,100vw - var(--x) - 20px);border-radius:16px;
+color:light-dark(#17181c,#f2f2f4)}
+.greeting [dir]{padding:12px 16px;text-align:start;overflow-wrap:anywhere}
+.dismiss{flex:none;width:32px;height:44px;font-size:20px}
 .panel{width:min(400px,100vw - var(--x) - 8px);height:min(700px,100dvh - var(--y) - 92px);border-radius:20px;
-overflow:hidden;visibility:hidden;opacity:0;translate:0 12px;transition:opacity .18s,translate .18s,visibility 0s .18s}
+overflow:hidden;visibility:hidden;opacity:0;translate:0 12px;transition:opacity .15s,translate .15s,visibility 0s .15s}
 .open .panel{visibility:visible;opacity:1;translate:0;transition-delay:0s}
 .open>*{z-index:calc(var(--aivax-z-index,2147483000) + 1)}
 iframe{display:block;width:100%;height:100%;border:0}
@@ -43,6 +39,6 @@ iframe{display:block;width:100%;height:100%;border:0}
 .panel{inset:var(--top) 0 auto;width:100%;height:var(--height);border-radius:0;box-shadow:0 0 0 100vmax var(--paper)}
 .open.ready .launcher{display:none}}
 :host([data-inline]),:host([data-inline]) div{display:grid!important;width:100%!important;height:100%!important;min-height:320px!important}
-:host([data-inline]) .panel{position:static;z-index:auto;border-radius:0;box-shadow:none;transition:none}
+:host([data-inline]) .panel{all:unset}
 @media (prefers-reduced-motion:reduce){*{transition:none!important}}
 @media print{.root{display:none}}`;

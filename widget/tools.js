@@ -8,7 +8,7 @@ const TIMEOUT_SECONDS = 30;
  * @returns {import("./widget").ToolDescription} A copy without functions, which cannot be posted.
  */
 export function describe({ name, description, parameters, confirm, run }) {
-  need(typeof name === "string" && /^[\w-]{1,64}$/.test(name), "a tool's name takes 1 to 64 letters, digits, _ or -.");
+  need(typeof name === "string" && /^[\w-]{1,64}$/.test(name), "a tool needs a name of 1 to 64 letters, digits, _ or -.");
   need(typeof description === "string" && typeof run === "function", `${name} needs a description and a run function.`);
   // Anything else that is truthy asks too, so that a mistake never skips the question.
   const asks = typeof confirm === "string" ? confirm || false : !!confirm;
@@ -21,7 +21,7 @@ export function describe({ name, description, parameters, confirm, run }) {
  * @returns {Promise<{result?: string, error?: string}>}
  */
 export async function outcomeOf(tool, values) {
-  if (!tool) return { error: "The page no longer offers this tool." };
+  if (!tool) return { error: "The page has no such tool." };
   const signal = AbortSignal.timeout(TIMEOUT_SECONDS * 1000);
   const late = new Promise((resolve) => signal.addEventListener("abort", resolve));
   let value;

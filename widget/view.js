@@ -5,8 +5,7 @@ import { stored } from "./stored.js";
 import { FULL_SCREEN, STYLES } from "./styles.js";
 
 const BUBBLE = "M12 3c5 0 9 3.6 9 8s-4 8-9 8c-1 0-2-.1-2.9-.4L4 21l1.2-4.7C3.8 14.9 3 13 3 11c0-4.4 4-8 9-8z";
-const CHEVRON = "m6 9.5 6 6 6-6";
-const CROSS = "m7 7 10 10m0-10L7 17";
+const CHEVRON = "m5 9.5 7 7 7-7L17.5 8 12 13.5 6.5 8z";
 
 /**
  * @param {import("./widget").Widget} widget
@@ -29,9 +28,9 @@ export function draw(widget, settings, { client = "", inline, position }, frame,
   host.dataset.client = client.trim();
   panel.ariaLabel = frame.title = settings.title;
   root.style.setProperty("--primary", settings.primaryColor);
-  launcher.append(icon("bubble", BUBBLE), icon("line chevron", CHEVRON), badge);
+  launcher.append(icon("bubble", BUBBLE), icon("chevron", CHEVRON), badge);
   invitation.append(settings.greeting);
-  dismiss.append(icon("line", CROSS));
+  dismiss.append("×");
   greeting.append(invitation, dismiss);
   root.append(panel);
   const shadow = host.attachShadow({ mode: "open" });
@@ -110,7 +109,7 @@ export function draw(widget, settings, { client = "", inline, position }, frame,
  */
 function takeCorner(host, root, position) {
   if (position === "left" || position === "right") root.dir = position === "left" ? "rtl" : "ltr";
-  const corner = root.dir || getComputedStyle(document.body).direction;
+  const corner = root.dir || getComputedStyle(document.body ?? document.documentElement).direction;
   let place = 0;
   while (document.querySelector(`aivax-widget[data-place=${corner}${place}]`)) place++;
   host.dataset.place = corner + place;
