@@ -1,5 +1,4 @@
 // The chat page's frame, and the messages to and from it.
-import { make } from "./dom.js";
 
 const PATIENCE_MS = 20_000;
 
@@ -10,7 +9,9 @@ const PATIENCE_MS = 20_000;
  */
 export function link(address, onMessage, signal) {
   const { origin } = new URL(address);
-  const frame = make("iframe", { src: address, allow: "microphone; autoplay; clipboard-write" });
+  const frame = document.createElement("iframe");
+  frame.src = address;
+  frame.allow = "microphone; autoplay; clipboard-write";
   /** @type {Window | null | undefined} A frame that is put back in the page has a new window. */
   let greeter;
   const isReady = () => !!greeter && greeter === frame.contentWindow;

@@ -1,11 +1,13 @@
 // What the host page shows: the launcher, its badge and greeting, and the panel around the frame.
 // It uses no innerHTML and no style attribute, so that a strict Content-Security-Policy accepts it.
-import { icon, make } from "./dom.js";
 import { stored } from "./stored.js";
 import { FULL_SCREEN, STYLES } from "./styles.js";
 
-const BUBBLE = "M12 3c5 0 9 3.6 9 8s-4 8-9 8c-1 0-2-.1-2.9-.4L4 21l1.2-4.7C3.8 14.9 3 13 3 11c0-4.4 4-8 9-8z";
-const CHEVRON = "m5 9.5 7 7 7-7L17.5 8 12 13.5 6.5 8z";
+/**
+ * @param {string} tag
+ * @param {string} name Its class, and the name by which the host page's `::part()` reaches it.
+ */
+const make = (tag, name) => Object.assign(document.createElement(tag), { className: name, part: name });
 
 /**
  * @param {import("./widget").Widget} widget
@@ -15,20 +17,23 @@ const CHEVRON = "m5 9.5 7 7 7-7L17.5 8 12 13.5 6.5 8z";
  * @param {AbortSignal} signal
  */
 export function draw(widget, settings, { client = "", inline, position }, frame, signal) {
-  const container = () => (inline ? document.querySelector(inline) : document.body);
   const host = document.createElement("aivax-widget");
-  const root = make("div", { class: "root", "data-theme": settings.theme });
-  const panel = make("div", { class: "panel", part: "panel", role: inline ? "region" : "dialog" });
-  const launcher = make("button", { class: "launcher", part: "launcher" });
-  const badge = make("span", { class: "badge", part: "badge" });
-  const greeting = make("div", { class: "greeting", part: "greeting" });
-  const invitation = make("button", { dir: "auto" });
-  const dismiss = make("button", { class: "dismiss", "aria-label": settings.dismissLabel });
+  const root = make("div", "root");
+  const panel = make("div", "panel");
+  const launcher = make("button", "launcher");
+  const badge = make("span", "badge");
+  const greeting = make("div", "greeting");
+  const invitation = make("button", "invitation");
+  const dismiss = make("button", "dismiss");
 
   host.dataset.client = client.trim();
+  root.dataset.theme = settings.theme;
+  panel.role = inline ? "region" : "dialog";
   panel.ariaLabel = frame.title = settings.title;
   root.style.setProperty("--primary", settings.primaryColor);
-  launcher.append(icon("bubble", BUBBLE), icon("chevron", CHEVRON), badge);
+  launcher.append(badge);
+  invitation.dir = "auto";
+  dismiss.ariaLabel = settings.dismissLabel;
   invitation.append(settings.greeting);
   dismiss.append("×");
   greeting.append(invitation, dismiss);
@@ -66,7 +71,7 @@ export function draw(widget, settings, { client = "", inline, position }, frame,
   addEventListener("focusin", uncover, { signal });
 
   // Single-page apps replace the body or the container, and may draw the container late.
-  const attach = () => host.isConnected || container()?.append(host);
+  const attach = () => host.isConnected || document.querySelector(inline || "body")?.append(host);
   attach();
   const watcher = new MutationObserver(attach);
   watcher.observe(document, { childList: true, subtree: true });

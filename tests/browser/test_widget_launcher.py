@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.accessibility import violations
+from tests.support.axe import violations
 from tests.support.browser import PHONE
 from tests.support.host import Host, chat_in, events
 
