@@ -124,7 +124,12 @@ def test_a_change_of_person_drops_the_conversation_in_every_tab(host, public, pa
     chat.say("Anonymous")
     expect(chat.answers).to_have_text(["Echo: Anonymous"])
     assert page.evaluate("localStorage.length") == 1
-    assert page.evaluate("(jwt) => { Aivax.identify(jwt); Aivax.send('Mine'); return localStorage.length }", first) == 0
+    assert (
+        page.evaluate(
+            "(jwt) => { Aivax.identify(jwt); Aivax.send('Mine'); return localStorage.length }", first
+        )
+        == 0
+    )
     expect(chat.answers).to_have_text(["Echo: Mine"])
 
     other = page.context.new_page()

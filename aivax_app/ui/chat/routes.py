@@ -41,6 +41,7 @@ async def launcher_settings(request: Request) -> Response:
     launcher = {
         "title": parameters.page_title or strings["title"],
         "primaryColor": parameters.primary_color,
+        "theme": parameters.theme,
         "position": parameters.launcher_position,
         "greeting": parameters.launcher_greeting,
         "dismissLabel": strings["dismiss"],
