@@ -33,6 +33,7 @@ def save_ending(
     holding = _held(db, admitted)
     cut_short = status not in (TurnStatus.DONE, TurnStatus.AWAITING_TOOLS)
     saved = _save(db, admitted, holding, saved, answer.steps, ending=status if cut_short else None)
+    limits.count_tokens(db, admitted.client.id, answer.preparation.total_tokens)
     if error:
         recording.append.within(db, admitted.subject, [answer.error_entry(error, saved.parent_id)])
     if holding is None:

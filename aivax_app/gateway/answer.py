@@ -13,6 +13,7 @@ from aivax_app.gateway.events import (
     ReasoningDelta,
     StepStarted,
     TextDelta,
+    TokensSpent,
     ToolFinished,
     ToolStarted,
 )
@@ -41,6 +42,7 @@ class Step:
     reasoning_pieces: list[str] = field(default_factory=list)
     answered: ModelAnswered | None = None
     tools: dict[str, ToolStarted | ToolFinished] = field(default_factory=dict)
+    preparation: Usage = field(default_factory=Usage)
 
     @property
     def text(self) -> str:
@@ -53,8 +55,8 @@ class Step:
     @property
     def usage(self) -> Usage:
         if self.answered:
-            return self.answered.usage
-        return Usage(completion_tokens=estimate_text(self.text + self.reasoning))
+            return self.preparation + self.answered.usage
+        return self.preparation + Usage(completion_tokens=estimate_text(self.text + self.reasoning))
 
     @property
     def sources(self) -> list[Source] | None:
@@ -116,6 +118,8 @@ class Step:
 @dataclass
 class Answer:
     steps: list[Step] = field(default_factory=list)
+    preparation: Usage = field(default_factory=Usage)
+    """Spent on a step that has not started, and may never."""
 
     def apply(self, event: Event) -> None:
         if isinstance(event, TextDelta | ReasoningDelta):
@@ -128,6 +132,10 @@ class Answer:
                 self.steps[-1].trace = event.trace
             else:
                 self.steps.append(Step(event.trace, event.sources))
+            self.steps[-1].preparation += self.preparation
+            self.preparation = Usage()
+        elif isinstance(event, TokensSpent):
+            self.preparation += event.usage
         elif isinstance(event, ModelAnswered):
             self.steps[-1].answered, self.steps[-1].model_ms = event, self.steps[-1].age_ms
         elif isinstance(event, ToolStarted | ToolFinished):
@@ -135,7 +143,7 @@ class Answer:
 
     @property
     def usage(self) -> Usage:
-        return sum((step.usage for step in self.steps), Usage())
+        return sum((step.usage for step in self.steps), self.preparation)
 
     @property
     def sources(self) -> list[Source] | None:

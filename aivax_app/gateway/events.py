@@ -22,6 +22,13 @@ class ModelStarting:
 
 
 @dataclass(frozen=True)
+class TokensSpent:
+    """By a call that prepares the next step: an image's description, or a query's rewrite."""
+
+    usage: Usage
+
+
+@dataclass(frozen=True)
 class StepStarted:
     """Sent again, for the same step, if the model has to be asked differently."""
 
@@ -54,5 +61,14 @@ class ToolFinished:
     """For staff: what the model was not told about the failure."""
 
 
-Event = TextDelta | ReasoningDelta | ModelStarting | StepStarted | ModelAnswered | ToolStarted | ToolFinished
+Event = (
+    TextDelta
+    | ReasoningDelta
+    | ModelStarting
+    | TokensSpent
+    | StepStarted
+    | ModelAnswered
+    | ToolStarted
+    | ToolFinished
+)
 Emit = Callable[[Event], Awaitable[None]]

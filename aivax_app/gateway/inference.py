@@ -8,7 +8,7 @@ from typing import Any, Literal
 from aivax_app.gateway.gateways import Gateway
 from aivax_app.gateway.parameters import GatewayParameters
 from aivax_app.logs.trace import Piece
-from aivax_app.messages import Message, Part, Tool
+from aivax_app.messages import Message, Part, Tool, Usage
 
 Origin = Literal["ChatCompletionsApi", "WebChatClient", "IntegrationBot"]
 
@@ -24,6 +24,10 @@ class Caller:
 
 async def _no_context() -> list[Piece]:
     return []
+
+
+async def _uncounted(_: Usage) -> None:
+    return None
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,8 @@ class Inference:
     """The chat client's, in which recordings are taken to be."""
     restore: Callable[[list[Message]], Awaitable[list[Message]]] | None = None
     """Puts back the server-side steps that a stateless caller was never given. Runs after the worker."""
+    spend: Callable[[Usage], Awaitable[None]] = _uncounted
+    """Set by the pipeline, to hear of model calls besides its steps."""
 
     @cached_property
     def parameters(self) -> GatewayParameters:

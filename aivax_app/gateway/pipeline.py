@@ -1,13 +1,14 @@
 """The one inference loop, which every door uses."""
 
 import asyncio
+from dataclasses import replace
 from typing import Any
 
 from aivax_app import background
 from aivax_app.errors import AivaxError, ProviderFailed, WorkerStopped
 from aivax_app.gateway import attachments, calling, citations, fitting, model, prompt, rewrites, setup
 from aivax_app.gateway.asking import Asking
-from aivax_app.gateway.events import Emit, ModelAnswered, ToolFinished, ToolStarted
+from aivax_app.gateway.events import Emit, ModelAnswered, TokensSpent, ToolFinished, ToolStarted
 from aivax_app.gateway.inference import Inference
 from aivax_app.gateway.retrieval import Retrieval
 from aivax_app.gateway.tools.tool import ServerTool
@@ -41,7 +42,7 @@ async def run(inference: Inference, emit: Emit) -> None:
 
 class _Run:
     def __init__(self, inference: Inference, target: model.Model, emit: Emit) -> None:
-        self._inference = inference
+        self._inference = inference = replace(inference, spend=self._spend)
         self._parameters = inference.parameters
         self._asking = Asking(inference, target, emit)
         self._knowledge = Retrieval(inference.parameters, target)
@@ -73,8 +74,6 @@ class _Run:
             message, reason, usage = completion.message, completion.finish_reason, completion.usage or Usage()
             if number == rounds and message.tool_calls:
                 message, reason = message.model_copy(update={"tool_calls": None}), "stop"
-            if number == 0:
-                usage += self._knowledge.usage
             if sources := self._knowledge.sources:
                 message.sources = await asyncio.to_thread(citations.cited, message.text, sources)
             self._generated.append(message)
@@ -93,6 +92,10 @@ class _Run:
                 return
             messages = [*messages, message, *await self._readable(results)]
 
+    async def _spend(self, usage: Usage) -> None:
+        self._usage += usage
+        await self._emit(TokensSpent(usage))
+
     async def _prepare(self) -> setup.Setup:
         prepared = await setup.gather(self._inference, self._knowledge)
         if self._worker:
@@ -107,7 +110,7 @@ class _Run:
         messages = fitting.paired([message for message in self._given if not message.is_empty])
         # Before the search, so that a voice note's words can be the query.
         messages = await self._readable(messages)
-        passages = await self._knowledge.begin(messages)
+        passages = await self._knowledge.begin(messages, self._inference.spend)
         messages = prompt.with_front(messages, passages + await self._disposable())
         return prompt.templated(messages, self._parameters.user_prompt_template)
 

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import logging
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -61,8 +62,6 @@ class _Found:
 class Retrieval:
     def __init__(self, parameters: GatewayParameters, model: Model) -> None:
         self.notes: list[Piece] = []
-        self.usage = Usage()
-        """Of rewriting the query."""
         self._parameters = parameters
         self._model = model
         self._ids = [str(collection) for collection in parameters.knowledge_collections]
@@ -83,7 +82,7 @@ class Retrieval:
             tools=[tool] if offers_tool(self._parameters) else [],
         )
 
-    async def begin(self, messages: list[Message]) -> list[Part]:
+    async def begin(self, messages: list[Message], spend: Callable[[Usage], Awaitable[None]]) -> list[Part]:
         """Returns what goes in front of the last user message."""
         if not self._ids:
             return []
@@ -91,7 +90,8 @@ class Retrieval:
         if offers_tool(self._parameters):
             return []
         queries = await retrieval_queries.write(self._parameters, self._model, messages)
-        self.usage = queries.usage
+        if queries.usage.total_tokens:
+            await spend(queries.usage)
         if queries.failure:
             self.notes.append(Piece("query rewrite", label="Query rewrite", failure=queries.failure))
         found = await self._search(queries.terms) if queries.terms else None

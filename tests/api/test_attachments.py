@@ -165,6 +165,18 @@ def test_the_same_content_is_described_once_even_when_asked_twice_at_once(server
     assert len(seer.calls) == 1
 
 
+def test_a_description_is_counted_once_and_also_when_the_turn_fails(server, provider, seer):
+    gateway = server.gateway(provider, visionGatewayId=server.gateway(seer))
+    look = said("Look", file_part("mug.jpg", photo((61, 41))))
+    assert [complete(server, gateway, look).json()["usage"]["total_tokens"] for _ in range(2)] == [30, 15]
+
+    session = server.session(server.client(gateway, {"tokensPerDay": 45}, inputModes=ALL))
+    assert session.ask(said("Look", file_part("b.jpg", photo((62, 42)))))["usage"]["total_tokens"] == 30
+    provider.refuse(401)
+    assert session.send(said("Look", file_part("c.jpg", photo((63, 43))))).status_code == 502
+    assert "tokensPerDay" in session.send("More").json()["error"]
+
+
 def test_a_long_document_is_cut_to_the_context(server, provider):
     long = file_part("terms.txt", "\n".join(f"Clause {number} applies." for number in range(5000)).encode())
     session = chat(server, provider, contextMaximumSize=1000, contextOverflowAction="Throw")

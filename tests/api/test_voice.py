@@ -121,6 +121,14 @@ def test_a_summary_is_made_once_even_if_speaking_fails_at_first(server, provider
     assert endpoints.speeches[-1]["input"] == "Short."
 
 
+def test_a_summary_counts_towards_the_daily_tokens(server, provider):
+    AudioEndpoints(provider)
+    speaking = {"audioSynthesisSource": MODEL, "summarizeTextBeforeAudioSynthesis": True}
+    session = server.session(server.client(server.gateway(provider), {"tokensPerDay": 30}, **speaking))
+    assert listen(session, answered(session, provider, "There is more to say. " * 30)).status_code == 200
+    assert "tokensPerDay" in session.send("More").json()["error"]
+
+
 @pytest.mark.parametrize(
     ("source", "more", "field"),
     [

@@ -2,8 +2,12 @@ import pytest
 
 from aivax_app.gateway import citations
 from aivax_app.messages import Source
+from tests.support.attachments import file_part
+from tests.support.embedder import shared_embedder
 from tests.support.knowledge import searchable_collection
+from tests.support.loopback import Reply
 from tests.support.server import data, sse_data
+from tests.support.voice import AudioEndpoints, tone
 
 RETURNS = {"title": "Returns", "url": "https://shop.example/returns"}
 SHIPPING = {"title": "shipping", "url": None}
@@ -140,3 +144,21 @@ def test_the_query_tool_is_private_and_numbers_run_across_calls_and_turns(server
     provider.say("A month [1].")
     assert session.ask("And refunds?")["sources"] == [{"number": 1} | RETURNS]
     assert session.send("Hi", tools=[{"function": {"name": "query"}}]).status_code == 400
+
+
+def test_a_voice_notes_words_are_the_query(server, provider, knowledge):
+    AudioEndpoints(provider, "Parcels?")
+    gateway = server.gateway(provider, **knowledge, transcription={"modelName": "whisper-1"})
+    session = server.session(server.client(gateway, inputModes=["Audio"]))
+    session.ask({"role": "user", "content": [file_part("note.wav", tone(0.3))]})
+    assert "[1] shipping\nParcels travel overnight." in provider.messages[-1]["content"]
+
+
+def test_a_failing_search_spares_the_turn_and_warns_staff(server, provider, knowledge, monkeypatch):
+    def trouble(texts):
+        return Reply({"error": {"message": "Down."}}, 400) if "Refunds, please?" in texts else None
+
+    monkeypatch.setattr(shared_embedder(), "trouble", trouble)
+    session = server.chat(provider, **knowledge | {"rerankerName": "none"})
+    assert session.ask("Refunds, please?")["completionText"] == "Echo: Refunds, please?"
+    assert "embedding model is not ready" in str(session.log()["warnings"])

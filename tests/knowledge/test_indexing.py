@@ -1,5 +1,8 @@
+import asyncio
+
 import pytest
 
+from aivax_app.providers import activity, embeddings
 from tests.support.databases import set_time, stored_text
 from tests.support.embedder import Embedder
 from tests.support.loopback import Reply
@@ -123,3 +126,15 @@ def test_a_provider_is_checked_and_the_built_in_model_crosses_languages(new_serv
     shelf.settle(500)
     assert shelf.status()["indexedDocuments"] == 3
     assert shelf.find("Posso devolver uma planta?", minScore=0.4) == ["a"]
+
+
+@pytest.mark.anyio
+async def test_embedding_for_storage_waits_while_a_chat_does(embedder, monkeypatch):
+    monkeypatch.setattr(embeddings, "_GIVE_WAY_SECONDS", 60)
+    model = embeddings.EmbeddingSettings(base_address=embedder.base_url, model_name="any")
+    async with activity.someone_waits():
+        storing = asyncio.create_task(embeddings.for_storage(model, ["One", "Two"]))
+        await asyncio.wait([storing], timeout=1)
+        assert embedder.embedded == []
+    await storing
+    assert embedder.embedded == ["One", "Two"]

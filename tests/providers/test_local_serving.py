@@ -184,6 +184,7 @@ async def test_killed_child_is_replaced_until_it_looks_like_a_loop(model):
     with pytest.raises(ProviderFailed) as refusal:
         await model.endpoint()
     assert "out of memory" in refusal.value.cause
+    assert "AIVAX_LOCAL_MODEL" in refusal.value.cause
     assert "After 3 crashes" in refusal.value.cause
     assert 0 < refusal.value.retry_after <= 60
 

@@ -170,7 +170,7 @@ class _Run:
             if self._stopping:
                 return "It was stopped."
             self._on_crash(time.monotonic())
-            return _explain_crash(exit_code, stderr)
+            return _explain_crash(worker, exit_code, stderr)
 
     def _advance(self, report: dict[str, Any]) -> None:
         status = ModelStatus(report["phase"], self.status.name, report.get("done", 0), report.get("total", 0))
@@ -197,11 +197,12 @@ def _spawn(worker: str, stderr: IO[bytes]) -> "subprocess.Popen[bytes]":
     )
 
 
-def _explain_crash(exit_code: int, stderr: IO[bytes]) -> str:
+def _explain_crash(worker: str, exit_code: int, stderr: IO[bytes]) -> str:
     if exit_code == -9:
+        smaller = "set AIVAX_LOCAL_MODEL to" if worker == CHAT_WORKER else "choose"
         return (
             "Its process was killed, which usually means that the machine ran out of memory. "
-            "Free some, or set AIVAX_LOCAL_MODEL to a smaller model."
+            f"Free some, or {smaller} a smaller model."
         )
     return f"Its process ended with code {exit_code}. {_last_output(stderr)}"
 
