@@ -64,7 +64,7 @@ export function draw(widget, settings, { client = "", inline, position }, frame,
     endGreeting();
     launcher.focus();
   };
-  root.onkeydown = (event) => event.key === "Escape" && widget.close();
+  root.addEventListener("keydown", (event) => event.key === "Escape" && widget.close());
   // On a phone the panel covers the page, and would hide whatever takes the focus there.
   /** @param {FocusEvent} event */
   const uncover = (event) => event.target !== host && matchMedia(FULL_SCREEN).matches && widget.close();

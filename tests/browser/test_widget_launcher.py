@@ -17,7 +17,8 @@ CONTRAST = """(element) => {
     const canvas = new OffscreenCanvas(1, 1).getContext("2d");
     const [low, high] = ["color", "backgroundColor"].map((name) => {
         for (canvas.fillStyle of ["white", getComputedStyle(element)[name]]) canvas.fillRect(0, 0, 1, 1);
-        const [r, g, b] = [...canvas.getImageData(0, 0, 1, 1).data].map((v) => ((v / 255 + .055) / 1.055) ** 2.4);
+        const pixel = [...canvas.getImageData(0, 0, 1, 1).data];
+        const [r, g, b] = pixel.map((v) => ((v / 255 + .055) / 1.055) ** 2.4);
         return .2126 * r + .7152 * g + .0722 * b + .05;
     }).sort((a, b) => a - b);
     return high / low;
