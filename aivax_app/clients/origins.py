@@ -1,4 +1,4 @@
-"""The sites that may frame a chat, from whatever people paste."""
+"""The sites that may frame a chat or serve its images, from whatever people paste."""
 
 import re
 from urllib.parse import urlsplit

@@ -35,6 +35,9 @@ Line = Annotated[
 ]
 Code = Annotated[str | None, Field(max_length=200_000), BlankIsNone]
 Language = Annotated[str, StringConstraints(pattern=r"^[A-Za-z]{2,3}([_-][A-Za-z0-9]{2,8}){0,3}$")]
+Origins = Annotated[
+    list[Annotated[str, Field(max_length=2048)]], Field(max_length=100), NoneIsEmpty, AfterValidator(origins)
+]
 InputMode = Literal["Image", "Document", "Audio", "Video"]
 
 
@@ -67,12 +70,8 @@ class ClientParameters(SpeakingParameters):
     max_file_megabytes: int = Field(default=DEFAULT_MAX_MEGABYTES, ge=1, le=100)
 
     allow_anonymous: bool = False
-    allowed_frame_origins: Annotated[
-        list[Annotated[str, Field(max_length=2048)]],
-        Field(max_length=100),
-        NoneIsEmpty,
-        AfterValidator(origins),
-    ] = Field(default_factory=list)
+    allowed_frame_origins: Origins = Field(default_factory=list)
+    allowed_image_origins: Origins = Field(default_factory=list)
     user_namespace: Annotated[Name | None, BlankIsNone] = None
     identity_secret: Annotated[Secret | None, BlankIsNone, AfterValidator(_long_enough)] = None
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 _GROUP = r"\[\d{1,4}(?: ?[,;\u2013-] ?\d{1,4})*\]"
 # What follows a name directly, as in a[1] or grid[0][1], is an index.
-_MARKERS = re.compile(rf"([A-Za-z0-9_]?)((?:{_GROUP})+)")
+MARKERS = re.compile(rf"([A-Za-z0-9_]?)((?:{_GROUP})+)")
 _SPANS = re.compile(r"(\d+)(?: ?[\u2013-] ?(\d+))?")
 _FOOTNOTES = re.compile(r"(?<=[.,;!?])(?:\[\d{1,4}\])+")
 _LONGEST_RANGE = 20
@@ -45,7 +45,7 @@ class Numbering:
 
 
 def cited(text: str, offered: Sequence[Source]) -> list[Source] | None:
-    if not offered or not _MARKERS.search(text):
+    if not offered or not MARKERS.search(text):
         return None
     numbers = {number for prose in _prose(text) for number in _numbers(prose)}
     return merged(source for source in offered if source.number in numbers)
@@ -61,11 +61,17 @@ def without_footnotes(passage: str) -> str:
     return _FOOTNOTES.sub("", passage)
 
 
+def spans_of(marker: re.Match[str]) -> Iterator[tuple[str, range]]:
+    """Each number or range in a match of `MARKERS`: as it is written, and the numbers that it stands for."""
+    for span in () if marker[1] else _SPANS.finditer(marker[2]):
+        first, last = int(span[1]), int(span[2] or span[1])
+        yield span[0], range(first, last + 1) if last - first <= _LONGEST_RANGE else range(0)
+
+
 def _numbers(text: str) -> Iterator[int]:
-    for name, groups in _MARKERS.findall(text):
-        for first, last in [] if name else _SPANS.findall(groups):
-            if int(last or first) - int(first) <= _LONGEST_RANGE:
-                yield from range(int(first), int(last or first) + 1)
+    for marker in MARKERS.finditer(text):
+        for _, numbers in spans_of(marker):
+            yield from numbers
 
 
 def _prose(markdown: str) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""Reflex gives each page an instance of every State, and sends it all. A visitor needs none of the console's."""
+"""Reflex makes every State for every page, and sends them all. A visitor needs none of the console's."""
 
 from dataclasses import dataclass
 from typing import Any

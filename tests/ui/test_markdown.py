@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from aivax_app.messages import Source
 from aivax_app.ui.markdown import render_markdown
+from aivax_app.ui.markdown_drafts import render_draft
 
 NEW_TAB = 'target="_blank" rel="noopener noreferrer nofollow"'
 
@@ -21,6 +22,7 @@ NEW_TAB = 'target="_blank" rel="noopener noreferrer nofollow"'
         ("https://a.example", f'<p><a href="https://a.example" {NEW_TAB}>https://a.example</a></p>'),
         ("![Fern](https://a.example/f)", f'<p><a href="https://a.example/f" {NEW_TAB}>Fern</a></p>'),
         ("[x](javascript:alert(1))", "<p>[x](javascript:alert(1))</p>"),
+        ("[x](/console) ![y](//a.example/f)", "<p>x y</p>"),
     ],
 )
 def test_renders(text, html):
@@ -70,6 +72,7 @@ PIECES = [
 @given(st.lists(st.sampled_from(PIECES), max_size=12))
 def test_no_mix_of_markup_becomes_active(pieces):
     InertOnly().feed(render_markdown("".join(pieces)))
+    InertOnly().feed(render_draft("".join(pieces)))
 
 
 def test_citations_become_marks_except_in_code_and_links():
@@ -81,3 +84,27 @@ def test_citations_become_marks_except_in_code_and_links():
     assert "[3] <code>a[1]</code>" in html
     assert ">see [1]</a>" in html
     assert render_markdown("Yes [1-2], not grid[1][2].\n\n[1]: Returns", sources).count("<sup>") == 3
+
+
+@pytest.mark.parametrize(
+    ("address", "loads"),
+    [
+        ("https://cdn.example/a.png", True),
+        ("https://CDN.example?a", True),
+        ("https://eu.shop.example/a.png", True),
+        ("http://cdn.example/a.png", False),
+        ("https://cdn.example:8443/a.png", False),
+        ("https://cdn.example.other.example/a.png", False),
+        ("https://cdn.example@other.example/a.png", False),
+        ("https://other.example\\.shop.example/a.png", False),
+        ("https://other.example/.shop.example", False),
+        ("https://myshop.example/a.png", False),
+        ("data:image/png;base64,AA", False),
+    ],
+)
+def test_an_image_loads_only_from_an_allowed_origin(address, loads):
+    # Markdown reads two backslashes as one.
+    text = f"![Fern]({address}) here".replace("\\", "\\\\")
+    allowed = ["https://cdn.example", "https://*.shop.example"]
+    assert ("<img" in render_markdown(text, image_origins=allowed)) == loads
+    assert ("<img" in render_draft(text, allowed)) == loads

@@ -72,13 +72,15 @@ def _readable(name: str) -> str:
     return phrase[:1].upper() + phrase[1:] or name
 
 
-def bubbles_of(messages: list[Said], strings: Strings) -> list[Bubble]:
+def bubbles_of(messages: list[Said], strings: Strings, image_origins: list[str]) -> list[Bubble]:
     return [
         Bubble(
             id=said.client_key or said.id,
             message_id=said.id,
             role=said.role,
-            content=said.text if said.role == "user" else render_markdown(said.text, said.sources),
+            content=said.text
+            if said.role == "user"
+            else render_markdown(said.text, said.sources, image_origins),
             files=[file._asdict() for file in said.files],
             sources=[Cited(number=one.number, title=one.title, url=one.url) for one in said.sources],
             reasoning=said.reasoning,

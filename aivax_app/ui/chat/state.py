@@ -17,7 +17,7 @@ from aivax_app.ui.chat.bubbles import Bubble, ToolStep, bubbles_of, look_of, too
 from aivax_app.ui.chat.sending import check_message, message_of
 from aivax_app.ui.chat.sockets import followers
 from aivax_app.ui.chat.strings import Strings, for_page, strings_for
-from aivax_app.ui.markdown import render_markdown
+from aivax_app.ui.markdown_drafts import render_draft
 
 # Long enough for a stopped turn to end, or for a resent message to be recognised by its page.
 _BUSY_SECONDS = 3
@@ -44,6 +44,7 @@ class ChatState(rx.State):
     _language: str | None = None
     _session_id: str = ""
     _shown: int = 0
+    _image_origins: tuple[str, ...] = ()
     _serial: int = 0
 
     @rx.event
@@ -149,18 +150,21 @@ class ChatState(rx.State):
     async def _show_change(self, change: feed.Change) -> None:
         parameters = change.client.parameters
         strings = strings_for(parameters.language_code, self.router.headers.accept_language)
-        bubbles = await asyncio.to_thread(bubbles_of, change.messages, strings)
+        bubbles = await asyncio.to_thread(
+            bubbles_of, change.messages, strings, parameters.allowed_image_origins
+        )
         settings = {"look": look_of(parameters), "strings": for_page(strings)}
         async with self:
             if settings != self.settings:
                 self.settings, self._language = settings, parameters.language_code
+            self._image_origins = tuple(parameters.allowed_image_origins)
             self._show_bubbles(bubbles, replace=change.replace)
             self._show_idle(notices.of_change(change, strings))
             self.answering = change.status == TurnStatus.RUNNING
             self.can_regenerate = change.status in (TurnStatus.DONE, TurnStatus.STOPPED)
 
     async def _show_draft(self, draft: feed.Draft) -> None:
-        html = await asyncio.to_thread(render_markdown, draft.text)
+        html = await asyncio.to_thread(render_draft, draft.text, self._image_origins)
         async with self:
             strings, model = self._strings(), draft.model
             self.draft_html = html

@@ -8,6 +8,7 @@ from reflex_components_core.el.elements.inline import A as Anchor
 from aivax_app.ui.chat.browser import OnDemand, click_calls, text, view
 from aivax_app.ui.chat.bubbles import Bubble, Cited, ToolStep
 from aivax_app.ui.chat.icons import icon, icon_button
+from aivax_app.ui.chat.markdown_view import Markdown
 from aivax_app.ui.chat.state import ChatState
 
 
@@ -119,10 +120,7 @@ def _from_assistant(
         rx.el.p(reasoning, dir="auto"),
         class_name="aivax-reasoning",
     )
-    markdown = rx.el.div(
-        class_name="aivax-bubble aivax-markdown",
-        custom_attrs={"dangerouslySetInnerHTML": rx.Var.create({"__html": html})},
-    )
+    markdown = Markdown.create(html=html)
     return rx.el.div(
         rx.cond(reasoning, folded),
         rx.cond(html, markdown),

@@ -113,6 +113,12 @@ ACCESS: list[Item] = [
         "One a line. Leave empty to allow any site.",
         placeholder="https://shop.example.com",
     ),
+    Lines(
+        "clientParameters.allowedImageOrigins",
+        "Sites whose images may show in answers",
+        "One a line. Any other image shows as a link, since loading it could leak the conversation.",
+        placeholder="https://cdn.example.com",
+    ),
     Text(
         "clientParameters.userNamespace",
         "User namespace",
