@@ -4,6 +4,7 @@ import gzip
 import shutil
 import sys
 import tempfile
+import time
 from collections import Counter
 from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
@@ -11,6 +12,7 @@ from urllib.parse import urlsplit
 import psutil
 from playwright.sync_api import Page, Request, expect, sync_playwright
 
+from aivax_app.ui.markdown_drafts import render_draft
 from tests.support.server import Server
 
 
@@ -46,6 +48,18 @@ def bytes_until_the_visitor_can_type(page: Page) -> Counter[str]:
     return weights
 
 
+def seconds_to_render_a_draft() -> float:
+    """The mean CPU time over an answer of about 8 kB that grows by 20 characters at a time."""
+    part = "Ferns like **shade** and `water`: see [care](https://a.example). They grow slowly in winter."
+    answer = "".join(f"## Part {number}\n\n{part}\n\n- One item\n- Another item\n\n" for number in range(60))
+    ends = range(0, len(answer), 20)
+    render_draft(part)
+    started = time.process_time()
+    for end in ends:
+        render_draft(answer[:end])
+    return (time.process_time() - started) / len(ends)
+
+
 def main() -> int:
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         server = Server(Path(folder)).start()
@@ -64,6 +78,7 @@ def main() -> int:
         ("widget.js, kB gzip", loader_bytes / 1e3, 5),
         ("Requests before the first click", len(early), 2),
         ("Chat page until the visitor can type, kB", weights.total() / 1e3, 170),
+        ("Rendering a draft, CPU ms", seconds_to_render_a_draft() * 1e3, 1),
         ("Idle server, MB RSS", idle_bytes / 1e6, 200),
     ]
     for name, measured, budget in figures:

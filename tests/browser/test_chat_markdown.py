@@ -3,6 +3,7 @@ import io
 from PIL import Image
 from playwright.sync_api import expect
 
+from tests.support.axe import violations
 from tests.support.browser import PHONE
 from tests.support.chat import open_chat
 from tests.support.loopback import Reply
@@ -33,6 +34,7 @@ def test_tables_code_and_directions_on_a_phone(server, provider, new_page):
     expect(chat.answers.locator(".hljs-keyword").first).to_have_text("def")
     assert any("highlight" in address for address in fetched)
     assert chat.find(".aivax-scroller").evaluate("thread => thread.scrollWidth <= thread.clientWidth")
+    assert not violations(page)
     chat.press("Copy code")
     expect(chat.find(".aivax-copy-code")).to_have_text("Copied")
     assert page.evaluate("navigator.clipboard.readText()") == CODE
@@ -50,7 +52,8 @@ def test_only_allowed_images_load_and_markup_is_inert(server, provider, backend,
         "/fern.png", lambda _: Reply(iter([picture.getvalue()]), headers={"content-type": "image/png"})
     )
     other = backend.url.replace("127.0.0.1", "localhost")
-    chat = open_chat(page, server.chat(provider, allowedImageOrigins=[backend.url]).talk_url)
+    client = server.client(server.gateway(provider), allowedImageOrigins=[backend.url])
+    chat = open_chat(page, server.session(client).talk_url)
     images = f"![Fern]({backend.url}/fern.png) ![Leak]({other}/leak.png)"
     gate = provider.hold(f"{images}\n\n{HOSTILE} and [half]({other}/", "page) done.")
     chat.attach({"<img src=x onerror=window.ran=1>.txt": b"Notes"})
