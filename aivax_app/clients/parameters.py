@@ -60,6 +60,9 @@ class ClientParameters(SpeakingParameters):
     launcher_greeting: Line = ""
     custom_styles: Code = None
     custom_scripts: Code = None
+    privacy_notice: Line = ""
+    privacy_url: Annotated[Url | None, BlankIsNone] = None
+    allow_feedback: bool = True
     show_tool_calls: bool = True
     debug: bool = False
 

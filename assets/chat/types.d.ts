@@ -8,6 +8,10 @@ export interface Look {
   helloSubLabel?: string | null;
   textAreaPlaceholder?: string | null;
   suggestionButtons?: { label: string; prompt: string }[] | null;
+  languageCode?: string | null;
+  privacyNotice?: string | null;
+  privacyUrl?: string | null;
+  allowFeedback?: boolean;
   customStyles?: string | null;
   customScripts?: string | null;
   inputModes?: string[] | null;

@@ -35,7 +35,20 @@ export function updateView(changes) {
 /** @param {() => void} listener */
 function subscribe(listener) {
   listeners.add(listener);
-  return () => listeners.delete(listener);
+  return () => void listeners.delete(listener);
+}
+
+/**
+ * Calls `listener` after each change, with the view as it stood before. Returns the way to stop.
+ * @param {(before: import("./types").View) => void} listener
+ */
+export function watchView(listener) {
+  let seen = view;
+  return subscribe(() => {
+    const before = seen;
+    seen = view;
+    listener(before);
+  });
 }
 
 export const useView = () => useSyncExternalStore(subscribe, currentView, () => INITIAL);

@@ -40,6 +40,21 @@ class OnDemand(rx.Component):
     files: Var[Any]
 
 
+class Access(rx.Component):
+    library = f"{_FOLDER}/access.js"
+    tag = "Access"
+
+
+class OnSession(rx.Component):
+    """Calls `on_session` with the visitor's key, on each new connection and when the key changes."""
+
+    library = f"{_FOLDER}/session.js"
+    tag = "OnSession"
+
+    connection: Var[str]
+    on_session: rx.EventHandler[passthrough_event_spec(str)]
+
+
 class Bridge(rx.Component):
     library = f"{_FOLDER}/bridge.js"
     tag = "Bridge"

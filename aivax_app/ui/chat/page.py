@@ -4,8 +4,9 @@ from typing import Any
 
 import reflex as rx
 
-from aivax_app.ui.chat.browser import Bridge, OnDemand, script, text, view
+from aivax_app.ui.chat.browser import Access, Bridge, OnDemand, script, text, view
 from aivax_app.ui.chat.icons import icon, icon_button
+from aivax_app.ui.chat.privacy import privacy_notice
 from aivax_app.ui.chat.state import ChatState
 from aivax_app.ui.chat.thread import logo, thread
 
@@ -25,6 +26,8 @@ def chat_page() -> rx.Component:
             on_resume=ChatState.resume,
             on_send=ChatState.send,
         ),
+        Access.create(),
+        rx.el.div(aria_live="polite", class_name="aivax-announcer"),
         rx.el.style(view("look?.customStyles")),
         rx.cond(
             ChatState.closed,
@@ -73,14 +76,21 @@ def _header() -> rx.Component:
         rx.el.p(text("confirm_new")),
         rx.el.div(
             _button("cancel", "aivax-button aivax-quiet", custom_attrs=_toggles_confirm()),
-            _button("confirm_new_yes", on_click=ChatState.start_over, custom_attrs=_toggles_confirm()),
+            _button(
+                "confirm_new_yes",
+                "aivax-button aivax-start-over",
+                on_click=ChatState.start_over,
+                custom_attrs=_toggles_confirm(),
+            ),
         ),
+        role="dialog",
+        aria_label=text("confirm_new"),
         class_name="aivax-confirm",
         custom_attrs={"id": _CONFIRM_ID, "popover": "auto"},
     )
     return rx.el.header(
         logo(),
-        rx.el.h1(view("look?.pageTitle") | text("title"), class_name="aivax-title"),
+        rx.el.h1(rx.el.bdi(view("look?.pageTitle") | text("title")), class_name="aivax-title"),
         rx.cond(
             (view("bubbles.length", int) > 0) & (ChatState.remedy != "forget"), rx.fragment(new, confirm)
         ),
@@ -107,6 +117,7 @@ def _footer() -> rx.Component:
         rx.cond(view("trouble"), _trouble()),
         rx.cond(view("media", bool), OnDemand.create(part="Tools")),
         _composer(),
+        privacy_notice(),
         class_name="aivax-footer",
     )
 

@@ -13,7 +13,7 @@ from aivax_app.frontend import WIDGET_DIR
 from aivax_app.settings import settings
 from aivax_app.store import values
 from aivax_app.ui.chat.addresses import is_preview, target_of
-from aivax_app.ui.chat.strings import strings_for
+from aivax_app.ui.chat.strings import for_page, strings_for
 
 router = APIRouter()
 
@@ -49,6 +49,12 @@ async def launcher_settings(request: Request) -> Response:
         "closeLabel": strings["close"],
     }
     return JSONResponse(launcher, headers=headers)
+
+
+@router.get("/embed/preview/strings.json")
+def preview_strings(request: Request, language: str = "") -> Response:
+    """Lets the console's preview follow a language that is not saved yet."""
+    return JSONResponse(for_page(strings_for(language, request.headers.get("accept-language", ""))))
 
 
 @router.get("/demo")

@@ -1,4 +1,4 @@
-"""Every word of the chat's interface. A language is one file in `catalogues/`."""
+"""Every word of the chat's interface. A language is one file in `catalogues/`, named by its tag."""
 
 import json
 from functools import cache
@@ -14,11 +14,19 @@ _WORDED_BY_BOTH = ("problem_file_too_large", "problem_file_empty")
 
 def strings_for(language_code: str | None, accept_language: str) -> Strings:
     """The client's language or else the browser's, with English for whatever is missing."""
-    for tag in wanted_languages(language_code or accept_language):
-        for name in (tag, tag.partition("-")[0]):
-            if name in _catalogues():
-                return _catalogues()[name]
-    return _catalogues()[_FALLBACK]
+    catalogues = _catalogues()
+    for tag in wanted_languages(f"{language_code or ''},{accept_language}"):
+        language = tag.partition("-")[0]
+        regional = (name for name in catalogues if name.startswith(f"{language}-"))
+        for name in (tag, language, *regional):
+            if name in catalogues:
+                return catalogues[name]
+    return catalogues[_FALLBACK]
+
+
+def languages() -> dict[str, str]:
+    """Each catalogue's tag, with the language's name for itself."""
+    return {strings["language"]: strings["language_name"] for strings in _catalogues().values()}
 
 
 def for_page(strings: Strings) -> Strings:
@@ -31,10 +39,10 @@ def for_page(strings: Strings) -> Strings:
 
 
 def wanted_languages(accept_language: str) -> list[str]:
-    return [item.partition(";")[0].strip().lower() for item in accept_language.split(",")]
+    return [item.partition(";")[0].strip().lower().replace("_", "-") for item in accept_language.split(",")]
 
 
 @cache
 def _catalogues() -> dict[str, Strings]:
-    found = {path.stem.lower(): json.loads(path.read_bytes()) for path in _FOLDER.glob("*.json")}
-    return {name: found[_FALLBACK] | strings for name, strings in found.items()}
+    found = {path.stem: json.loads(path.read_bytes()) for path in sorted(_FOLDER.glob("*.json"))}
+    return {tag.lower(): found[_FALLBACK] | strings | {"language": tag} for tag, strings in found.items()}

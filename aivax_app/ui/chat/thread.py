@@ -7,6 +7,7 @@ from reflex_components_core.el.elements.inline import A as Anchor
 
 from aivax_app.ui.chat.browser import OnDemand, click_calls, text, view
 from aivax_app.ui.chat.bubbles import Bubble, Cited, ToolStep
+from aivax_app.ui.chat.feedback import earlier_feedback, thumbs
 from aivax_app.ui.chat.icons import icon, icon_button
 from aivax_app.ui.chat.markdown_view import Markdown
 from aivax_app.ui.chat.state import ChatState
@@ -17,13 +18,16 @@ def thread() -> rx.Component:
     return rx.el.div(
         rx.el.div(
             rx.cond((bubbles.length() == 0) & ~outgoing, _welcome()),
-            # The draft stays outside the log, so that a screen reader says an answer once.
-            rx.el.div(rx.foreach(bubbles, _message), role="log", aria_label=text("conversation")),
+            # Left live, the log would read out a loaded history and every button. access.js announces.
+            rx.el.div(rx.foreach(bubbles, _message), role="log", aria_live="off"),
+            earlier_feedback(),
             rx.cond(outgoing, _outgoing()),
             rx.cond(ChatState.answering, _draft()),
-            rx.cond(ChatState.can_regenerate & ~outgoing, _regenerate()),
+            rx.cond(view("bubbles.at(-1)?.role") == "user", _regenerate()),
             class_name="aivax-thread",
         ),
+        role="region",
+        aria_label=text("conversation"),
         class_name="aivax-scroller",
         tab_index=0,
     )
@@ -71,8 +75,17 @@ def _message(bubble: Any) -> rx.Component:
             rx.cond(bubble["sources"], _sources(bubble["sources"])),
             _small_print(bubble["note"], "aivax-note"),
             _small_print(bubble["usage"], "aivax-usage"),
-            rx.cond(view("look?.speaks", bool) & bubble["content"], _speak(bubble["message_id"])),
+            _actions(bubble),
         ),
+    )
+
+
+def _actions(bubble: Any) -> rx.Component:
+    return rx.el.div(
+        rx.cond(view("look?.speaks", bool) & bubble["content"], _speak(bubble["message_id"])),
+        rx.cond(view("bubbles.at(-1)?.id") == bubble["id"], _regenerate()),
+        rx.cond(bubble["content"], thumbs(bubble["message_id"])),
+        class_name="aivax-actions",
     )
 
 
@@ -108,6 +121,8 @@ def _from_visitor(content: Any, files: Any, *after: rx.Component, mark: str = ""
         rx.cond(files, OnDemand.create(part="Files", files=files)),
         rx.cond(content, rx.el.div(content, dir="auto", class_name="aivax-bubble")),
         *after,
+        role="article",
+        aria_label=text("you"),
         class_name=f"aivax-message aivax-user {mark}".strip(),
     )
 
@@ -126,6 +141,8 @@ def _from_assistant(
         rx.cond(html, markdown),
         rx.foreach(tools.to(list[ToolStep]), _tool),
         *after,
+        role="article",
+        aria_label=text("title"),
         class_name=f"aivax-message aivax-assistant {mark}".strip(),
     )
 
@@ -141,7 +158,7 @@ def _tool(step: Any) -> rx.Component:
                 rx.cond(step["done"], text("step_done"), text("step_running")),
             ),
         ),
-        step["name"],
+        rx.el.bdi(step["name"]),
         class_name=rx.cond(
             step["failed"],
             "aivax-tool aivax-tool-failed",
@@ -188,6 +205,7 @@ def _draft() -> rx.Component:
 
 
 def _regenerate() -> rx.Component:
-    return icon_button(
+    button = icon_button(
         "again", text("regenerate"), "aivax-icon-button aivax-regenerate", on_click=ChatState.retry
     )
+    return rx.cond(ChatState.can_regenerate & ~view("outgoing", bool), button)

@@ -11,5 +11,5 @@ export const say = (name, blanks = {}) =>
 /** @param {number} bytes */
 export function sizeOf(bytes) {
   const [amount, unit] = bytes < 1e6 ? [Math.ceil(bytes / 1e3), "kilobyte"] : [bytes / 1e6, "megabyte"];
-  return amount.toLocaleString(undefined, { style: "unit", unit, maximumFractionDigits: 1 });
+  return amount.toLocaleString(currentView().strings.language, { style: "unit", unit, maximumFractionDigits: 1 });
 }

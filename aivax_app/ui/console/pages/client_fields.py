@@ -1,6 +1,7 @@
 """The settings of a chat client, by tab."""
 
 from aivax_app.accounts.staff import Role
+from aivax_app.ui.chat.strings import languages
 from aivax_app.ui.console.fields import (
     Area,
     Choice,
@@ -36,7 +37,7 @@ APPEARANCE: list[Item] = [
         "clientParameters.languageCode",
         "Language",
         half=True,
-        options={"": "The visitor's own", "en": "English", "pt-BR": "Português (Brasil)"},
+        options={"": "The visitor's own"} | languages(),
     ),
     Choice(
         "clientParameters.launcherPosition",
@@ -59,6 +60,18 @@ APPEARANCE: list[Item] = [
             Text("prompt", "Message it sends", half=True, blank=""),
         ],
     ),
+    Text(
+        "clientParameters.privacyNotice",
+        "Privacy notice",
+        "Shown under the message box. It also tells visitors when the assistant keeps memories of them.",
+        blank="",
+    ),
+    Text("clientParameters.privacyUrl", "Privacy policy address", placeholder="https://example.com/privacy"),
+    Toggle(
+        "clientParameters.allowFeedback",
+        "Ask for feedback",
+        "Thumbs and an optional comment on each answer, shown in its transcript.",
+    ),
     Toggle(
         "clientParameters.showToolCalls",
         "Show reasoning and tool activity",
@@ -77,6 +90,8 @@ PREVIEWED = [
     "helloSubLabel",
     "textAreaPlaceholder",
     "languageCode",
+    "privacyNotice",
+    "privacyUrl",
     "suggestionButtons",
     "customStyles",
 ]

@@ -6,6 +6,7 @@ from typing import Any
 import reflex as rx
 
 from aivax_app.accounts.staff import Role
+from aivax_app.clients import feedback
 from aivax_app.logs import reading
 from aivax_app.logs.tables import Conversation, LogEntry
 from aivax_app.ui.console import attached_files, parts, paths
@@ -35,7 +36,13 @@ class Transcript(ConsoleState):
         self.title = found.conversation.title or t("Untitled conversation")
         self.facts = _facts(found.conversation)
         in_session = found.conversation.session_id is not None
-        self.steps = await asyncio.to_thread(lambda: [_step(entry, in_session) for entry in found.entries])
+        given = await feedback.of_conversation(found.conversation.token) if in_session else {}
+        self.steps = await asyncio.to_thread(
+            lambda: [
+                _step(entry, in_session) | _opinion(given.get(entry.message_id or ""))
+                for entry in found.entries
+            ]
+        )
 
 
 def _facts(conversation: Conversation) -> list[list[str]]:
@@ -80,6 +87,10 @@ def _step(entry: LogEntry, in_session: bool) -> dict[str, str]:
     }
 
 
+def _opinion(given: feedback.Feedback | None) -> dict[str, str]:
+    return {"rating": given.rating if given else "", "comment": given.comment if given else ""}
+
+
 def _folded(label: str, text: Any, *, unfolded: bool = False) -> rx.Component:
     return rx.cond(text, rx.el.details(rx.el.summary(label), rx.el.pre(text), open=unfolded))
 
@@ -89,6 +100,9 @@ def _message(step: Any) -> rx.Component:
     missing = parts.callout(
         rx.el.b(t("Context that failed to load")), rx.el.pre(step["failures"]), tone="warn"
     )
+    comment = parts.callout(
+        rx.el.b(t("The visitor's comment")), rx.el.p(step["comment"], dir="auto", class_name="plain")
+    )
     return rx.el.article(
         rx.el.header(
             rx.el.b(step["speaker"]),
@@ -96,6 +110,8 @@ def _message(step: Any) -> rx.Component:
             parts.local_time(step["at"]),
             rx.cond(step["elapsed"], parts.badge(step["elapsed"])),
             rx.cond(step["failed"], parts.badge(step["failed"], "bad")),
+            rx.cond(step["rating"] == "up", parts.badge(t("Thumbs up"), "good")),
+            rx.cond(step["rating"] == "down", parts.badge(t("Thumbs down"), "bad")),
         ),
         rx.cond(step["cause"], parts.callout(rx.el.p(step["cause"], class_name="plain"), tone="bad")),
         rx.cond(step["failures"], missing),
@@ -107,6 +123,7 @@ def _message(step: Any) -> rx.Component:
             parts.callout(plain, tone="bad"),
             rx.cond(step["text"], rx.el.div(plain, class_name="body")),
         ),
+        rx.cond(step["comment"], comment),
         _folded(t("Tool calls"), step["calls"], unfolded=True),
         _folded(t("What the model was given"), step["result"], unfolded=True),
         class_name=f"message {step['role']}",
