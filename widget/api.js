@@ -75,7 +75,10 @@ export function createWidget(id, page, tag, all) {
 
   /** @param {boolean} someoneLeft */
   function changeVisitor(someoneLeft) {
-    if (someoneLeft) outbox = [];
+    if (someoneLeft) {
+      outbox = [];
+      who.draft.write("");
+    }
     postVisitor();
     if (someoneLeft) update({ unread: 0 });
   }
@@ -93,6 +96,8 @@ export function createWidget(id, page, tag, all) {
         return flush();
       case "aivax:visitor":
         return tag.talkUrl || who.keep(message.key);
+      case "aivax:draft":
+        return who.draft.write(message.text);
       case "aivax:close":
         return widget.close();
       case "aivax:error":

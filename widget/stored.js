@@ -5,12 +5,14 @@
  * @param {string} name
  * @param {() => void} onChange Called when another tab changes the text.
  * @param {AbortSignal} signal
+ * @param {"local" | "session"} kind
  */
-export function stored(name, onChange, signal) {
+export function stored(name, onChange, signal, kind = "local") {
+  const storage = () => window[`${kind}Storage`];
   let text = "";
   function load() {
     try {
-      text = localStorage.getItem(name) ?? "";
+      text = storage().getItem(name) ?? "";
     } catch {
       // Storage is refused.
     }
@@ -29,8 +31,8 @@ export function stored(name, onChange, signal) {
     write(value) {
       text = value;
       try {
-        if (value) localStorage.setItem(name, value);
-        else localStorage.removeItem(name);
+        if (value) storage().setItem(name, value);
+        else storage().removeItem(name);
       } catch {
         // Storage is refused or full.
       }

@@ -21,6 +21,7 @@ function personOf(jwt) {
 export function visitor(name, onChange, signal) {
   let identity = "";
   const key = stored(name, () => onChange(false), signal);
+  const draft = stored(`${name}:draft`, () => {}, signal, "session");
   const otherTabs = new BroadcastChannel(name);
   otherTabs.onmessage = ({ data: person }) => {
     if (!identity || personOf(identity) === person) return;
@@ -29,7 +30,8 @@ export function visitor(name, onChange, signal) {
   };
   signal.addEventListener("abort", () => otherTabs.close());
   return {
-    read: () => ({ key: identity ? "" : key.read(), identity }),
+    read: () => ({ key: identity ? "" : key.read(), identity, person: personOf(identity), draft: draft.read() }),
+    draft,
     /** @param {string} value */
     keep: (value) => identity || key.write(value),
     /** @param {string} jwt "" logs out. */

@@ -104,7 +104,7 @@ export interface ToolCall {
 
 /** What the loader posts to the chat page. `key` and `identity` are "" when there is none. */
 export type ToChat =
-  | { type: "aivax:visitor"; key: string; identity: string }
+  | { type: "aivax:visitor"; key: string; identity: string; person: string; draft: string }
   | { type: "aivax:context"; text: string }
   | { type: "aivax:tools"; tools: ToolDescription[] }
   | { type: "aivax:send"; text: string }
@@ -116,6 +116,7 @@ export type ToChat =
 export type FromChat =
   | { type: "aivax:ready" }
   | { type: "aivax:visitor"; key: string }
+  | { type: "aivax:draft"; text: string }
   | { type: "aivax:close" }
   | ({ type: "aivax:message" } & ChatMessage)
   | ({ type: "aivax:error" } & WidgetError)

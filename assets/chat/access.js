@@ -1,6 +1,6 @@
-// The page's language, and what keyboards and screen readers need.
+// The page's language and draft, and what keyboards and screen readers need.
 import { useEffect } from "react";
-import { focusInput } from "./composer.js";
+import { focusInput, placeDraft, restoreDrafts } from "./composer.js";
 import { currentView, updateView, useView, watchView } from "./view.js";
 
 // These leave the page once pressed, and would take the focus with them.
@@ -26,6 +26,8 @@ export function Access() {
     return () => removeEventListener("click", keepFocus);
   }, []);
   useEffect(() => watchView(announceAnswers), []);
+  useEffect(restoreDrafts, []);
+  useEffect(placeDraft, [hasStrings]);
   return null;
 }
 

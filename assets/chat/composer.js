@@ -1,6 +1,7 @@
 // The text box belongs to the browser: typing never involves React or the server.
+import { followDraft, keepDraft } from "./draft.js";
 import { scrollToEnd } from "./scroll.js";
-import { currentView, updateView } from "./view.js";
+import { currentView, updateView, watchView } from "./view.js";
 
 const input = () => /** @type {HTMLTextAreaElement | null} */ (document.querySelector(".aivax-input"));
 
@@ -11,7 +12,7 @@ export function focusInput() {
   if (hasKeyboard()) input()?.focus({ preventScroll: true });
 }
 
-export function fitInput() {
+function fitInput() {
   const box = input();
   if (!box) return;
   box.style.height = "auto";
@@ -22,7 +23,35 @@ export function fitInput() {
 function setInput(text) {
   const box = input();
   if (box) box.value = text;
+  noteInput();
+}
+
+export function noteInput() {
   fitInput();
+  keepDraft(input()?.value ?? "");
+}
+
+/** A draft can arrive before the box is on the page. */
+let waitingDraft = "";
+
+export function placeDraft() {
+  const box = input();
+  if (!box || !waitingDraft) return;
+  [box.value, waitingDraft] = [waitingDraft, ""];
+  fitInput();
+}
+
+export function restoreDrafts() {
+  followDraft((text) => {
+    const box = input();
+    if (box) box.value = text;
+    else waitingDraft = text;
+    fitInput();
+  });
+  return watchView((before) => {
+    const { offline, outgoing } = currentView();
+    if (before.outgoing && (before.offline !== offline || (offline && !outgoing))) noteInput();
+  });
 }
 
 /**

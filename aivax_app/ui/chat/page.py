@@ -172,7 +172,7 @@ def _composer() -> rx.Component:
             class_name="aivax-input",
             custom_attrs={
                 "onKeyDown": script("composer", "sendOnEnter"),
-                "onInput": script("composer", "fitInput"),
+                "onInput": script("composer", "noteInput"),
             },
         ),
         rx.cond(
