@@ -69,3 +69,7 @@ def test_the_preview_takes_a_look_but_no_script(server, page):
     }""")
     expect(page.frame_locator("#preview").locator(".aivax-hello")).to_have_text("Draft")
     assert page.evaluate("window.ran") is None
+    page.evaluate(
+        "preview.contentWindow.postMessage({type: 'aivax:preview', parameters: {languageCode: 'es'}})"
+    )
+    expect(page.frame_locator("#preview").locator(".aivax-hello")).to_contain_text("¡Hola!")
