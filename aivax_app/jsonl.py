@@ -1,5 +1,6 @@
 """Files with one JSON object a line, where a bad line spoils only itself."""
 
+from codecs import BOM_UTF8
 from collections.abc import Iterable
 from typing import Any
 
@@ -21,6 +22,8 @@ def read(content: bytes, model: type[Model], max_lines: int) -> tuple[dict[int, 
     """The good lines by their numbers, and the bad ones. May be slow: call it on a thread."""
     if b"\0" in content:
         raise InvalidInput(f"The file {_SAVE_AS_UTF8}")
+    if content.removeprefix(BOM_UTF8).lstrip().startswith(b"[") and content.rstrip().endswith(b"]"):
+        raise InvalidInput("The file is a JSON array. Save it as JSON Lines: one object a line.")
     good: dict[int, Model] = {}
     bad: list[BadLine] = []
     # Split as bytes: text would also break at U+2028, which JSON allows inside a string.

@@ -43,6 +43,7 @@ class Step:
     answered: ModelAnswered | None = None
     tools: dict[str, ToolStarted | ToolFinished] = field(default_factory=dict)
     preparation: Usage = field(default_factory=Usage)
+    prompt_tokens: int = 0
 
     @property
     def text(self) -> str:
@@ -56,7 +57,10 @@ class Step:
     def usage(self) -> Usage:
         if self.answered:
             return self.preparation + self.answered.usage
-        return self.preparation + Usage(completion_tokens=estimate_text(self.text + self.reasoning))
+        if self.first_token_ms is None:
+            return self.preparation
+        written = estimate_text(self.text + self.reasoning)
+        return self.preparation + Usage(prompt_tokens=self.prompt_tokens, completion_tokens=written)
 
     @property
     def sources(self) -> list[Source] | None:
@@ -132,6 +136,7 @@ class Answer:
                 self.steps[-1].trace = event.trace
             else:
                 self.steps.append(Step(event.trace, event.sources))
+            self.steps[-1].prompt_tokens = event.prompt_tokens
             self.steps[-1].preparation += self.preparation
             self.preparation = Usage()
         elif isinstance(event, TokensSpent):

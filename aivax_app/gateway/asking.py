@@ -62,7 +62,7 @@ class Asking:
                 dropped_messages=len(messages) - len(kept),
                 disposable_parts=len(self._inference.disposable),
             )
-            await self._emit(StepStarted(trace, sources))
+            await self._emit(StepStarted(trace, sources, fixed + fitting.estimate(kept)))
             request = options | {"tools": tools} if tools else options
             try:
                 sent = opening + prompt.with_companions(kept)

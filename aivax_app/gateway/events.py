@@ -35,6 +35,8 @@ class StepStarted:
     trace: Trace
     sources: list[Source]
     """What the step's text may cite."""
+    prompt_tokens: int
+    """An estimate, for an answer that ends before the provider reports its usage."""
 
 
 @dataclass(frozen=True)

@@ -187,3 +187,10 @@ def test_the_daily_tokens_are_shared_by_all_sessions(server, provider):
     refusal = server.session(client).send("More")
     assert refusal.status_code == 429
     assert "tokensPerDay" in refusal.json()["error"]
+
+
+def test_the_prompt_of_an_answer_cut_short_counts_towards_the_daily_tokens(server, provider):
+    session = server.session(server.client(server.gateway(provider), {"tokensPerDay": 100}))
+    provider.cut_off("Well,")
+    assert session.send("A long question. " * 50).status_code == 502
+    assert "tokensPerDay" in session.send("More").json()["error"]

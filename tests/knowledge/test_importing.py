@@ -39,6 +39,8 @@ def test_a_file_replaces_its_own_documents(server_on, each_database):
     imports = Imports(server_on(each_database))
     lines = imports.file("a.jsonl", b'{"docid": "a", "text": "Hello"}\n{oops')
     assert (lines["added"], lines["problems"][0][:7]) == (1, "Line 2:")
+    array = imports.file("b.jsonl", b'[\n{"docid": "b", "text": "One"},\n{"docid": "c", "text": "Two"}\n]\n')
+    assert array["error"].startswith("The file is a JSON array.")
     imports.file("faq.csv", b"Question,Answer\nA?,One\nB?,Two\nC?,Three")
     again = imports.file("faq.csv", b"Question;Answer\nD?;Four\nA?;One\nB?;Five")
     assert [again[count] for count in ("added", "updated", "unchanged", "removed")] == [1, 1, 1, 1]
