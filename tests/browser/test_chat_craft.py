@@ -28,11 +28,13 @@ WORST_CONTRAST = """(colour) => {
     const pen = new OffscreenCanvas(1, 1).getContext("2d");
     const luminance = (...layers) => {
         for (const layer of layers) { pen.fillStyle = layer; pen.fillRect(0, 0, 1, 1); }
-        const [r, g, b] = [...pen.getImageData(0, 0, 1, 1).data].map((v) => ((v / 255 + 0.055) / 1.055) ** 2.4);
+        const pixel = [...pen.getImageData(0, 0, 1, 1).data];
+        const [r, g, b] = pixel.map((v) => ((v / 255 + 0.055) / 1.055) ** 2.4);
         return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
     };
     const style = (name) => getComputedStyle(document.querySelector(name));
-    const pairs = [[".aivax-user .aivax-bubble", ".aivax-user .aivax-bubble"], [".aivax-markdown a", ".aivax-markdown"]];
+    const own = ".aivax-user .aivax-bubble";
+    const pairs = [[own, own], [".aivax-markdown a", ".aivax-markdown"]];
     return Math.min(...pairs.map(([text, ground]) => {
         const ratio = luminance(style(".aivax-chat").backgroundColor, style(ground).backgroundColor)
             / luminance(style(text).color);
@@ -172,7 +174,8 @@ def test_typing_composing_and_scrolling(server, provider, page):
     expect(chat.input).to_have_value("日本")
     page.keyboard.type(" unsent")
     expect(chat.input).to_have_value("日本 unsent")
-    assert sent and not any("unsent" in frame for frame in sent)
+    assert sent
+    assert not any("unsent" in frame for frame in sent)
 
     gate = provider.hold("Line\n\n" * 60 + "Middle\n\n", "More\n\n" * 30 + "End")
     page.keyboard.press("Enter")

@@ -6,13 +6,14 @@ _RULES = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
 
 
 def violations(surface):
-    """One line for each element that breaks a rule. `surface` is a page or a frame; inner frames are left out."""
+    """A line for each element that breaks a rule. `surface` is a page or a frame, without its own frames."""
     if not surface.evaluate("'axe' in window"):
         # Evaluated, since a page's own policy may refuse a script tag.
         surface.evaluate((ROOT / "node_modules/axe-core/axe.min.js").read_text(encoding="utf-8") + ";null")
     broken = surface.evaluate(
         """async (runOnly) => {
-            const ending = document.getAnimations().filter((one) => one.effect.getTiming().iterations < Infinity);
+            const all = document.getAnimations();
+            const ending = all.filter((one) => one.effect.getTiming().iterations < Infinity);
             await Promise.allSettled(ending.map((one) => one.finished));
             return (await axe.run({runOnly, iframes: false, resultTypes: ["violations"]})).violations;
         }""",

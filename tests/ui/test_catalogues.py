@@ -11,7 +11,8 @@ FOLDER = ROOT / "aivax_app/ui/chat/catalogues"
 
 def blanks(path):
     strings = json.loads(path.read_bytes())
-    assert all(strings.values()) and strings["direction"] in ("ltr", "rtl")
+    assert all(strings.values())
+    assert strings["direction"] in ("ltr", "rtl")
     return {key: {name for _, name, _, _ in Formatter().parse(strings[key]) if name} for key in strings}
 
 
