@@ -1,7 +1,7 @@
 // The text box belongs to the browser: typing never involves React or the server.
 import { followDraft, keepDraft } from "./draft.js";
 import { scrollToEnd } from "./scroll.js";
-import { currentView, updateView, watchView } from "./view.js";
+import { currentView, updateView } from "./view.js";
 
 const input = () => /** @type {HTMLTextAreaElement | null} */ (document.querySelector(".aivax-input"));
 
@@ -47,10 +47,6 @@ export function restoreDrafts() {
     if (box) box.value = text;
     else waitingDraft = text;
     fitInput();
-  });
-  return watchView((before) => {
-    const { offline, outgoing } = currentView();
-    if (before.outgoing && (before.offline !== offline || (offline && !outgoing))) noteInput();
   });
 }
 

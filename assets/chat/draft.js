@@ -8,12 +8,9 @@ const ownName = () => `aivax:draft:${location.pathname}`;
 let writer;
 let isKept = false;
 
-/** @param {string} typed */
-export function keepDraft(typed) {
-  const { isPreview, offline, outgoing } = currentView();
-  if (isPreview) return;
-  // A message that waits for the network would be lost with the page.
-  const text = [offline && outgoing?.text, typed].filter(Boolean).join("\n");
+/** @param {string} text */
+export function keepDraft(text) {
+  if (currentView().isPreview) return;
   const origin = loaderOrigin();
   isKept = true;
   try {
