@@ -88,6 +88,8 @@ export function createWidget(id, page, tag, all) {
     switch (message.type) {
       case "aivax:ready":
         update({ isReady: true });
+        // Focus that was given to the frame while it loaded does not always reach its page.
+        if (view?.hasFocus()) frame.contentWindow?.focus();
         postContext();
         postTools();
         postVisitor();
