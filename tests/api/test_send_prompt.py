@@ -29,6 +29,7 @@ def test_a_turn_gives_text_reasoning_usage_and_messages(session, provider):
         "completionText": "It is due on Friday.",
         "reasoning": "Look it up.",
         "toolCalls": [],
+        "sources": [],
         "usage": USAGE,
         "createdMessages": [
             {"role": "assistant", "content": "It is due on Friday.", "reasoning": "Look it up."}

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from aivax_app.providers import activity, embeddings
+from aivax_app.providers import activity, embeddings, upstream
 from tests.support.databases import set_time, stored_text
 from tests.support.embedder import Embedder
 from tests.support.loopback import Reply
@@ -137,4 +137,5 @@ async def test_embedding_for_storage_waits_while_a_chat_does(embedder, monkeypat
         await asyncio.wait([storing], timeout=1)
         assert embedder.embedded == []
     await storing
+    await upstream.close()
     assert embedder.embedded == ["One", "Two"]
