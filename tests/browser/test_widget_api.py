@@ -6,7 +6,7 @@ import jwt
 import pytest
 from playwright.sync_api import Error, expect
 
-from tests.support.host import Host, chat_in, events, include
+from tests.support.customer_site import Host, chat_in, events, include
 
 SECRET = "the identity secret of the widget's tests"
 

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from tests.support.axe import violations
 from tests.support.browser import PHONE
-from tests.support.host import Host, chat_in, events
+from tests.support.customer_site import Host, chat_in, events
 
 HOSTILE_STYLES = """<style>
   body *, aivax-widget { font: 40px/3 serif !important; color: red !important; opacity: .2 !important }
