@@ -76,7 +76,7 @@ def create(db: Db, client_id: str, new: NewSession) -> ChatSession:
 def create_anonymous(db: Db, client_id: str, address: str) -> ChatSession:
     client = kept_client(db, client_id)
     if not client.parameters.allow_anonymous:
-        raise Forbidden("This chat is not public.", code="not_public")
+        raise Forbidden("This chat is not public.", code="identity_required")
     limits.count_session(db, client, address)
     return active_or_new(db, client, people.new_anonymous(db), extension=EMBEDDED_SECONDS)
 

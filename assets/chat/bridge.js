@@ -1,12 +1,15 @@
 // Joins the server's state to the browser's view. The server sends only what changed in the transcript,
 // and an unconfirmed message is sent again on each new connection, under the same id.
-import { useContext, useEffect, useEffectEvent, useLayoutEffect, useRef } from "react";
+import { createElement, useContext, useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from "react";
 import { EventLoopContext } from "$/utils/context";
 import { focusInput, restoreInput } from "./composer.js";
-import { keepKey, meetHost } from "./host.js";
+import { runCustomScripts } from "./custom-scripts.js";
+import { keepKey, meetHost, reportError, reportMessage } from "./host.js";
 import { acceptFiles } from "./on-demand.js";
+import { useOutbox } from "./outbox.js";
 import { followEnd } from "./scroll.js";
 import { currentView, updateView, useView } from "./view.js";
+import { messageForServer, pageForServer, visitorForServer } from "./visitor.js";
 
 /** @param {import("./types").BridgeProps} props */
 export function Bridge(props) {
@@ -14,14 +17,32 @@ export function Bridge(props) {
   useEffect(acceptFiles, []);
   useServerState(props);
   useRequests(props);
+  useOutbox();
+  useDepartures();
   useLook();
   return null;
 }
 
+/**
+ * The code for page tools is fetched once the host page has registered one.
+ * @param {import("./types").PageToolsProps} props
+ */
+export function PageTools(props) {
+  const [code, setCode] = useState(/** @type {typeof import("./page-tools/calls.jsx") | null} */ (null));
+  const isWanted = useView().tools.length > 0 && !code;
+  useEffect(() => {
+    if (isWanted) import("./page-tools/calls.jsx").then(setCode, () => null);
+  }, [isWanted, props.connection]);
+  return code && createElement(code.Calls, props);
+}
+
 /** @param {import("./types").BridgeProps} props */
-function useServerState({ settings, change, refusal, answering, issuedKey, onResume }) {
+function useServerState({ settings, change, refusal, answering, issued, errors, onResume }) {
   const offline = useContext(EventLoopContext)[1].length > 0;
-  useLayoutEffect(() => updateView({ offline, answering }), [offline, answering]);
+  const { isSynced, isAsking } = useView();
+  // While the visitor is asked to confirm, the turn waits for them, and they may write instead.
+  const isBusy = answering && isSynced && !isAsking;
+  useLayoutEffect(() => updateView({ offline, answering: isBusy }), [offline, isBusy]);
 
   useLayoutEffect(() => {
     if (!settings) return;
@@ -33,44 +54,90 @@ function useServerState({ settings, change, refusal, answering, issuedKey, onRes
   // A worker can still refuse a message after it is stored.
   const lastStored = useRef(/** @type {import("./types").Outgoing | null} */ (null));
   useLayoutEffect(() => {
-    if (!change) return;
-    const { bubbles, outgoing, key } = currentView();
+    const { bubbles, outgoing, visit } = currentView();
+    if (change?.visit !== visit) return;
     if (change.keep && change.serial === applied.current) return;
     // React folds updates that arrive together, so a change can be missed.
-    if (change.keep && change.serial !== applied.current + 1) return void onResume(key ?? "");
+    if (change.keep && change.serial !== applied.current + 1) return void onResume(visitorForServer());
     applied.current = change.serial;
     const stored = change.add.some((bubble) => bubble.id === outgoing?.id);
     if (stored) lastStored.current = outgoing;
-    updateView({ bubbles: [...bubbles.slice(0, change.keep), ...change.add], outgoing: stored ? null : outgoing });
+    const all = [...bubbles.slice(0, change.keep), ...change.add];
+    updateView({ bubbles: all, outgoing: stored ? null : outgoing, isSynced: true, answering: answering && !isAsking });
+    reportNews(change, outgoing);
   }, [change]);
 
   useLayoutEffect(() => {
-    const { outgoing } = currentView();
+    const { outgoing, visit } = currentView();
     const refused = [outgoing, lastStored.current].find((message) => message && message.id === refusal?.id);
-    if (!refused) return;
+    if (!refused || refusal?.visit !== visit) return;
     lastStored.current = null;
     if (refused === outgoing) updateView({ outgoing: null });
     restoreInput(refused);
   }, [refusal]);
 
   useEffect(() => {
-    if (issuedKey) keepKey(issuedKey);
-  }, [issuedKey]);
+    const { visit, identity } = currentView();
+    if (issued?.visit !== visit || issued.identity !== identity) return;
+    updateView({ key: issued.key, isUnproven: false });
+    keepKey(issued.key);
+  }, [issued]);
+
+  const reported = useRef(new Set());
+  useEffect(() => {
+    for (const error of errors.filter(({ id }) => !reported.current.has(id))) {
+      reported.current.add(error.id);
+      // A refused token does not live on through the key of an earlier one.
+      if (error.code.startsWith("identity_") && currentView().isUnproven) updateView({ key: "" });
+      reportError(error);
+    }
+  }, [errors]);
+}
+
+/** The messages that are not news, from the first sight of a visit's conversation onwards. */
+let known = { visit: -1, ids: new Set() };
+
+/**
+ * @param {import("./types").Change} change
+ * @param {import("./types").Outgoing | null} outgoing
+ */
+function reportNews({ visit, add, said }, outgoing) {
+  const ids = add.map((bubble) => bubble.message_id);
+  if (known.visit !== visit) {
+    if (currentView().isUnproven) return;
+    const own = add.findIndex(({ id }) => id === outgoing?.id);
+    known = { visit, ids: new Set(own < 0 ? ids : ids.slice(0, own)) };
+  }
+  const news = said.filter(({ id, role, text }) => !known.ids.has(id) && (text || role === "user"));
+  ids.forEach((id) => known.ids.add(id));
+  news.forEach(reportMessage);
 }
 
 /** @param {import("./types").BridgeProps} props */
-function useRequests({ connection, onResume, onSend }) {
-  const { key, outgoing, isPreview } = useView();
+function useRequests({ connection, onResume, onDescribe, onSend }) {
+  const { key, visit, identity, isUnproven, context, tools, outgoing, isPreview } = useView();
   const ready = Boolean(connection) && key !== null && !isPreview;
-  const resume = useEffectEvent(() => onResume(key ?? ""));
-  const fileIds = outgoing?.uploads.map(({ stored }) => stored?.id ?? "") ?? [];
-  const send = useEffectEvent(() => outgoing && onSend(outgoing.id, outgoing.text, key ?? "", fileIds));
+  const proof = isUnproven ? identity : key;
+  const resume = useEffectEvent(() => onResume(visitorForServer()));
+  const describe = useEffectEvent(() => onDescribe(pageForServer()));
+  const send = useEffectEvent(() => outgoing && onSend(messageForServer(outgoing), visitorForServer(), pageForServer()));
   useEffect(() => {
     if (ready) resume();
-  }, [ready, connection, key]);
+  }, [ready, connection, visit, proof]);
+  useEffect(() => {
+    if (ready) describe();
+  }, [ready, connection, context, tools]);
   useEffect(() => {
     if (ready) send();
   }, [ready, connection, outgoing]);
+}
+
+/** A voice note that one person began is not left for the next. */
+function useDepartures() {
+  const { departures } = useView();
+  useLayoutEffect(() => {
+    if (departures) currentView().media?.endRecording("discard");
+  }, [departures]);
 }
 
 function useLook() {
@@ -84,9 +151,7 @@ function useLook() {
   const onShown = useEffectEvent(() => {
     // Focus is never taken from a page that only frames the chat.
     if (!isPreview && (parent === window || document.hasFocus())) focusInput();
-    if (look?.customScripts) {
-      document.body.append(Object.assign(document.createElement("script"), { text: look.customScripts }));
-    }
+    if (look?.customScripts) runCustomScripts(look.customScripts);
   });
   useEffect(() => {
     const scroller = document.querySelector(".aivax-scroller");

@@ -1,49 +1,95 @@
 // Talks to the page around the frame: the loader, or the console's live preview.
 import { focusInput } from "./composer.js";
-import { updateView } from "./view.js";
+import { queueText } from "./outbox.js";
+import { currentView, updateView } from "./view.js";
+import { meetVisitor, nextVisit } from "./visitor.js";
+
+/** What `customScripts` and the code for page tools listen to. */
+export const events = new EventTarget();
+
+/** @type {(name: string, detail?: unknown) => void} */
+const emit = (name, detail) => void events.dispatchEvent(new CustomEvent(name, { detail }));
 
 const loaderOrigin = () => (parent === window ? null : new URLSearchParams(location.search).get("host"));
 const ownKeyName = () => `aivax:${location.pathname}`;
 
 /** @param {import("../../widget/widget").FromChat} message */
-function tellLoader(message) {
+export function tellLoader(message) {
   const origin = loaderOrigin();
   if (origin) parent.postMessage(message, origin);
 }
 
 export const closeChat = () => tellLoader({ type: "aivax:close" });
 
+/** @param {import("../../widget/widget").ChatMessage} message */
+export function reportMessage(message) {
+  tellLoader({ type: "aivax:message", ...message });
+  emit("message", { ...message });
+}
+
+/** @param {import("../../widget/widget").WidgetError} error */
+export function reportError({ code, message }) {
+  tellLoader({ type: "aivax:error", code, message });
+  emit("error", { code, message });
+}
+
 /** @param {string} key */
 export function keepKey(key) {
   updateView({ key });
+  // Stored, a signed-in person's key would outlive their sign-in.
+  if (currentView().identity) return;
   if (loaderOrigin()) tellLoader({ type: "aivax:visitor", key });
   else localStorage.setItem(ownKeyName(), key);
 }
 
 export function forgetKey() {
-  updateView({ bubbles: [], uploads: [] });
+  updateView({ ...nextVisit(), uploads: [], key: "", isUnproven: Boolean(currentView().identity) });
   keepKey("");
 }
 
 export function meetHost() {
   if (/^\/embed\/preview\/?$/.test(location.pathname)) meetConsole();
   else if (loaderOrigin()) meetLoader();
-  else updateView({ key: localStorage.getItem(ownKeyName()) ?? "" });
+  else standAlone();
+}
+
+function standAlone() {
+  const readKey = () => meetVisitor(localStorage.getItem(ownKeyName()) ?? "", "");
+  addEventListener("storage", ({ key }) => key === ownKeyName() && readKey());
+  readKey();
+}
+
+/** @param {import("../../widget/widget").ToChat} message */
+function hear(message) {
+  switch (message?.type) {
+    case "aivax:visitor":
+      return meetVisitor(String(message.key ?? ""), String(message.identity ?? ""));
+    case "aivax:context":
+      return updateView({ context: String(message.text ?? "") });
+    case "aivax:tools":
+      return updateView({ tools: Array.isArray(message.tools) ? message.tools.filter(Boolean) : [] });
+    case "aivax:send":
+      if (!queueText(message.text)) reportError({ code: "not_sent", message: "Too many messages wait to be sent." });
+      return;
+    case "aivax:tool-result":
+      return emit("tool-result", message);
+    case "aivax:opened":
+      focusInput();
+      return emit("open");
+    case "aivax:closed":
+      return emit("close");
+  }
 }
 
 function meetLoader() {
   addEventListener("message", (event) => {
-    if (event.source !== parent || event.origin !== loaderOrigin()) return;
-    /** @type {import("../../widget/widget").ToChat} */
-    const message = event.data;
-    if (message?.type === "aivax:visitor") updateView({ key: String(message.key) });
-    if (message?.type === "aivax:opened") focusInput();
+    if (event.source === parent && event.origin === loaderOrigin()) hear(event.data);
   });
   addEventListener("keydown", (event) => {
     const closesSomethingElse = event.isComposing || document.querySelector(":popover-open, .aivax-recorder");
     if (event.key === "Escape" && !closesSomethingElse) closeChat();
   });
-  updateView({ hasLoader: true });
+  updateView({ hasLoader: !new URLSearchParams(location.search).has("inline") });
   tellLoader({ type: "aivax:ready" });
 }
 

@@ -1,3 +1,5 @@
+import type { ChatMessage, ToolDescription, WidgetError } from "../../widget/widget";
+
 /** The client parameters that a visitor's page needs. */
 export interface Look {
   pageTitle?: string | null;
@@ -64,8 +66,27 @@ export interface View {
   answering: boolean;
   offline: boolean;
   scrolledUp: boolean;
-  /** An anonymous visitor's key: "" for none, null until the loader has answered. */
+  /** The visitor's key: "" for none, null until the loader has answered. */
   key: string | null;
+  /** The host page's JWT, or "". */
+  identity: string;
+  /** Stands for the token's subject. Empty for an anonymous visitor. */
+  person: string;
+  /** The server has not accepted `identity` yet. */
+  isUnproven: boolean;
+  /** Goes up whenever the conversation on show is left for another. */
+  visit: number;
+  /** Goes up when that is because the person changed. */
+  departures: number;
+  /** Whether the server's state is about this visit, and not the last. */
+  isSynced: boolean;
+  context: string;
+  tools: ToolDescription[];
+  /** The confirmation card is showing. */
+  isAsking: boolean;
+  /** What scripts have asked to send. */
+  queued: string[];
+  /** Whether there is a loader that can close the chat. An inline chat has none. */
   hasLoader: boolean;
   isPreview: boolean;
   /** The code for attachments and voice, once something has needed it. */
@@ -80,13 +101,39 @@ export interface View {
   trouble: string;
 }
 
+export interface Change {
+  visit: number;
+  serial: number;
+  keep: number;
+  add: Bubble[];
+  /** The last few of `add`, as the host page is told of them. */
+  said: ChatMessage[];
+}
+
 export interface BridgeProps {
   connection: string;
   settings: { look: Look; strings: Record<string, string> } | null;
-  issuedKey: string;
-  change: { serial: number; keep: number; add: Bubble[] } | null;
-  refusal: { id: string } | null;
+  issued: { visit: number; identity: string; key: string } | null;
+  change: Change | null;
+  refusal: { id: string; visit: number } | null;
+  errors: (WidgetError & { id: string })[];
   answering: boolean;
-  onResume: (key: string) => void;
-  onSend: (id: string, text: string, key: string, fileIds: string[]) => void;
+  onResume: (visitor: object) => void;
+  onDescribe: (page: object) => void;
+  onSend: (message: object, visitor: object, page: object) => void;
+}
+
+export interface Outcome {
+  text: string;
+  failed: boolean;
+}
+
+export interface PageToolsProps {
+  connection: string;
+  /** The call that the turn waits for. Every tab sees it. */
+  call: { id: string; name: string; label: string } | null;
+  /** The last call that this tab has won. */
+  granted: { id: string; name: string; arguments: string } | null;
+  onClaim: (key: string, id: string, tab: string) => void;
+  onAnswer: (key: string, id: string, outcome: Outcome, page: object) => void;
 }

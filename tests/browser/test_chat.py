@@ -50,7 +50,7 @@ def test_a_refused_message_is_kept_and_an_ended_link_says_so(server, provider, p
     chat.say("One")
     expect(chat.answers).to_have_text(["Echo: One"])
     chat.say("Two")
-    expect(chat.problem).to_contain_text("reached the limit")
+    expect(chat.problem).to_contain_text("hourly message limit")
     expect(chat.input).to_have_value("Two")
     server.api.delete(f"{CLIENTS}/{client}").raise_for_status()
     expect(chat.find("h1")).to_have_text("This chat link has expired")

@@ -71,7 +71,7 @@ def test_a_failed_upload_leaves_the_chat_working_and_a_refused_message_keeps_its
     chat.say("Read this")
     expect(chat.find(".aivax-footer .aivax-note")).to_have_text("Sends when the upload finishes")
     held[0].continue_()
-    expect(chat.problem).to_contain_text("reached the limit")
+    expect(chat.problem).to_contain_text("hourly message limit")
     expect(chat.input).to_have_value("Read this")
     expect(chat.find(".aivax-upload-ready")).to_contain_text("notes.txt")
 
@@ -92,4 +92,4 @@ def test_an_anonymous_visitors_first_files_open_one_session(server, provider, ba
 
     second = open_widget(new_page(), shop)
     second.attach({"three.txt": b"Three"})
-    expect(second.find(".aivax-upload-failed")).to_contain_text("reached the limit")
+    expect(second.find(".aivax-upload-failed")).to_contain_text("Too many conversations")

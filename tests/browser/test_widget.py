@@ -59,7 +59,7 @@ def test_a_forwarded_address_counts_only_from_a_trusted_proxy(
         page = new_page(extra_http_headers={"X-Forwarded-For": address})
         chat = open_chat(page, f"{server.url}/embed/{client}")
         chat.say("Hi")
-        expect(chat.answers if admitted else chat.problem).to_contain_text("Echo" if admitted else "limit")
+        expect(chat.answers if admitted else chat.problem).to_contain_text("Echo" if admitted else "Too many")
 
 
 @pytest.mark.timeout(600)

@@ -10,7 +10,7 @@ from aivax_app.ui.chat import media_routes, routes
 from aivax_app.ui.chat.addresses import PREVIEW_PATH
 from aivax_app.ui.chat.page import chat_page
 from aivax_app.ui.chat.routes import page_headers
-from aivax_app.ui.chat.sockets import followers
+from aivax_app.ui.chat.sockets import claimants, followers
 from aivax_app.ui.chat.state import ChatState
 
 __all__ = ["PREVIEW_PATH", "add_pages", "allows", "head_components", "page_headers", "router"]
@@ -19,7 +19,7 @@ router = APIRouter(routes=[*routes.router.routes, *media_routes.router.routes])
 
 
 def add_pages(app: rx.App) -> None:
-    followers.app = app
+    followers.app = claimants.app = app
     for route in ("/chat/[chat_visitor_key]", "/embed/[chat_embedded_client]"):
         app.add_page(chat_page, route=route, title="Chat", on_load=ChatState.load)
 

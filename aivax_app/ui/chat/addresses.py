@@ -33,6 +33,9 @@ async def target_of(path: str) -> Target:
         opened = await sessions.by_visitor_key(name)
         return Target(opened.client, opened.session.id)
     client = await chat_clients.get(name)
-    if not client.parameters.allow_anonymous:
-        raise Forbidden("This chat client is not public: turn on allowAnonymous.", code="not_public")
+    if not (client.parameters.allow_anonymous or client.parameters.identity_secret):
+        raise Forbidden(
+            "This chat client is not public: turn on allowAnonymous, or set identitySecret.",
+            code="not_public",
+        )
     return Target(client, "")

@@ -53,20 +53,3 @@ class OnSession(rx.Component):
 
     connection: Var[str]
     on_session: rx.EventHandler[passthrough_event_spec(str)]
-
-
-class Bridge(rx.Component):
-    library = f"{_FOLDER}/bridge.js"
-    tag = "Bridge"
-
-    connection: Var[str]
-    settings: Var[Any]
-    issued_key: Var[str]
-    change: Var[Any]
-    refusal: Var[Any]
-    answering: Var[bool]
-    on_resume: rx.EventHandler[passthrough_event_spec(str)]
-    on_send: rx.EventHandler[passthrough_event_spec(str, str, str, list[str])]
-
-    def add_imports(self) -> Any:
-        return {"": f"{_FOLDER}/chat.css"}

@@ -5,10 +5,8 @@ from typing import Literal, NamedTuple
 
 from aivax_app.clients.feed import Change
 from aivax_app.clients.tables import TurnStatus
-from aivax_app.errors import AivaxError, NotAuthenticated, RateLimited, SessionFull, WorkerStopped
+from aivax_app.errors import AivaxError, NotAuthenticated, RateLimited, SessionFull, TooLarge, WorkerStopped
 from aivax_app.ui.chat.strings import Strings
-
-MAX_MESSAGE_LENGTH = 20_000
 
 
 class Notice(NamedTuple):
@@ -18,11 +16,14 @@ class Notice(NamedTuple):
 
 def of_error(error: AivaxError, strings: Strings, otherwise: str = "problem_other") -> Notice:
     if isinstance(error, RateLimited):
-        return Notice(strings["problem_rate_limited"].format(minutes=math.ceil(error.retry_after / 60)))
+        wording = strings.get(f"problem_{error.code}", strings["problem_rate_limited"])
+        return Notice(wording.format(minutes=math.ceil(error.retry_after / 60)))
     if isinstance(error, NotAuthenticated):
         return Notice(strings["problem_ended"], "forget")
     wording = strings.get(f"problem_{error.code}", strings[otherwise])
-    return Notice(wording.format(limit=MAX_MESSAGE_LENGTH), "reset" if isinstance(error, SessionFull) else "")
+    if error.code == TooLarge.code:
+        return Notice(wording.format(**error.details) if error.details else strings[otherwise])
+    return Notice(wording, "reset" if isinstance(error, SessionFull) else "")
 
 
 def of_change(change: Change, strings: Strings) -> Notice:

@@ -4,8 +4,10 @@ from typing import Any
 
 import reflex as rx
 
-from aivax_app.ui.chat.browser import Access, Bridge, OnDemand, script, text, view
+from aivax_app.ui.chat.bridge import bridge
+from aivax_app.ui.chat.browser import Access, OnDemand, script, text, view
 from aivax_app.ui.chat.icons import icon, icon_button
+from aivax_app.ui.chat.page_tools import page_tools
 from aivax_app.ui.chat.privacy import privacy_notice
 from aivax_app.ui.chat.state import ChatState
 from aivax_app.ui.chat.thread import logo, thread
@@ -16,16 +18,7 @@ _CONFIRM_ID = "aivax-confirm"
 def chat_page() -> rx.Component:
     ready = view("look", bool) & text("title")
     return rx.el.main(
-        Bridge.create(
-            connection=ChatState.connection,
-            settings=ChatState.settings,
-            issued_key=ChatState.issued_key,
-            change=ChatState.change,
-            refusal=ChatState.refusal,
-            answering=ChatState.answering,
-            on_resume=ChatState.resume,
-            on_send=ChatState.send,
-        ),
+        bridge(),
         Access.create(),
         rx.el.div(aria_live="polite", class_name="aivax-announcer"),
         rx.el.style(view("look?.customStyles")),
@@ -112,10 +105,15 @@ def _footer() -> rx.Component:
     )
     return rx.el.div(
         rx.cond(view("scrolledUp", bool), jump),
-        rx.cond(view("offline", bool), _notice("offline"), rx.cond(ChatState.problem, _problem())),
+        rx.cond(
+            view("offline", bool),
+            _notice("offline"),
+            rx.cond(view("isSynced", bool) & ChatState.problem, _problem()),
+        ),
         rx.cond(view("isPreview", bool) & view("outgoing", bool), _notice("preview")),
         rx.cond(view("trouble"), _trouble()),
         rx.cond(view("media", bool), OnDemand.create(part="Tools")),
+        page_tools(),
         _composer(),
         privacy_notice(),
         class_name="aivax-footer",

@@ -1,23 +1,68 @@
-"""Makes a message of what a page sent, whose types Reflex does not check."""
+"""Makes a turn of what a page sent, whose types Reflex does not check."""
 
-from aivax_app.clients import attachments
-from aivax_app.errors import InvalidInput, TooLarge
+import asyncio
+from typing import Annotated
+
+from pydantic import StringConstraints
+
+from aivax_app.clients import attachments, history, limits, page_offer, turns
+from aivax_app.clients.tables import ChatClient
+from aivax_app.errors import AivaxError, InvalidInput, WorkerStopped
 from aivax_app.messages import Message, Part
+from aivax_app.store.columns import storable
 from aivax_app.ui.chat.addresses import is_key
-from aivax_app.ui.chat.notices import MAX_MESSAGE_LENGTH
+from aivax_app.wire import Wire, parse
+
+MAX_MESSAGE_LENGTH = 20_000
+"""For a client with no `maxMessageLength`."""
+
+# Long enough for a stopped turn to end.
+_BUSY_SECONDS = 3
+
+_Id = Annotated[str, StringConstraints(pattern=r"^[ -~]{1,200}$")]
 
 
-def check_message(text: object, file_ids: object) -> None:
-    if not isinstance(file_ids, list) or not all(is_key(file_id) for file_id in file_ids):
-        raise InvalidInput("A message's files are a list of ids.")
-    if not isinstance(text, str) or not (text.strip() or file_ids):
+class Outgoing(Wire):
+    id: _Id
+    text: object
+    file_ids: list[_Id]
+
+
+def checked(message: object, client: ChatClient) -> Outgoing:
+    outgoing = parse(Outgoing, message)
+    if not isinstance(outgoing.text, str) or not (outgoing.text.strip() or outgoing.file_ids):
         raise InvalidInput("A message needs text or a file.")
-    if len(text) > MAX_MESSAGE_LENGTH:
-        raise TooLarge("The message is too long.")
+    limits.check_length(outgoing.text, client.limits.max_message_length or MAX_MESSAGE_LENGTH)
+    return outgoing
 
 
-async def message_of(session_id: str, text: str, file_ids: list[str]) -> Message:
-    if not file_ids:
+async def offer_of(page: object) -> tuple[page_offer.Offer, list[InvalidInput]]:
+    if not isinstance(page, dict) or not (tab := page.get("tab")) or not is_key(tab):
+        raise InvalidInput("A page names its tab.")
+    return await asyncio.to_thread(page_offer.read, tab, page.get("context", ""), page.get("tools"))
+
+
+async def deliver(session_id: str, outgoing: Outgoing, offer: page_offer.Offer) -> None:
+    """Raises only if the message is not in the history. Any later failure reaches the page by the feed."""
+    prompt = offer.prompt([await _message_of(session_id, outgoing)], key=outgoing.id)
+    try:
+        started = await turns.start(session_id, prompt, wait=_BUSY_SECONDS)
+    except AivaxError:
+        # A message that is sent again after a lost connection can find its own turn in the way.
+        if await history.holds(session_id, outgoing.id):
+            return
+        raise
+    try:
+        await started.result()
+    except WorkerStopped:
+        raise
+    except AivaxError:
+        return
+
+
+async def _message_of(session_id: str, outgoing: Outgoing) -> Message:
+    text = storable(str(outgoing.text))
+    if not outgoing.file_ids:
         return Message(role="user", content=text)
-    files = await attachments.parts_for(session_id, file_ids)
+    files = await attachments.parts_for(session_id, outgoing.file_ids)
     return Message(role="user", content=[Part.of(text), *files] if text.strip() else files)

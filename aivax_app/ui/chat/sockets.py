@@ -22,7 +22,7 @@ class Followers:
             earlier.cancel()
         task = self._tasks[socket_id] = asyncio.create_task(work())
         try:
-            while not task.done() and self._is_open(socket_id):
+            while not task.done() and self.is_open(socket_id):
                 await asyncio.wait([task], timeout=_CHECK_SECONDS)
             if task.done() and not task.cancelled():
                 task.result()
@@ -31,9 +31,10 @@ class Followers:
             if self._tasks.get(socket_id) is task:
                 del self._tasks[socket_id]
 
-    def _is_open(self, socket_id: str) -> bool:
+    def is_open(self, socket_id: str) -> bool:
         namespace = self.app.event_namespace
         return namespace is not None and socket_id in namespace.sid_to_token
 
 
 followers = Followers()
+claimants = Followers()

@@ -1,26 +1,29 @@
 """One open chat page. Any socket can call these handlers, so each checks the visitor's key itself."""
 
 import asyncio
+import json
 from collections.abc import Awaitable, Callable
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from typing import Any
 
 import reflex as rx
 
 from aivax_app.clients import feed, sessions, turns
-from aivax_app.clients.tables import TurnStatus
-from aivax_app.errors import AivaxError, NotAuthenticated, WorkerStopped
+from aivax_app.clients.tables import ChatSession, TurnStatus
+from aivax_app.errors import AivaxError, InvalidInput, NotAuthenticated
 from aivax_app.store.secrets import random_token
-from aivax_app.ui.chat import notices
-from aivax_app.ui.chat.addresses import is_key, is_preview, target_of
+from aivax_app.ui.chat import notices, sending, visitors
+from aivax_app.ui.chat.addresses import Target, is_key, is_preview, target_of
 from aivax_app.ui.chat.bubbles import Bubble, ToolStep, bubbles_of, look_of, tool_step
-from aivax_app.ui.chat.sending import check_message, message_of
 from aivax_app.ui.chat.sockets import followers
 from aivax_app.ui.chat.strings import Strings, for_page, strings_for
+from aivax_app.ui.chat.visitors import Visitor
 from aivax_app.ui.markdown_drafts import render_draft
+from aivax_app.wire import parse
 
-# Long enough for a stopped turn to end, or for a resent message to be recognised by its page.
-_BUSY_SECONDS = 3
+# How many of a conversation's last messages a page can tell its host about, after a lost connection.
+_RECENT_MESSAGES = 10
+_RECENT_ERRORS = 40
 _DRAFT_PAUSE_SECONDS = 0.05
 
 
@@ -28,9 +31,11 @@ class ChatState(rx.State):
     connection: rx.Field[str] = rx.field("")
     settings: rx.Field[dict[str, Any] | None] = rx.field(None)
     closed: rx.Field[str] = rx.field("")
-    issued_key: rx.Field[str] = rx.field("")
+    issued: rx.Field[dict[str, Any] | None] = rx.field(None)
     change: rx.Field[dict[str, Any] | None] = rx.field(None)
     refusal: rx.Field[dict[str, Any] | None] = rx.field(None)
+    errors: rx.Field[list[dict[str, Any]]] = rx.field(default_factory=list)
+    call: rx.Field[dict[str, str] | None] = rx.field(None)
     problem: rx.Field[str] = rx.field("")
     remedy: rx.Field[str] = rx.field("")
     answering: rx.Field[bool] = rx.field(False)
@@ -43,6 +48,10 @@ class ChatState(rx.State):
 
     _language: str | None = None
     _session_id: str = ""
+    _visit: int = -1
+    _page: str = '{"tab": "unnamed"}'
+    _told: tuple[str, ...] = ()
+    _standing: notices.Notice = notices.Notice()
     _shown: int = 0
     _image_origins: tuple[str, ...] = ()
     _serial: int = 0
@@ -61,33 +70,53 @@ class ChatState(rx.State):
         self.connection = "" if self.closed else self.router.session.session_id
 
     @rx.event(background=True, temporal=True)
-    async def resume(self, key: str) -> None:
+    async def resume(self, visitor: dict[str, Any]) -> None:
         """Sends the whole conversation, then keeps the page up to date."""
-        await followers.run(self.router.session.session_id, lambda: self._follow(key))
+        with suppress(InvalidInput):
+            who = parse(Visitor, visitor)
+            await followers.run(self.router.session.session_id, lambda: self._follow(who))
+
+    @rx.event(temporal=True)
+    async def describe(self, page: dict[str, Any]) -> None:
+        """Takes the host page's context and tools, for a retry, and says what is wrong with them."""
+        with suppress(InvalidInput):
+            _, problems = await sending.offer_of(page)
+            self._page = json.dumps(page)
+            for problem in problems:
+                if problem.message not in self._told:
+                    self._tell_host(problem.code, problem.message)
+            self._told = tuple(problem.message for problem in problems)
 
     @rx.event(background=True, temporal=True)
-    async def send(self, message_id: str, text: str, key: str, file_ids: list[str]) -> None:
-        if not message_id or not is_key(message_id):
+    async def send(self, message: dict[str, Any], visitor: dict[str, Any], page: dict[str, Any]) -> None:
+        """It brings all that it needs, since a background event may overtake any other."""
+        try:
+            who = parse(Visitor, visitor)
+        except InvalidInput:
             return
         try:
-            check_message(text, file_ids)
+            target = await target_of(self.router.url.path)
+            offer, _ = await sending.offer_of(page)
             async with self:
-                session_id = await self._session_for(key or self.issued_key) or await self._open_session()
-            prompt = turns.Prompt(
-                messages=[await message_of(session_id, text, file_ids)], client_key=message_id
-            )
-            await _raise_if_refused(await turns.start(session_id, prompt, wait=_BUSY_SECONDS))
+                if not self._enter(who):
+                    return
+                self._standing = notices.Notice()
+                outgoing = sending.checked(message, target.client)
+                session_id = await self._session_for(target, who) or await self._open_session(target, who)
+            await sending.deliver(session_id, outgoing, offer)
         except Exception as error:
             expected = isinstance(error, AivaxError)
             async with self:
-                self.refusal = {"id": message_id, "attempt": random_token()}
-                self._report(error if expected else AivaxError(""))
+                if self._enter(who) and isinstance(message, dict) and is_key(message.get("id")):
+                    self.refusal = {"id": message["id"], "visit": who.visit, "attempt": random_token()}
+                    self._report(error if expected else AivaxError(""))
             if not expected:
                 raise
 
     @rx.event(temporal=True)
     async def retry(self) -> None:
-        await self._act(lambda session_id: turns.start(session_id, turns.Prompt(), wait=0))
+        offer, _ = await sending.offer_of(json.loads(self._page))
+        await self._act(lambda session_id: turns.start(session_id, offer.prompt([]), wait=0))
 
     @rx.event(temporal=True)
     async def stop(self) -> None:
@@ -104,64 +133,87 @@ class ChatState(rx.State):
         except AivaxError as error:
             self._report(error)
 
-    async def _session_for(self, key: str) -> str:
-        """Empty for an anonymous visitor who has not written yet."""
-        if not is_key(key):
-            raise sessions.expired()
-        target = await target_of(self.router.url.path)
-        if target.session_id or not key:
-            return target.session_id
-        opened = await sessions.by_visitor_key(key)
-        if opened.client.id != target.client.id:
-            raise sessions.expired()
-        return opened.session.id
+    def _enter(self, who: Visitor) -> bool:
+        """Forgets the last person if this is another. False if this one has left already."""
+        if who.visit > self._visit:
+            self._visit, self._session_id, self._shown = who.visit, "", 0
+            self.issued = self.change = self.refusal = None
+            self._show_idle(notices.Notice())
+        return who.visit == self._visit
 
-    async def _open_session(self) -> str:
-        target = await target_of(self.router.url.path)
+    async def _session_for(self, target: Target, who: Visitor) -> str:
+        if who.identity:
+            return self._issue(await visitors.signed_in(target, who.identity), who)
+        # A first message may be sent again before the page has learnt the key that it earned.
+        pending = self.issued["key"] if self.issued and not self.issued["identity"] else ""
+        return await visitors.session_of(target, who.key or pending)
+
+    async def _open_session(self, target: Target, who: Visitor) -> str:
         # Reflex copies this from the ASGI scope, where the trusted-proxy setting has been applied.
         address = self.router.headers.raw_headers["asgi-scope-client"]
-        session = await sessions.create_anonymous(target.client.id, address)
-        self.issued_key = session.visitor_key
+        return self._issue(await sessions.create_anonymous(target.client.id, address), who)
+
+    def _issue(self, session: ChatSession, who: Visitor) -> str:
+        self.issued = {"visit": who.visit, "identity": who.identity, "key": session.visitor_key}
         return session.id
 
-    async def _follow(self, key: str) -> None:
+    async def _follow(self, who: Visitor) -> None:
         try:
             async with self:
-                if key == self.issued_key:
-                    self.issued_key = ""
+                if not self._enter(who):
+                    return
+                if self.issued and who.key == self.issued["key"]:
+                    self.issued = None
                 self._session_id = ""
-                session_id = self._session_id = await self._session_for(key)
+                session_id = await self._session_for(await target_of(self.router.url.path), who)
+                if who.identity:
+                    # The page resumes again, with the key that this has earned.
+                    return
+                self._session_id = session_id
                 if not session_id:
-                    self._show_bubbles([], replace=True)
-                    self._show_idle(notices.Notice())
+                    self._show_bubbles([], [], replace=True)
+                    self._show_idle(self._standing)
                     return
             async with aclosing(feed.follow(session_id)) as updates:
+                is_first = True
                 async for update in updates:
                     if isinstance(update, feed.Change):
-                        await self._show_change(update)
+                        await self._show_change(update, who, is_first=is_first)
+                        is_first = False
                     else:
                         await self._show_draft(update)
                         await asyncio.sleep(_DRAFT_PAUSE_SECONDS)
         except AivaxError as error:
             async with self:
+                if who.identity or not self._shown:
+                    self._show_bubbles([], [], replace=True)
                 self._show_idle(notices.Notice())
                 self._report(error)
 
-    async def _show_change(self, change: feed.Change) -> None:
+    async def _show_change(self, change: feed.Change, who: Visitor, *, is_first: bool) -> None:
         parameters = change.client.parameters
         strings = strings_for(parameters.language_code, self.router.headers.accept_language)
         bubbles = await asyncio.to_thread(
             bubbles_of, change.messages, strings, parameters.allowed_image_origins
         )
         settings = {"look": look_of(parameters), "strings": for_page(strings)}
+        notice = notices.of_change(change, strings)
         async with self:
+            if not self._enter(who):
+                return
             if settings != self.settings:
                 self.settings, self._language = settings, parameters.language_code
             self._image_origins = tuple(parameters.allowed_image_origins)
-            self._show_bubbles(bubbles, replace=change.replace)
-            self._show_idle(notices.of_change(change, strings))
-            self.answering = change.status == TurnStatus.RUNNING
+            if change.error_code and not is_first and notice.text not in ("", self.problem):
+                self._tell_host(change.error_code, notice.text)
+            self._show_bubbles(bubbles, change.messages, replace=change.replace)
+            # The message that opened this session may have been refused a moment ago.
+            self._show_idle(self._standing if is_first and self._standing.text else notice)
+            self.answering = change.status == TurnStatus.RUNNING or change.awaits_page
             self.can_regenerate = change.status in (TurnStatus.DONE, TurnStatus.STOPPED)
+            if call := change.call:
+                label = tool_step(feed.ToolUse(call.name, done=False, failed=False), strings)["name"]
+                self.call = {"id": call.id, "name": call.name, "label": label}
 
     async def _show_draft(self, draft: feed.Draft) -> None:
         html = await asyncio.to_thread(render_draft, draft.text, self._image_origins)
@@ -175,33 +227,43 @@ class ChatState(rx.State):
             self.status = strings.get(f"model_{model.phase}", "") if model else working
             self.percent = model.percent if model and model.percent is not None else -1
 
-    def _show_bubbles(self, bubbles: list[Bubble], *, replace: bool) -> None:
+    def _show_bubbles(self, bubbles: list[Bubble], messages: list[feed.Said], *, replace: bool) -> None:
         keep = 0 if replace else self._shown
         self._shown = keep + len(bubbles)
         self._serial += 1
-        self.change = {"serial": self._serial, "keep": keep, "add": bubbles}
+        said = [{"id": one.id, "role": one.role, "text": one.text} for one in messages[-_RECENT_MESSAGES:]]
+        self.change = {
+            "visit": self._visit,
+            "serial": self._serial,
+            "keep": keep,
+            "add": bubbles,
+            "said": said,
+        }
 
     def _show_idle(self, notice: notices.Notice) -> None:
         self.problem, self.remedy = notice
+        self.call, self._standing = None, notices.Notice()
         self.answering = self.can_regenerate = False
         self.draft_html = self.draft_reasoning = self.status = ""
         self.draft_tools, self.percent = [], -1
 
     def _report(self, error: AivaxError) -> None:
+        notice = notices.of_error(error, self._strings())
+        self._tell_host(error.code, error.message if error.code.startswith("identity_") else notice.text)
         if isinstance(error, NotAuthenticated) and self.router.url.path.startswith("/chat/"):
             self.closed = "link_expired"
         else:
-            self.problem, self.remedy = notices.of_error(error, self._strings())
+            self.problem, self.remedy = notice
+            # Once the visitor is known, a notice about who they are has had its day.
+            if not (error.code.startswith("identity_") or isinstance(error, NotAuthenticated)):
+                self._standing = notice
+
+    def _tell_host(self, code: str, message: str) -> None:
+        """A list, because React folds updates that arrive together."""
+        self.errors = [
+            *self.errors[-_RECENT_ERRORS:],
+            {"id": random_token(), "code": code, "message": message},
+        ]
 
     def _strings(self) -> Strings:
         return strings_for(self._language, self.router.headers.accept_language)
-
-
-async def _raise_if_refused(started: turns.Started) -> None:
-    """A worker refuses a message after it is stored. Any other failure reaches the page through the feed."""
-    try:
-        await started.result()
-    except WorkerStopped:
-        raise
-    except AivaxError:
-        return

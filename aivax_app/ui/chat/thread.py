@@ -22,7 +22,7 @@ def thread() -> rx.Component:
             rx.el.div(rx.foreach(bubbles, _message), role="log", aria_live="off"),
             earlier_feedback(),
             rx.cond(outgoing, _outgoing()),
-            rx.cond(ChatState.answering, _draft()),
+            rx.cond(view("answering", bool), _draft()),
             rx.cond(view("bubbles.at(-1)?.role") == "user", _regenerate()),
             class_name="aivax-thread",
         ),
@@ -208,4 +208,4 @@ def _regenerate() -> rx.Component:
     button = icon_button(
         "again", text("regenerate"), "aivax-icon-button aivax-regenerate", on_click=ChatState.retry
     )
-    return rx.cond(ChatState.can_regenerate & ~view("outgoing", bool), button)
+    return rx.cond(ChatState.can_regenerate & view("isSynced", bool) & ~view("outgoing", bool), button)

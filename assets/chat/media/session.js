@@ -34,11 +34,16 @@ let opening = null;
 /** Files that are chosen together share one new session. */
 export async function openSession() {
   if (currentView().isPreview) throw new Refusal({ error: say("preview"), canRetry: false });
+  // A signed-in visitor's files never go to an anonymous session.
+  while (currentView().isUnproven && !currentView().isSynced) await new Promise((later) => setTimeout(later, 100));
+  if (currentView().identity && !sessionPath()) throw new Refusal({ error: say("problem_identity_invalid"), canRetry: true });
   // A first message that is on its way opens the session itself.
   while (!sessionPath() && currentView().outgoing) await new Promise((later) => setTimeout(later, 100));
   if (sessionPath()) return;
+  const { visit } = currentView();
   opening ??= post(`${pagePath()}/sessions`)
-    .then(async (reply) => keepKey((await reply.json()).key))
+    .then((reply) => reply.json())
+    .then(({ key }) => void (currentView().visit === visit && keepKey(key)))
     .finally(() => (opening = null));
   await opening;
 }

@@ -79,9 +79,9 @@ class Clients(ConsoleState):
         if old.merged(changes).custom_scripts != old.custom_scripts and not self._can(Role.ADMIN):
             raise Forbidden("Only an admin may change custom JavaScript.")
         # Refused even if it is the stored one, or this would tell a right guess from a wrong one.
-        if changes and "identity_secret" in changes.model_fields_set and not self._can(Role.ADMIN):
-            if changes.identity_secret != (old.identity_secret and MASK):
-                raise Forbidden("Only an admin may change the identity secret.")
+        masked = old.model_copy(update={"identity_secret": old.identity_secret and MASK})
+        if masked.merged(changes).identity_secret != masked.identity_secret and not self._can(Role.ADMIN):
+            raise Forbidden("Only an admin may change the identity secret.")
 
     async def _stored(self) -> ChatClient | None:
         return None if self._record_id() == paths.NEW else await chat_clients.get(self._record_id())

@@ -1,0 +1,25 @@
+// What scripts ask to send waits here for its turn.
+import { useEffect } from "react";
+import { sendText } from "./composer.js";
+import { currentView, updateView, useView } from "./view.js";
+
+const MAX_QUEUED = 20;
+
+/**
+ * Sends `text` when the chat is free. False if it is blank, or too many wait already.
+ * @param {unknown} text
+ */
+export function queueText(text) {
+  const { queued } = currentView();
+  if (typeof text !== "string" || !text.trim() || queued.length >= MAX_QUEUED) return false;
+  updateView({ queued: [...queued, text] });
+  return true;
+}
+
+export function useOutbox() {
+  const { queued, isSynced, answering, isAsking, outgoing } = useView();
+  useEffect(() => {
+    const next = currentView().queued[0];
+    if (next && isSynced && !isAsking && sendText(next)) updateView({ queued: currentView().queued.slice(1) });
+  }, [queued, isSynced, answering, isAsking, outgoing]);
+}
