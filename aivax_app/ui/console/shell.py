@@ -13,6 +13,11 @@ from aivax_app.ui.console.language import t
 from aivax_app.ui.console.state import ConsoleState, has_role
 
 _MENU = "console-menu"
+# The navigation's groups, each with the last word of its pages' addresses. Other pages are settings.
+_DAILY = ("console", "inbox", "conversations", "people")
+_ASSISTANT = ("clients", "gateways", "playground", "knowledge", "skills")
+
+Part = Callable[[], rx.Component]
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,10 @@ class Page:
     on_load: Any
     # A page with an icon is listed in the navigation, for the roles that may load it.
     icon: str = ""
+    # What follows its name in the navigation, such as a count.
+    badge: Part | None = None
+    # What it adds above the content of every page, such as a banner or a notifier.
+    everywhere: Part | None = None
 
     @property
     def role(self) -> Role:
@@ -36,10 +45,27 @@ def brand() -> rx.Component:
 def _navigation_link(page: Page, current: Page) -> rx.Component:
     inside = page.route != paths.HOME and current.route.startswith(f"{page.route}/")
     here = {"aria-current": "page"} if page is current or inside else {}
+    badge = [page.badge()] if page.badge else []
     return rx.cond(
         has_role(page.role),
-        parts.link(parts.icon(page.icon), t(page.title), to=page.route, custom_attrs=here),
+        parts.link(parts.icon(page.icon), t(page.title), *badge, to=page.route, custom_attrs=here),
     )
+
+
+def _navigation(pages: list[Page], current: Page) -> list[rx.Component]:
+    listed = {page.route.rpartition("/")[2]: page for page in pages if page.icon}
+    daily = [listed.pop(name) for name in _DAILY if name in listed]
+    assistant = [listed.pop(name) for name in _ASSISTANT if name in listed]
+
+    def group(title: str, members: list[Page]) -> rx.Component:
+        links = [_navigation_link(page, current) for page in members]
+        return rx.el.div(rx.el.p(title, aria_hidden="true"), *links, role="group", aria_label=title)
+
+    return [
+        *(_navigation_link(page, current) for page in daily),
+        group(t("Assistant"), assistant),
+        group(t("Settings"), list(listed.values())),
+    ]
 
 
 def _menu_button() -> rx.Component:
@@ -98,7 +124,7 @@ def framed(page: Page, pages: list[Page]) -> rx.Component:
             _menu_button(),
             brand(),
             rx.el.nav(
-                *(_navigation_link(other, page) for other in pages if other.icon),
+                *_navigation(pages, page),
                 aria_label=t("Console"),
                 id=_MENU,
                 custom_attrs={"popover": "auto"},
@@ -107,6 +133,7 @@ def framed(page: Page, pages: list[Page]) -> rx.Component:
             class_name="sidebar",
         ),
         rx.el.main(
+            *(rx.cond(has_role(other.role), other.everywhere()) for other in pages if other.everywhere),
             browser.Loaded.create(
                 rx.cond(ConsoleState.failure, failure, page.content()),
                 path=ConsoleState.shown,
