@@ -38,6 +38,8 @@ class Member:
     id: str
     email: str
     role: Role
+    # What colleagues and visitors see. Never empty for a stored member.
+    name: str = ""
 
 
 class Account(SQLModel, table=True):
@@ -45,13 +47,14 @@ class Account(SQLModel, table=True):
 
     id: str = primary_id()
     email: str = text(unique=True)
+    name: str | None = text(None)
     role: str = text()
     password_hash: str = text()
     created_at: datetime = created()
 
     @property
     def member(self) -> Member:
-        return Member(self.id, self.email, Role(self.role))
+        return Member(self.id, self.email, Role(self.role), self.name or self.email.partition("@")[0])
 
 
 def plain_email(email: str) -> str:

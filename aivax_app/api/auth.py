@@ -7,7 +7,7 @@ from typing import Annotated
 from fastapi import Depends, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
-from aivax_app.accounts import keys
+from aivax_app.accounts import audit, keys
 from aivax_app.clients import sessions
 from aivax_app.errors import Forbidden, NotAuthenticated
 
@@ -20,7 +20,9 @@ async def _any_key(
     secret = bearer.credentials if bearer else _given_another_way(request)
     if not secret:
         raise NotAuthenticated("Send an API key, as Authorization: Bearer KEY.")
-    return await keys.authenticate(secret.strip())
+    key = await keys.authenticate(secret.strip())
+    audit.act_as(audit.Actor("key", key.id, key.label))
+    return key
 
 
 def _given_another_way(request: Request) -> str | None:

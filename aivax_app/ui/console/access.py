@@ -31,6 +31,7 @@ async def allows(state: rx.State, event: Event) -> bool:
         console.reset()
         if member:
             console._member, console.email, console.role = member, member.email, member.role.value
+            console.member_name = member.name
     if framework:
         return True
 

@@ -6,7 +6,7 @@ from uuid import UUID
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse, StreamingResponse
 
-from aivax_app.accounts import logins
+from aivax_app.accounts import audit, logins
 from aivax_app.accounts.staff import Role
 from aivax_app.api.bodies import limited
 from aivax_app.errors import Forbidden, NotAuthenticated
@@ -73,3 +73,4 @@ async def _admit(request: Request, role: Role) -> None:
         raise NotAuthenticated(t("Sign in again."))
     if not member.role.includes(role):
         raise Forbidden(t("Your role does not allow this."))
+    audit.act_as(member)

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Request
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, ValidationError
 
-from aivax_app.accounts import logins, staff
+from aivax_app.accounts import links, logins, staff  # noqa: F401
 from aivax_app.errors import AivaxError, Forbidden, InvalidInput, RateLimited, TooLarge
 from aivax_app.ui import same_host
 from aivax_app.ui.console import paths

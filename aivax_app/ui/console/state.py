@@ -11,6 +11,7 @@ from uuid import uuid4
 
 import reflex as rx
 
+from aivax_app.accounts import audit
 from aivax_app.accounts.staff import Member, Role
 from aivax_app.errors import AivaxError, InvalidInput
 from aivax_app.settings import settings
@@ -23,6 +24,7 @@ Handler = TypeVar("Handler", bound=Callable[..., Awaitable[Any]])
 
 class ConsoleState(rx.State):
     email: rx.Field[str] = rx.field("")
+    member_name: rx.Field[str] = rx.field("")
     role: rx.Field[str] = rx.field("")
     # The page whose data the state holds, and why it could not be loaded, if so.
     shown: rx.Field[str] = rx.field("")
@@ -72,6 +74,7 @@ def _opened_to(
     def decorate(handler: Handler) -> Handler:
         @wraps(handler)
         async def guarded(self: ConsoleState, *args: Any, **kwargs: Any) -> Any:
+            audit.act_as(self._member or audit.SERVER)
             try:
                 result = await handler(self, *args, **kwargs)
             except AivaxError as error:
