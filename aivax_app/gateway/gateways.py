@@ -11,7 +11,7 @@ from sqlalchemy import delete as sql_delete
 from sqlalchemy.exc import IntegrityError
 from sqlmodel import SQLModel, col, select
 
-from aivax_app import masks
+from aivax_app import alerts, masks, revisions  # noqa: F401
 from aivax_app.errors import Conflict, NotFound
 from aivax_app.gateway.parameters import GatewayParameters
 from aivax_app.gateway.skill_table import Skill

@@ -11,6 +11,7 @@ SKILLS = f"{HOME}/skills"
 FILES = f"{HOME}/files"
 EMBEDDINGS = f"{HOME}/embeddings"
 KEYS = f"{HOME}/keys"
+NOTIFICATIONS = f"{HOME}/notifications"
 
 # Stands for the id in the address of a record that is not saved yet.
 NEW = "new"

@@ -11,6 +11,7 @@ from aivax_app.ui.console.pages import (
     knowledge_documents,
     knowledge_search,
     knowledge_sources,
+    notifications,
     skills,
     transcript,
 )
@@ -27,5 +28,6 @@ PAGES = [
     *knowledge_sources.PAGES,
     *knowledge_search.PAGES,
     *embeddings.PAGES,
+    *notifications.PAGES,
     *keys.PAGES,
 ]

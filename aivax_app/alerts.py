@@ -1,0 +1,102 @@
+"""Trouble that staff should hear of. Each alert is raised once: in the console, and to the webhook."""
+
+from datetime import UTC, datetime, time, timedelta
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import delete, update
+from sqlmodel import SQLModel, col, select
+
+from aivax_app import notifications
+from aivax_app.store.columns import counter, json_object, now, text
+from aivax_app.store.database import Db, after_commit, lock_name, reads, writes
+
+WARNING_PERCENT = 80
+FAILURES_IN_A_ROW = 3
+_FAILURES_LAPSE = timedelta(hours=24)
+
+
+class Kind(StrEnum):
+    """Also the name of its webhook event."""
+
+    TOKENS = "client.tokens_low"
+    FAILURES = "gateway.failing"
+
+
+class Alert(SQLModel, table=True):
+    kind: str = text(primary_key=True)
+    # A chat client or a gateway.
+    subject_id: str = text(primary_key=True)
+    details: dict[str, Any] = json_object()
+    occurrences: int = counter()
+    # None while there have been too few occurrences.
+    raised_at: datetime | None = None
+    dismissed: bool = False
+    lapses_at: datetime
+
+
+@reads
+def active(db: Db) -> list[Alert]:
+    shown = col(Alert.raised_at).is_not(None), ~col(Alert.dismissed), Alert.lapses_at > now()
+    return list(db.exec(select(Alert).where(*shown).order_by(col(Alert.raised_at))))
+
+
+@writes
+def dismiss(db: Db, kind: str, subject_id: str) -> None:
+    db.exec(update(Alert).filter_by(kind=kind, subject_id=subject_id).values(dismissed=True))
+
+
+@writes
+def clear(db: Db, subject_id: str) -> None:
+    """Its trouble is over, and may be raised anew."""
+    lock_name(db, f"alerts:{subject_id}")
+    db.exec(delete(Alert).filter_by(subject_id=subject_id))
+
+
+def tokens_used(db: Db, client_id: str, name: str, used: int, limit: int | None) -> None:
+    if limit is None or used * 100 < limit * WARNING_PERCENT:
+        return
+    midnight = datetime.combine(now().date() + timedelta(days=1), time(), UTC)
+    alert = _occurred(db, Kind.TOKENS, client_id, midnight)
+    alert.details = {"clientId": client_id, "name": name, "tokensToday": used, "tokensPerDay": limit}
+    _raise_once(db, alert, f"The chat client {name} has used {used:,} of its {limit:,} tokens for today.")
+
+
+@writes
+def provider_failed(db: Db, gateway_id: str, name: str, cause: str) -> None:
+    alert = _occurred(db, Kind.FAILURES, gateway_id, now() + _FAILURES_LAPSE)
+    alert.details = {
+        "gatewayId": gateway_id,
+        "name": name,
+        "failures": alert.occurrences,
+        "cause": cause[:300],
+    }
+    if alert.occurrences >= FAILURES_IN_A_ROW:
+        _raise_once(db, alert, f"The gateway {name} has failed {alert.occurrences} times in a row.")
+
+
+async def provider_answered(gateway_id: str) -> None:
+    # Read first, so that a healthy gateway's answers cost no write.
+    if await _has_failed(gateway_id):
+        await clear(gateway_id)
+
+
+@reads
+def _has_failed(db: Db, gateway_id: str) -> bool:
+    return db.get(Alert, (Kind.FAILURES, gateway_id)) is not None
+
+
+def _occurred(db: Db, kind: Kind, subject_id: str, lapses_at: datetime) -> Alert:
+    lock_name(db, f"alerts:{subject_id}")
+    db.exec(delete(Alert).filter_by(kind=kind, subject_id=subject_id).where(col(Alert.lapses_at) <= now()))
+    alert = db.get(Alert, (kind, subject_id)) or Alert(kind=kind, subject_id=subject_id, lapses_at=lapses_at)
+    alert.occurrences += 1
+    alert.lapses_at = lapses_at
+    db.add(alert)
+    return alert
+
+
+def _raise_once(db: Db, alert: Alert, sentence: str) -> None:
+    if alert.raised_at is None:
+        alert.raised_at = now()
+        after_commit(db, lambda: notifications.notify(alert.kind, alert.details, sentence))

@@ -1,0 +1,88 @@
+"""The webhook that hears of alerts and of visitors who ask for a person."""
+
+from typing import Any
+
+import reflex as rx
+
+from aivax_app import notifications, outbound
+from aivax_app.accounts.staff import Role
+from aivax_app.errors import AivaxError
+from aivax_app.ui.console import browser, fields, parts, paths
+from aivax_app.ui.console.language import t
+from aivax_app.ui.console.shell import Page
+from aivax_app.ui.console.state import ConsoleState, loads, needs, saves
+from aivax_app.wire import invalid_field, parse
+
+_ITEMS: list[fields.Item] = [
+    fields.Text(
+        "url",
+        "Webhook address",
+        "Gets a JSON POST for each event, signed with the hook key. Leave it empty to send nothing.",
+        placeholder="https://example.com/hooks/aivax",
+    )
+]
+
+
+class Notifications(ConsoleState):
+    tested: rx.Field[dict[str, str]] = rx.field(default_factory=dict)
+
+    @rx.event
+    @loads(Role.ADMIN)
+    async def load(self) -> None:
+        await self._fill()
+
+    @rx.event
+    @saves(Role.ADMIN)
+    async def save(self, submission: dict[str, Any]) -> None:
+        await notifications.set_address(_typed(submission))
+        await self._fill()
+        self._say(t("Saved"))
+
+    @rx.event(background=True)
+    @needs(Role.ADMIN)
+    async def test(self, submission: dict[str, Any]) -> None:
+        async with self:
+            try:
+                if not (url := _typed(submission)):
+                    raise invalid_field("url", t("Enter the webhook's address."))
+            except AivaxError as error:
+                self._refuse_form(error)
+                return
+            self.tested = {"state": "running"}
+        try:
+            await notifications.send_test(url)
+            failure = None
+        except outbound.FetchFailed as error:
+            failure = str(error)
+        async with self:
+            self.tested = {"state": "bad", "text": failure} if failure else {"state": "good"}
+
+    async def _fill(self) -> None:
+        self.tested = {}
+        self.form = fields.to_draft(_ITEMS, {"url": await notifications.address()})
+
+
+def _typed(submission: dict[str, Any]) -> str | None:
+    return parse(notifications.Webhook, fields.from_draft(_ITEMS, submission["values"])).url
+
+
+def _page() -> rx.Component:
+    state = Notifications.tested["state"]
+    about = t("Hear when a visitor asks for a person, a daily cap is near or a provider keeps failing.")
+    test = browser.DraftButton.create(t("Send a test"), busy=state == "running", on_press=Notifications.test)
+    return parts.stack(
+        parts.heading(t("Notifications"), about=about),
+        parts.draft(
+            parts.field_grid(_ITEMS),
+            parts.actions(test),
+            rx.cond(state == "good", parts.callout(t("The webhook accepted the test."), tone="good")),
+            rx.cond(state == "bad", parts.callout(Notifications.tested["text"], tone="bad")),
+            browser.Submit.create(label=t("Save"), unsaved_label=t("Unsaved changes")),
+            on_save=Notifications.save,
+            leave_warning=t("Leave without saving your changes?"),
+            class_name="card stack",
+        ),
+    )
+
+
+PAGES = [Page(paths.NOTIFICATIONS, "Notifications", _page, Notifications.load, icon="bell")]
