@@ -1,30 +1,17 @@
 """What visitors think of answers: a thumb up or down, with an optional comment."""
 
-from datetime import datetime
-
 from sqlalchemy import delete
-from sqlmodel import SQLModel, col, select
+from sqlmodel import col, select
 
 from aivax_app.clients import history, sessions
 from aivax_app.clients.tables import SessionMessage
 from aivax_app.errors import Forbidden, InvalidInput, NotFound
-from aivax_app.store.columns import created, now, text
+from aivax_app.logs.tables import Feedback
+from aivax_app.store.columns import now
 from aivax_app.store.database import Db, insert, reads, writes
 
 RATINGS = ("up", "down")
 MAX_COMMENT_LENGTH = 2000
-
-
-class Feedback(SQLModel, table=True):
-    """Its ids are no foreign keys: like a log, it outlives its message, session and client."""
-
-    message_id: str = text(primary_key=True)
-    client_id: str = text(index=True)
-    person_id: str = text(index=True)
-    conversation_token: str = text(index=True)
-    rating: str = text()
-    comment: str = text("")
-    given_at: datetime = created()
 
 
 @writes

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, Literal
 
-from sqlalchemy import Executable, func
+from sqlalchemy import Executable, case, func
 from sqlmodel import SQLModel, col, select
 
+from aivax_app.logs import search_index
 from aivax_app.logs.tables import Conversation, LogEntry
 from aivax_app.logs.trace import Trace
 from aivax_app.media.payloads import name_of
@@ -19,7 +20,7 @@ from aivax_app.store.columns import new_id, now
 from aivax_app.store.database import Db, insert, writes
 
 TOPIC = "conversations"
-"""Gets `{"id": …}` when a conversation has new entries."""
+"""Gets `{"id": …}` when a conversation has new entries, notes, labels or status."""
 
 _PREVIEW_LENGTH = 160
 _USUAL_NEW_MESSAGES = 8
@@ -74,6 +75,8 @@ def append(db: Db, subject: Subject, entries: list[Entry]) -> None:
     texts: dict[str, str] = {}
     rows = [_row(entry, texts) | {"conversation_id": conversation_id} for entry in entries]
     connection.execute(_insert("log_entry"), rows)
+    searched = (row["text"] for row in rows if row["role"] in (None, "user", "assistant"))
+    search_index.add(db, str(conversation_id), [subject.external_user_id or "", *searched])
     if texts:
         # Sorted, so that two transactions cannot wait for each other.
         hashes = sorted(texts)
@@ -145,6 +148,8 @@ def _conversation_upsert() -> Executable:
         | {name: new[name] for name in renewed}
         | {name: func.coalesce(new[name], old[name]) for name in ("model", "latest", "last_error")}
         | {name: func.coalesce(old[name], new[name]) for name in ("title", "person_id", "external_user_id")}
+        # Only a batch with a visitor's message has a title, and that message has yet to be reviewed.
+        | {name: case((new.title.is_(None), old[name])) for name in ("reviewed_at", "reviewed_by")}
     )
     upsert = statement.on_conflict_do_update(index_elements=["scope", "token"], set_=changes)
     return upsert.returning(col(Conversation.id))

@@ -38,6 +38,8 @@ class Conversation(SQLModel, table=True):
     elapsed_ms: int = counter()
     created_at: datetime = created()
     updated_at: datetime = created()
+    reviewed_at: datetime | None = None
+    reviewed_by: str | None = text(None)
 
 
 class LogEntry(SQLModel, table=True):
@@ -87,3 +89,35 @@ class ContextUse(SQLModel, table=True):
 
     conversation_id: str = owned_by("conversation", primary_key=True)
     hash: str = text(primary_key=True, index=True)
+
+
+class Feedback(SQLModel, table=True):
+    """Its ids are no foreign keys: like a log, it outlives its message, session and client."""
+
+    message_id: str = text(primary_key=True)
+    client_id: str = text(index=True)
+    person_id: str = text(index=True)
+    conversation_token: str = text(index=True)
+    rating: str = text()
+    comment: str = text("")
+    given_at: datetime = created()
+
+
+class Note(SQLModel, table=True):
+    """Staff write these for each other. No visitor or model sees them."""
+
+    __tablename__ = "conversation_note"  # pyright: ignore[reportAssignmentType]
+
+    id: str = primary_id()
+    conversation_id: str = owned_by("conversation", index=True)
+    author: str = text()
+    created_at: datetime = created()
+    text: str = text()
+
+
+class Label(SQLModel, table=True):
+    __tablename__ = "conversation_label"  # pyright: ignore[reportAssignmentType]
+    __table_args__ = (Index(None, "name", "conversation_id"),)
+
+    conversation_id: str = owned_by("conversation", primary_key=True)
+    name: str = text(primary_key=True)
