@@ -108,6 +108,8 @@ class SessionMessage(SQLModel, table=True):
     # The `TurnStatus` that cut this answer short.
     ending: str | None = text(None)
     tokens: int = counter()
+    # The name of the support member who wrote it, or whom a notice is about.
+    author: str | None = text(None)
     created_at: datetime = created()
 
     @property
@@ -163,6 +165,36 @@ class PageCalls(SQLModel, table=True):
     asked_by: str = text()
     claimed_by: str | None = text(None)
     deadline: datetime = created()
+
+
+class HandoffStatus(StrEnum):
+    WAITING = "waiting"
+    MISSED = "missed"
+    """Nobody came in time. It stays in the inbox."""
+    HELD = "held"
+    ENDED = "ended"
+
+
+class Handoff(SQLModel, table=True):
+    """One stay of a conversation in the inbox. Once ended, it keeps only what is needed to count it."""
+
+    id: str = primary_id()
+    client_id: str = text()
+    person_id: str = owned_by("person", index=True)
+    # Emptied at the end, so a session has at most one.
+    session_id: str | None = text(None, foreign_key="chat_session.id", ondelete="SET NULL", unique=True)
+    status: str = text(HandoffStatus.WAITING, index=True)
+    # `visitor`, `assistant` or `staff`.
+    asked_by: str = text()
+    reason: str = text("")
+    email: str = text("")
+    member_id: str | None = text(None)
+    member_name: str = text("")
+    created_at: datetime = created(index=True)
+    deadline: datetime = created()
+    missed_at: datetime | None = None
+    taken_at: datetime | None = None
+    ended_at: datetime | None = None
 
 
 class RateEvent(SQLModel, table=True):
