@@ -35,6 +35,7 @@ class PromptRequest(Wire):
     prompt: Messages
     # Typed clients send an option that was not set as null.
     commit: Annotated[bool, BeforeValidator(lambda given: True if given is None else given)] = True
+    allow_logging: bool | None = None
     stream: Annotated[bool, BeforeValidator(lambda given: False if given is None else given)] = False
     instructions: Annotated[
         list[Annotated[str, Field(max_length=MAX_TEXT_LENGTH)]],
@@ -55,6 +56,7 @@ class PromptRequest(Wire):
             messages=self.prompt,
             client_key=idempotency_key if self.commit else None,
             commit=self.commit,
+            allow_logging=self.allow_logging is not False,
             instructions="\n\n".join(filter(str.strip, self.instructions)),
             context=[part for part in self.context if part.text != ""],
             tools=self.tools,

@@ -29,6 +29,7 @@ class Prompt:
     client_key: str | None = None
     """Chosen by the sender. A prompt with the same key is the same prompt, and is stored once."""
     commit: bool = True
+    allow_logging: bool = True
     instructions: str = ""
     context: list[Part] = field(default_factory=list)
     tools: list[Tool] = field(default_factory=list)
@@ -70,7 +71,7 @@ def admit(db: Db, session_id: str, prompt: Prompt) -> Admitted | Answered:
     inference = _inference(gateway, client, session, prompt)
     setup.check_tool_names(inference)
     leases.expect_idle(db, session)
-    subject = sessions.log_subject(db, session)
+    subject = sessions.log_subject(db, session, logged=prompt.allow_logging)
 
     earlier = (
         history.last(db, session.id, SessionMessage.client_key == prompt.client_key)
@@ -90,6 +91,7 @@ def admit(db: Db, session_id: str, prompt: Prompt) -> Admitted | Answered:
     else:
         turn = Turn(session_id=session.id, commits=prompt.commit)
         added = _accept(db, client, session, subject, turn, prompt)
+    turn.logged = subject.logged
     leases.take(db, turn)
     if turn.commits:
         page_calls.forget(db, session.id)

@@ -88,7 +88,7 @@ def _interrupt(db: Db, session: ChatSession, turn: Turn) -> None:
         history.append(db, session, said, turn_id=turn.id, generated=True, ending=ending)
     error = recording.Entry("error", text=INTERRUPTION, parent_id=parent_id, details={"code": "interrupted"})
     entries = [*recording.chained(said, parent_id, ending=ending), error]
-    recording.append.within(db, sessions.log_subject(db, session), entries)
+    recording.append.within(db, sessions.log_subject(db, session, logged=turn.logged), entries)
     turn.status, turn.partial_text, turn.error_code = ending, "", "interrupted"
     db.flush()
     sessions.announce(db, session)

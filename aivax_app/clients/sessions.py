@@ -218,19 +218,21 @@ def origin(session: ChatSession) -> Origin:
     return "WebChatClient" if session.channel == WEB else "IntegrationBot"
 
 
-def log_subject(db: Db, session: ChatSession) -> Subject:
+def log_subject(db: Db, session: ChatSession, *, logged: bool = True) -> Subject:
     client = db.get_one(ChatClient, session.client_id)
+    gateway = db.get_one(Gateway, client.gateway_id)
     return Subject(
         scope="session",
         token=session.conversation_token,
         origin=origin(session),
         channel=session.channel,
         gateway_id=client.gateway_id,
-        gateway_name=db.get_one(Gateway, client.gateway_id).name,
+        gateway_name=gateway.name,
         client_id=client.id,
         client_name=client.name,
         session_id=session.id,
         person_id=session.person_id,
         external_user_id=session.tag,
         caller_metadata=session.caller_metadata,
+        logged=logged and gateway.parameters.allow_logging,
     )

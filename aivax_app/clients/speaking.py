@@ -10,13 +10,14 @@ from pathlib import Path
 
 from aivax_app.clients import history, limits
 from aivax_app.clients.parameters import ClientParameters
-from aivax_app.clients.sessions import Opened
+from aivax_app.clients.sessions import Opened, expired
 from aivax_app.clients.tables import ChatClient, SessionMessage
 from aivax_app.errors import Forbidden, InvalidInput, NotFound, ProviderFailed
 from aivax_app.gateway import fitting, gateways, model
 from aivax_app.gateway.parameters import INTEGRATED, GatewayParameters
 from aivax_app.media import audio, speech, speech_text
 from aivax_app.messages import Message
+from aivax_app.people import people
 from aivax_app.providers import upstream
 from aivax_app.providers.local import voice
 from aivax_app.settings import settings
@@ -55,7 +56,7 @@ async def spoken(
     The codes of its errors: `speech_off`, `not_found`, `nothing_to_speak`, `daily_limit`,
     `speech_unavailable` and `speech_failed`.
     """
-    client, own = opened.client, opened.client.parameters
+    client, own, person_id = opened.client, opened.client.parameters, opened.session.person_id
     if not own.speaks:
         raise Forbidden("This chat does not read answers aloud.", code="speech_off")
     answer, gateway = await _answer(opened, message_id)
@@ -72,10 +73,12 @@ async def spoken(
         await speech.synthesise(passages, speaker, gateway, target, to)
 
     if own.summarize_text_before_audio_synthesis and len(text) >= SUMMARISED_FROM_LENGTH:
-        summary = await _kept((client.id, text, own.language_code), "txt", summarise)
+        summary = await _kept(person_id, (client.id, text, own.language_code), "txt", summarise)
         text = await asyncio.to_thread(summary.read_text, "utf-8")
     address = gateway.speech.base_address or gateway.base_address
-    return Audio(await _kept((client.id, text, speaker, address), to, record), audio.MEDIA_TYPES[to])
+    return Audio(
+        await _kept(person_id, (client.id, text, speaker, address), to, record), audio.MEDIA_TYPES[to]
+    )
 
 
 @reads
@@ -130,11 +133,11 @@ def _folder() -> Path:
     return settings().data_dir / "speech"
 
 
-async def _kept(key: object, suffix: str, make: Callable[[Path], Awaitable[None]]) -> Path:
+async def _kept(person_id: str, key: object, suffix: str, make: Callable[[Path], Awaitable[None]]) -> Path:
     """The file for `key`. Callers share one making of it, which goes on if they leave."""
-    path = _folder() / f"{derive('speech', repr(key)).hex()}.{suffix}"
+    path = _folder() / f"{person_id}.{derive('speech', repr(key)).hex()}.{suffix}"
     if path not in _being_made:
-        task = _being_made[path] = asyncio.create_task(_make_if_missing(path, make))
+        task = _being_made[path] = asyncio.create_task(_make_if_missing(person_id, path, make))
         task.add_done_callback(lambda done: _finished(path, done))
     await asyncio.shield(_being_made[path])
     return path
@@ -146,13 +149,21 @@ def _finished(path: Path, task: asyncio.Task[None]) -> None:
         logger.warning("%s %s", error.message, error.cause)
 
 
-async def _make_if_missing(path: Path, make: Callable[[Path], Awaitable[None]]) -> None:
+async def _make_if_missing(person_id: str, path: Path, make: Callable[[Path], Awaitable[None]]) -> None:
     if await asyncio.to_thread(path.exists):
         return
     await asyncio.to_thread(path.parent.mkdir, exist_ok=True)
     unfinished = path.with_name(new_id())
     await make(unfinished)
     await asyncio.to_thread(unfinished.replace, path)
+    if await people.is_erased(person_id):
+        await asyncio.to_thread(path.unlink, missing_ok=True)
+        raise expired()
+
+
+def files_of(person_id: str) -> list[Path]:
+    """Blocks."""
+    return sorted(_folder().glob(f"{person_id}.*"))
 
 
 async def sweep_expired() -> None:

@@ -138,6 +138,7 @@ class Turn(SQLModel, table=True):
     session_id: str = owned_by("chat_session", index=True)
     status: str = text(TurnStatus.RUNNING)
     commits: bool = True
+    logged: bool = True
     # Names the one run that may write. A retry takes a new one.
     lease: str = text("")
     lease_until: datetime = created()

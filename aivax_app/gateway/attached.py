@@ -72,7 +72,13 @@ class Attached:
         # A request's `context` is stored nowhere, and so neither is its text.
         keep = not any(self.part is part for part in self.inference.disposable)
         made = await texts.once(
-            file.digest, engine.name, engine.make, deadline=deadline, insist=self.is_new, keep=keep
+            file.digest,
+            engine.name,
+            engine.make,
+            deadline=deadline,
+            insist=self.is_new,
+            keep=keep,
+            person_id=self.inference.caller.person_id,
         )
         if made.failure:
             return self.notice(made.text, made.failure)

@@ -113,6 +113,7 @@ class Completion:
         self._opening = opening
         self._overrides = _overrides(request, opening.gateway)
         self._stopped = False
+        self._is_logged = request.allow_logging and opening.gateway.parameters.allow_logging
 
     @property
     def reply(self) -> Message:
@@ -158,7 +159,7 @@ class Completion:
         except Exception:
             self.error = AivaxError("Something went wrong on the server.")
             logger.exception("Completion %s failed", self.id)
-        if self.request.allow_logging or self.request.token or self.ran_tools:
+        if self._is_logged or self.request.token or self.ran_tools:
             # Waited for, so that the next request finds it. If it fails, the answer is still worth giving.
             await asyncio.wait([background.spawn(_save(self))])
 
@@ -191,12 +192,14 @@ class Completion:
             if reply.is_empty
             else history_marks.mark(reply, opening.marks[-1] if opening.marks else None)
         )
+        if people.is_erased.within(db, opening.recalled.person_id):
+            return
         if request.token:
             lock_name(db, f"completion:{request.scope}:{self.token}")
         if request.token or self.ran_tools:
             steps = self.answer.messages() if self.ran_tools or reply.sources else []
             restoring.keep(db, opening.recalled, mark, steps)
-        if request.allow_logging:
+        if self._is_logged:
             subject = self._subject()
             entries = self._new_history(db, subject) + self._answer_entries(mark and mark.chain)
             recording.append.within(db, subject, entries)

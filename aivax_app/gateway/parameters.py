@@ -130,6 +130,7 @@ class GatewayParameters(Wire):
 
     time_zone: TimeZone = "UTC"
     worker_url: Annotated[Url | None, BlankIsNone] = None
+    allow_logging: Annotated[bool, _none_is(True)] = True
 
     secrets: ClassVar = {"api_key": "base_address"}
     unsupported: ClassVar = {

@@ -15,6 +15,7 @@ from aivax_app.logs.trace import Trace
 from aivax_app.media.payloads import name_of
 from aivax_app.media.tables import AttachmentUse
 from aivax_app.messages import Message, Part, Usage
+from aivax_app.people import people
 from aivax_app.store import live
 from aivax_app.store.columns import new_id, now
 from aivax_app.store.database import Db, insert, writes
@@ -43,6 +44,8 @@ class Subject:
     external_user_id: str | None = None
     api_key_id: str | None = None
     caller_metadata: dict[str, str] = field(default_factory=dict)
+    logged: bool = True
+    """False where the gateway or the request has switched logging off."""
 
 
 @dataclass(frozen=True)
@@ -68,10 +71,11 @@ def chained(messages: list[Message], parent_id: str | None, **details: Any) -> l
 
 @writes
 def append(db: Db, subject: Subject, entries: list[Entry]) -> None:
-    if not entries:
+    if not entries or not subject.logged or people.is_erased.within(db, subject.person_id):
         return
     connection = db.connection()
-    conversation_id = connection.scalar(_conversation_upsert(), vars(subject) | _summary(entries))
+    described = {name: value for name, value in vars(subject).items() if name != "logged"}
+    conversation_id = connection.scalar(_conversation_upsert(), described | _summary(entries))
     texts: dict[str, str] = {}
     rows = [_row(entry, texts) | {"conversation_id": conversation_id} for entry in entries]
     connection.execute(_insert("log_entry"), rows)

@@ -8,6 +8,7 @@ from weakref import WeakValueDictionary
 from aivax_app.errors import AivaxError
 from aivax_app.media.audio import BadAudio
 from aivax_app.media.tables import MediaText
+from aivax_app.people import people
 from aivax_app.store.columns import now
 from aivax_app.store.database import Db, insert, reads, writes
 
@@ -20,7 +21,14 @@ _making: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionar
 
 
 async def once(
-    digest: str, engine: str, make: Callable[[], Awaitable[str]], *, deadline: float, insist: bool, keep: bool
+    digest: str,
+    engine: str,
+    make: Callable[[], Awaitable[str]],
+    *,
+    deadline: float,
+    insist: bool,
+    keep: bool,
+    person_id: str | None,
 ) -> MediaText:
     """A failure is remembered too, so that it does not delay each later turn. `insist` tries again."""
     lock = _making.setdefault((digest, engine), asyncio.Lock())
@@ -36,11 +44,11 @@ async def once(
             began = True
             await _fill(made, make)
             if keep:
-                await _save(made)
+                await _save(made, person_id)
     except TimeoutError:
         made.failure = made.text = TOO_SLOW
         if began and keep:
-            await _save(made)
+            await _save(made, person_id)
     return made
 
 
@@ -67,7 +75,9 @@ def _find(db: Db, digest: str, engine: str) -> MediaText | None:
 
 
 @writes
-def _save(db: Db, made: MediaText) -> None:
+def _save(db: Db, made: MediaText, person_id: str | None) -> None:
+    if people.is_erased.within(db, person_id):
+        return
     values = made.model_dump()
     db.exec(
         insert(MediaText)

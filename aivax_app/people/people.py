@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from sqlalchemy import delete
+from sqlalchemy import bindparam, delete
 from sqlmodel import SQLModel, col, select
 
 from aivax_app.store.columns import created, owned_by, primary_id, text
@@ -22,6 +22,11 @@ class Alias(SQLModel, table=True):
     namespace: str = text(primary_key=True)
     external_id: str = text(primary_key=True, index=True)
     person_id: str = owned_by("person", index=True)
+
+
+_STILL_THERE = (
+    select(Person.id).where(Person.id == bindparam("id")).with_for_update(read=True, key_share=True)
+)
 
 
 def new_anonymous(db: Db) -> Person:
@@ -44,6 +49,12 @@ def identify(db: Db, namespace: str, external_id: str) -> Person:
         return person
     db.exec(delete(Person).where(col(Person.id) == person.id))
     return identify.within(db, namespace, external_id)
+
+
+@writes
+def is_erased(db: Db, person_id: str | None) -> bool:
+    """For work that began earlier. If they are not, an erasure waits for this transaction."""
+    return person_id is not None and db.connection().scalar(_STILL_THERE, {"id": person_id}) is None
 
 
 def _locked(db: Db, namespace: str, external_id: str) -> Person | None:

@@ -229,6 +229,11 @@ def skills(options: rx.Var[Any]) -> list[Item]:
 
 
 ADVANCED: list[Item] = [
+    Toggle(
+        "parameters.allowLogging",
+        "Keep conversation logs",
+        "Off, nothing new appears under Conversations. Answers, feedback and hand-offs work as before.",
+    ),
     Integer(
         "parameters.maxToolRounds",
         "Tool rounds per answer",
