@@ -5,6 +5,7 @@ from fastapi_offline import FastAPIOffline
 
 from aivax_app.api import (
     accounts,
+    answers,
     chat_clients,
     collections,
     collections_documents,
@@ -52,6 +53,7 @@ def create_api() -> FastAPI:
         chat_clients,
         public,
         conversations,
+        answers,
         embedding_settings,
         health,
     ):

@@ -1,6 +1,7 @@
 """The one inference loop, which every door uses."""
 
 import asyncio
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -17,8 +18,14 @@ from aivax_app.logs.trace import Piece
 from aivax_app.messages import Message, Part, Tool, ToolCall, Usage
 from aivax_app.settings import settings
 
+ADDED_TOOLS = "added tools"
+"""The source of a note that names the tools which came from the request or the worker."""
 
-async def run(inference: Inference, emit: Emit) -> None:
+Adjust = Callable[[setup.Setup], None]
+"""Has the last word on the context and the tools."""
+
+
+async def run(inference: Inference, emit: Emit, adjust: Adjust | None = None) -> None:
     # The clock starts once the model is there: a download is not the provider's slowness.
     target = await model.reach(inference.parameters, emit)
     limit = settings().turn_timeout
@@ -26,7 +33,7 @@ async def run(inference: Inference, emit: Emit) -> None:
     try:
         try:
             async with asyncio.timeout(limit):
-                await turn.to_the_end()
+                await turn.to_the_end(adjust)
         except TimeoutError:
             raise ProviderFailed(f"The answer took longer than AIVAX_TURN_TIMEOUT, {limit:g} s.") from None
     except WorkerStopped:
@@ -55,16 +62,19 @@ class _Run:
         self._tool_errors: list[str] = []
         self._usage = Usage()
 
-    async def to_the_end(self) -> None:
-        prepared = await self._prepare()
+    async def to_the_end(self, adjust: Adjust | None) -> None:
+        prepared = await self._prepare(adjust)
         messages = await self._shaped()
         rounds = self._parameters.max_tool_rounds
         for number in range(rounds + 1):
             tools = prepared.tools(self._given + self._generated) if number < rounds else {}
+            recent = prompt.with_recent_results(messages, self._parameters.tool_context_count)
+            elided = sum(given is not whole for given, whole in zip(recent, messages, strict=True))
+            cuts = [Piece("older results", details={"count": elided})] if elided else []
             completion = await self._asking.ask(
                 prepared.pieces,
-                [*prepared.notes, *self._notes, *self._knowledge.notes],
-                prompt.with_recent_results(messages, self._parameters.tool_context_count),
+                [*prepared.notes, *self._notes, *self._knowledge.notes, *cuts],
+                recent,
                 [
                     (tool.definition if isinstance(tool, ServerTool) else tool).to_wire()
                     for tool in tools.values()
@@ -96,10 +106,16 @@ class _Run:
         self._usage += usage
         await self._emit(TokensSpent(usage))
 
-    async def _prepare(self) -> setup.Setup:
+    async def _prepare(self, adjust: Adjust | None) -> setup.Setup:
         prepared = await setup.gather(self._inference, self._knowledge)
         if self._worker:
             await rewrites.consult(self._worker, self._inference, prepared)
+        if adjust:
+            adjust(prepared)
+        if added := [setup.name_of(tool) for tool in prepared.added_tools]:
+            self._notes.append(Piece(ADDED_TOOLS, details={"names": added}))
+        if template := self._parameters.user_prompt_template:
+            self._notes.append(Piece("prompt template", template))
         self._caller, self._given = prepared.caller, prepared.messages
         if self._inference.restore:
             self._given = await self._inference.restore(self._given)

@@ -57,7 +57,7 @@ def _described(rewrite: dict[str, Any]) -> str:
 async def _apply(rewrite: Any, inference: Inference, setup: Setup) -> None:
     match rewrite:
         case {"type": "clear"} if (what := rewrite.get("argument") or "messages") in _CLEARABLE:
-            _clear(setup, what)
+            clear(setup, what)
         case {"type": "add-message", "message": message}:
             setup.conversation.append(item_of(parse(Message, message), "worker"))
         case {"type": "remove-message", "index": int(index)}:
@@ -81,7 +81,7 @@ async def _apply(rewrite: Any, inference: Inference, setup: Setup) -> None:
             raise InvalidInput(f"It has an unknown type or lacks a field: {str(rewrite)[:100]}")
 
 
-def _clear(setup: Setup, what: str) -> None:
+def clear(setup: Setup, what: str) -> None:
     if what in ("messages", "all"):
         setup.conversation.clear()
     if what in ("meta", "all"):

@@ -65,7 +65,7 @@ class Setup:
         if self.skills.visible:
             visible = self.skills.visible(messages)
             own = {name: tool for name, tool in own.items() if name in visible or _is_context(tool)}
-        return own | {_name(tool): tool for tool in added}
+        return own | {name_of(tool): tool for tool in added}
 
 
 async def gather(inference: Inference, knowledge: retrieval.Retrieval) -> Setup:
@@ -112,8 +112,8 @@ def check_tool_names(inference: Inference) -> None:
             *(parameters.tools if inference.runs_gateway_tools else []),
             *map(functions.as_tool, parameters.protocol_functions),
         ]
-        _add_callers({_name(tool): tool for tool in own}, list(inference.tools))
-        if retrieval.offers_tool(parameters) and retrieval.TOOL_NAME in map(_name, _firm(inference.tools)):
+        _add_callers({name_of(tool): tool for tool in own}, list(inference.tools))
+        if retrieval.offers_tool(parameters) and retrieval.TOOL_NAME in map(name_of, _firm(inference.tools)):
             raise InvalidInput(f"tools: there is already a different tool named {retrieval.TOOL_NAME}.")
 
 
@@ -121,7 +121,7 @@ def _add_callers(tools: dict[str, AnyTool], added: list[AnyTool]) -> list[AnyToo
     """Returns those that have a place."""
     if clash := _merge(tools, _firm(added)):
         raise InvalidInput(f"tools: there is already a different tool named {clash}.")
-    return [tool for tool in added if tools.setdefault(_name(tool), tool) == tool]
+    return [tool for tool in added if tools.setdefault(name_of(tool), tool) == tool]
 
 
 def _firm(tools: Sequence[AnyTool]) -> list[AnyTool]:
@@ -130,7 +130,7 @@ def _firm(tools: Sequence[AnyTool]) -> list[AnyTool]:
 
 def _merge(tools: dict[str, AnyTool], more: list[AnyTool]) -> str | None:
     """Identical tools collapse. Returns a name that two different ones share."""
-    return next((_name(tool) for tool in more if tools.setdefault(_name(tool), tool) != tool), None)
+    return next((name_of(tool) for tool in more if tools.setdefault(name_of(tool), tool) != tool), None)
 
 
 def _is_context(tool: AnyTool) -> bool:
@@ -138,5 +138,5 @@ def _is_context(tool: AnyTool) -> bool:
     return isinstance(tool, ServerTool) and tool.private
 
 
-def _name(tool: AnyTool) -> str:
+def name_of(tool: AnyTool) -> str:
     return tool.name if isinstance(tool, ServerTool) else tool.function.name
