@@ -9,7 +9,7 @@ from typing import Any, Literal
 from sqlalchemy import Executable, case, func
 from sqlmodel import SQLModel, col, select
 
-from aivax_app.logs import search_index
+from aivax_app.logs import activity, search_index
 from aivax_app.logs.tables import Conversation, LogEntry
 from aivax_app.logs.trace import Trace
 from aivax_app.media.payloads import name_of
@@ -75,7 +75,16 @@ def append(db: Db, subject: Subject, entries: list[Entry]) -> None:
         return
     connection = db.connection()
     described = {name: value for name, value in vars(subject).items() if name != "logged"}
-    conversation_id = connection.scalar(_conversation_upsert(), described | _summary(entries))
+    summary = _summary(entries)
+    conversation_id = connection.scalar(_conversation_upsert(), described | summary)
+    calls = (entry for entry in entries if entry.message and entry.message.role == "assistant")
+    activity.add(
+        db,
+        str(conversation_id),
+        tokens=summary["input_tokens"] + summary["output_tokens"],
+        errors=summary["error_count"],
+        call_times_ms=[call.elapsed_ms for call in calls if call.elapsed_ms],
+    )
     texts: dict[str, str] = {}
     rows = [_row(entry, texts) | {"conversation_id": conversation_id} for entry in entries]
     connection.execute(_insert("log_entry"), rows)

@@ -36,7 +36,7 @@ class Conversation(SQLModel, table=True):
     input_tokens: int = counter()
     output_tokens: int = counter()
     elapsed_ms: int = counter()
-    created_at: datetime = created()
+    created_at: datetime = created(index=True)
     updated_at: datetime = created()
     reviewed_at: datetime | None = None
     reviewed_by: str | None = text(None)
@@ -100,7 +100,7 @@ class Feedback(SQLModel, table=True):
     conversation_token: str = text(index=True)
     rating: str = text()
     comment: str = text("")
-    given_at: datetime = created()
+    given_at: datetime = created(index=True)
 
 
 class Note(SQLModel, table=True):
