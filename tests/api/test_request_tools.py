@@ -34,6 +34,20 @@ KEPT_FOR_PUBLIC_KEYS = {
     "always_visible_tools",
     "time_zone",
     "worker_url",
+    # A public key may search collections itself, so the `query` tool gives it nothing new.
+    "model_inputs",
+    "vision_gateway_id",
+    "transcription",
+    "speech",
+    "knowledge_collections",
+    "knowledge_base_maximum_results",
+    "knowledge_base_minimum_score",
+    "knowledge_use_references",
+    "knowledge_use_meta_descriptions",
+    "reranker_name",
+    "query_strategy",
+    "query_strategy_parameters",
+    "allow_logging",
 }
 
 
