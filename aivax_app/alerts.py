@@ -1,5 +1,7 @@
 """Trouble that staff should hear of. Each alert is raised once: in the console, and to the webhook."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime, time, timedelta
 from enum import StrEnum
 from typing import Any
@@ -7,7 +9,8 @@ from typing import Any
 from sqlalchemy import delete, update
 from sqlmodel import SQLModel, col, select
 
-from aivax_app import notifications
+from aivax_app import background, notifications
+from aivax_app.errors import ContextOverflow, ProviderFailed
 from aivax_app.store.columns import counter, json_object, now, text
 from aivax_app.store.database import Db, after_commit, lock_name, reads, writes
 
@@ -62,8 +65,20 @@ def tokens_used(db: Db, client_id: str, name: str, used: int, limit: int | None)
     _raise_once(db, alert, f"The chat client {name} has used {used:,} of its {limit:,} tokens for today.")
 
 
+@contextmanager
+def watching(gateway_id: str, name: str) -> Iterator[None]:
+    """Around one answer of a gateway. The caller waits for none of the counting."""
+    try:
+        yield
+    except ProviderFailed as failure:
+        if not isinstance(failure, ContextOverflow):
+            background.spawn(_count_failure(gateway_id, name, failure.cause))
+        raise
+    background.spawn(_end_failures(gateway_id))
+
+
 @writes
-def provider_failed(db: Db, gateway_id: str, name: str, cause: str) -> None:
+def _count_failure(db: Db, gateway_id: str, name: str, cause: str) -> None:
     alert = _occurred(db, Kind.FAILURES, gateway_id, now() + _FAILURES_LAPSE)
     alert.details = {
         "gatewayId": gateway_id,
@@ -75,7 +90,7 @@ def provider_failed(db: Db, gateway_id: str, name: str, cause: str) -> None:
         _raise_once(db, alert, f"The gateway {name} has failed {alert.occurrences} times in a row.")
 
 
-async def provider_answered(gateway_id: str) -> None:
+async def _end_failures(gateway_id: str) -> None:
     # Read first, so that a healthy gateway's answers cost no write.
     if await _has_failed(gateway_id):
         await clear(gateway_id)

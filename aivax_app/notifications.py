@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import pydantic_core
 
 from aivax_app import background, outbound
-from aivax_app.accounts import hook_key
+from aivax_app.accounts import audit, hook_key
 from aivax_app.store import values
 from aivax_app.store.columns import new_id, now
 from aivax_app.store.secrets import seal, unseal
@@ -33,6 +33,7 @@ async def address() -> str | None:
 async def set_address(url: str | None) -> None:
     # Sealed, because chat services put a token in their webhooks' addresses.
     await values.put(_STORED_AS, seal(url) if url else "")
+    await audit.record(None, "webhook.updated", "Notifications", "url")
 
 
 def notify(event: str, data: dict[str, Any], text: str = "") -> None:
@@ -60,9 +61,10 @@ def _body(event: str, data: dict[str, Any], text: str) -> dict[str, Any]:
 async def _deliver(event: str, body: dict[str, Any]) -> None:
     for pause in (*_PAUSES_SECONDS, None):
         if not (url := await address()):
-            return None
+            return
         try:
-            return await _post(url, body)
+            await _post(url, body)
+            return
         except outbound.FetchFailed as failure:
             if pause is None:
                 logger.warning("The webhook did not accept %s. %s", event, failure)

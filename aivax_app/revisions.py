@@ -1,10 +1,25 @@
-"""Every saved state of a gateway's or a chat client's settings."""
+"""The saved states of gateways and chat clients: who changed what, and whose edits collide.
 
+A revision holds no secret, only a mark by which a replaced one is noticed.
+"""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
-from sqlmodel import Field, SQLModel
+from sqlalchemy import delete, func
+from sqlmodel import Field, SQLModel, col, select
 
+from aivax_app.accounts import audit
+from aivax_app.errors import Conflict, NotFound
 from aivax_app.store.columns import created, text
+from aivax_app.store.database import Db, reads
+from aivax_app.store.secrets import derive, seal, unseal
+from aivax_app.wire import MASK, Wire
+
+MAX_KEPT = 100
 
 
 class Revision(SQLModel, table=True):
@@ -12,8 +27,185 @@ class Revision(SQLModel, table=True):
 
     subject_id: str = text(primary_key=True)
     number: int = Field(primary_key=True)
+    # Empty for the server itself.
     author: str = text()
     # The number of the revision that this one brought back.
     restores: int | None = None
     sealed_settings: str = text()
     created_at: datetime = created()
+
+
+class Change(Wire):
+    field: str
+    before: Any
+    after: Any
+    secret_changed: bool
+
+
+class Entry(Wire):
+    number: int
+    author: str
+    restores: int | None
+    created_at: datetime
+    changes: list[Change]
+
+
+class Restored(Wire):
+    not_restored: list[str]
+
+
+class EditConflict(Conflict):
+    """`authors` has who else changed each contested field."""
+
+    code = "edit_conflict"
+
+    def __init__(self, authors: dict[str, list[str]]) -> None:
+        super().__init__(f"Someone else has changed {', '.join(authors)} meanwhile.")
+        self.authors = authors
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """Both by the field's path in the API, such as `parameters.temperature`."""
+
+    values: dict[str, Any]
+    secret_marks: dict[str, str]
+
+    @classmethod
+    def of(cls, **settings: str | Wire) -> "Snapshot":
+        values: dict[str, Any] = {}
+        marks: dict[str, str] = {}
+        for name, setting in settings.items():
+            if not isinstance(setting, Wire):
+                values[name] = setting
+                continue
+            revealed = json.loads(setting.to_storage())
+            for key, value in setting.to_wire().items():
+                values[f"{name}.{key}"] = value
+                if secrets := sorted(_secrets(value, revealed[key])):
+                    marks[f"{name}.{key}"] = derive("revision", json.dumps(secrets)).hex()
+        return cls(values, marks)
+
+    def changes_to(self, after: "Snapshot") -> list[Change]:
+        """A setting that only one of them knows came or went with an upgrade, and is nobody's change."""
+        found = (
+            Change(
+                field=path,
+                before=self.values[path],
+                after=value,
+                secret_changed=self.secret_marks.get(path) != after.secret_marks.get(path),
+            )
+            for path, value in after.values.items()
+            if path in self.values
+        )
+        return [change for change in found if change.secret_changed or change.before != change.after]
+
+    def sealed(self) -> str:
+        return seal(json.dumps([self.values, self.secret_marks]))
+
+
+def _secrets(masked: Any, revealed: Any) -> Iterator[str]:
+    if isinstance(masked, dict):
+        for key, value in masked.items():
+            yield from _secrets(value, revealed[key])
+    elif isinstance(masked, list):
+        for pair in zip(masked, revealed, strict=True):
+            yield from _secrets(*pair)
+    elif masked == MASK:
+        yield revealed
+
+
+def _opened(revision: Revision) -> Snapshot:
+    return Snapshot(*json.loads(unseal(revision.sealed_settings)))
+
+
+def begin(db: Db, kind: str, subject_id: str, first: Snapshot, detail: str = "") -> None:
+    db.add(Revision(subject_id=subject_id, number=1, author=_author(), sealed_settings=first.sealed()))
+    audit.record.within(db, None, f"{kind}.created", first.values["name"], detail)
+
+
+def record(
+    db: Db,
+    kind: str,
+    subject_id: str,
+    before: Snapshot,
+    after: Snapshot,
+    *,
+    seen: int | None = None,
+    restores: int | None = None,
+) -> None:
+    """The subject must be locked. `seen` is the revision that the editor began from, if it is known."""
+    changed = [change.field for change in before.changes_to(after)]
+    if not changed:
+        return
+    if seen is not None:
+        _refuse_collisions(db, subject_id, seen, changed)
+    # A subject may be older than its history, and its last revision older than some settings.
+    number = latest.within(db, subject_id) or 1
+    last = db.get(Revision, (subject_id, number))
+    last = last or Revision(subject_id=subject_id, number=number, author="", sealed_settings="")
+    last.sealed_settings = before.sealed()
+    new = Revision(
+        subject_id=subject_id,
+        number=number + 1,
+        author=_author(),
+        restores=restores,
+        sealed_settings=after.sealed(),
+    )
+    db.add_all([last, new])
+    too_old = col(Revision.number) <= new.number - MAX_KEPT
+    db.exec(delete(Revision).filter_by(subject_id=subject_id).where(too_old))
+    action = f"{kind}.restored" if restores else f"{kind}.updated"
+    audit.record.within(db, None, action, after.values["name"], ", ".join(changed))
+
+
+def end(db: Db, kind: str, subject_id: str, name: str) -> None:
+    db.exec(delete(Revision).filter_by(subject_id=subject_id))
+    audit.record.within(db, None, f"{kind}.deleted", name)
+
+
+def _author() -> str:
+    actor = audit.current()
+    return f"API: {actor.label}" if actor.kind == "key" else actor.label
+
+
+def _refuse_collisions(db: Db, subject_id: str, seen: int, changed: list[str]) -> None:
+    authors: dict[str, list[str]] = {}
+    for entry in history.within(db, subject_id, since=seen):
+        for change in entry.changes:
+            if change.field in changed and entry.author not in authors.setdefault(change.field, []):
+                authors[change.field].append(entry.author)
+    if authors:
+        raise EditConflict(authors)
+
+
+@reads
+def latest(db: Db, subject_id: str) -> int:
+    return db.scalar(select(func.max(Revision.number)).where(Revision.subject_id == subject_id)) or 0
+
+
+@reads
+def history(db: Db, subject_id: str, since: int = 0) -> list[Entry]:
+    """Newest first. The oldest has nothing to differ from, and so lists no change."""
+    query = select(Revision).where(Revision.subject_id == subject_id, Revision.number >= since)
+    entries: list[Entry] = []
+    previous = None
+    for revision in db.exec(query.order_by(col(Revision.number))):
+        snapshot = _opened(revision)
+        facts = revision.model_dump(include={"number", "author", "restores", "created_at"})
+        entries.append(Entry(**facts, changes=previous.changes_to(snapshot) if previous else []))
+        previous = snapshot
+    return entries[::-1]
+
+
+def as_edit(db: Db, subject_id: str, number: int, current: Snapshot) -> dict[str, Any]:
+    """The API's edit that brings a revision back. Its secrets are masks, which stand for today's."""
+    revision = db.get(Revision, (subject_id, number)) if 0 < number < 2**31 else None
+    if revision is None:
+        raise NotFound("No such revision.")
+    edit: dict[str, Any] = {}
+    for path, value in _opened(revision).values.items():
+        if path in current.values:
+            group, _, key = path.rpartition(".")
+            (edit.setdefault(group, {}) if group else edit)[key] = value
+    return edit

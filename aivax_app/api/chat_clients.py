@@ -5,6 +5,7 @@ from uuid import UUID
 from fastapi import APIRouter, Query, Request
 from pydantic import field_validator, model_validator
 
+from aivax_app import revisions
 from aivax_app.api.auth import PRIVATE
 from aivax_app.api.bodies import JsonRoute, PromptRoute
 from aivax_app.api.envelope import Done, Envelope, done, public_url
@@ -63,6 +64,21 @@ async def read_client(client_id: UUID) -> Envelope[ClientDetail]:
 async def edit_client(client_id: UUID, changes: chat_clients.ClientChanges) -> Done:
     await chat_clients.update(str(client_id), changes)
     return done("The chat client was saved.")
+
+
+@router.post("/{client_id}/duplicate", description="The copy has no sessions and no secrets.")
+async def duplicate_client(client_id: UUID) -> Envelope[Identified]:
+    return Envelope(data=Identified(id=(await chat_clients.duplicate(str(client_id))).id))
+
+
+@router.get("/{client_id}/revisions", description="Newest first, each with what it changed.")
+async def list_client_revisions(client_id: UUID) -> Envelope[list[revisions.Entry]]:
+    return Envelope(data=await revisions.history((await chat_clients.get(str(client_id))).id))
+
+
+@router.post("/{client_id}/revisions/{number}/restore")
+async def restore_client(client_id: UUID, number: int) -> Envelope[revisions.Restored]:
+    return Envelope(data=revisions.Restored(not_restored=await chat_clients.restore(str(client_id), number)))
 
 
 @router.delete("/{client_id}")

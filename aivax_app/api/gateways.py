@@ -4,6 +4,7 @@ from uuid import UUID
 
 from fastapi import APIRouter, Query
 
+from aivax_app import revisions
 from aivax_app.api.auth import PRIVATE
 from aivax_app.api.bodies import JsonRoute
 from aivax_app.api.envelope import Done, Envelope, done
@@ -65,6 +66,16 @@ async def read_gateway(gateway_id: UUID) -> Envelope[GatewayDetail]:
 async def edit_gateway(gateway_id: UUID, changes: gateways.GatewayChanges) -> Done:
     await gateways.update(str(gateway_id), changes)
     return done("The gateway was saved.")
+
+
+@router.get("/{gateway_id}/revisions", description="Newest first, each with what it changed.")
+async def list_gateway_revisions(gateway_id: UUID) -> Envelope[list[revisions.Entry]]:
+    return Envelope(data=await revisions.history((await gateways.get(str(gateway_id))).id))
+
+
+@router.post("/{gateway_id}/revisions/{number}/restore")
+async def restore_gateway(gateway_id: UUID, number: int) -> Envelope[revisions.Restored]:
+    return Envelope(data=revisions.Restored(not_restored=await gateways.restore(str(gateway_id), number)))
 
 
 @router.delete("/{gateway_id}")

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlmodel import col, select
 
-from aivax_app.clients import history, leases, limits, page_calls, session_context, sessions
+from aivax_app.clients import chat_clients, history, leases, limits, page_calls, session_context, sessions
 from aivax_app.clients.tables import ChatClient, ChatSession, SessionMessage, Turn, TurnStatus
 from aivax_app.errors import Conflict, WorkerStopped
 from aivax_app.gateway import setup
@@ -67,6 +67,8 @@ class Answered:
 def admit(db: Db, session_id: str, prompt: Prompt) -> Admitted | Answered:
     session = sessions.locked_active(db, session_id)
     client = db.get_one(ChatClient, session.client_id)
+    if not prompt.resumes:
+        chat_clients.expect_running(client)
     gateway = db.get_one(Gateway, client.gateway_id)
     inference = _inference(gateway, client, session, prompt)
     setup.check_tool_names(inference)

@@ -11,7 +11,7 @@ from datetime import timedelta
 from sqlalchemy import func
 from sqlmodel import select
 
-from aivax_app.clients import sessions
+from aivax_app.clients import chat_clients, sessions
 from aivax_app.clients.parameters import ClientParameters
 from aivax_app.errors import InvalidInput, NotFound, RateLimited
 from aivax_app.media import intake
@@ -46,6 +46,7 @@ def max_bytes(parameters: ClientParameters) -> int:
 
 async def receive(opened: sessions.Opened, name: str, chunks: AsyncIterator[bytes]) -> Attachment:
     """The same file under the same name is stored once, and keeps its id."""
+    chat_clients.expect_running(opened.client)
     parameters = opened.client.parameters
     if not parameters.input_modes and not parameters.upload_unsupported_files:
         raise InvalidInput("This chat takes no attachments.", code="file_not_allowed")

@@ -5,20 +5,21 @@ from uuid import UUID
 from sqlalchemy import delete as sql_delete
 from sqlmodel import col, select
 
-from aivax_app import masks
+from aivax_app import alerts, masks, revisions
 from aivax_app.clients.parameters import ClientParameters, LimitingParameters
 from aivax_app.clients.speaking_settings import check_speaking
 from aivax_app.clients.tables import ChatClient
-from aivax_app.errors import NotFound
+from aivax_app.errors import Forbidden, NotFound
 from aivax_app.gateway.gateways import Gateway
 from aivax_app.store import live
 from aivax_app.store.columns import now
 from aivax_app.store.database import Db, reads, writes
 from aivax_app.store.secrets import seal
-from aivax_app.wire import Name, Wire, invalid_field
+from aivax_app.wire import Name, Wire, invalid_field, parse
 
 SAMPLE_CLIENT = "sample_client_id"
 """The stored value that names the client of the demo shop."""
+_MAX_NAME_LENGTH = 200
 
 
 class NewClient(Wire):
@@ -41,7 +42,7 @@ def topic(client_id: str) -> str:
 
 
 @writes
-def create(db: Db, new: NewClient) -> ChatClient:
+def create(db: Db, new: NewClient, *, copy_of: str = "") -> ChatClient:
     client = ChatClient(
         name=new.name,
         gateway_id=_existing_gateway(db, new.ai_gateway_id),
@@ -50,7 +51,27 @@ def create(db: Db, new: NewClient) -> ChatClient:
     )
     _check_voice(db, client)
     db.add(client)
+    revisions.begin(db, "client", client.id, _snapshot(client), copy_of and f"Copy of {copy_of}")
     return client
+
+
+@writes
+def duplicate(db: Db, client_id: str, *, with_scripts: bool = True) -> ChatClient:
+    """The copy has no sessions, and no secret: one that signs visitors in must not open a second site."""
+    original = get.within(db, client_id)
+    suffix = " (copy)"
+    new = {
+        "name": original.name[: _MAX_NAME_LENGTH - len(suffix)] + suffix,
+        "aiGatewayId": original.gateway_id,
+        "clientParameters": original.parameters.to_wire() | ({} if with_scripts else {"customScripts": None}),
+        "limitingParameters": original.limits.to_wire(),
+    }
+    return create.within(db, parse(NewClient, new), copy_of=original.name)
+
+
+def expect_running(client: ChatClient) -> None:
+    if client.parameters.paused:
+        raise Forbidden("This chat client is paused.", code="client_paused")
 
 
 @reads
@@ -67,8 +88,12 @@ def list_all(db: Db) -> list[ChatClient]:
 
 
 @writes
-def update(db: Db, client_id: str, changes: ClientChanges) -> ChatClient:
+def update(
+    db: Db, client_id: str, changes: ClientChanges, *, seen: int | None = None, restores: int | None = None
+) -> ChatClient:
+    """With `seen`, it refuses to overwrite what has changed since that revision."""
     client = get.within(db, client_id, lock=True)
+    before, daily_cap = _snapshot(client), client.limits.tokens_per_day
     client.name = changes.name or client.name
     if changes.ai_gateway_id:
         client.gateway_id = _existing_gateway(db, changes.ai_gateway_id)
@@ -77,16 +102,49 @@ def update(db: Db, client_id: str, changes: ClientChanges) -> ChatClient:
     _check_voice(db, client)
     client.revision += 1
     client.updated_at = now()
+    revisions.record(db, "client", client.id, before, _snapshot(client), seen=seen, restores=restores)
+    if client.limits.tokens_per_day != daily_cap:
+        alerts.clear.within(db, client.id)
     live.publish_on_commit(db, topic(client_id), {"type": "changed"})
     return client
 
 
 @writes
+def restore(db: Db, client_id: str, number: int, *, with_scripts: bool = True) -> list[str]:
+    """Returns the fields that were left as they are, though they differed then."""
+    current = _snapshot(get.within(db, client_id, lock=True))
+    edit = revisions.as_edit(db, client_id, number, current)
+    parameters = edit["clientParameters"]
+    parameters.pop("paused", None)
+    left = [
+        f"clientParameters.{name}"
+        for name in ["identitySecret", *([] if with_scripts else ["customScripts"])]
+        if parameters.pop(name) != current.values[f"clientParameters.{name}"]
+    ]
+    if db.get(Gateway, edit["aiGatewayId"]) is None:
+        del edit["aiGatewayId"]
+        left.append("aiGatewayId")
+    update.within(db, client_id, parse(ClientChanges, edit), restores=number)
+    return left
+
+
+@writes
 def delete(db: Db, client_id: str) -> None:
     """Its sessions go with it; its conversation logs stay."""
-    get.within(db, client_id)
+    name = get.within(db, client_id).name
     db.exec(sql_delete(ChatClient).where(col(ChatClient.id) == client_id))
+    revisions.end(db, "client", client_id, name)
+    alerts.clear.within(db, client_id)
     live.publish_on_commit(db, topic(client_id), {"type": "changed"})
+
+
+def _snapshot(client: ChatClient) -> revisions.Snapshot:
+    return revisions.Snapshot.of(
+        name=client.name,
+        aiGatewayId=client.gateway_id,
+        clientParameters=client.parameters,
+        limitingParameters=client.limits,
+    )
 
 
 def _sealed(old: ClientParameters, changes: ClientParameters | None) -> str:

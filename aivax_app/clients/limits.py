@@ -8,6 +8,7 @@ from ipaddress import IPv6Address, ip_address, ip_network
 from sqlalchemy import delete
 from sqlmodel import col, select
 
+from aivax_app import alerts
 from aivax_app.clients.tables import ChatClient, ChatSession, DailyUsage, RateEvent
 from aivax_app.errors import RateLimited, SessionFull, TooLarge
 from aivax_app.store.columns import now
@@ -75,10 +76,12 @@ def tokens_today(db: Db, client_id: str) -> int:
 
 
 def count_tokens(db: Db, client_id: str, tokens: int) -> None:
-    if tokens and db.get(ChatClient, client_id):
+    if tokens and (client := db.get(ChatClient, client_id)):
         statement = insert(DailyUsage).values(client_id=client_id, day=now().date(), tokens=tokens)
         total = {"tokens": col(DailyUsage.tokens) + tokens}
-        db.exec(statement.on_conflict_do_update(index_elements=["client_id", "day"], set_=total))
+        counting = statement.on_conflict_do_update(index_elements=["client_id", "day"], set_=total)
+        used = db.scalars(counting.returning(col(DailyUsage.tokens))).one()
+        alerts.tokens_used(db, client_id, client.name, used, client.limits.tokens_per_day)
 
 
 @writes

@@ -72,6 +72,7 @@ class ClientParameters(SpeakingParameters):
     upload_unsupported_files: bool = False
     max_file_megabytes: int = Field(default=DEFAULT_MAX_MEGABYTES, ge=1, le=100)
 
+    paused: bool = False
     allow_anonymous: bool = False
     allowed_frame_origins: Origins = Field(default_factory=list)
     allowed_image_origins: Origins = Field(default_factory=list)

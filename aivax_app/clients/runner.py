@@ -8,6 +8,7 @@ from dataclasses import asdict, replace
 
 from sqlalchemy.exc import OperationalError
 
+from aivax_app import alerts
 from aivax_app.clients import history, leases, saving
 from aivax_app.clients.admission import Admitted
 from aivax_app.clients.chat_clients import topic as client_topic
@@ -60,7 +61,8 @@ class Runner:
         stored = await history.messages(self._admitted.session.id)
         if not stored and not inference.messages:
             raise Conflict("The session was reset or ended before this answer began.", code="cancelled")
-        await pipeline.run(replace(inference, messages=stored + inference.messages), self._on_event)
+        with alerts.watching(inference.gateway.id, inference.gateway.name):
+            await pipeline.run(replace(inference, messages=stored + inference.messages), self._on_event)
         if not self.answer.messages():
             answered = self.answer.steps[-1].answered
             raise ProviderFailed(f"The model's answer was empty ({answered and answered.finish_reason}).")

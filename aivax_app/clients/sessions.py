@@ -84,7 +84,9 @@ def create_anonymous(db: Db, client_id: str, address: str) -> ChatSession:
 def kept_client(db: Db, client_id: str) -> ChatClient:
     """It cannot be deleted before this transaction has given it a session."""
     db.get(ChatClient, client_id, with_for_update={"read": True, "key_share": True})
-    return chat_clients.get.within(db, client_id)
+    client = chat_clients.get.within(db, client_id)
+    chat_clients.expect_running(client)
+    return client
 
 
 def namespace(client: ChatClient, channel: str = WEB) -> str:

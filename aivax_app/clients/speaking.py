@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from aivax_app.clients import history, limits
+from aivax_app.clients import chat_clients, history, limits
 from aivax_app.clients.parameters import ClientParameters
 from aivax_app.clients.sessions import Opened, expired
 from aivax_app.clients.tables import ChatClient, SessionMessage
@@ -57,6 +57,7 @@ async def spoken(
     `speech_unavailable` and `speech_failed`.
     """
     client, own, person_id = opened.client, opened.client.parameters, opened.session.person_id
+    chat_clients.expect_running(client)
     if not own.speaks:
         raise Forbidden("This chat does not read answers aloud.", code="speech_off")
     answer, gateway = await _answer(opened, message_id)

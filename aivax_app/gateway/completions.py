@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlmodel import col, select
 
-from aivax_app import background
+from aivax_app import alerts, background
 from aivax_app.errors import AivaxError
 from aivax_app.gateway import gateways, history_marks, pipeline, restoring
 from aivax_app.gateway.answer import Answer
@@ -149,7 +149,9 @@ class Completion:
                 listener(event)
 
         try:
-            await pipeline.run(self._inference(), emit)
+            inference = self._inference()
+            with alerts.watching(inference.gateway.id, inference.gateway.name):
+                await pipeline.run(inference, emit)
         except asyncio.CancelledError:
             self._stopped = True
             self.error = AivaxError("The connection closed before the answer ended.", code="disconnected")

@@ -5,13 +5,14 @@ import unicodedata
 from collections import Counter
 from datetime import datetime
 from functools import lru_cache
+from typing import Any
 
 from pydantic import Field
 from sqlalchemy import delete as sql_delete
 from sqlalchemy.exc import IntegrityError
 from sqlmodel import SQLModel, col, select
 
-from aivax_app import alerts, masks, revisions  # noqa: F401
+from aivax_app import alerts, masks, revisions
 from aivax_app.errors import Conflict, NotFound
 from aivax_app.gateway.parameters import GatewayParameters
 from aivax_app.gateway.skill_table import Skill
@@ -21,7 +22,7 @@ from aivax_app.media.speech_settings import check_voice
 from aivax_app.store.columns import created, now, primary_id, text
 from aivax_app.store.database import Db, lock_name, reads, writes
 from aivax_app.store.secrets import seal, unseal
-from aivax_app.wire import Name, Wire, invalid_field
+from aivax_app.wire import MASK, Name, Wire, invalid_field, parse
 
 # Taken before any gateway's row, so that no gateway gains a skill or a collection that is being deleted.
 SKILLS_LOCK = "skills"
@@ -43,6 +44,9 @@ class Gateway(SQLModel, table=True):
     @property
     def slug(self) -> str:
         return f"{slugified(self.name)}:{self.id[-4:]}"
+
+    def snapshot(self) -> revisions.Snapshot:
+        return revisions.Snapshot.of(name=self.name, parameters=self.parameters)
 
 
 @lru_cache(maxsize=256)
@@ -72,6 +76,7 @@ def create(db: Db, new: NewGateway) -> Gateway:
     _check_references(db, gateway)
     db.add(gateway)
     db.flush()
+    revisions.begin(db, "gateway", gateway.id, gateway.snapshot())
     return gateway
 
 
@@ -111,22 +116,58 @@ def list_all(db: Db, containing: str = "") -> list[Gateway]:
 
 
 @writes
-def update(db: Db, gateway_id: str, changes: GatewayChanges, *, may_move_secrets: bool = True) -> Gateway:
+def update(
+    db: Db,
+    gateway_id: str,
+    changes: GatewayChanges,
+    *,
+    may_move_secrets: bool = True,
+    seen: int | None = None,
+    restores: int | None = None,
+) -> Gateway:
+    """With `seen`, it refuses to overwrite what has changed since that revision."""
     lock_name(db, SKILLS_LOCK)
     gateway = get.within(db, gateway_id, lock=True)
-    old = gateway.parameters
+    old, before = gateway.parameters, gateway.snapshot()
     parameters = settled(changes.parameters, old, may_move_secrets=may_move_secrets)
     gateway.name = changes.name or gateway.name
     gateway.sealed_parameters = seal(parameters.to_storage())
     _check_references(db, gateway)
     gateway.revision += 1
     gateway.updated_at = now()
+    revisions.record(db, "gateway", gateway.id, before, gateway.snapshot(), seen=seen, restores=restores)
     return gateway
 
 
 @writes
+def restore(db: Db, gateway_id: str, number: int) -> list[str]:
+    """Returns the fields that lack a secret which they had then: none follows an address, or comes back."""
+    lock_name(db, SKILLS_LOCK)
+    edit = revisions.as_edit(db, gateway_id, number, get.within(db, gateway_id, lock=True).snapshot())
+    _leave_out_deleted(db, edit["parameters"])
+    changes = parse(GatewayChanges, edit)
+    restored = update.within(db, gateway_id, changes, may_move_secrets=False, restores=number)
+    got = restored.parameters.to_wire()
+    return [
+        f"parameters.{name}"
+        for name, wanted in edit["parameters"].items()
+        if str(wanted).count(MASK) > str(got[name]).count(MASK)
+    ]
+
+
+def _leave_out_deleted(db: Db, parameters: dict[str, Any]) -> None:
+    parameters["skills"] = [skill for skill in parameters["skills"] if db.get(Skill, skill)]
+    kept = {one.id for one in collections.existing.within(db, parameters["knowledgeCollections"])}
+    parameters["knowledgeCollections"] = [one for one in parameters["knowledgeCollections"] if one in kept]
+    for name in ("fallbackGatewayId", "visionGatewayId"):
+        if parameters[name] and db.get(Gateway, parameters[name]) is None:
+            parameters[name] = None
+
+
+@writes
 def delete(db: Db, gateway_id: str) -> None:
-    get.within(db, gateway_id)
+    revisions.end(db, "gateway", gateway_id, get.within(db, gateway_id, lock=True).name)
+    alerts.clear.within(db, gateway_id)
     for other in list_all.within(db):
         if str(other.parameters.fallback_gateway_id) == gateway_id:
             raise Conflict(f"The gateway {other.name} falls back to this one. Change that first.")
@@ -159,9 +200,11 @@ def _drop(db: Db, field: str, ids: set[str]) -> None:
     for gateway in list_all.within(db):
         old = getattr(gateway.parameters, field)
         if (kept := [one for one in old if str(one) not in ids]) != old:
+            before = gateway.snapshot()
             gateway.sealed_parameters = seal(gateway.parameters.model_copy(update={field: kept}).to_storage())
             gateway.revision += 1
             gateway.updated_at = now()
+            revisions.record(db, "gateway", gateway.id, before, gateway.snapshot())
 
 
 def settled(

@@ -31,8 +31,10 @@ async def target_of(path: str) -> Target:
         raise NotFound("No such chat.")
     if kind == "chat":
         opened = await sessions.by_visitor_key(name)
+        chat_clients.expect_running(opened.client)
         return Target(opened.client, opened.session.id)
     client = await chat_clients.get(name)
+    chat_clients.expect_running(client)
     if not (client.parameters.allow_anonymous or client.parameters.identity_secret):
         raise Forbidden(
             "This chat client is not public: turn on allowAnonymous, or set identitySecret.",

@@ -139,6 +139,7 @@ ACCESS: list[Item] = [
         "User namespace",
         "Clients with the same value treat the same tag as the same person.",
     ),
+    Toggle("clientParameters.paused", "Paused", "Hides the launcher and refuses messages. History is kept."),
     Only(
         has_role(Role.ADMIN),
         [
