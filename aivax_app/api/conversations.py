@@ -1,78 +1,101 @@
-from datetime import datetime
-from typing import Annotated, Any
+from datetime import timedelta
+from typing import Annotated
 from uuid import UUID
 
 from fastapi import APIRouter, Query
+from pydantic import Field
 
-from aivax_app.api.auth import PRIVATE
-from aivax_app.api.envelope import Envelope
-from aivax_app.logs import reading
-from aivax_app.logs.tables import Conversation
-from aivax_app.wire import Wire
+from aivax_app.api.auth import PRIVATE, AnyKey
+from aivax_app.api.bodies import JsonRoute
+from aivax_app.api.envelope import Done, Envelope, done
+from aivax_app.errors import InvalidInput
+from aivax_app.logs import annotations, deleting, filters, finding, records
+from aivax_app.logs.filters import Filter, Moment
+from aivax_app.logs.records import ConversationDetail, ConversationNote, ConversationRow
+from aivax_app.store.columns import now
+from aivax_app.store.database import Db, writes
+from aivax_app.wire import Name, Wire
 
-router = APIRouter(prefix="/api/v1/conversations", tags=["Conversation logs"], dependencies=PRIVATE)
+PREFIX = "/api/v1/conversations"
+TAG = "Conversation logs"
 
+router = APIRouter(prefix=PREFIX, tags=[TAG], dependencies=PRIVATE, route_class=JsonRoute)
 
-class ConversationRow(Wire):
-    id: str
-    conversation_token: str
-    origin: str
-    gateway_id: str
-    chat_client_id: str | None
-    chat_session_id: str | None
-    external_user_id: str | None
-    model_name: str | None
-    title: str | None
-    input_token_count: int
-    output_token_count: int
-    elapsed_time: float
-    is_error: bool
-    error_message: str | None
-    created_at: datetime
-    updated_at: datetime
+Flags = Annotated[
+    str, Query(alias="filter", max_length=4000, description="Words, and flags such as `--user ana`.")
+]
+TimeStart = Annotated[Moment | None, Query(alias="timeStart")]
+TimeEnd = Annotated[Moment | None, Query(alias="timeEnd")]
 
 
-class ConversationDetail(ConversationRow):
-    metadata: dict[str, str]
-    messages: list[dict[str, Any]]
-    warnings: list[str]
+class ConversationPage(Envelope[list[ConversationRow]]):
+    next_cursor: str | None = Field(serialization_alias="nextCursor")
 
 
-def _row(conversation: Conversation) -> ConversationRow:
-    return ConversationRow(
-        id=conversation.id,
-        conversation_token=conversation.token,
-        origin=conversation.origin,
-        gateway_id=conversation.gateway_id,
-        chat_client_id=conversation.client_id,
-        chat_session_id=conversation.session_id,
-        external_user_id=conversation.external_user_id,
-        model_name=conversation.model,
-        title=conversation.title,
-        input_token_count=conversation.input_tokens,
-        output_token_count=conversation.output_tokens,
-        elapsed_time=conversation.elapsed_ms / 1000,
-        is_error=conversation.error_count > 0,
-        error_message=conversation.last_error,
-        created_at=conversation.created_at,
-        updated_at=conversation.updated_at,
-    )
+class Review(Wire):
+    labels: list[str] | None = Field(None, max_length=1000)
+    reviewed: bool | None = None
+
+
+class NewNote(Wire):
+    text: str
+    author: Name | None = Field(None, description="By default, the key's label.")
+
+
+def in_window(flags: str, start: Moment | None, end: Moment | None, length: timedelta | None) -> Filter:
+    """Without a start, the window has this `length`, if any."""
+    if start and end and start > end:
+        raise InvalidInput("timeStart is after timeEnd.")
+    if start is None and length:
+        start = (end or now()) - length
+    return filters.from_flags(flags, start, end)
 
 
 @router.get("", description="The most recently active first.")
 async def list_conversations(
+    flags: Flags = "",
+    offsetminutes: Annotated[int, Query(ge=0, le=10_000_000, description="0 is all time.")] = 120,
+    start: TimeStart = None,
+    end: TimeEnd = None,
     limit: Annotated[int, Query(ge=1, le=1000)] = 100,
-) -> Envelope[list[ConversationRow]]:
-    return Envelope(data=[_row(conversation) for conversation in await reading.latest(limit)])
+    cursor: Annotated[str, Query(max_length=100, description="The last page's `nextCursor`.")] = "",
+) -> ConversationPage:
+    page = await finding.page(in_window(flags, start, end, timedelta(minutes=offsetminutes)), limit, cursor)
+    return ConversationPage(data=[*map(records.row, page.found)], next_cursor=page.next_cursor)
 
 
 @router.get("/{conversation_id}")
 async def read_conversation(conversation_id: UUID) -> Envelope[ConversationDetail]:
-    transcript = await reading.transcript(str(conversation_id))
-    detail = ConversationDetail(
-        **dict(_row(transcript.conversation)),
-        metadata=transcript.conversation.caller_metadata,
-        messages=[message.to_wire() for entry in transcript.entries if (message := entry.message)],
-        warnings=[failure for entry in transcript.entries for failure in reading.load_failures(entry)],
-    )
-    return Envelope(data=detail)
+    return Envelope(data=await records.detail(str(conversation_id)))
+
+
+@router.patch("/{conversation_id}", description="`labels` replaces them all.")
+async def review_conversation(conversation_id: UUID, body: Review, key: AnyKey) -> Envelope[ConversationDetail]:
+    await _review(str(conversation_id), body, key.label)
+    return await read_conversation(conversation_id)
+
+
+@writes
+def _review(db: Db, conversation_id: str, review: Review, author: str) -> None:
+    if review.labels is not None:
+        annotations.set_labels.within(db, conversation_id, review.labels)
+    if review.reviewed is not None:
+        annotations.set_reviewed.within(db, conversation_id, author, review.reviewed)
+
+
+@router.delete("/{conversation_id}")
+async def delete_conversation(conversation_id: UUID) -> Done:
+    await deleting.delete(str(conversation_id))
+    return done("The conversation was deleted.")
+
+
+@router.post("/{conversation_id}/notes")
+async def add_note(conversation_id: UUID, body: NewNote, key: AnyKey) -> Envelope[ConversationNote]:
+    note = await annotations.add_note(str(conversation_id), body.author or key.label, body.text)
+    return Envelope(data=records.note(note))
+
+
+@router.delete("/{conversation_id}/notes/{note_id}")
+async def delete_note(conversation_id: UUID, note_id: UUID) -> Done:
+    await annotations.delete_note(str(conversation_id), str(note_id))
+    return done("The note was deleted.")

@@ -88,7 +88,7 @@ def append(db: Db, subject: Subject, entries: list[Entry]) -> None:
     texts: dict[str, str] = {}
     rows = [_row(entry, texts) | {"conversation_id": conversation_id} for entry in entries]
     connection.execute(_insert("log_entry"), rows)
-    searched = (row["text"] for row in rows if row["role"] in (None, "user", "assistant"))
+    searched = (row["text"] for row in rows if row["role"] in (None, *search_index.SEARCHED_ROLES))
     search_index.add(db, str(conversation_id), [subject.external_user_id or "", *searched])
     if texts:
         # Sorted, so that two transactions cannot wait for each other.

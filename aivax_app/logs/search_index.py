@@ -20,9 +20,16 @@ from aivax_app.store.text_search import MAX_QUERY_TERMS, TextIndex
 MAX_INDEXED_BYTES = 400_000
 """Of a conversation's distinct words. PostgreSQL's tsvector holds 1 MB, with its own bookkeeping."""
 
-IS_SEARCHED = sa.or_(col(LogEntry.role).is_(None), col(LogEntry.role).in_(("user", "assistant")))
+SEARCHED_ROLES = ("user", "assistant")
 """Instructions and tool results repeat across conversations, and would drown what people said."""
 
+_TEXTS = (
+    select(LogEntry.text)
+    .where(LogEntry.conversation_id == sa.bindparam("id"))
+    .where(col(LogEntry.role).is_(None) | col(LogEntry.role).in_(SEARCHED_ROLES))
+    .order_by(col(LogEntry.id)),
+    select(Note.text).where(Note.conversation_id == sa.bindparam("id")),
+)
 _SHORTEST_BEGINNING = 3
 _FEW_MATCHES = 2000
 
@@ -49,9 +56,8 @@ def rebuild(db: Db, conversation: Conversation) -> None:
 
 
 def texts_of(db: Db, conversation_id: str) -> list[str]:
-    said = select(LogEntry.text).where(LogEntry.conversation_id == conversation_id, IS_SEARCHED)
-    noted = select(Note.text).where(Note.conversation_id == conversation_id)
-    return [*db.exec(said.order_by(col(LogEntry.id))), *db.exec(noted)]
+    connection = db.connection()
+    return [text for query in _TEXTS for text in connection.scalars(query, {"id": conversation_id})]
 
 
 def words_of(typed: str) -> list[str]:
