@@ -70,7 +70,9 @@ async def read_conversation(conversation_id: UUID) -> Envelope[ConversationDetai
 
 
 @router.patch("/{conversation_id}", description="`labels` replaces them all.")
-async def review_conversation(conversation_id: UUID, body: Review, key: AnyKey) -> Envelope[ConversationDetail]:
+async def review_conversation(
+    conversation_id: UUID, body: Review, key: AnyKey
+) -> Envelope[ConversationDetail]:
     await _review(str(conversation_id), body, key.label)
     return await read_conversation(conversation_id)
 

@@ -54,12 +54,17 @@ class Csv:
             "reviewed_by": detail.reviewed_by,
         }
         opinions = {
-            given.message_id: {"feedback": given.rating, "comment": given.comment} for given in detail.feedback
+            given.message_id: {"feedback": given.rating, "comment": given.comment}
+            for given in detail.feedback
         }
         for entry in record.entries:
-            yield from self._rows(about, entry.created_at, _said(entry) | opinions.get(entry.message_id or "", {}))
+            yield from self._rows(
+                about, entry.created_at, _said(entry) | opinions.get(entry.message_id or "", {})
+            )
         for note in detail.notes:
-            yield from self._rows(about, note.created_at, {"role": "note", "name": note.author, "text": note.text})
+            yield from self._rows(
+                about, note.created_at, {"role": "note", "name": note.author, "text": note.text}
+            )
 
     def _rows(self, about: dict[str, str | None], moment: datetime, said: dict[str, str]) -> Iterator[bytes]:
         """One row, and more for text that a cell cannot hold."""

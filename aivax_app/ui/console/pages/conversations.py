@@ -1,42 +1,105 @@
-"""The list of conversations, newest first."""
+"""The list of conversations. Its address holds the filter and the page, so any view of it can be linked."""
 
+import asyncio
+import time
 from typing import Any
 
 import reflex as rx
 
 from aivax_app.accounts.staff import Role
-from aivax_app.logs import reading
+from aivax_app.clients import chat_clients
+from aivax_app.errors import InvalidInput
+from aivax_app.gateway import gateways
+from aivax_app.logs import annotations, filters, finding, recording
 from aivax_app.logs.tables import Conversation
+from aivax_app.store import live
+from aivax_app.store.database import Db, reads
 from aivax_app.ui.console import parts, paths
 from aivax_app.ui.console.language import t
+from aivax_app.ui.console.pages.conversations_view import WATCH_SECONDS, channel_name, finder
 from aivax_app.ui.console.shell import Page
-from aivax_app.ui.console.state import ConsoleState, acts, loads
+from aivax_app.ui.console.state import ConsoleState, acts, loads, needs
 
 _PAGE_SIZE = 50
+_SECONDS_BETWEEN_NEWS = 1
 
 
 class Conversations(ConsoleState):
-    rows: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
-    has_more: rx.Field[bool] = rx.field(False)
-    _after: reading.Position | None = None
+    # The rows, the next page's cursor, and what is wrong with the filter, if anything.
+    listed: rx.Field[dict[str, Any]] = rx.field(default_factory=dict)
+    choices: rx.Field[dict[str, list[list[str]]]] = rx.field(default_factory=dict)
+    # Counts changes to the log. The page then asks for the rows, so that each reading passes the guard.
+    news: rx.Field[int] = rx.field(0)
+    _watcher: int = 0
 
     @rx.event
     @loads(Role.SUPPORT)
     async def load(self) -> None:
-        self.rows, self._after = [], None
-        await self._extend()
+        self.choices = await _choices()
+        await self._read()
 
     @rx.event
     @acts(Role.SUPPORT)
-    async def more(self) -> None:
-        await self._extend()
+    async def refresh(self) -> None:
+        if self._path() == paths.CONVERSATIONS:
+            await self._read()
 
-    async def _extend(self) -> None:
-        found = await reading.latest(_PAGE_SIZE + 1, self._after)
-        self.has_more = len(found) > _PAGE_SIZE
-        if page := found[:_PAGE_SIZE]:
-            self._after = (page[-1].updated_at, page[-1].id)
-            self.rows = [*self.rows, *map(summary, page)]
+    @rx.event(background=True)
+    @needs(Role.SUPPORT)
+    async def watch(self) -> None:
+        """Ends by itself, since nothing says that a page has closed. An open page calls it again in time."""
+        with live.subscribe(recording.TOPIC) as changes:
+            async with self:
+                self._watcher = mine = self._watcher + 1
+                self.news += 1
+            end = time.monotonic() + WATCH_SECONDS + 5
+            while (left := end - time.monotonic()) > 0 and await changes.take(left):
+                async with self:
+                    if self._watcher != mine:
+                        return
+                    self.news += 1
+                await asyncio.sleep(_SECONDS_BETWEEN_NEWS)
+
+    async def _read(self) -> None:
+        query = self.router.url.query_parameters
+        try:
+            page = await finding.page(filters.from_query(query), _PAGE_SIZE, query.get("cursor", ""))
+            listed = {"rows": [*map(_row, page.found)], "next": page.next_cursor or "", "problem": ""}
+        except InvalidInput as error:
+            listed = {"rows": [], "next": "", "problem": t(error.message)}
+        listed["query"] = self.router.url.query
+        if listed != self.listed:
+            self.listed = listed
+
+
+@reads
+def _choices(db: Db) -> dict[str, list[list[str]]]:
+    return {
+        "client": [[client.id, client.name] for client in chat_clients.list_all.within(db)],
+        "gateway": [[gateway.id, gateway.name] for gateway in gateways.list_all.within(db)],
+        "label": [[label, label] for label in annotations.labels_in_use.within(db)],
+    }
+
+
+def _row(found: finding.Found) -> dict[str, Any]:
+    conversation = found.conversation
+    source = conversation.client_name or conversation.gateway_name
+    badges = [
+        (conversation.error_count, t("Error"), "bad"),
+        ("down" in found.ratings, t("Thumbs down"), "bad"),
+        ("up" in found.ratings, t("Thumbs up"), "good"),
+        (conversation.reviewed_at, t("Reviewed"), ""),
+        *((True, label, "label") for label in found.labels),
+    ]
+    return {
+        "id": conversation.id,
+        "title": conversation.title or t("Untitled conversation"),
+        "snippet": found.snippet or [conversation.latest or ""],
+        "about": [*filter(None, [conversation.external_user_id, source, channel_name(conversation.channel)])],
+        "messages": conversation.message_count,
+        "badges": [[text, tone] for holds, text, tone in badges if holds],
+        "at": conversation.updated_at.isoformat(),
+    }
 
 
 def summary(conversation: Conversation) -> dict[str, str]:
@@ -68,10 +131,12 @@ def conversation_list(rows: Any) -> rx.Component:
 
 
 def _page() -> rx.Component:
-    return parts.stack(
-        parts.heading(t("Conversations"), parts.button(t("Refresh"), Conversations.load)),
-        conversation_list(Conversations.rows),
-        rx.cond(Conversations.has_more, parts.actions(parts.button(t("Show older"), Conversations.more))),
+    return finder(
+        listed=Conversations.listed,
+        choices=Conversations.choices,
+        news=Conversations.news,
+        on_watch=Conversations.watch.temporal,
+        on_refresh=Conversations.refresh.temporal,
     )
 
 

@@ -1,0 +1,102 @@
+"""The words and the Python names of the components in `assets/console-ui/conversations/`."""
+
+from typing import Any
+
+import reflex as rx
+from reflex.event import no_args_event_spec
+
+from aivax_app.ui.console import parts, paths
+from aivax_app.ui.console.language import t
+from aivax_app.ui.console.pages.conversations_export import ADDRESS
+
+WATCH_SECONDS = 25
+_FOLDER = "$/public/console-ui/conversations"
+
+
+class _Finder(rx.Component):
+    library = f"{_FOLDER}/finder.jsx"
+    tag = "ConversationFinder"
+    listed: rx.Var[dict[str, Any]]
+    choices: rx.Var[dict[str, list[list[str]]]]
+    fixed_choices: rx.Var[dict[str, list[list[str]]]]
+    news: rx.Var[int]
+    watch_seconds: rx.Var[int]
+    base: rx.Var[str]
+    words: rx.Var[dict[str, str]]
+    on_watch: rx.EventHandler[no_args_event_spec]
+    on_refresh: rx.EventHandler[no_args_event_spec]
+
+    def add_imports(self) -> dict[str, Any]:
+        return {"": f"{_FOLDER}/conversations.css"}
+
+
+class _ExportLinks(rx.Component):
+    library = f"{_FOLDER}/export.jsx"
+    tag = "ExportLinks"
+    address: rx.Var[str]
+    conversation: rx.Var[str]
+    words: rx.Var[dict[str, str]]
+
+
+def _channels() -> dict[str, str]:
+    return {"web": t("Web chat"), "api": t("API"), "telegram": "Telegram", "whatsapp": "WhatsApp"}
+
+
+def channel_name(channel: str) -> str:
+    return _channels().get(channel, channel)
+
+
+def export_links(conversation_id: Any = "") -> rx.Component:
+    """Without an id, they export whatever the page's address filters for."""
+    words = {"csv": t("Export CSV"), "jsonl": t("Export JSONL")}
+    return _ExportLinks.create(
+        parts.icon("download"), address=ADDRESS, conversation=conversation_id, words=words
+    )
+
+
+def finder(**props: Any) -> rx.Component:
+    fixed_choices = {
+        "channel": [[channel, name] for channel, name in _channels().items()],
+        "errors": [["true", t("With errors")], ["false", t("Without errors")]],
+        "feedback": [["down", t("Thumbs down")], ["up", t("Thumbs up")], ["any", t("Either thumb")]],
+        "status": [["unreviewed", t("Not reviewed")], ["reviewed", t("Reviewed")]],
+    }
+    words = {
+        "search": t("Search conversations"),
+        "searchHint": t("Search messages, notes and tags"),
+        "filters": t("Filters"),
+        "client": t("Chat client"),
+        "gateway": t("Gateway"),
+        "channel": t("Channel"),
+        "tag": t("Tag"),
+        "from": t("From"),
+        "to": t("To"),
+        "errors": t("Errors"),
+        "feedback": t("Feedback"),
+        "label": t("Label"),
+        "status": t("Status"),
+        "any": t("All"),
+        "clear": t("Clear filters"),
+        "newer": t("Newer"),
+        "older": t("Older"),
+        "pages": t("Pages"),
+        "messages": t("Messages"),
+        "shown": t("Conversations shown"),
+        "keyMove": t("move"),
+        "keyOpen": t("open"),
+        "keySearch": t("search"),
+        "none": t("No conversations yet"),
+        "noneHint": t("They appear here as soon as someone writes."),
+        "noMatch": t("No conversation matches"),
+        "noMatchHint": t("Try fewer words, or take a filter away."),
+    }
+    return parts.stack(
+        parts.heading(t("Conversations"), export_links()),
+        _Finder.create(
+            fixed_choices=fixed_choices,
+            watch_seconds=WATCH_SECONDS,
+            base=paths.CONVERSATIONS,
+            words=words,
+            **props,
+        ),
+    )

@@ -1,0 +1,19 @@
+import { useLocation } from "react-router";
+import { readerZone } from "./address.js";
+
+/** `children` is the icon.
+ * @param {any} props */
+export function ExportLinks({ address, conversation, words, children }) {
+  const { search } = useLocation();
+  const query = new URLSearchParams(conversation ? { id: conversation } : search);
+  query.delete("cursor");
+  if (!query.has("tz")) query.set("tz", readerZone());
+  // Excel splits at semicolons wherever the decimal mark is a comma.
+  if ((0.5).toLocaleString().includes(",")) query.set("separator", "semicolon");
+  return ["csv", "jsonl"].map((ending) => (
+    <a key={ending} className="button" href={`${address}.${ending}?${query}`} download>
+      {children}
+      {words[ending]}
+    </a>
+  ));
+}
