@@ -4,12 +4,12 @@ import hashlib
 from datetime import datetime, timedelta
 from functools import cache
 from typing import Any
+from uuid import UUID
 
 import numpy as np
 from sqlmodel import SQLModel
-from uuid_utils import uuid7
 
-from aivax_app.logs import search_index
+from aivax_app.logs import activity
 from aivax_app.store.database import Db, insert, writes
 
 DAYS = 90
@@ -35,13 +35,13 @@ def add(db: Db, numbers: range, total: int, end: datetime) -> None:
     needed = (len(numbers) * MESSAGES_EACH + LONG_CONVERSATION) * max(_WORDS.values())
     drawn = np.array(vocabulary(), object)[random.choice(_VOCABULARY, needed, p=shares / shares.sum())]
     rows: dict[str, list[dict[str, Any]]] = {
-        name: [] for name in ("conversation", "log_entry", "feedback", "conversation_label")
+        name: [] for name in ("conversation", "log_entry", "feedback", "conversation_label", "activity")
     }
     texts: dict[str, list[str]] = {}
     used = 0
     for number in numbers:
         start = end - timedelta(days=DAYS) * (1 - number / total)
-        id = str(uuid7(int(start.timestamp())))
+        id = str(UUID(bytes=int(start.timestamp() * 1000).to_bytes(6) + random.bytes(10)))
         texts[id] = []
         for position in range(LONG_CONVERSATION if number == 0 else MESSAGES_EACH):
             role = "assistant" if position % 2 else "user"
@@ -49,6 +49,7 @@ def add(db: Db, numbers: range, total: int, end: datetime) -> None:
             rows["log_entry"].append(_entry(id, position, role, texts[id][-1], start))
         conversation = _conversation(id, number, texts[id], start)
         rows["conversation"].append(conversation)
+        rows["activity"].append(_activity(conversation))
         if number % 11 == 0:
             rows["feedback"].append(_feedback(conversation, "down" if number % 44 == 0 else "up"))
         if number % 23 == 0:
@@ -56,8 +57,11 @@ def add(db: Db, numbers: range, total: int, end: datetime) -> None:
     for name, values in rows.items():
         if values:
             db.connection().execute(insert(SQLModel.metadata.tables[name]), values)
-    for id, said in texts.items():
-        search_index.add(db, id, said)
+    # These words are their own search terms.
+    held = ((id, " ".join(dict.fromkeys(" ".join(said).split()))) for id, said in texts.items())
+    indexed = [{"source_id": id, "owner": "", "terms": terms} for id, terms in held]
+    # As one statement, after each of which the full-text index writes itself out.
+    db.connection().execute(insert(SQLModel.metadata.tables["conversation_text"]).values(indexed))
 
 
 def _entry(conversation_id: str, position: int, role: str, text: str, start: datetime) -> dict[str, Any]:
@@ -114,4 +118,15 @@ def _feedback(conversation: dict[str, Any], rating: str) -> dict[str, Any]:
         "rating": rating,
         "comment": "",
         "given_at": conversation["updated_at"],
+    }
+
+
+def _activity(conversation: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "conversation_id": conversation["id"],
+        "quarter": activity.quarter_of(conversation["created_at"]),
+        "tokens": conversation["input_tokens"] + conversation["output_tokens"],
+        "errors": conversation["error_count"],
+        "model_calls": conversation["message_count"] // 2,
+        "model_ms": conversation["elapsed_ms"],
     }

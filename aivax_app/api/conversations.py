@@ -5,6 +5,7 @@ from uuid import UUID
 from fastapi import APIRouter, Query
 from pydantic import Field
 
+from aivax_app.accounts import audit
 from aivax_app.api.auth import PRIVATE, AnyKey
 from aivax_app.api.bodies import JsonRoute
 from aivax_app.api.envelope import Done, Envelope, done
@@ -88,6 +89,7 @@ def _review(db: Db, conversation_id: str, review: Review, author: str) -> None:
 @router.delete("/{conversation_id}")
 async def delete_conversation(conversation_id: UUID) -> Done:
     await deleting.delete(str(conversation_id))
+    await audit.record(None, "conversation.deleted", str(conversation_id))
     return done("The conversation was deleted.")
 
 

@@ -102,7 +102,8 @@ def test_flags_narrow_the_list(site):
         ("--status done", "'reviewed'"),
     ]:
         refused = site.get(filter=flags)
-        assert refused.status_code == 400 and cause in refused.json()["error"]
+        assert refused.status_code == 400
+        assert cause in refused.json()["error"]
 
     tagged.ask("One more thing")
     assert site.found("--status reviewed") == []
@@ -152,7 +153,8 @@ def test_notes_are_searched_and_everything_goes_with_its_conversation(site):
 def test_json_exports(site):
     content = "data:text/plain;base64," + base64.b64encode(b"two teas").decode()
     session = site.talk("First\u2028line")
-    session.ask([{"type": "file", "file": {"filename": "order.txt", "file_data": content}}])
+    attached = {"type": "file", "file": {"filename": "order.txt", "file_data": content}}
+    session.ask([{"role": "user", "content": [attached]}])
     site.talk("Second")
     path = site.path(session)
 
@@ -178,7 +180,8 @@ def test_csv_keeps_text_as_text(site):
     site.talk(*risky, plain, long, tag="5511999990000")
 
     reply = site.get("/management/export.csv", tz="Asia/Tokyo", separator="semicolon")
-    assert reply.content.startswith(b"\xef\xbb\xbf") and reply.content.endswith(b"\r\n")
+    assert reply.content.startswith(b"\xef\xbb\xbf")
+    assert reply.content.endswith(b"\r\n")
     rows = list(csv.DictReader(io.StringIO(reply.content.decode("utf-8-sig"), newline=""), delimiter=";"))
     said = [row["text"] for row in rows if row["role"] == "user"]
     assert said == [*(f"'{text}" for text in risky), plain, long[:16_000], long[16_000:]]

@@ -55,7 +55,9 @@ def test_finding_a_conversation(server, provider, new_page):
         page.get_by_role("link", name="Export CSV").click()
     assert download.value.suggested_filename == "conversations.csv"
     lines = download.value.path().read_text("utf-8-sig").splitlines()
-    assert len(lines) == 3 and ZONE in lines[1] and "não chegou" in lines[1]
+    assert len(lines) == 3
+    assert ZONE in lines[1]
+    assert "não chegou" in lines[1]
     assert server.http.get("/console/exports/conversations.csv").status_code == 401
 
     page.get_by_label("From").fill("2999-01-01")

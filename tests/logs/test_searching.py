@@ -11,7 +11,8 @@ def test_a_snippet_marks_words_as_they_were_written():
     texts = ["Um pedido", "bla " * 20 + "o PEDIDO não\nchegou, " + "bla " * 60]
     pieces = snippets.of(texts, words_of("nao pedido"))
     assert pieces[1::2] == ["PEDIDO", "não"]
-    assert pieces[0].startswith("…bla") and pieces[-1].endswith("…")
+    assert pieces[0].startswith("…bla")
+    assert pieces[-1].endswith("…")
     assert snippets.of(["我想退款谢谢"], words_of("退款")) == ["我想", "退款", "谢谢"]
     assert snippets.of(["order 44712"], words_of("4471")) == []
 
