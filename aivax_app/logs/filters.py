@@ -64,7 +64,7 @@ class Filter(Wire):
     label: _Value = ""
     errors: bool | None = None
     feedback: Literal["up", "down", "any"] | None = None
-    status: Literal["unreviewed", "reviewed"] | None = None
+    status: Literal["unreviewed", "reviewed", "handed-off"] | None = None
     # It began before `until`, and was still going on at `since` or later.
     since: Moment | None = None
     until: Moment | None = None

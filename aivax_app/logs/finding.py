@@ -73,7 +73,9 @@ def conditions(db: Db, wanted: Filter) -> Iterator[Any]:
         yield Conversation.created_at < wanted.until
     if wanted.errors is not None:
         yield Conversation.error_count > 0 if wanted.errors else Conversation.error_count == 0
-    if wanted.status:
+    if wanted.status == "handed-off":
+        yield col(Conversation.handed_off_at).is_not(None)
+    elif wanted.status:
         reviewed = col(Conversation.reviewed_at).is_not(None)
         yield reviewed if wanted.status == "reviewed" else ~reviewed
     if wanted.label:

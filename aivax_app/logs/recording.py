@@ -140,6 +140,7 @@ def _summary(entries: list[Entry]) -> dict[str, Any]:
         "input_tokens": usage.prompt_tokens,
         "output_tokens": usage.completion_tokens,
         "elapsed_ms": sum(entry.elapsed_ms for entry in entries),
+        "handed_off_at": moment if any("handoff" in entry.details for entry in entries) else None,
         "created_at": moment,
         "updated_at": moment,
     }
@@ -156,11 +157,12 @@ def _conversation_upsert() -> Executable:
     old, new = statement.table.c, statement.excluded
     summed = ("message_count", "error_count", "input_tokens", "output_tokens", "elapsed_ms")
     renewed = ("gateway_id", "gateway_name", "client_name", "caller_metadata", "updated_at")
+    first = ("title", "person_id", "external_user_id", "handed_off_at")
     changes = (
         {name: old[name] + new[name] for name in summed}
         | {name: new[name] for name in renewed}
         | {name: func.coalesce(new[name], old[name]) for name in ("model", "latest", "last_error")}
-        | {name: func.coalesce(old[name], new[name]) for name in ("title", "person_id", "external_user_id")}
+        | {name: func.coalesce(old[name], new[name]) for name in first}
         # Only a batch with a visitor's message has a title, and that message has yet to be reviewed.
         | {name: case((new.title.is_(None), old[name])) for name in ("reviewed_at", "reviewed_by")}
     )

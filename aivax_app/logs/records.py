@@ -38,6 +38,7 @@ class ConversationRow(Wire):
     labels: list[str]
     reviewed_at: datetime | None
     reviewed_by: str | None
+    handed_off_at: datetime | None
     created_at: datetime
     updated_at: datetime
 
@@ -110,6 +111,7 @@ def row(found: finding.Found) -> ConversationRow:
         labels=found.labels,
         reviewed_at=conversation.reviewed_at,
         reviewed_by=conversation.reviewed_by,
+        handed_off_at=conversation.handed_off_at,
         created_at=conversation.created_at,
         updated_at=conversation.updated_at,
     )

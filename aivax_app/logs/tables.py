@@ -40,6 +40,7 @@ class Conversation(SQLModel, table=True):
     updated_at: datetime = created()
     reviewed_at: datetime | None = None
     reviewed_by: str | None = text(None)
+    handed_off_at: datetime | None = None
 
 
 class LogEntry(SQLModel, table=True):

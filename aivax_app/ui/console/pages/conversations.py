@@ -88,6 +88,7 @@ def _row(found: finding.Found) -> dict[str, Any]:
         (conversation.error_count, t("Error"), "bad"),
         ("down" in found.ratings, t("Thumbs down"), "bad"),
         ("up" in found.ratings, t("Thumbs up"), "good"),
+        (conversation.handed_off_at, t("Handed off"), "warn"),
         (conversation.reviewed_at, t("Reviewed"), ""),
         *((True, label, "label") for label in found.labels),
     ]

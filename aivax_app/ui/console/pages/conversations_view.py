@@ -59,7 +59,11 @@ def finder(**props: Any) -> rx.Component:
         "channel": [[channel, name] for channel, name in _channels().items()],
         "errors": [["true", t("With errors")], ["false", t("Without errors")]],
         "feedback": [["down", t("Thumbs down")], ["up", t("Thumbs up")], ["any", t("Either thumb")]],
-        "status": [["unreviewed", t("Not reviewed")], ["reviewed", t("Reviewed")]],
+        "status": [
+            ["unreviewed", t("Not reviewed")],
+            ["reviewed", t("Reviewed")],
+            ["handed-off", t("Handed off")],
+        ],
     }
     words = {
         "search": t("Search conversations"),
