@@ -55,13 +55,13 @@ class Restored(Wire):
 
 
 class EditConflict(Conflict):
-    """`authors` has who else changed each contested field."""
+    """`contested` has each change that would overwrite another, and the authors of that."""
 
     code = "edit_conflict"
 
-    def __init__(self, authors: dict[str, list[str]]) -> None:
-        super().__init__(f"Someone else has changed {', '.join(authors)} meanwhile.")
-        self.authors = authors
+    def __init__(self, contested: list[tuple[Change, list[str]]]) -> None:
+        super().__init__("Not saved: someone else has changed the same settings.")
+        self.contested = contested
 
 
 @dataclass(frozen=True)
@@ -135,11 +135,11 @@ def record(
     restores: int | None = None,
 ) -> None:
     """The subject must be locked. `seen` is the revision that the editor began from, if it is known."""
-    changed = [change.field for change in before.changes_to(after)]
-    if not changed:
+    changes = before.changes_to(after)
+    if not changes:
         return
     if seen is not None:
-        _refuse_collisions(db, subject_id, seen, changed)
+        _refuse_collisions(db, subject_id, seen, changes)
     # A subject may be older than its history, and its last revision older than some settings.
     number = latest.within(db, subject_id) or 1
     last = db.get(Revision, (subject_id, number))
@@ -156,7 +156,7 @@ def record(
     too_old = col(Revision.number) <= new.number - MAX_KEPT
     db.exec(delete(Revision).filter_by(subject_id=subject_id).where(too_old))
     action = f"{kind}.restored" if restores else f"{kind}.updated"
-    audit.record.within(db, None, action, after.values["name"], ", ".join(changed))
+    audit.record.within(db, None, action, after.values["name"], ", ".join(change.field for change in changes))
 
 
 def end(db: Db, kind: str, subject_id: str, name: str) -> None:
@@ -169,14 +169,14 @@ def _author() -> str:
     return f"API: {actor.label}" if actor.kind == "key" else actor.label
 
 
-def _refuse_collisions(db: Db, subject_id: str, seen: int, changed: list[str]) -> None:
+def _refuse_collisions(db: Db, subject_id: str, seen: int, changes: list[Change]) -> None:
     authors: dict[str, list[str]] = {}
     for entry in history.within(db, subject_id, since=seen):
         for change in entry.changes:
-            if change.field in changed and entry.author not in authors.setdefault(change.field, []):
+            if entry.author not in authors.setdefault(change.field, []):
                 authors[change.field].append(entry.author)
-    if authors:
-        raise EditConflict(authors)
+    if contested := [(change, authors[change.field]) for change in changes if change.field in authors]:
+        raise EditConflict(contested)
 
 
 @reads

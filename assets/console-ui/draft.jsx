@@ -4,6 +4,7 @@ import { Children, createContext, useContext, useEffect, useId, useRef, useState
 import { useBlocker } from "react-router";
 
 const SAVE_PATIENCE_MS = 15000;
+const LOGIN = "/console/login";
 
 /** @type {import("react").Context<any>} */
 export const DraftContext = createContext(null);
@@ -21,6 +22,21 @@ function withValue(node, [key, ...rest], value) {
   copy[key] = withValue(copy[key], rest, value);
   return copy;
 }
+
+/** @type {(value: unknown) => boolean} */
+const isGroup = (value) => !!value && typeof value === "object" && !Array.isArray(value);
+
+/** The settings that differ, as [keys, value], at the depth at which the server merges them.
+ * @type {(from: any, to: any) => any[][]} */
+export const editsBetween = (from, to) =>
+  Object.entries(to).flatMap(([key, value]) => {
+    if (!isGroup(value) || !isGroup(from[key])) return same(from[key], value) ? [] : [[[key], value]];
+    const changed = Object.entries(value).filter(([name, inner]) => !same(from[key][name], inner));
+    return changed.map(([name, inner]) => [[key, name], inner]);
+  });
+
+/** @type {(values: any, edits: any[][]) => any} */
+export const withEdits = (values, edits) => edits.reduce((all, [keys, value]) => withValue(all, keys, value), values);
 
 /** Whether the field `path` is `parent` or lies inside it.
  * @type {(path: string, parent: string) => boolean} */
@@ -72,7 +88,15 @@ export function Draft({ initial, outcome, onSave, leaveWarning, className, child
   const [base, setBase] = useState(initial);
   const [sent, setSent] = useState(null);
   const answered = useRef(outcome.id);
+  const isMounted = useRef(false);
+  const whenFinished = useRef(() => {});
   const dirty = !same(draft.values, base);
+  /** Carries what was typed since `from` over to the stored values.
+   * @param {any} from */
+  const rebase = (from) => {
+    draft.setValues((/** @type {any} */ current) => withEdits(initial, editsBetween(from, current)));
+    setBase(initial);
+  };
 
   useEffect(() => {
     const isReply = outcome.id && outcome.id !== answered.current;
@@ -81,10 +105,10 @@ export function Draft({ initial, outcome, onSave, leaveWarning, className, child
       draft.report(outcome);
       setSent(null);
     }
+    if (!isMounted.current) return void (isMounted.current = true);
     // A restarted server knows no values until it has loaded the page again.
     if (!Object.keys(initial).length || (dirty && !(isReply && outcome.saved))) return;
-    if (!dirty || same(draft.values, sent)) draft.setValues(initial);
-    setBase(initial);
+    rebase(dirty ? (sent ?? base) : base);
   }, [outcome.id, JSON.stringify(initial)]);
 
   useEffect(() => {
@@ -93,13 +117,27 @@ export function Draft({ initial, outcome, onSave, leaveWarning, className, child
     return () => clearTimeout(timer);
   }, [sent]);
 
-  useLeaveWarning(dirty && !sent && leaveWarning);
+  useLeaveWarning(dirty && !sent && leaveWarning, whenFinished);
 
   const submission = { values: draft.values, base };
   const discard = () => {
-    draft.setValues(base);
+    const stored = Object.keys(initial).length ? initial : base;
+    draft.setValues(stored);
+    setBase(stored);
     draft.report({});
   };
+  const catchUp = () => {
+    rebase(base);
+    draft.report({});
+  };
+  /** Takes up edits that began at `revision`, so that the server can tell what has changed since.
+   * @type {(edits: any[][], revision?: number) => void} */
+  const resume = (edits, revision) => {
+    const begun = revision === undefined ? base : { ...base, revision };
+    draft.setValues(withEdits(begun, edits));
+    setBase(begun);
+  };
+  const keeping = { initial, base, catchUp, resume, whenFinished };
   /** @param {import("react").FormEvent} event */
   const submit = (event) => {
     event.preventDefault();
@@ -108,7 +146,7 @@ export function Draft({ initial, outcome, onSave, leaveWarning, className, child
     onSave(submission);
   };
   return (
-    <DraftContext.Provider value={{ ...draft, dirty, busy: !!sent, submission, discard }}>
+    <DraftContext.Provider value={{ ...draft, ...keeping, dirty, busy: !!sent, submission, discard }}>
       <form ref={draft.form} className={className} onSubmit={submit} noValidate>
         {children}
       </form>
@@ -116,10 +154,16 @@ export function Draft({ initial, outcome, onSave, leaveWarning, className, child
   );
 }
 
-/** @param {string | false | undefined} warning */
-function useLeaveWarning(warning) {
-  // The server redirects with `replace` after a create or a delete, when nothing is left to lose.
-  const blocker = useBlocker(({ historyAction }) => !!warning && historyAction !== "REPLACE");
+/** @type {(warning: string | false | undefined, whenFinished: {current: () => void}) => void} */
+function useLeaveWarning(warning, whenFinished) {
+  const blocker = useBlocker(({ historyAction, currentLocation, nextLocation }) => {
+    // The login has expired, so staying would save nothing.
+    if (nextLocation.pathname.startsWith(LOGIN)) return false;
+    if (historyAction !== "REPLACE") return !!warning;
+    // The server redirects with `replace` after a create or a delete, when nothing is left to lose.
+    if (nextLocation.pathname !== currentLocation.pathname) whenFinished.current();
+    return false;
+  });
   useEffect(() => {
     if (blocker.state !== "blocked") return;
     if (confirm(warning || "")) blocker.proceed();

@@ -26,7 +26,9 @@ def test_the_widget_takes_its_look_and_remembers_a_visitor(server, provider, bac
     requested = []
     page.on("request", lambda request: request.url.startswith(server.url) and requested.append(request.url))
     page.goto(shop)
-    expect(page.get_by_role("button", name="Open chat")).to_have_css("background-color", "color(srgb 0 0.392157 0)")
+    expect(page.get_by_role("button", name="Open chat")).to_have_css(
+        "background-color", "color(srgb 0 0.392157 0)"
+    )
     assert requested == [f"{server.url}/widget.js", f"{server.url}/embed/{client}/widget.json"]
     assert server.http.get("/widget.js").num_bytes_downloaded <= 5000
 

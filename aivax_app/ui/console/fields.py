@@ -296,12 +296,21 @@ def render(items: Sequence[Item]) -> list[rx.Component]:
     return [item if isinstance(item, rx.Component) else item.render() for item in items]
 
 
-def _fields(items: Sequence[Item]) -> Iterator[Text]:
+def settings_in(items: Sequence[Item]) -> Iterator[Text]:
     for item in items:
         if isinstance(item, When | Only):
-            yield from _fields(item.items)
+            yield from settings_in(item.items)
         elif isinstance(item, Text) and not isinstance(item, Preset):
             yield item
+
+
+def secret_paths(items: Sequence[Item], prefix: str = "") -> Iterator[str]:
+    """`*` stands for any row."""
+    for setting in settings_in(items):
+        if isinstance(setting, Secret):
+            yield prefix + setting.path
+        elif isinstance(setting, Rows):
+            yield from secret_paths(setting.items, f"{prefix}{setting.path}.*.")
 
 
 def _slot(document: Document, path: str) -> tuple[Document, str]:
@@ -315,7 +324,7 @@ def _slot(document: Document, path: str) -> tuple[Document, str]:
 def to_draft(items: Sequence[Item], stored: Document) -> Document:
     """`stored` as the inputs show it. Settings with no field ride along unchanged."""
     draft = deepcopy(stored)
-    for setting in _fields(items):
+    for setting in settings_in(items):
         parent, key = _slot(draft, setting.path)
         parent[key] = setting.show(parent.get(key))
     return draft
@@ -324,7 +333,7 @@ def to_draft(items: Sequence[Item], stored: Document) -> Document:
 def from_draft(items: Sequence[Item], draft: Document, prefix: str = "") -> Document:
     document = deepcopy(draft)
     problems: list[dict[str, str]] = []
-    for setting in _fields(items):
+    for setting in settings_in(items):
         parent, key = _slot(document, setting.path)
         try:
             parent[key] = setting.read(parent.get(key, ""))

@@ -5,7 +5,7 @@ from typing import Any
 
 import reflex as rx
 
-from aivax_app.ui.console import browser, fields
+from aivax_app.ui.console import browser, fields, safekeeping
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.state import ConsoleState
 
@@ -116,7 +116,10 @@ def draft(*children: Any, on_save: Any, **props: Any) -> rx.Component:
 
 
 def editor(
-    sections: Mapping[str, Sequence[fields.Item]], on_save: Any, aside: rx.Component | None = None
+    sections: Mapping[str, Sequence[fields.Item]],
+    on_save: Any,
+    aside: rx.Component | None = None,
+    conflicts: Any = None,
 ) -> rx.Component:
     """A form with one tab per section, keyed by its English title."""
     tabs = browser.Tabs.create(
@@ -125,8 +128,9 @@ def editor(
     submit = browser.Submit.create(
         label=t("Save"), discard_label=t("Discard"), unsaved_label=t("Unsaved changes")
     )
+    above = [safekeeping.kept(sections), *([] if conflicts is None else [safekeeping.conflicts(conflicts)])]
     return draft(
-        stack(tabs, rx.el.div(submit, class_name="card savebar")),
+        stack(*above, tabs, rx.el.div(submit, class_name="card savebar")),
         *([] if aside is None else [aside]),
         on_save=on_save,
         leave_warning=t("Leave without saving your changes?"),

@@ -1,6 +1,7 @@
 """One module per concept: its State, its fields and its pages. The navigation follows this order."""
 
 from aivax_app.ui.console.pages import (
+    client_sessions,
     clients,
     conversations,
     embeddings,
@@ -12,6 +13,7 @@ from aivax_app.ui.console.pages import (
     knowledge_search,
     knowledge_sources,
     notifications,
+    settings_history,
     skills,
     transcript,
 )
@@ -21,7 +23,9 @@ PAGES = [
     *conversations.PAGES,
     *transcript.PAGES,
     *clients.PAGES,
+    *client_sessions.PAGES,
     *gateways.PAGES,
+    *settings_history.PAGES,
     *skills.PAGES,
     *knowledge.PAGES,
     *knowledge_documents.PAGES,

@@ -2,6 +2,7 @@
 
 from aivax_app.accounts.staff import Role
 from aivax_app.ui.chat.strings import languages
+from aivax_app.ui.console import parts, safekeeping
 from aivax_app.ui.console.fields import (
     Area,
     Choice,
@@ -15,7 +16,9 @@ from aivax_app.ui.console.fields import (
     Secret,
     Text,
     Toggle,
+    When,
 )
+from aivax_app.ui.console.language import t
 from aivax_app.ui.console.state import has_role
 
 APPEARANCE: list[Item] = [
@@ -116,12 +119,22 @@ ATTACHMENTS: list[Item] = [
     Integer("clientParameters.maxFileMegabytes", "Largest file", "In megabytes, up to 100."),
 ]
 
+_DAILY_CAP = "limitingParameters.tokensPerDay"
+_CAP_PROPOSAL = parts.callout(
+    t("With no daily cap, strangers can run up your provider's bill. You can adjust it under Limits."),
+    parts.actions(
+        safekeeping.Proposal.create(t("Cap it at 1,000,000 tokens a day"), path=_DAILY_CAP, value="1000000")
+    ),
+    tone="warn",
+)
+
 ACCESS: list[Item] = [
     Toggle(
         "clientParameters.allowAnonymous",
         "Public",
         "Anyone can start a conversation through the snippet. When off, only your backend can.",
     ),
+    When("clientParameters.allowAnonymous", True, [When(_DAILY_CAP, "", [_CAP_PROPOSAL])]),
     Lines(
         "clientParameters.allowedFrameOrigins",
         "Sites that may embed the chat",
@@ -161,9 +174,9 @@ LIMITS: list[Item] = [
         "For each network address.",
     ),
     Integer(
-        "limitingParameters.tokensPerDay",
+        _DAILY_CAP,
         "Tokens per day",
-        "For all visitors together.",
+        "For all visitors together. You are warned at 80%.",
         placeholder="No limit",
     ),
     Integer(

@@ -4,6 +4,7 @@ from typing import Any
 
 import reflex as rx
 
+from aivax_app import revisions
 from aivax_app.accounts.staff import Role
 from aivax_app.clients import chat_clients
 from aivax_app.clients.parameters import ClientParameters, LimitingParameters
@@ -11,7 +12,7 @@ from aivax_app.clients.tables import ChatClient
 from aivax_app.errors import Forbidden
 from aivax_app.gateway import gateways
 from aivax_app.settings import settings
-from aivax_app.ui.console import browser, fields, parts, paths
+from aivax_app.ui.console import browser, differences, fields, parts, paths
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.pages import client_fields, voice_fields
 from aivax_app.ui.console.shell import Page
@@ -22,9 +23,12 @@ from aivax_app.wire import MASK, invalid_field, parse
 class Clients(ConsoleState):
     rows: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
     title: rx.Field[str] = rx.field("")
+    address: rx.Field[str] = rx.field("")
+    conflicts: rx.Field[list[dict[str, Any]]] = rx.field(default_factory=list)
     gateway_options: rx.Field[list[dict[str, Any]]] = rx.field(default_factory=list)
     preview_url: rx.Field[str] = rx.field("")
     snippet: rx.Field[str] = rx.field("")
+    paused: rx.Field[bool] = rx.field(False)
     shares_origin: rx.Field[bool] = rx.field(False)
 
     @rx.event
@@ -37,6 +41,7 @@ class Clients(ConsoleState):
                 "name": client.name,
                 "gateway": names.get(client.gateway_id, ""),
                 "access": t("Public") if client.parameters.allow_anonymous else t("Private"),
+                "paused": t("Paused") if client.parameters.paused else "",
             }
             for client in await chat_clients.list_all()
         ]
@@ -47,7 +52,7 @@ class Clients(ConsoleState):
         self.gateway_options = [{"value": one.id, "label": one.name} for one in await gateways.list_all()]
         self.preview_url = f"{self._public_url()}/embed/preview"
         self.shares_origin = settings().console_url is None
-        self._fill(await self._stored())
+        await self._fill()
 
     @rx.event
     @saves(Role.OPERATOR)
@@ -64,7 +69,13 @@ class Clients(ConsoleState):
             return rx.redirect(f"{paths.CLIENTS}/{client.id}", replace=True)
         changes = parse(chat_clients.ClientChanges, fields.changes(_ITEMS, values, submission["base"]))
         self._check_admin_only(stored.parameters, changes.client_parameters)
-        self._fill(await chat_clients.update(stored.id, changes))
+        try:
+            await chat_clients.update(stored.id, changes, seen=submission["base"].get("revision"))
+        except revisions.EditConflict as conflict:
+            await self._fill()
+            self.conflicts = await differences.of_conflict(SECTIONS, conflict)
+            raise
+        await self._fill()
         self._say(t("Saved"))
         return None
 
@@ -74,6 +85,26 @@ class Clients(ConsoleState):
         await chat_clients.delete(self._record_id())
         self._say(t("Chat client deleted"))
         return rx.redirect(paths.CLIENTS, replace=True)
+
+    @rx.event
+    @acts(Role.OPERATOR)
+    async def pause(self, paused: bool) -> None:
+        changes = parse(chat_clients.ClientChanges, {"clientParameters": {"paused": paused}})
+        await chat_clients.update(self._record_id(), changes)
+        await self._fill()
+        self._say(t("Chat client paused") if paused else t("Chat client resumed"))
+
+    @rx.event
+    @acts(Role.OPERATOR)
+    async def duplicate(self) -> Any:
+        is_admin = self._can(Role.ADMIN)
+        copy = await chat_clients.duplicate(self._record_id(), with_scripts=is_admin)
+        self._say(
+            t("Duplicated, without its identity secret")
+            if is_admin
+            else t("Duplicated, without its identity secret and custom JavaScript")
+        )
+        return rx.redirect(f"{paths.CLIENTS}/{copy.id}")
 
     def _check_admin_only(self, old: ClientParameters, changes: ClientParameters | None) -> None:
         if old.merged(changes).custom_scripts != old.custom_scripts and not self._can(Role.ADMIN):
@@ -86,7 +117,12 @@ class Clients(ConsoleState):
     async def _stored(self) -> ChatClient | None:
         return None if self._record_id() == paths.NEW else await chat_clients.get(self._record_id())
 
-    def _fill(self, client: ChatClient | None) -> None:
+    async def _fill(self) -> None:
+        # The number first: a save in between then shows as a conflict, and is not overwritten.
+        seen = await revisions.latest(self._record_id())
+        client = await self._stored()
+        self.address, self.conflicts = self._path(), []
+        self.paused = bool(client and client.parameters.paused)
         first_gateway = self.gateway_options[0]["value"] if self.gateway_options else ""
         self.title = client.name if client else ""
         script = f"{self._public_url()}/widget.js"
@@ -97,7 +133,7 @@ class Clients(ConsoleState):
             "clientParameters": (client.parameters if client else ClientParameters()).to_wire(),
             "limitingParameters": (client.limits if client else LimitingParameters()).to_wire(),
         }
-        self.form = fields.to_draft(_ITEMS, stored)
+        self.form = fields.to_draft(_ITEMS, stored | ({"revision": seen} if client else {}))
 
 
 def _installation() -> list[fields.Item]:
@@ -118,7 +154,7 @@ _SHARED_ORIGIN = (
     "Custom JavaScript shares the console's origin, so it can act as any member who opens the chat. "
     "Set AIVAX_CONSOLE_URL to give the console a host of its own."
 )
-_SECTIONS: dict[str, list[fields.Item]] = {
+SECTIONS: dict[str, list[fields.Item]] = {
     "Appearance": [
         fields.Text("name", "Name", "Visitors do not see it.", half=True, blank=""),
         fields.Choice(
@@ -136,7 +172,7 @@ _SECTIONS: dict[str, list[fields.Item]] = {
         rx.cond(Clients.shares_origin, parts.callout(t(_SHARED_ORIGIN), tone="warn")),
     ],
 }
-_ITEMS = [item for items in _SECTIONS.values() for item in items]
+_ITEMS = [item for items in SECTIONS.values() for item in items]
 
 
 def _list_page() -> rx.Component:
@@ -149,6 +185,7 @@ def _list_page() -> rx.Component:
                 "app-window",
                 row["name"],
                 row["gateway"],
+                rx.cond(row["paused"], parts.badge(row["paused"], "warn")),
                 parts.badge(row["access"]),
                 to=f"{paths.CLIENTS}/{row['id']}",
             ),
@@ -170,9 +207,25 @@ def _edit_page() -> rx.Component:
     )
     consequence = t("Its sessions end and its widget stops working. Its conversation logs stay.")
     delete = parts.confirm(t("Delete"), t("Delete this chat client?"), consequence, Clients.delete)
+    buttons = rx.fragment(
+        parts.link(t("Sessions"), to=f"{Clients.address}/sessions", class_name="button"),
+        parts.link(t("History"), to=f"{Clients.address}/history", class_name="button"),
+        parts.button(t("Duplicate"), Clients.duplicate),
+        rx.el.button(
+            rx.cond(Clients.paused, t("Resume"), t("Pause")),
+            type="button",
+            on_click=Clients.pause(~Clients.paused),
+            class_name="button",
+        ),
+        delete,
+    )
+    paused = t("Paused: the launcher is hidden and messages are refused. Sessions and history are kept.")
     return parts.stack(
-        parts.record_heading(Clients.title, t("New chat client"), (t("Chat clients"), paths.CLIENTS), delete),
-        parts.editor(_SECTIONS, Clients.save, preview),
+        parts.record_heading(
+            Clients.title, t("New chat client"), (t("Chat clients"), paths.CLIENTS), buttons
+        ),
+        rx.cond(Clients.paused, parts.callout(paused, tone="warn")),
+        parts.editor(SECTIONS, Clients.save, preview, Clients.conflicts),
     )
 
 

@@ -5,13 +5,14 @@ from typing import Any
 
 import reflex as rx
 
+from aivax_app import revisions
 from aivax_app.accounts.staff import Role
 from aivax_app.errors import AivaxError
 from aivax_app.gateway import gateways, skills
 from aivax_app.gateway.parameters import GatewayParameters
 from aivax_app.gateway.probe import probe
 from aivax_app.knowledge import collections
-from aivax_app.ui.console import browser, fields, parts, paths
+from aivax_app.ui.console import browser, differences, fields, parts, paths
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.pages import gateway_fields
 from aivax_app.ui.console.pages.built_in_model import model_status
@@ -23,6 +24,8 @@ from aivax_app.wire import parse
 class Gateways(ConsoleState):
     rows: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
     title: rx.Field[str] = rx.field("")
+    address: rx.Field[str] = rx.field("")
+    conflicts: rx.Field[list[dict[str, Any]]] = rx.field(default_factory=list)
     fallback_options: rx.Field[list[dict[str, Any]]] = rx.field(default_factory=list)
     skill_options: rx.Field[list[dict[str, Any]]] = rx.field(default_factory=list)
     collection_options: rx.Field[list[dict[str, Any]]] = rx.field(default_factory=list)
@@ -58,7 +61,7 @@ class Gateways(ConsoleState):
             {"value": one.collection.id, "label": one.collection.name, "hint": _size(one.document_count)}
             for one in await collections.summaries(await collections.list_all())
         ]
-        self._fill(await self._stored())
+        await self._fill()
 
     @rx.event
     @saves(Role.OPERATOR)
@@ -68,8 +71,16 @@ class Gateways(ConsoleState):
             gateway = await gateways.create(new)
             self._say(t("Gateway created"))
             return rx.redirect(f"{paths.GATEWAYS}/{gateway.id}", replace=True)
-        may_move = self._can(Role.ADMIN)
-        self._fill(await gateways.update(self._record_id(), _changes(submission), may_move_secrets=may_move))
+        may_move, seen = self._can(Role.ADMIN), submission["base"].get("revision")
+        try:
+            await gateways.update(
+                self._record_id(), _changes(submission), may_move_secrets=may_move, seen=seen
+            )
+        except revisions.EditConflict as conflict:
+            await self._fill()
+            self.conflicts = await differences.of_conflict(SECTIONS, conflict)
+            raise
+        await self._fill()
         self._say(t("Saved"))
         return None
 
@@ -107,16 +118,21 @@ class Gateways(ConsoleState):
     async def _stored(self) -> gateways.Gateway | None:
         return None if self._record_id() == paths.NEW else await gateways.get(self._record_id())
 
-    def _fill(self, gateway: gateways.Gateway | None) -> None:
+    async def _fill(self) -> None:
+        # The number first: a save in between then shows as a conflict, and is not overwritten.
+        seen = await revisions.latest(self._record_id())
+        gateway = await self._stored()
+        self.address, self.conflicts = self._path(), []
         self.title = gateway.name if gateway else ""
         parameters = gateway.parameters if gateway else GatewayParameters()
-        self.form = fields.to_draft(_ITEMS, {"name": self.title, "parameters": parameters.to_wire()})
+        stored = {"name": self.title, "parameters": parameters.to_wire()}
+        self.form = fields.to_draft(_ITEMS, stored | ({"revision": seen} if gateway else {}))
 
 
-_SECTIONS = gateway_fields.sections(
+SECTIONS = gateway_fields.sections(
     Gateways.fallback_options, Gateways.skill_options, collections=Gateways.collection_options
 )
-_ITEMS = [item for items in _SECTIONS.values() for item in items]
+_ITEMS = [item for items in SECTIONS.values() for item in items]
 
 
 def _changes(submission: dict[str, Any]) -> gateways.GatewayChanges:
@@ -159,10 +175,15 @@ def _edit_page() -> rx.Component:
     delete = parts.confirm(
         t("Delete"), t("Delete this gateway?"), t("Its conversation logs stay."), Gateways.delete
     )
-    *model, fallback = _SECTIONS["Model"]
+    history = parts.link(t("History"), to=f"{Gateways.address}/history", class_name="button")
+    *model, fallback = SECTIONS["Model"]
     return parts.stack(
-        parts.record_heading(Gateways.title, t("New gateway"), (t("Gateways"), paths.GATEWAYS), delete),
-        parts.editor(_SECTIONS | {"Model": [*model, *connection, fallback]}, Gateways.save),
+        parts.record_heading(
+            Gateways.title, t("New gateway"), (t("Gateways"), paths.GATEWAYS), rx.fragment(history, delete)
+        ),
+        parts.editor(
+            SECTIONS | {"Model": [*model, *connection, fallback]}, Gateways.save, conflicts=Gateways.conflicts
+        ),
     )
 
 

@@ -1,0 +1,125 @@
+// Unsaved work outlives its page and a colleague's save. Python's side is ui/console/safekeeping.py.
+import { useContext, useEffect, useRef, useState } from "react";
+import { DraftContext, editsBetween, valueAt, withEdits } from "./draft.jsx";
+
+const MASK = "********";
+
+/** `node` without a typed secret at `keys`, where "*" stands for every row.
+ * The saved value takes its place, except in a row, which may have moved.
+ * @type {(node: any, saved: any, keys: string[]) => any} */
+function withoutSecret(node, saved, [key, ...rest]) {
+  if (!node) return node;
+  if (key === undefined) return node === MASK ? node : (saved ?? "");
+  if (key === "*") return node.map((/** @type {any} */ row) => withoutSecret(row, undefined, rest));
+  return { ...node, [key]: withoutSecret(node[key], saved?.[key], rest) };
+}
+
+/** A browser may have no storage, or no room in it. Leaving the page still asks first.
+ * @type {(use: () => any) => any} */
+function ifStorable(use) {
+  try {
+    return use();
+  } catch {
+    return null;
+  }
+}
+
+/** Keeps the form's edits in this tab's storage, and puts them back when `owner` returns to the page.
+ * @param {any} props */
+export function Kept({ owner, secrets, words }) {
+  const { values, base, dirty, resume, whenFinished } = useContext(DraftContext);
+  const [key] = useState(() => `aivax:draft:${owner}:${location.pathname.replace(/\/$/, "")}`);
+  const [restored, setRestored] = useState(/** @type {any} */ (null));
+  const forget = () => ifStorable(() => sessionStorage.removeItem(key));
+
+  useEffect(() => {
+    whenFinished.current = forget;
+    const kept = ifStorable(() => JSON.parse(sessionStorage.getItem(key) ?? "null"));
+    if (!kept) return;
+    if (editsBetween(base, withEdits(base, kept.edits)).length) resume(kept.edits, kept.revision);
+    else if (!kept.lacksSecret) return;
+    setRestored(kept);
+  }, []);
+
+  useEffect(() => {
+    if (!dirty) return void forget();
+    let safe = values;
+    for (const path of secrets) safe = withoutSecret(safe, base, path.split("."));
+    const lacksSecret = restored?.lacksSecret || editsBetween(safe, values).length > 0;
+    const kept = { edits: editsBetween(base, safe), revision: base.revision, lacksSecret };
+    ifStorable(() => sessionStorage.setItem(key, JSON.stringify(kept)));
+  }, [values, base]);
+
+  useEffect(() => (dirty ? () => setRestored(null) : undefined), [dirty]);
+
+  if (!restored) return null;
+  return (
+    <p className={restored.lacksSecret ? "callout warn" : "callout"} role="status">
+      {dirty && words.restored} {restored.lacksSecret && words.lacksSecret}
+    </p>
+  );
+}
+
+/** Asks, for each field that a colleague has changed too, whose value is to stand.
+ * @param {any} props */
+export function Conflicts({ rows, words }) {
+  const { initial, base, set, catchUp } = useContext(DraftContext);
+  const panel = useRef(/** @type {HTMLElement | null} */ (null));
+  const [settled, setSettled] = useState(/** @type {string[]} */ ([]));
+  /** @type {any[]} */
+  const open = base.revision === initial.revision ? [] : rows.filter((/** @type {any} */ row) => !settled.includes(row.id));
+  useEffect(() => panel.current?.focus(), [rows[0]?.id]);
+  /** @type {(row: any, takeTheirs: boolean) => void} */
+  const settle = (row, takeTheirs) => {
+    if (takeTheirs) set(row.path, valueAt(initial, row.path));
+    setSettled([...settled, row.id]);
+    if (open.length === 1) catchUp();
+  };
+  if (!open.length) return null;
+  return (
+    <section ref={panel} className="card stack conflicts" tabIndex={-1} aria-label={words.title}>
+      <div>
+        <h2>{words.title}</h2>
+        <p className="muted">{words.about}</p>
+      </div>
+      {open.map((row) => (
+        <div className="change" role="group" aria-label={row.label} key={row.id}>
+          <h3>{row.label}</h3>
+          <p className="muted">{row.who}</p>
+          <Difference pieces={row.pieces} />
+          <div className="actions">
+            <button type="button" className="button" onClick={() => settle(row, false)}>
+              {words.mine}
+            </button>
+            <button type="button" className="button" onClick={() => settle(row, true)}>
+              {words.theirs}
+            </button>
+          </div>
+        </div>
+      ))}
+    </section>
+  );
+}
+
+/** Each piece is [its element's name, its text].
+ * @param {any} props */
+export function Difference({ pieces }) {
+  return (
+    <p className="difference">
+      {pieces.map((/** @type {["del" | "ins" | "span", string]} */ [Tag, text], /** @type {number} */ index) => (
+        <Tag key={index}>{text}</Tag>
+      ))}
+    </p>
+  );
+}
+
+/** Fills a field in with a proposed value.
+ * @param {any} props */
+export function Proposal({ path, value, children }) {
+  const { set } = useContext(DraftContext);
+  return (
+    <button type="button" className="button" onClick={() => set(path, value)}>
+      {children}
+    </button>
+  );
+}
