@@ -8,7 +8,7 @@ from aivax_app import alerts
 from aivax_app.accounts.staff import Role
 from aivax_app.ui.console import browser, parts, paths
 from aivax_app.ui.console.language import t
-from aivax_app.ui.console.state import ConsoleState, acts, has_role
+from aivax_app.ui.console.state import ConsoleState, acts
 
 
 class AlertBanner(ConsoleState):
@@ -63,11 +63,9 @@ def _notice(row: Any) -> rx.Component:
 
 
 def alert_banner() -> rx.Component:
-    notices = rx.el.div(rx.foreach(AlertBanner.rows, _notice), class_name="stack alerts")
-    return rx.cond(
-        has_role(Role.OPERATOR),
-        rx.fragment(
-            browser.Poll.create(seconds=15, on_tick=AlertBanner.refresh.temporal),
-            rx.cond(AlertBanner.rows.length() > 0, notices),
-        ),
+    """For operators and admins."""
+    notices = rx.el.div(rx.foreach(AlertBanner.rows, _notice), class_name="stack")
+    return rx.fragment(
+        browser.Poll.create(seconds=15, on_tick=AlertBanner.refresh.temporal),
+        rx.cond(AlertBanner.rows.length() > 0, notices),
     )

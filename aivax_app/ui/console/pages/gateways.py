@@ -13,6 +13,7 @@ from aivax_app.gateway.parameters import GatewayParameters
 from aivax_app.gateway.probe import probe
 from aivax_app.knowledge import collections
 from aivax_app.ui.console import browser, differences, fields, parts, paths
+from aivax_app.ui.console.alert_banner import alert_banner
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.pages import gateway_fields
 from aivax_app.ui.console.pages.built_in_model import model_status
@@ -188,6 +189,6 @@ def _edit_page() -> rx.Component:
 
 
 PAGES = [
-    Page(paths.GATEWAYS, "Gateways", _list_page, Gateways.load_list, icon="cpu"),
+    Page(paths.GATEWAYS, "Gateways", _list_page, Gateways.load_list, icon="cpu", everywhere=alert_banner),
     Page(f"{paths.GATEWAYS}/[record]", "Gateway", _edit_page, Gateways.load),
 ]
