@@ -1,8 +1,12 @@
 """The two halves of `reflex export`, which `frontend/build.py` runs in processes of their own."""
 
+import os
 import sys
 
 from reflex.utils import build, prerequisites
+
+COMPILING = "__AIVAX_COMPILING"
+"""In the environment of a process that compiles pages for every reader at once."""
 
 
 def generate() -> None:
@@ -16,4 +20,5 @@ def generate() -> None:
 
 
 if __name__ == "__main__":
+    os.environ[COMPILING] = "1"
     {"generate": generate, "bundle": build.build}[sys.argv[1]]()

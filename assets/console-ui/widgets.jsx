@@ -1,19 +1,62 @@
 // The few parts of the console that need the browser: its address, clock, clipboard and dialogs.
 import { useEffect, useId, useRef, useState } from "react";
 import { useLocation } from "react-router";
+import { chooseLanguage, language, LANGUAGES, locale } from "./reader.js";
+
+const LOADING_PATIENCE_MS = 10000;
 
 /** Shows a skeleton until the server has loaded this very page, and never goes back to it:
  * a reconnect must not unmount a half-filled form.
  * @param {any} props */
-export function Loaded({ path, label, children }) {
+export function Loaded({ path, children, ...labels }) {
   const here = useLocation().pathname.replace(/\/$/, "");
   const [shown, setShown] = useState("");
   if (path === here && shown !== here) setShown(here);
-  if (shown === here) return children;
+  return shown === here ? children : <Skeleton {...labels} />;
+}
+
+/** @param {any} props */
+function Skeleton({ label, slowLabel, reloadLabel }) {
+  const [slow, setSlow] = useState(false);
+  useEffect(() => {
+    const timer = setTimeout(() => setSlow(true), LOADING_PATIENCE_MS);
+    return () => clearTimeout(timer);
+  }, []);
   return (
     <div className="skeleton" role="status" aria-label={label}>
+      {slow && (
+        <p className="actions">
+          {slowLabel}
+          <button type="button" className="button" onClick={() => location.reload()}>
+            {reloadLabel}
+          </button>
+        </p>
+      )}
       <i /> <i /> <i /> <i />
     </div>
+  );
+}
+
+/** @param {any} props */
+export function LanguageSwitch({ label }) {
+  return (
+    <select aria-label={label} value={language} onChange={(event) => chooseLanguage(event.target.value)}>
+      {Object.entries(LANGUAGES).map(([tag, name]) => (
+        <option key={tag} value={tag} lang={tag}>
+          {name}
+        </option>
+      ))}
+    </select>
+  );
+}
+
+/** A button, since a link would change the address, whose fragment names a message.
+ * @param {any} props */
+export function SkipLink({ label }) {
+  return (
+    <button type="button" className="button skip" onClick={() => document.querySelector("main")?.focus()}>
+      {label}
+    </button>
   );
 }
 
@@ -22,8 +65,8 @@ export function LocalTime({ value }) {
   if (!value) return null;
   const moment = new Date(value);
   return (
-    <time dateTime={value} title={moment.toLocaleString()}>
-      {moment.toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" })}
+    <time dateTime={value} title={moment.toLocaleString(locale)}>
+      {moment.toLocaleString(locale, { dateStyle: "medium", timeStyle: "short" })}
     </time>
   );
 }

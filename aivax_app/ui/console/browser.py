@@ -13,7 +13,7 @@ class Styled(rx.el.Div):
     """A page's root. Importing the stylesheet here keeps it out of the chat page."""
 
     def add_imports(self) -> dict[str, Any]:
-        return {"": f"{_FOLDER}/console.css"}
+        return {"": [f"{_FOLDER}/console.css", f"{_FOLDER}/reader.js"]}
 
 
 class _Draft(rx.Component):
@@ -106,6 +106,18 @@ class _Widget(rx.Component):
 class Loaded(_Widget):
     tag = "Loaded"
     path: rx.Var[str]
+    label: rx.Var[str]
+    slow_label: rx.Var[str]
+    reload_label: rx.Var[str]
+
+
+class LanguageSwitch(_Widget):
+    tag = "LanguageSwitch"
+    label: rx.Var[str]
+
+
+class SkipLink(_Widget):
+    tag = "SkipLink"
     label: rx.Var[str]
 
 

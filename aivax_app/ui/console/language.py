@@ -1,6 +1,90 @@
-"""Every string of the console's interface passes through `t`, keyed by its English text."""
+"""Every string of the console's interface passes through `t`, keyed by its English text.
+
+A handler knows its reader, from the cookie that `assets/console-ui/reader.js` sets. A page is compiled
+once for all readers, so there `t` gives both wordings and the browser picks.
+"""
+
+import json
+import os
+import re
+from contextvars import ContextVar
+from datetime import UTC, tzinfo
+from functools import cache
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+import reflex as rx
+from reflex_base.event.context import EventContext
+from starlette.requests import Request, cookie_parser
+
+from aivax_app.ui.compile import COMPILING
+
+CATALOGUE = Path(__file__).with_name("portuguese.json")
+_LONGEST_MATCHED = 400
+_NUMBERED = re.compile(r"\{\d\}")
+
+compiled: set[str] = set()
+"""The English strings of the pages that this process has compiled."""
+
+_request_cookies: ContextVar[str] = ContextVar("request_cookies", default="")
 
 
 def t(text: str, /, **values: object) -> str:
-    """`text` with its `{placeholders}` filled. A value may be a Reflex var."""
-    return text.format(**values) if values else text
+    """`text` in the reader's language, with its `{placeholders}` filled. A value may be a Reflex var."""
+
+    def filled(wording: str) -> str:
+        return wording.format(**values) if values else wording
+
+    if COMPILING not in os.environ:
+        return filled(_in_portuguese(text) if _cookie("aivax_language") == "pt" else text)
+    compiled.add(text)
+    portuguese = _in_portuguese(text)
+    if portuguese == text:
+        return filled(text)
+    # Formatting a var gives a string that Reflex turns back into the var, wherever it is used.
+    return f"{rx.cond(rx.Var('globalThis.aivaxInPortuguese'), filled(portuguese), filled(text))}"
+
+
+def reader_zone() -> tzinfo:
+    try:
+        return ZoneInfo(_cookie("aivax_zone"))
+    except (KeyError, ValueError, OSError):
+        return UTC
+
+
+async def follow_reader(request: Request) -> None:
+    """A dependency that makes `t` work in an HTTP route."""
+    _request_cookies.set(request.headers.get("cookie", ""))
+
+
+def _cookie(name: str) -> str:
+    try:
+        cookies = EventContext.get().router_data["headers"]["cookie"]
+    except LookupError:
+        cookies = _request_cookies.get()
+    return cookie_parser(cookies).get(name, "")
+
+
+def _in_portuguese(text: str) -> str:
+    if text in catalogue():
+        return catalogue()[text]
+    if len(text) <= _LONGEST_MATCHED:
+        for pattern, wording in _patterns():
+            if found := pattern.fullmatch(text):
+                return wording.format(*found.groups())
+    return text
+
+
+@cache
+def catalogue() -> dict[str, str]:
+    return json.loads(CATALOGUE.read_bytes())
+
+
+@cache
+def _patterns() -> list[tuple[re.Pattern[str], str]]:
+    """An entry with `{0}` stands for a message that a service or a library has filled in already."""
+    longest_first = sorted(filter(_NUMBERED.search, catalogue()), key=len, reverse=True)
+    return [
+        (re.compile("(.+?)".join(map(re.escape, _NUMBERED.split(english)))), catalogue()[english])
+        for english in longest_first
+    ]

@@ -42,6 +42,11 @@ def brand() -> rx.Component:
     return rx.el.div(parts.icon("message-circle"), "Aivax", class_name="brand")
 
 
+def language_switch() -> rx.Component:
+    switch = browser.LanguageSwitch.create(label=t("Language"))
+    return rx.el.div(parts.icon("languages"), switch, class_name="language")
+
+
 def _navigation_link(page: Page, current: Page) -> rx.Component:
     inside = page.route != paths.HOME and current.route.startswith(f"{page.route}/")
     here = {"aria-current": "page"} if page is current or inside else {}
@@ -120,11 +125,13 @@ def framed(page: Page, pages: list[Page]) -> rx.Component:
         parts.link(t("Back to the console"), to=paths.HOME, class_name="button"),
     )
     return browser.Styled.create(
+        browser.SkipLink.create(label=t("Skip to the content")),
         rx.el.aside(
             _menu_button(),
             brand(),
             rx.el.nav(
                 *_navigation(pages, page),
+                language_switch(),
                 aria_label=t("Console"),
                 id=_MENU,
                 custom_attrs={"popover": "auto"},
@@ -138,8 +145,11 @@ def framed(page: Page, pages: list[Page]) -> rx.Component:
                 rx.cond(ConsoleState.failure, failure, page.content()),
                 path=ConsoleState.shown,
                 label=t("Loading"),
+                slow_label=t("This is taking longer than usual."),
+                reload_label=t("Reload the page"),
             ),
             class_name="page",
+            tab_index=-1,
         ),
         _notices(),
         class_name="console shell",

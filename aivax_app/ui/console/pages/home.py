@@ -1,50 +1,111 @@
-"""Where to start, and what happened last."""
+"""Where to start, how things are going, and which answers need a look."""
+
+from typing import Any
 
 import reflex as rx
 
 from aivax_app.accounts.staff import Role
-from aivax_app.logs import reading
+from aivax_app.errors import InvalidInput
+from aivax_app.logs import statistics
+from aivax_app.store import values
 from aivax_app.ui.console import parts, paths
-from aivax_app.ui.console.language import t
+from aivax_app.ui.console.language import reader_zone, t
+from aivax_app.ui.console.pages import home_charts, home_checklist
 from aivax_app.ui.console.pages.built_in_model import model_status
-from aivax_app.ui.console.pages.conversations import conversation_list, summary
 from aivax_app.ui.console.shell import Page
-from aivax_app.ui.console.state import ConsoleState, has_role, loads
+from aivax_app.ui.console.state import ConsoleState, acts, has_role, loads
+
+_PERIODS = (7, 30, 90)
 
 
 class Home(ConsoleState):
-    recent: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
+    steps: rx.Field[list[dict[str, Any]]] = rx.field(default_factory=list)
+    steps_done: rx.Field[int] = rx.field(0)
+    period: rx.Field[int] = rx.field(30)
+    days: rx.Field[list[dict[str, Any]]] = rx.field(default_factory=list)
+    totals: rx.Field[dict[str, Any]] = rx.field(default_factory=dict)
+    worst: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
 
     @rx.event
     @loads(Role.SUPPORT)
     async def load(self) -> None:
-        self.recent = [summary(conversation) for conversation in await reading.latest(6)]
+        self.steps = await home_checklist.steps(Role(self.role))
+        self.steps_done = sum(step["done"] for step in self.steps)
+        await self._count()
+
+    @rx.event
+    @acts(Role.SUPPORT)
+    async def choose_period(self, days: int) -> None:
+        if days not in _PERIODS:
+            raise InvalidInput("Choose 7, 30 or 90 days.")
+        self.period = int(days)
+        await self._count()
+
+    @rx.event
+    @acts(Role.OPERATOR)
+    async def hide_checklist(self) -> None:
+        await values.put(home_checklist.HIDDEN, "yes")
+        self.steps = []
+
+    async def _count(self) -> None:
+        overview = await statistics.overview(self.period, reader_zone())
+        self.days = [{"date": day.date.isoformat()} | home_charts.figures([day]) for day in overview.days]
+        self.totals = home_charts.figures(overview.days)
+        self.worst = [
+            {
+                "answer": answer.excerpt or t("An answer without text"),
+                "comment": f"“{answer.comment}”" if answer.comment else t("No comment"),
+                "at": answer.given_at.isoformat(),
+                "to": f"{paths.CONVERSATIONS}/{answer.conversation_id}#{answer.message_id}",
+            }
+            for answer in overview.worst
+        ]
+
+
+def _periods() -> rx.Component:
+    buttons = (
+        rx.el.button(
+            t("{count} days", count=days),
+            type="button",
+            class_name="button",
+            on_click=Home.choose_period(days),
+            custom_attrs={"aria-pressed": Home.period == days},
+        )
+        for days in _PERIODS
+    )
+    return rx.el.div(*buttons, class_name="periods", role="group", aria_label=t("Period"))
+
+
+def _worst() -> rx.Component:
+    every = parts.link(t("See all"), to=f"{paths.CONVERSATIONS}?feedback=down", class_name="button")
+    return rx.fragment(
+        rx.el.div(
+            rx.el.h2(t("Worst-rated answers")),
+            rx.cond(Home.worst.length() > 0, every),
+            class_name="home-section",
+        ),
+        parts.listing(
+            Home.worst,
+            lambda row: parts.entry(
+                "thumbs-down", row["answer"], row["comment"], parts.local_time(row["at"]), to=row["to"]
+            ),
+            parts.empty(
+                "thumbs-up",
+                t("No thumbs down in this period"),
+                t("An answer that a visitor rates down appears here, with their comment."),
+            ),
+        ),
+    )
 
 
 def _page() -> rx.Component:
-    onward = parts.icon("chevron-right")
-    steps = rx.el.ul(
-        parts.entry(
-            "cpu",
-            t("Teach your assistant"),
-            t("Choose a model and write its instructions."),
-            onward,
-            to=paths.GATEWAYS,
-        ),
-        parts.entry(
-            "app-window",
-            t("Put it on your site"),
-            t("Style the widget and copy its snippet."),
-            onward,
-            to=paths.CLIENTS,
-        ),
-        class_name="card list",
-    )
     return parts.stack(
         parts.heading(t("Home")),
-        rx.cond(has_role(Role.OPERATOR), parts.stack(model_status(only_when_unready=True), steps)),
-        rx.el.h2(t("Latest conversations")),
-        conversation_list(Home.recent),
+        rx.cond(has_role(Role.OPERATOR), model_status(only_when_unready=True)),
+        home_checklist.checklist(Home.steps, Home.steps_done, Home.hide_checklist),
+        rx.el.div(rx.el.h2(t("Activity")), _periods(), class_name="home-section"),
+        home_charts.charts(Home.days, Home.totals),
+        _worst(),
     )
 
 
