@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Awaitable, Callable
 from uuid import UUID
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import JSONResponse, StreamingResponse
 
 from aivax_app.accounts import audit, logins
@@ -14,13 +14,13 @@ from aivax_app.logs import reading
 from aivax_app.media import serving
 from aivax_app.ui import same_host
 from aivax_app.ui.console import paths
-from aivax_app.ui.console.language import t
+from aivax_app.ui.console.language import follow_reader, t
 from aivax_app.ui.console.sign_in_routes import COOKIE
 
 _MAX_PROBLEMS = 100
 _DOWNLOAD = {"Content-Disposition": "attachment", "Cache-Control": "no-store"}
 
-router = APIRouter()
+router = APIRouter(dependencies=[Depends(follow_reader)])
 
 Receive = Callable[[bytes, Request], Awaitable[tuple[str, list[str]]]]
 """Takes one file, and gives a summary and its problems. The file's name is `?name=`."""

@@ -11,6 +11,8 @@ from contextvars import ContextVar
 from datetime import UTC, tzinfo
 from functools import cache
 from pathlib import Path
+from string import Formatter
+from typing import Any
 from zoneinfo import ZoneInfo
 
 import reflex as rx
@@ -31,18 +33,29 @@ _request_cookies: ContextVar[str] = ContextVar("request_cookies", default="")
 
 def t(text: str, /, **values: object) -> str:
     """`text` in the reader's language, with its `{placeholders}` filled. A value may be a Reflex var."""
-
-    def filled(wording: str) -> str:
-        return wording.format(**values) if values else wording
-
-    if COMPILING not in os.environ:
-        return filled(_in_portuguese(text) if _cookie("aivax_language") == "pt" else text)
+    english = text.format(**values) if values else text
+    compiling = COMPILING in os.environ
+    if not compiling and _cookie("aivax_language") != "pt":
+        return english
+    portuguese = (
+        _PortugueseNumbers().format(_in_portuguese(text), **values) if values else _in_portuguese(text)
+    )
+    if not compiling:
+        return portuguese
     compiled.add(text)
-    portuguese = _in_portuguese(text)
-    if portuguese == text:
-        return filled(text)
+    if portuguese == english:
+        return english
     # Formatting a var gives a string that Reflex turns back into the var, wherever it is used.
-    return f"{rx.cond(rx.Var('globalThis.aivaxInPortuguese'), filled(portuguese), filled(text))}"
+    return f"{rx.cond(rx.Var('globalThis.aivaxInPortuguese'), portuguese, english)}"
+
+
+class _PortugueseNumbers(Formatter):
+    """Writes 1,234.5 as 1.234,5."""
+
+    def format_field(self, value: Any, format_spec: str) -> str:
+        text = format(value, format_spec)
+        is_number = isinstance(value, int | float) or re.fullmatch(r"\d{1,3}(,\d{3})+", text)
+        return text.translate(str.maketrans(",.", ".,")) if is_number else text
 
 
 def reader_zone() -> tzinfo:

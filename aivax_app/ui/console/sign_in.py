@@ -7,7 +7,7 @@ import reflex as rx
 from aivax_app.accounts.staff import MIN_PASSWORD_LENGTH
 from aivax_app.ui.console import browser, fields, parts, paths
 from aivax_app.ui.console.language import t
-from aivax_app.ui.console.shell import brand
+from aivax_app.ui.console.shell import brand, language_switch
 
 _EMAIL = fields.Text(
     "email", "Email", attributes={"type": "email", "autoComplete": "username", "autoFocus": True}
@@ -28,6 +28,7 @@ def _gate(title: str, about: str, items: Sequence[fields.Item], action: str, but
                 class_name="card stack",
             )
         ),
+        language_switch(),
         class_name="console gate",
     )
 

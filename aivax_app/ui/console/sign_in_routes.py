@@ -3,7 +3,7 @@
 import re
 from collections.abc import Awaitable, Callable
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, Depends, Request
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, ValidationError
 
@@ -11,12 +11,13 @@ from aivax_app.accounts import links, logins, staff  # noqa: F401
 from aivax_app.errors import AivaxError, Forbidden, InvalidInput, RateLimited, TooLarge
 from aivax_app.ui import same_host
 from aivax_app.ui.console import paths
+from aivax_app.ui.console.language import follow_reader
 from aivax_app.ui.console.state import refusal
 
 COOKIE = "aivax_login"
 _MAX_BODY_BYTES = 16_000
 
-router = APIRouter()
+router = APIRouter(dependencies=[Depends(follow_reader)])
 
 
 class _Form(BaseModel):

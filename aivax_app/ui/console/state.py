@@ -62,7 +62,7 @@ class ConsoleState(rx.State):
 def refusal(error: AivaxError) -> dict[str, Any]:
     """An error as a form shows it."""
     details = error.details if isinstance(error, InvalidInput) and error.details else []
-    errors = {item["field"]: item["message"] for item in details if item["field"]}
+    errors = {item["field"]: t(item["message"]) for item in details if item["field"]}
     return {"errors": errors, "problem": t("Check the marked fields.") if errors else t(error.message)}
 
 

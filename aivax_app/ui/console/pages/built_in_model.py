@@ -16,7 +16,7 @@ class BuiltInModel(ConsoleState):
 
     def _read(self) -> None:
         status = chat_model.status
-        self.status = {"phase": status.phase, "text": status.describe(), "percent": status.percent}
+        self.status = {"phase": status.phase, "text": t(status.describe()), "percent": status.percent}
 
     @rx.event
     @acts(Role.OPERATOR)
