@@ -18,7 +18,7 @@ function figure(value, unit, short) {
 
 /** Bars by day, stacked if there are several `series`. Its figures are the period's, or the pointed day's.
  * @param {any} props */
-export function Chart({ title, about, series, days, totals }) {
+export function Chart({ title, about, peakLabel, series, days, totals }) {
   const [pointed, setPointed] = useState(-1);
   /** @type {(day: any, parts?: any[]) => number} */
   const sum = (day, parts = series) => parts.reduce((total, { key }) => total + (day[key] ?? 0), 0);
@@ -41,10 +41,7 @@ export function Chart({ title, about, series, days, totals }) {
           </span>
         ))}
       </p>
-      <p className="note">
-        <span>{shown.date ? dayName(shown.date) : about}</span>
-        <span aria-hidden>{peak > 0 && figure(peak, series[0].unit, true)}</span>
-      </p>
+      <p className="note">{shown.date ? dayName(shown.date) : about}</p>
       {/* The table below the charts has the same figures, for keyboards and screen readers. */}
       <svg
         aria-hidden
@@ -70,6 +67,7 @@ export function Chart({ title, about, series, days, totals }) {
       </svg>
       <p className="note" aria-hidden>
         <span>{dayName(days[0].date)}</span>
+        <span>{peak > 0 && `${peakLabel} ${figure(peak, series[0].unit, true)}`}</span>
         <span>{dayName(days.at(-1).date)}</span>
       </p>
     </section>

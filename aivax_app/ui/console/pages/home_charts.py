@@ -20,6 +20,7 @@ class _Figures(rx.Component):
 class _Chart(_Figures):
     tag = "Chart"
     about: rx.Var[str]
+    peak_label: rx.Var[str]
     totals: rx.Var[dict[str, Any]]
 
 
@@ -52,7 +53,9 @@ def charts(days: Any, totals: Any) -> rx.Component:
         single("handoffs", t("Hand-offs"), t("Passed to a person")),
     ]
     cards = (
-        _Chart.create(title=title, about=about, series=series, days=days, totals=totals)
+        _Chart.create(
+            title=title, about=about, peak_label=t("Peak:"), series=series, days=days, totals=totals
+        )
         for title, about, series in all_six
     )
     columns = [one for *_, series in all_six for one in series]
