@@ -1,0 +1,160 @@
+from datetime import datetime
+from typing import Annotated, Self
+from uuid import UUID
+
+from fastapi import APIRouter, Query
+from fastapi.responses import StreamingResponse
+from pydantic import BeforeValidator, Field, model_validator
+
+from aivax_app.api.auth import PRIVATE
+from aivax_app.api.bodies import JsonRoute
+from aivax_app.api.envelope import Done, Envelope, done
+from aivax_app.privacy import erasing, exporting, finding, retention
+from aivax_app.privacy.retention import PrivacySettings
+from aivax_app.wire import Wire
+
+router = APIRouter(prefix="/api/v1", tags=["People and privacy"], dependencies=PRIVATE, route_class=JsonRoute)
+
+_MAX_TAG_LENGTH = 1000
+
+
+class Who(Wire):
+    """Everyone with a tag, or one person. It is a body, so that the tag stays out of proxies' logs."""
+
+    tag: Annotated[
+        Annotated[str, Field(min_length=1, max_length=_MAX_TAG_LENGTH)] | None,
+        BeforeValidator(lambda given: str(given) if type(given) is int else given),
+    ] = None
+    person_id: UUID | None = None
+
+    @model_validator(mode="after")
+    def _one_of_them(self) -> Self:
+        if (self.tag is None) == (self.person_id is None):
+            raise ValueError("Send either tag or personId.")
+        return self
+
+    async def ids(self) -> list[str]:
+        return await finding.ids_with_tag(self.tag) if self.tag else [str(self.person_id)]
+
+
+class PlaceRow(Wire):
+    namespace: str
+    tag: str
+    channel: str
+    name: str | None
+
+
+class PersonRow(Wire):
+    id: str
+    tag: str | None
+    places: list[PlaceRow]
+    conversation_count: int
+    memory_count: int
+    created_at: datetime
+
+
+class PersonSession(Wire):
+    id: str
+    client_id: str
+    channel: str
+    message_count: int
+    expires_at: datetime
+
+
+class PersonConversation(Wire):
+    id: str
+    title: str | None
+    updated_at: datetime
+
+
+class MemoryRow(Wire):
+    id: str
+    gateway_id: str
+    content: str
+    updated_at: datetime
+    expires_at: datetime | None
+
+
+class AppointmentRow(Wire):
+    id: str
+    gateway_id: str
+    title: str
+    notes: str
+    starts_at: datetime
+    ends_at: datetime | None
+
+
+class PersonDetail(PersonRow):
+    sessions: list[PersonSession]
+    conversations: list[PersonConversation]
+    memories: list[MemoryRow]
+    appointments: list[AppointmentRow]
+
+
+class Erasure(Wire):
+    reference: str
+    people: int
+    conversations: int
+    sessions: int
+    files: int
+
+
+def _row(summary: finding.Summary) -> PersonRow:
+    return PersonRow(
+        id=summary.person.id,
+        tag=summary.person.external_id,
+        places=[PlaceRow(**vars(place)) for place in summary.places],
+        conversation_count=summary.conversation_count,
+        memory_count=summary.memory_count,
+        created_at=summary.person.created_at,
+    )
+
+
+@router.get("/people", description="One tag is a different person in each namespace.")
+async def find_people(
+    tag: Annotated[str, Query(min_length=1, max_length=_MAX_TAG_LENGTH)],
+) -> Envelope[list[PersonRow]]:
+    return Envelope(data=[_row(summary) for summary in await finding.with_tag(tag)])
+
+
+@router.post("/people/export", response_class=StreamingResponse, description="Everything, as a zip.")
+async def export_people(who: Who) -> StreamingResponse:
+    headers = {"Content-Disposition": 'attachment; filename="person.zip"', "Cache-Control": "no-store"}
+    pieces = await exporting.export(await who.ids())
+    return StreamingResponse(pieces, media_type=exporting.MEDIA_TYPE, headers=headers)
+
+
+@router.post("/people/erase", description="Everything, at once and for good.")
+async def erase_people(who: Who) -> Envelope[Erasure]:
+    return Envelope(data=Erasure(**vars(await erasing.erase(await who.ids()))))
+
+
+@router.get("/people/{person_id}", description=f"With the latest {finding.MAX_LISTED} conversations.")
+async def read_person(person_id: UUID) -> Envelope[PersonDetail]:
+    profile = await finding.profile(str(person_id))
+    lists = vars(profile) | {"sessions": [session for session, _ in profile.sessions]}
+    detail = dict(_row(lists.pop("summary"))) | lists
+    return Envelope(data=PersonDetail.model_validate(detail, from_attributes=True))
+
+
+@router.delete("/people/{person_id}/memories")
+async def delete_memories(person_id: UUID) -> Done:
+    await finding.delete_memories(str(person_id), None)
+    return done("The person's memories were deleted.")
+
+
+@router.delete("/people/{person_id}/memories/{memory_id}")
+async def delete_memory(person_id: UUID, memory_id: UUID) -> Done:
+    await finding.delete_memories(str(person_id), str(memory_id))
+    return done("The memory was deleted.")
+
+
+@router.get("/settings/privacy")
+async def read_privacy_settings() -> Envelope[PrivacySettings]:
+    return Envelope(data=await retention.current())
+
+
+@router.patch("/settings/privacy", description="Conversations that are already too old are deleted at once.")
+async def edit_privacy_settings(changes: PrivacySettings) -> Done:
+    await retention.change(changes)
+    return done("The privacy settings were saved.")

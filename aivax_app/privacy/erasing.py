@@ -1,0 +1,90 @@
+"""Erases people. Work that began earlier asks `people.is_erased` before it writes."""
+
+import asyncio
+from dataclasses import dataclass
+from functools import partial
+
+from sqlalchemy import delete, exists
+from sqlmodel import col, select
+
+from aivax_app import background
+from aivax_app.accounts import audit
+from aivax_app.clients import runner, sessions, speaking
+from aivax_app.clients.tables import ChatSession
+from aivax_app.logs import deleting
+from aivax_app.logs.tables import Conversation
+from aivax_app.media.tables import Attachment, MediaText
+from aivax_app.people.people import Person
+from aivax_app.privacy import finding, holdings
+from aivax_app.store import files, scrubbing
+from aivax_app.store.database import Db, after_commit, writes
+
+_CONVERSATIONS_AT_ONCE = 50
+
+
+@dataclass
+class Erased:
+    reference: str
+    """Names the erasure in the audit trail."""
+    people: int
+    conversations: int = 0
+    sessions: int = 0
+    files: int = 0
+
+
+async def erase(person_ids: holdings.PersonIds) -> Erased:
+    """For one person, or all who have one tag. It runs to its end even if the caller leaves."""
+    erased = Erased(finding.reference(await finding.get(person_ids[0])), len(person_ids))
+    await asyncio.shield(background.spawn(_erase(person_ids, erased)))
+    return erased
+
+
+async def _erase(person_ids: holdings.PersonIds, erased: Erased) -> None:
+    # In batches, so that a long record does not hold up everyone else's messages.
+    while count := await _delete_some_conversations(person_ids):
+        erased.conversations += count
+    await _delete_the_rest(person_ids, erased)
+    await asyncio.to_thread(_delete_speech, person_ids)
+    await scrubbing.scrub(table.name for table in holdings.tables([]) if holdings.is_search_index(table))
+
+
+@writes
+def _delete_some_conversations(db: Db, person_ids: holdings.PersonIds) -> int:
+    theirs = select(Conversation.id).where(col(Conversation.person_id).in_(person_ids))
+    return deleting.delete_many.within(db, db.exec(theirs.limit(_CONVERSATIONS_AT_ONCE)).all())
+
+
+@writes
+def _delete_the_rest(db: Db, person_ids: holdings.PersonIds, erased: Erased) -> None:
+    for session in _lock(db, person_ids):
+        erased.sessions += 1
+        sessions.announce(db, session)
+        after_commit(db, partial(runner.nudge, session.id))
+    while count := _delete_some_conversations.within(db, person_ids):
+        erased.conversations += count
+    for attachment_id in db.exec(select(Attachment.id).where(col(Attachment.person_id).in_(person_ids))):
+        # The files go first: a crash then leaves the person, who can be erased again.
+        files.remove(attachment_id)
+        erased.files += 1
+    for table, theirs in reversed(holdings.tables(person_ids).items()):
+        db.exec(delete(table).where(theirs))
+    # This also empties the cache of chat completions' files, which does not say whose they were.
+    db.exec(delete(MediaText).where(~exists().where(col(Attachment.digest) == MediaText.digest)))
+    counts = ", ".join(f"{name}: {count}" for name, count in vars(erased).items() if name != "reference")
+    audit.record.within(db, None, "person.erased", erased.reference, counts)
+
+
+def _lock(db: Db, person_ids: holdings.PersonIds) -> list[ChatSession]:
+    """A turn locks its session and then its person. So the first lock only keeps new sessions away."""
+    people = select(Person.id).where(col(Person.id).in_(person_ids)).order_by(Person.id)
+    theirs = select(ChatSession).where(col(ChatSession.person_id).in_(person_ids)).order_by(ChatSession.id)
+    db.exec(people.with_for_update(key_share=True)).all()
+    locked = list(db.exec(theirs.with_for_update()))
+    db.exec(people.with_for_update()).all()
+    return locked
+
+
+def _delete_speech(person_ids: holdings.PersonIds) -> None:
+    for person_id in person_ids:
+        for path in speaking.files_of(person_id):
+            path.unlink(missing_ok=True)

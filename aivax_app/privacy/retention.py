@@ -1,0 +1,122 @@
+"""Deletes conversations once they have been silent for the installation's number of days."""
+
+from datetime import datetime, timedelta
+from typing import Any
+
+from pydantic import Field
+from sqlalchemy import delete, exists, func
+from sqlmodel import col, select
+
+from aivax_app import background
+from aivax_app.accounts import audit
+from aivax_app.clients import attachment_sweep, turns
+from aivax_app.clients.tables import ChatSession, Handoff, SessionMessage
+from aivax_app.logs import deleting
+from aivax_app.logs.tables import Conversation, Feedback
+from aivax_app.media.tables import Attachment, AttachmentUse
+from aivax_app.store import values
+from aivax_app.store.columns import now
+from aivax_app.store.database import Db, reads, writes
+from aivax_app.wire import Wire
+
+_NAME = "privacy"
+_AT_ONCE = 50
+# A session about to expire is left to that sweep.
+_EXPIRY_MARGIN = timedelta(minutes=1)
+
+
+class PrivacySettings(Wire):
+    retention_days: int | None = Field(
+        default=None, ge=1, le=36_500, strict=True, description="Null keeps conversations for ever."
+    )
+
+
+@reads
+def current(db: Db) -> PrivacySettings:
+    return PrivacySettings.model_validate_json(values.get.within(db, _NAME) or "{}")
+
+
+async def change(changes: PrivacySettings) -> None:
+    await _save(changes)
+    background.spawn(enforce())
+
+
+@writes
+def _save(db: Db, changes: PrivacySettings) -> None:
+    before = current.within(db)
+    after = before.merged(changes)
+    if after.retention_days != before.retention_days:
+        values.put.within(db, _NAME, after.to_storage())
+        audit.record.within(db, None, "privacy.updated", "Retention", "retentionDays")
+
+
+@reads
+def count_older_than(db: Db, days: int) -> int:
+    return db.exec(select(func.count()).where(Conversation.updated_at < now() - timedelta(days=days))).one()
+
+
+async def enforce() -> None:
+    if (await current()).retention_days is None:
+        return
+    while await _delete_some():
+        pass
+    await attachment_sweep.sweep_unused()
+
+
+@writes
+def _delete_some(db: Db) -> bool:
+    """Each batch reads the setting afresh, so that correcting a mistyped number stops the deleting."""
+    days = current.within(db).retention_days
+    if days is None:
+        return False
+    cutoff = now() - timedelta(days=days)
+    return any(step(db, cutoff) for step in (_logs, _histories, _unlogged_feedback, _handoffs, _files))
+
+
+def _batch(query: Any) -> Any:
+    return query.limit(_AT_ONCE).with_for_update(skip_locked=True)
+
+
+def _logs(db: Db, cutoff: datetime) -> int:
+    old = select(Conversation.id).where(Conversation.updated_at < cutoff)
+    return deleting.delete_many.within(db, db.exec(_batch(old)).all())
+
+
+def _histories(db: Db, cutoff: datetime) -> int:
+    """A session can outlast the period. Its keys go on working, with an empty history."""
+    idle = select(ChatSession.id).where(
+        col(ChatSession.last_message_at) < cutoff,
+        ChatSession.expires_at > now() + _EXPIRY_MARGIN,
+        exists().where(col(SessionMessage.session_id) == ChatSession.id),
+    )
+    session_ids = db.exec(_batch(idle)).all()
+    for session_id in session_ids:
+        turns.reset.within(db, session_id)
+    return len(session_ids)
+
+
+def _unlogged_feedback(db: Db, cutoff: datetime) -> int:
+    is_logged = exists().where(
+        col(Conversation.scope) == "session", col(Conversation.token) == Feedback.conversation_token
+    )
+    old = select(Feedback.message_id).where(Feedback.given_at < cutoff, ~is_logged)
+    return db.exec(delete(Feedback).where(col(Feedback.message_id).in_(_batch(old)))).rowcount
+
+
+def _handoffs(db: Db, cutoff: datetime) -> int:
+    old = select(Handoff.id).where(Handoff.created_at < cutoff, col(Handoff.session_id).is_(None))
+    return db.exec(delete(Handoff).where(col(Handoff.id).in_(_batch(old)))).rowcount
+
+
+def _files(db: Db, cutoff: datetime) -> int:
+    """A file that no log or history has any more counts as never sent, and the sweep takes those."""
+    in_a_log = exists().where(col(AttachmentUse.attachment_id) == Attachment.id)
+    in_a_history = exists().where(
+        col(SessionMessage.session_id) == Attachment.session_id,
+        col(SessionMessage.body).contains(col(Attachment.id)),
+    )
+    old = select(Attachment).where(col(Attachment.sent), Attachment.created_at < cutoff, ~in_a_log, ~in_a_history)
+    attachments = db.exec(_batch(old)).all()
+    for attachment in attachments:
+        attachment.sent = False
+    return len(attachments)
