@@ -9,6 +9,7 @@ from aivax_app.clients import attachment_sweep, leases, limits, sessions, speaki
 from aivax_app.gateway import restoring
 from aivax_app.knowledge import importing, importing_worker, indexer, vectors
 from aivax_app.people import memories
+from aivax_app.privacy import retention
 from aivax_app.providers import upstream
 from aivax_app.providers.local import chat_model, embedding_model, voice
 from aivax_app.store.opening import opened
@@ -27,6 +28,7 @@ _CHORES = (
     (attachment_sweep.sweep_unused, 600),
     (limits.forget_old_events, 600),
     (memories.forget_expired, 600),
+    (retention.enforce, 3600),
     (indexer.keep_splitting, 5),
     (indexer.keep_embedding, 5),
     (vectors.forget_deleted_collections, 600),

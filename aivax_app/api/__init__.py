@@ -18,6 +18,7 @@ from aivax_app.api import (
     health,
     knowledge_import,
     models,
+    people,
     public,
     query,
     skills,
@@ -56,6 +57,7 @@ def create_api() -> FastAPI:
         conversations,
         conversations_export,
         answers,
+        people,
         embedding_settings,
         health,
     ):

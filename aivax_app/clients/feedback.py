@@ -22,7 +22,7 @@ def give(db: Db, visitor_key: str, message_id: str, rating: str, comment: str = 
     if len(comment) > MAX_COMMENT_LENGTH:
         raise InvalidInput(f"A comment holds up to {MAX_COMMENT_LENGTH:,} characters.")
     opened = sessions.by_visitor_key.within(db, visitor_key)
-    session = opened.session
+    session = sessions.locked_active(db, opened.session.id)
     if not opened.client.parameters.allow_feedback:
         raise Forbidden("This chat client takes no feedback: turn on allowFeedback.")
     if not history.last(db, session.id, SessionMessage.id == message_id, SessionMessage.role == "assistant"):

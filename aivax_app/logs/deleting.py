@@ -7,11 +7,10 @@ from sqlmodel import col, select
 
 from aivax_app.errors import NotFound
 from aivax_app.logs.recording import TOPIC
-from aivax_app.logs.tables import ContextText, ContextUse, Conversation
+from aivax_app.logs.tables import ContextText, ContextUse, Conversation, Feedback
 from aivax_app.store import live
 from aivax_app.store.database import Db, writes
 
-_FEEDBACK = sa.table("feedback", sa.column("conversation_token"))
 _HASHES_AT_ONCE = 5000
 
 
@@ -33,7 +32,7 @@ def delete_many(db: Db, conversation_ids: Sequence[str]) -> int:
     ).all()
     # An API caller chooses its own tokens, and may choose a session's.
     tokens = [token for _, scope, token in gone if scope == "session"]
-    db.execute(sa.delete(_FEEDBACK).where(_FEEDBACK.c.conversation_token.in_(tokens)))
+    db.execute(sa.delete(Feedback).where(col(Feedback.conversation_token).in_(tokens)))
     is_needed = sa.exists().where(col(ContextUse.hash) == ContextText.hash)
     for start in range(0, len(hashes), _HASHES_AT_ONCE):
         some = hashes[start : start + _HASHES_AT_ONCE]

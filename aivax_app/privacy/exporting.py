@@ -73,7 +73,8 @@ async def _contents(person_ids: holdings.PersonIds) -> AsyncIterator[tuple[str, 
         if not holdings.is_search_index(table):
             yield f"{table.name}.jsonl", _lines(table, theirs)
     for file in await _attachments(person_ids):
-        yield f"files/{file.id}/{_UNSAFE_IN_NAMES.sub('_', file.filename).rstrip('. ') or 'file'}", _read(file.path)
+        name = _UNSAFE_IN_NAMES.sub("_", file.filename).rstrip(". ") or "file"
+        yield f"files/{file.id}/{name}", _read(file.path)
     for person_id in person_ids:
         for path in await asyncio.to_thread(speaking.files_of, person_id):
             yield f"speech/{path.name}", _read(path)

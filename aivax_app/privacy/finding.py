@@ -107,7 +107,7 @@ def delete_memories(db: Db, person_id: str, memory_id: str | None) -> None:
 
 
 def reference(person: Person) -> str:
-    """What the audit trail says in place of a tag. It is the same for the same tag, and needs the secret key."""
+    """Stands for a tag in the audit trail. Without the secret key, no guess can be checked against it."""
     return derive("audited tag", person.external_id or person.id).hex()[:16]
 
 

@@ -15,7 +15,9 @@ def tables(person_ids: PersonIds) -> dict[sa.Table, sa.ColumnElement[bool]]:
     """Each table that can hold something of theirs, parents first, with the condition for its rows."""
     found: dict[sa.Table, sa.ColumnElement[bool]] = {}
     for table in SQLModel.metadata.sorted_tables:
-        owners = [key for key in table.foreign_keys if key.ondelete == "CASCADE" and key.column.table in found]
+        owners = [
+            key for key in table.foreign_keys if key.ondelete == "CASCADE" and key.column.table in found
+        ]
         if table.name == "person":
             found[table] = table.c.id.in_(person_ids)
         elif "person_id" in table.c:
@@ -34,7 +36,10 @@ def shared_texts(person_ids: PersonIds) -> dict[sa.Table, sa.ColumnElement[bool]
     own, named = tables(person_ids), SQLModel.metadata.tables
     return {
         named[texts]: named[texts].c[key].in_(sa.select(named[uses].c[key]).where(own[named[uses]]))
-        for texts, uses, key in (("context_text", "context_use", "hash"), ("media_text", "attachment", "digest"))
+        for texts, uses, key in (
+            ("context_text", "context_use", "hash"),
+            ("media_text", "attachment", "digest"),
+        )
     }
 
 

@@ -115,7 +115,9 @@ def _files(db: Db, cutoff: datetime) -> int:
         col(SessionMessage.session_id) == Attachment.session_id,
         col(SessionMessage.body).contains(col(Attachment.id)),
     )
-    old = select(Attachment).where(col(Attachment.sent), Attachment.created_at < cutoff, ~in_a_log, ~in_a_history)
+    old = select(Attachment).where(
+        col(Attachment.sent), Attachment.created_at < cutoff, ~in_a_log, ~in_a_history
+    )
     attachments = db.exec(_batch(old)).all()
     for attachment in attachments:
         attachment.sent = False

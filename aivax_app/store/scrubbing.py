@@ -38,4 +38,4 @@ def _empty_wal() -> None:
     with closing(writing_engine().raw_connection()) as connection, closing(connection.cursor()) as cursor:
         cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
         if cursor.fetchall()[0][0]:
-            logger.warning("Another program is reading the database, so erased text stays in its WAL for now.")
+            logger.warning("Another program is reading the database, so its WAL keeps erased text.")

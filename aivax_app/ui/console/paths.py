@@ -10,6 +10,8 @@ KNOWLEDGE = f"{HOME}/knowledge"
 SKILLS = f"{HOME}/skills"
 FILES = f"{HOME}/files"
 EMBEDDINGS = f"{HOME}/embeddings"
+PEOPLE = f"{HOME}/people"
+PRIVACY = f"{HOME}/privacy"
 KEYS = f"{HOME}/keys"
 NOTIFICATIONS = f"{HOME}/notifications"
 

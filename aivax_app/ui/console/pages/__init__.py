@@ -13,6 +13,9 @@ from aivax_app.ui.console.pages import (
     knowledge_search,
     knowledge_sources,
     notifications,
+    people,
+    people_profile,
+    privacy,
     settings_history,
     skills,
     transcript,
@@ -33,5 +36,8 @@ PAGES = [
     *knowledge_search.PAGES,
     *embeddings.PAGES,
     *notifications.PAGES,
+    *people.PAGES,
+    *people_profile.PAGES,
+    *privacy.PAGES,
     *keys.PAGES,
 ]

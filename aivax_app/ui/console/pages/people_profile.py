@@ -91,7 +91,9 @@ def _memory(row: Any) -> rx.Component:
         rx.el.div(
             rx.el.span(parts.icon("brain"), class_name="glyph"),
             rx.el.div(rx.el.p(row["text"]), parts.local_time(row["at"]), class_name="people-memory"),
-            parts.confirm(t("Delete"), t("Delete this memory?"), consequence, PersonProfile.forget(row["id"])),
+            parts.confirm(
+                t("Delete"), t("Delete this memory?"), consequence, PersonProfile.forget(row["id"])
+            ),
             class_name="entry",
         )
     )
@@ -131,8 +133,15 @@ def _page() -> rx.Component:
             t("The assistant remembers nothing about them."),
             rx.cond(state.memories.length() > 1, forget_all),
         ),
-        _section(t("Appointments"), state.appointments, lambda row: _dated("calendar", row), t("No appointments.")),
-        _section(t("Active sessions"), state.sessions, lambda row: _dated("app-window", row), t("No active session.")),
+        _section(
+            t("Appointments"), state.appointments, lambda row: _dated("calendar", row), t("No appointments.")
+        ),
+        _section(
+            t("Active sessions"),
+            state.sessions,
+            lambda row: _dated("app-window", row),
+            t("No active session."),
+        ),
         _section(
             t("Conversations"),
             state.conversations,

@@ -39,7 +39,8 @@ class Privacy(ConsoleState):
         if days and days != self._warned_of and (count := await retention.count_older_than(days)):
             self._warned_of = days
             warning = t(
-                "Conversations older than this: {count}. Save again to delete them for good.", count=f"{count:,}"
+                "Conversations older than this: {count}. Save again to delete them for good.",
+                count=f"{count:,}",
             )
             raise invalid_field("retentionDays", warning)
         await retention.change(changes)
