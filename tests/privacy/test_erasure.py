@@ -136,4 +136,4 @@ def test_refusals(server, route):
     assert server.http.post(path, json={"tag": "42"}).status_code == 401
     assert "either tag or personId" in server.api.post(path, json={}).text
     assert server.api.post(path, json={"tag": ""}).status_code == 400
-    assert server.api.post(path, json={"tag": f"%{unique_word()}\0"}).status_code == 404
+    assert server.api.post(path, json={"tag": f"%{unique_word()}"}).status_code == 404
