@@ -1,11 +1,14 @@
 """The `aivax` command. Each subcommand imports what it needs, so that small ones stay quick."""
 
 import asyncio
-from typing import Any
+from collections.abc import Awaitable, Callable
+from typing import Any, TypeVar
 
 import click
 
 from aivax_app.errors import AivaxError, StartupError
+
+Result = TypeVar("Result")
 
 
 class _Commands(click.Group):
@@ -54,13 +57,47 @@ def keys() -> None:
 def create_key(label: str, public: bool) -> None:
     """Print a new API key. It cannot be shown again."""
     from aivax_app.accounts import keys
-    from aivax_app.store.opening import opened
     from aivax_app.wire import parse
 
     new = parse(keys.NewKey, {"label": label, "type": "public" if public else "private"})
+    click.echo(_in_store(lambda: keys.create(new))[1])
 
-    async def create() -> str:
+
+@main.group()
+def staff() -> None:
+    """Manage the people who use the console."""
+
+
+@staff.command("list")
+def list_staff() -> None:
+    """Print each member's email and role."""
+    from aivax_app.accounts import staff
+
+    for member in _in_store(staff.members):
+        click.echo(f"{member.email}\t{member.role}")
+
+
+@staff.command()
+@click.argument("email")
+def reset_password(email: str) -> None:
+    """Print a link at which this member chooses a new password. It works once, for 24 hours."""
+    from aivax_app.accounts import links
+    from aivax_app.settings import settings
+
+    token = _in_store(lambda: links.reset(email))
+    address = settings().console_url or settings().public_url
+    click.echo(f"{address or 'http://127.0.0.1:8000'}/console/reset?token={token}")
+    if not address:
+        click.echo("AIVAX_PUBLIC_URL is not set: correct the host and port if yours differ.", err=True)
+
+
+def _in_store(work: Callable[[], Awaitable[Result]]) -> Result:
+    from aivax_app.accounts import audit
+    from aivax_app.store.opening import opened
+
+    async def run() -> Result:
+        audit.act_as(audit.COMMAND_LINE)
         async with opened():
-            return (await keys.create(new))[1]
+            return await work()
 
-    click.echo(asyncio.run(create()))
+    return asyncio.run(run())

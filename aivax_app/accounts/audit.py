@@ -1,14 +1,19 @@
 """Who changed, exported or erased what. Each door says who is acting, so that services need not be told."""
 
+from collections.abc import Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Annotated, Any
 
-from sqlmodel import SQLModel
+from pydantic import StringConstraints
+from sqlalchemy import or_
+from sqlmodel import SQLModel, col, select
 
 from aivax_app.accounts.staff import Member
 from aivax_app.store.columns import created, serial_id, text
-from aivax_app.store.database import Db, writes
+from aivax_app.store.database import Db, reads, writes
+from aivax_app.wire import Wire
 
 _MAX_TEXT_LENGTH = 2000
 
@@ -41,6 +46,10 @@ class Entry(SQLModel, table=True):
     detail: str = text()
 
 
+class Search(Wire):
+    text: Annotated[str, StringConstraints(strip_whitespace=True, max_length=200)]
+
+
 def act_as(actor: Actor | Member) -> None:
     """Holds for the rest of this task, its transactions and the tasks that it starts."""
     _current.set(actor)
@@ -71,3 +80,23 @@ def record(db: Db, actor: Actor | Member | None, action: str, target: str, detai
             detail=detail[:_MAX_TEXT_LENGTH],
         )
     )
+
+
+def record_edit(
+    db: Db, action: str, target: str, before: Mapping[str, Any], after: Mapping[str, Any]
+) -> None:
+    """Names the fields that differ. An edit that changes nothing leaves no entry."""
+    if changed := [name for name, value in after.items() if before.get(name) != value]:
+        record.within(db, None, action, target, ", ".join(changed))
+
+
+@reads
+def latest(db: Db, limit: int, before: int | None, containing: str, or_actions: Sequence[str]) -> list[Entry]:
+    query = select(Entry).order_by(col(Entry.id).desc()).limit(limit)
+    if before is not None:
+        query = query.where(col(Entry.id) < before)
+    if containing:
+        columns = (Entry.actor, Entry.target, Entry.detail)
+        holds_it = (col(column).icontains(containing, autoescape=True) for column in columns)
+        query = query.where(or_(*holds_it, col(Entry.action).in_(or_actions)))
+    return list(db.exec(query))

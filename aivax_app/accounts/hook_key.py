@@ -5,9 +5,11 @@ from functools import lru_cache
 
 import bcrypt
 
+from aivax_app.accounts import audit
 from aivax_app.errors import Conflict
 from aivax_app.settings import settings
 from aivax_app.store import values
+from aivax_app.store.database import Db, writes
 from aivax_app.store.secrets import random_token, seal, unseal
 
 NONCE_HEADER = "X-Request-Nonce"
@@ -22,11 +24,18 @@ async def current() -> str:
     return unseal(await values.get(_NAME) or await values.put_once(_NAME, seal(random_token())))
 
 
-async def rotate() -> str:
+async def reveal() -> str:
+    await audit.record(None, "hook_key.shown", "")
+    return await current()
+
+
+@writes
+def rotate(db: Db) -> str:
     if settings().hook_key:
         raise Conflict("The hook key is set by AIVAX_HOOK_KEY. Change it there.")
     key = random_token()
-    await values.put(_NAME, seal(key))
+    values.put.within(db, _NAME, seal(key))
+    audit.record.within(db, None, "hook_key.rotated", "")
     return key
 
 

@@ -4,10 +4,11 @@ from datetime import datetime, timedelta
 from typing import Literal
 
 from pydantic import Field
-from sqlalchemy import delete, update
+from sqlalchemy import update
 from sqlmodel import SQLModel, col, select
 
 from aivax_app import background
+from aivax_app.accounts import audit
 from aivax_app.errors import NotAuthenticated, NotFound
 from aivax_app.store.columns import created, now, primary_id, text
 from aivax_app.store.database import Db, reads, writes
@@ -53,6 +54,7 @@ def create(db: Db, new: NewKey) -> tuple[ApiKey, str]:
         expires_at=now() + timedelta(days=new.duration) if new.duration >= 0 else None,
     )
     db.add(key)
+    audit.record.within(db, None, "key.created", key.label, key.type)
     return key, secret
 
 
@@ -63,8 +65,11 @@ def list_all(db: Db) -> list[ApiKey]:
 
 @writes
 def revoke(db: Db, key_id: str) -> None:
-    if not db.exec(delete(ApiKey).where(col(ApiKey.id) == key_id)).rowcount:
+    key = db.get(ApiKey, key_id, with_for_update=True)
+    if key is None:
         raise NotFound("No such API key.")
+    db.delete(key)
+    audit.record.within(db, None, "key.revoked", key.label, key.type)
 
 
 async def authenticate(secret: str) -> ApiKey:

@@ -1,10 +1,20 @@
 """One-time links that let someone choose a password: an invitation, or a member's reset."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
-from sqlmodel import SQLModel
+from sqlalchemy import delete
+from sqlmodel import SQLModel, col, select
 
-from aivax_app.store.columns import owned_by, primary_id, text
+from aivax_app.accounts import audit, logins, passwords, staff
+from aivax_app.accounts.staff import Account, DisplayName, Email, Password, Role
+from aivax_app.errors import Forbidden, NotFound
+from aivax_app.store.columns import now, owned_by, primary_id, text
+from aivax_app.store.database import Db, lock_name, reads, writes
+from aivax_app.store.secrets import fingerprint, random_token
+from aivax_app.wire import Wire, invalid_field, parse
+
+_INVITATION_LIFETIME = timedelta(days=7)
+_RESET_LIFETIME = timedelta(hours=24)
 
 
 class Link(SQLModel, table=True):
@@ -19,3 +29,116 @@ class Link(SQLModel, table=True):
     # A link goes with the admin who made it, who could otherwise come back through it.
     made_by: str | None = owned_by("staff_account", None)
     expires_at: datetime
+
+
+class Invitation(Wire):
+    email: Email
+    role: Role
+
+
+class _Reset(Wire):
+    password: Password
+
+
+class _Joining(Wire):
+    name: DisplayName
+    password: Password
+
+
+@writes
+def invite(db: Db, new: Invitation) -> str:
+    """The link's token. It replaces any earlier one for this address."""
+    lock_name(db, staff.LOCK)
+    if staff.with_email.within(db, new.email):
+        raise invalid_field("email", "A member has this address already.")
+    audit.record.within(db, None, "member.invited", new.email, new.role.value)
+    return _issue(db, new.email, _INVITATION_LIFETIME, role=new.role.value)
+
+
+@writes
+def reset(db: Db, email: str) -> str:
+    """The link's token. The old password works until the link is used."""
+    lock_name(db, staff.LOCK)
+    account = staff.with_email.within(db, email)
+    if account is None:
+        raise NotFound("No member has this email address.")
+    audit.record.within(db, None, "member.reset_link_made", account.email)
+    return _issue(db, account.email, _RESET_LIFETIME, account_id=account.id)
+
+
+def _issue(
+    db: Db, email: str, lifetime: timedelta, *, role: str | None = None, account_id: str | None = None
+) -> str:
+    db.exec(delete(Link).where(col(Link.email) == email))
+    token, maker = random_token(), audit.current()
+    db.add(
+        Link(
+            fingerprint=fingerprint(token),
+            email=email,
+            role=role,
+            account_id=account_id,
+            made_by=maker.id if maker.kind == "member" else None,
+            expires_at=now() + lifetime,
+        )
+    )
+    return token
+
+
+@reads
+def invitations(db: Db) -> list[Link]:
+    return list(db.exec(select(Link).where(col(Link.account_id).is_(None)).order_by(col(Link.id).desc())))
+
+
+@writes
+def withdraw(db: Db, link_id: str) -> None:
+    lock_name(db, staff.LOCK)
+    link = db.get(Link, link_id)
+    if link is None:
+        raise NotFound("This invitation has been used or withdrawn.")
+    db.delete(link)
+    audit.record.within(db, None, "member.invitation_withdrawn", link.email)
+
+
+def void_made_by(db: Db, account_id: str) -> None:
+    db.exec(delete(Link).where(col(Link.made_by) == account_id))
+
+
+def void_reset_of(db: Db, account_id: str) -> None:
+    db.exec(delete(Link).where(col(Link.account_id) == account_id))
+
+
+@reads
+def find(db: Db, token: str) -> Link:
+    link = db.scalar(select(Link).where(Link.fingerprint == fingerprint(token.strip())))
+    if link is None:
+        raise Forbidden("This link has been used, withdrawn or cut short. Ask an admin for a new one.")
+    if link.expires_at <= now():
+        raise Forbidden("This link has expired. Ask an admin for a new one.")
+    return link
+
+
+async def redeem(token: str, name: str, password: str) -> str:
+    """Gives the token of a login, which is then the member's only one."""
+    if (await find(token)).account_id:
+        parse(_Reset, {"password": password})
+    else:
+        name = parse(_Joining, {"name": name, "password": password}).name
+    return await _redeem(token, name, await passwords.hashed(password))
+
+
+@writes
+def _redeem(db: Db, token: str, name: str, password_hash: str) -> str:
+    lock_name(db, staff.LOCK)
+    link = find.within(db, token)
+    db.delete(link)
+    if link.account_id:
+        account = staff.get.within(db, link.account_id)
+        account.password_hash = password_hash
+        logins.end_all(db, account.id)
+        audit.record.within(db, account.member, "member.password_reset", account.email)
+    else:
+        account = Account(email=link.email, name=name, role=str(link.role), password_hash=password_hash)
+        db.add(account)
+        db.flush()
+        audit.record.within(db, account.member, "member.joined", account.email, account.role)
+    return logins.start.within(db, account.member)

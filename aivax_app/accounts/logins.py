@@ -1,21 +1,20 @@
 """Console logins. The browser holds a random token, and the database only its hash."""
 
-import math
 from datetime import datetime, timedelta
 
 from sqlalchemy import delete
 from sqlmodel import SQLModel, col, select
 
-from aivax_app.accounts import passwords, staff
+from aivax_app.accounts import passwords, staff, throttle
 from aivax_app.accounts.staff import Account, Member
-from aivax_app.errors import NotAuthenticated, RateLimited
-from aivax_app.store.columns import created, now, owned_by, primary_id, text
+from aivax_app.errors import NotAuthenticated
+from aivax_app.store import live
+from aivax_app.store.columns import created, now, owned_by, text
 from aivax_app.store.database import Db, lock_name, reads, writes
-from aivax_app.store.secrets import derive, fingerprint, random_token
+from aivax_app.store.secrets import fingerprint, random_token
 
 LIFETIME = timedelta(days=14)
-_MAX_ATTEMPTS = 10
-_ATTEMPT_WINDOW = timedelta(minutes=15)
+_WRONG = "The email or the password is wrong."
 
 
 class Login(SQLModel, table=True):
@@ -26,23 +25,34 @@ class Login(SQLModel, table=True):
     created_at: datetime = created()
 
 
-class Attempt(SQLModel, table=True):
-    __tablename__ = "login_attempt"  # pyright: ignore[reportAssignmentType]
-
-    id: str = primary_id()
-    key: str = text(index=True)
-    created_at: datetime = created(index=True)
-
-
 async def sign_in(email: str, password: str, address: str) -> str:
-    # Counted by address too, so that a stranger cannot lock a member out.
-    key = derive("login", f"{address} {staff.plain_email(email)}").hex()
-    await _count_attempt(key)
+    email = staff.plain_email(email)
     account = await staff.with_email(email)
-    if not await passwords.matches(password, account.password_hash if account else None) or not account:
-        raise NotAuthenticated("The email or the password is wrong.")
-    await _forget_attempts(key)
-    return await start(account.member)
+    if not await _matches(account, password, address, email) or not account:
+        raise NotAuthenticated(_WRONG)
+    return await _start_if_unchanged(account)
+
+
+async def is_own_password(account: Account, password: str) -> bool:
+    """Throttled too: whoever finds a console left open must not get to guess."""
+    return await _matches(account, password, account.id, account.email)
+
+
+async def _matches(account: Account | None, password: str, source: str, email: str) -> bool:
+    await throttle.count(source, email)
+    if matches := await passwords.matches(password, account.password_hash if account else None):
+        await throttle.forgive(source, email)
+    return matches
+
+
+@writes
+def _start_if_unchanged(db: Db, checked: Account) -> str:
+    """The password may have been changed while the old one was being checked."""
+    lock_name(db, staff.LOCK)
+    account = db.get(Account, checked.id)
+    if account is None or account.password_hash != checked.password_hash:
+        raise NotAuthenticated(_WRONG)
+    return start.within(db, account.member)
 
 
 @writes
@@ -62,21 +72,22 @@ def member_for(db: Db, token: str) -> Member | None:
 
 @writes
 def end(db: Db, token: str) -> None:
+    if member := member_for.within(db, token):
+        announce_change(db, member.id)
     db.exec(delete(Login).where(col(Login.fingerprint) == fingerprint(token)))
 
 
-@writes
-def _count_attempt(db: Db, key: str) -> None:
-    lock_name(db, key)
-    db.exec(delete(Attempt).where(col(Attempt.created_at) < now() - _ATTEMPT_WINDOW))
-    times = list(db.exec(select(col(Attempt.created_at)).where(Attempt.key == key)))
-    if len(times) >= _MAX_ATTEMPTS:
-        seconds = math.ceil((min(times) + _ATTEMPT_WINDOW - now()).total_seconds())
-        message = f"Too many wrong passwords. Try again in {math.ceil(seconds / 60)} min."
-        raise RateLimited(message, retry_after=seconds)
-    db.add(Attempt(key=key))
+def end_all(db: Db, account_id: str, *, but: str = "") -> None:
+    db.exec(
+        delete(Login).where(col(Login.account_id) == account_id, col(Login.fingerprint) != fingerprint(but))
+    )
+    announce_change(db, account_id)
 
 
-@writes
-def _forget_attempts(db: Db, key: str) -> None:
-    db.exec(delete(Attempt).where(col(Attempt.key) == key))
+def topic(account_id: str) -> str:
+    """Its events say that this member's logins should be looked up again."""
+    return f"staff:{account_id}"
+
+
+def announce_change(db: Db, account_id: str) -> None:
+    live.publish_on_commit(db, topic(account_id), {})

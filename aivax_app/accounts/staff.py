@@ -11,15 +11,17 @@ from pydantic import AfterValidator, Field
 from sqlmodel import SQLModel, select
 
 from aivax_app.accounts import passwords
-from aivax_app.errors import Forbidden
+from aivax_app.errors import Forbidden, NotFound
 from aivax_app.store import values
 from aivax_app.store.columns import created, primary_id, text
 from aivax_app.store.database import Db, lock_name, reads, writes
 from aivax_app.store.secrets import fingerprint, random_token, seal, unseal
-from aivax_app.wire import Wire, parse
+from aivax_app.wire import BlankIsNone, Wire, parse
 
 MIN_PASSWORD_LENGTH = 10
 _SETUP_TOKEN = "setup_token"
+# Held by whatever changes a role or a password, or hands out a way in.
+LOCK = "staff"
 
 
 class Role(StrEnum):
@@ -73,9 +75,34 @@ def _password(password: str) -> str:
     return password
 
 
-class Credentials(Wire):
-    email: Annotated[str, Field(max_length=254), AfterValidator(_email)]
-    password: Annotated[str, Field(max_length=1000), AfterValidator(_password)]
+def _name(name: str) -> str:
+    if not (name := " ".join(name.split())):
+        raise ValueError("Enter your name.")
+    return name
+
+
+Email = Annotated[str, Field(max_length=254), AfterValidator(_email)]
+Password = Annotated[str, Field(max_length=1000), AfterValidator(_password)]
+DisplayName = Annotated[str, Field(max_length=80), AfterValidator(_name)]
+
+
+class _FirstAdmin(Wire):
+    name: Annotated[DisplayName | None, BlankIsNone]
+    email: Email
+    password: Password
+
+
+@reads
+def get(db: Db, account_id: str) -> Account:
+    account = db.get(Account, account_id)
+    if account is None:
+        raise NotFound("No such member.")
+    return account
+
+
+@reads
+def members(db: Db) -> list[Member]:
+    return sorted((account.member for account in db.exec(select(Account))), key=lambda one: one.name.lower())
 
 
 @reads
@@ -96,17 +123,17 @@ def setup_token(db: Db) -> str | None:
     return token
 
 
-async def create_first_admin(token: str, email: str, password: str) -> Member:
+async def create_first_admin(token: str, name: str, email: str, password: str) -> Member:
     _check_setup_token(token, await setup_token())
-    given = parse(Credentials, {"email": email, "password": password})
-    return await _add_first_admin(token, given.email, await passwords.hashed(given.password))
+    given = parse(_FirstAdmin, {"name": name, "email": email, "password": password})
+    return await _add_first_admin(token, given, await passwords.hashed(given.password))
 
 
 @writes
-def _add_first_admin(db: Db, token: str, email: str, password_hash: str) -> Member:
+def _add_first_admin(db: Db, token: str, given: _FirstAdmin, password_hash: str) -> Member:
     _check_setup_token(token, setup_token.within(db))
     values.put.within(db, _SETUP_TOKEN, "")
-    account = Account(email=email, role=Role.ADMIN.value, password_hash=password_hash)
+    account = Account(email=given.email, name=given.name, role=Role.ADMIN.value, password_hash=password_hash)
     db.add(account)
     return account.member
 

@@ -97,5 +97,5 @@ async def delete_collection(collection_id: UUID) -> Done:
 
 @router.delete("/{collection_id}/reset-only", description="Deletes its documents, and keeps the collection.")
 async def empty_collection(collection_id: UUID) -> Done:
-    await documents.clear(str(collection_id))
+    await documents.empty(str(collection_id))
     return done("The collection was emptied.")

@@ -27,13 +27,13 @@ def count_message(db: Db, client: ChatClient, session: ChatSession) -> None:
 
 def count_session(db: Db, client: ChatClient, address: str) -> None:
     limit = client.limits.sessions_per_hour_per_address
-    key = f"sessions:{client.id}:{derive('address', _subscriber(address)).hex()[:32]}"
+    key = f"sessions:{client.id}:{derive('address', subscriber(address)).hex()[:32]}"
     refusal = f"The limit of {limit} new conversations an hour (sessionsPerHourPerAddress) is reached."
     lock_name(db, key)
     _count(db, key, limit, refusal, "address_limit")
 
 
-def _subscriber(address: str) -> str:
+def subscriber(address: str) -> str:
     """One IPv6 subscriber has a whole /64 to choose from."""
     with suppress(ValueError):
         ip = ip_address(address)

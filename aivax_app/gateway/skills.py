@@ -10,6 +10,7 @@ from sqlalchemy import delete as sql_delete
 from sqlmodel import col, select
 
 from aivax_app import jsonl
+from aivax_app.accounts import audit
 from aivax_app.errors import NotFound
 from aivax_app.gateway import gateways
 from aivax_app.gateway.skill_table import Skill
@@ -86,6 +87,7 @@ def create(db: Db, new: NewSkill) -> Skill:
     _claim(db, new.slug)
     skill = Skill(**_columns(new))
     db.add(skill)
+    audit.record.within(db, None, "skill.created", skill.slug)
     return skill
 
 
@@ -123,13 +125,16 @@ def update(db: Db, skill_id: str, changes: SkillChanges) -> Skill:
     )
     if new.slug.lower() != skill.key:
         _claim(db, new.slug)
+    audit.record_edit(db, "skill.updated", new.slug, old.to_wire(), new.to_wire())
     return skill.sqlmodel_update(_columns(new))
 
 
 @writes
 def delete(db: Db, skill_id: str) -> None:
     lock_name(db, gateways.SKILLS_LOCK)
-    db.delete(get.within(db, skill_id))
+    skill = get.within(db, skill_id)
+    db.delete(skill)
+    audit.record.within(db, None, "skill.deleted", skill.slug)
     gateways.drop_skills(db, {skill_id})
 
 
@@ -138,6 +143,7 @@ def clear(db: Db) -> None:
     lock_name(db, gateways.SKILLS_LOCK)
     gateways.drop_skills(db, set(db.exec(select(Skill.id))))
     db.exec(sql_delete(Skill))
+    audit.record.within(db, None, "skills.cleared", "")
 
 
 async def import_file(content: bytes) -> Imported:
@@ -162,12 +168,15 @@ def _upsert(db: Db, lines: dict[int, NewSkill], bad: list[jsonl.BadLine]) -> Imp
         else:
             db.add(Skill(**_columns(new)))
             result.created += 1
+    if first_lines:
+        audit.record.within(db, None, "skills.imported", "", ", ".join(first_lines))
     result.errors.sort(key=lambda error: error.line)
     return result
 
 
-@reads
+@writes
 def export_file(db: Db) -> bytes:
+    audit.record.within(db, None, "skills.exported", "")
     return jsonl.write(definition(s).to_wire() for s in db.exec(select(Skill).order_by(col(Skill.key))))
 
 

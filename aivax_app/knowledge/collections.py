@@ -9,6 +9,7 @@ from typing import Annotated, NamedTuple
 from pydantic import AliasChoices, BeforeValidator, Field, StringConstraints
 from sqlmodel import col, select
 
+from aivax_app.accounts import audit
 from aivax_app.errors import Forbidden, NotFound
 from aivax_app.knowledge import indexing
 from aivax_app.knowledge.tables import Collection
@@ -52,6 +53,7 @@ class Summary(NamedTuple):
 def create(db: Db, new: NewCollection) -> Collection:
     collection = Collection(name=_unreserved(new.name), context=new.context, tags=new.tags)
     db.add(collection)
+    audit.record.within(db, None, "collection.created", collection.name)
     return collection
 
 
@@ -92,8 +94,10 @@ def summary(db: Db, collection_id: str) -> Summary:
 @writes
 def update(db: Db, collection_id: str, changes: CollectionChanges) -> Collection:
     collection = get.within(db, collection_id, lock=True)
+    before = collection.model_dump()
     collection.sqlmodel_update(changes.model_dump(include={"context", "tags"}, exclude_unset=True))
     collection.name = _unreserved(changes.name or collection.name)
+    audit.record_edit(db, "collection.updated", collection.name, before, collection.model_dump())
     collection.updated_at = now()
     return collection
 

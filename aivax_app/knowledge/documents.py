@@ -14,6 +14,7 @@ from sqlalchemy import delete as sql_delete
 from sqlalchemy import select as sql_select
 from sqlmodel import col, select
 
+from aivax_app.accounts import audit
 from aivax_app.errors import NotFound
 from aivax_app.knowledge import collections, indexing
 from aivax_app.knowledge.collections import Tags
@@ -285,6 +286,11 @@ def delete(db: Db, collection_id: str, document_id: str) -> None:
 async def clear(collection_id: str, *, source: str | None = None) -> int:
     """Deletes every document, or those from one source. Returns how many."""
     return await delete_others(collection_id, (), source=source)
+
+
+async def empty(collection_id: str) -> None:
+    await audit.record(None, "collection.emptied", (await collections.get(collection_id)).name)
+    await clear(collection_id)
 
 
 async def delete_others(collection_id: str, kept_ids: Group[str], *, source: str | None = None) -> int:

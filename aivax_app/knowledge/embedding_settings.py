@@ -1,11 +1,13 @@
 """Choosing the embedding model, and seeing how far the documents are with it."""
 
 import asyncio
+import json
 
 from sqlalchemy import func
 from sqlmodel import col, select
 
 from aivax_app import masks
+from aivax_app.accounts import audit
 from aivax_app.errors import ProviderFailed
 from aivax_app.knowledge import indexing
 from aivax_app.knowledge.tables import Document, IndexState
@@ -28,7 +30,8 @@ class IndexStatus(Wire):
 
 async def change(changes: EmbeddingSettings, *, may_move: bool) -> EmbeddingSettings:
     """A provider must answer first: a mistyped name would otherwise cost every search its vectors."""
-    model = masks.merged(await embeddings.current(), changes, may_move=may_move)
+    old = await embeddings.current()
+    model = masks.merged(old, changes, may_move=may_move)
     if model.is_built_in:
         if changes.model_name and "base_address" not in changes.model_fields_set:
             raise invalid_field("baseAddress", "Give the address of the provider that has this model.")
@@ -37,7 +40,7 @@ async def change(changes: EmbeddingSettings, *, may_move: bool) -> EmbeddingSett
         raise invalid_field("modelName", "Name the provider's embedding model.")
     else:
         await _check(model)
-    await _store(model)
+    await _store(old, model)
     return model
 
 
@@ -52,7 +55,10 @@ async def _check(model: EmbeddingSettings) -> None:
 
 
 @writes
-def _store(db: Db, model: EmbeddingSettings) -> None:
+def _store(db: Db, old: EmbeddingSettings, model: EmbeddingSettings) -> None:
+    audit.record_edit(
+        db, "embeddings.updated", "", json.loads(old.to_storage()), json.loads(model.to_storage())
+    )
     values.put.within(db, embeddings.STORED_AS, secrets.seal(model.to_storage()))
     indexing.queue_for_model.within(db, model.tag)
 

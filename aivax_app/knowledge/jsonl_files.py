@@ -7,7 +7,8 @@ from typing import Any
 from pydantic import AliasChoices, Field
 
 from aivax_app import jsonl
-from aivax_app.knowledge import documents
+from aivax_app.accounts import audit
+from aivax_app.knowledge import collections, documents
 from aivax_app.knowledge.collections import Tags
 from aivax_app.knowledge.tables import Document
 from aivax_app.wire import Wire
@@ -65,6 +66,7 @@ async def import_file(collection_id: str, content: bytes, *, sync: bool = False)
 
 
 async def export(collection_id: str) -> AsyncIterator[bytes]:
+    await audit.record(None, "collection.exported", (await collections.get(collection_id)).name)
     name = ""
     while batch := await documents.after(collection_id, name):
         yield jsonl.write(map(_line, batch))

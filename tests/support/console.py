@@ -2,8 +2,6 @@
 
 import json
 import re
-import subprocess
-import sys
 from functools import cache
 from uuid import uuid4
 
@@ -13,6 +11,8 @@ from websockets.sync.client import connect
 ADMIN = {"email": "admin@example.com", "password": "a long enough password"}
 COOKIE = "aivax_login"
 ROOT_STATE = "reflex___state____state"
+_CONSOLE_STATE = f"{ROOT_STATE}.aivax_app___ui___console___state____console_state"
+TEAM = f"{_CONSOLE_STATE}.aivax_app___ui___console___pages___team____team"
 
 
 def setup_token(server):
@@ -31,29 +31,19 @@ def admin_login(server):
     return server.client_with({}).post("/console/auth/login", json=ADMIN).cookies[COOKIE]
 
 
-_NEW_MEMBER = """
-import asyncio, sys
-from aivax_app.accounts import logins, staff
-from aivax_app.store.database import writes
-
-@writes
-def add(db):
-    account = staff.Account(email=sys.argv[1], role=sys.argv[2], password_hash="")
-    db.add(account)
-    db.flush()
-    return logins.start.within(db, account.member)
-
-async def main():
-    print(await add())
-
-asyncio.run(main())
-"""
+def invitation(server, email, role):
+    """The token of a link that the admin makes on the Team page."""
+    with Socket(server, admin_login(server)) as admin:
+        admin.hydrate()
+        admin.emit(f"{TEAM}.invite", submission={"values": {"email": email, "role": role}})
+        return re.search(r"/console/join\?token=([\w-]+)", admin.until("/console/join"))[1]
 
 
-def login_as(server, role):
-    """The cookie value of a new member with this role."""
-    line = [sys.executable, "-c", _NEW_MEMBER, f"{uuid4().hex}@example.com", role]
-    return subprocess.check_output(line, env=server.env, cwd=server.folder, text=True).strip()
+def login_as(server, role, name=None, email=None):
+    """The cookie value of a new member with this role, whose password is the admin's."""
+    token = invitation(server, email or f"{uuid4().hex}@example.com", role)
+    form = {"token": token, "name": name or role.capitalize(), "password": ADMIN["password"]}
+    return server.client_with({}).post("/console/auth/redeem", json=form).cookies[COOKIE]
 
 
 def signed_in(page, server, path="/console"):

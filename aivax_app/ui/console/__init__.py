@@ -17,6 +17,8 @@ router.routes += file_routes.router.routes
 def add_pages(app: rx.App) -> None:
     app.add_page(sign_in.login_page, route=paths.LOGIN, title=_title("Sign in"))
     app.add_page(sign_in.setup_page, route=paths.SETUP, title=_title("Create the first admin"))
+    app.add_page(sign_in.join_page, route=paths.JOIN, title=_title("Join the team"))
+    app.add_page(sign_in.reset_page, route=paths.RESET, title=_title("Choose a new password"))
     for page in PAGES:
         app.add_page(
             lambda page=page: shell.framed(page, PAGES),

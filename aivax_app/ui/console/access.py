@@ -8,14 +8,14 @@ from urllib.parse import urlencode
 import reflex as rx
 from reflex.event import Event
 from reflex_base.event.context import EventContext
-from starlette.requests import cookie_parser
+from reflex_base.registry import RegistrationContext
 
-from aivax_app.accounts import logins
+from aivax_app.accounts import audit, logins
 from aivax_app.accounts.staff import Member, Role
 from aivax_app.ui import is_console_host, is_framework_event
-from aivax_app.ui.console import paths
+from aivax_app.ui.console import open_tabs, paths
 from aivax_app.ui.console.language import t
-from aivax_app.ui.console.sign_in_routes import COOKIE
+from aivax_app.ui.console.sign_in_routes import login_token
 from aivax_app.ui.console.state import ConsoleState
 
 
@@ -25,27 +25,27 @@ async def allows(state: rx.State, event: Event) -> bool:
     if framework and console._member is None:
         return True
 
-    member = await _signed_in(state)
+    login = login_token(state) if is_console_host(state.router.headers.host) else ""
+    member = await logins.member_for(login) if login else None
+    open_tabs.note(state.router.session.session_id, login, member)
     # A page's token alone restores its state, so what another login loaded goes before hydration.
-    if member != console._member:
+    if not open_tabs.same_rights(member, console._member):
         console.reset()
-        if member:
-            console._member, console.email, console.role = member, member.email, member.role.value
-            console.member_name = member.name
+    if member and member != console._member:
+        console._member, console.role = member, member.role.value
+        console.email, console.member_name = member.email, member.name
     if framework:
         return True
 
     least_role = handler_roles().get(event.name)
-    if member and least_role and member.role.includes(least_role):
-        return True
-    await _explain_refusal(console, member)
-    return False
-
-
-async def _signed_in(state: rx.State) -> Member | None:
-    headers = state.router.headers
-    token = cookie_parser(headers.cookie).get(COOKIE)
-    return await logins.member_for(token) if token and is_console_host(headers.host) else None
+    if not (member and least_role and member.role.includes(least_role)):
+        await _explain_refusal(console, member)
+        return False
+    # The handler runs in this same task.
+    audit.act_as(member)
+    if RegistrationContext.get().event_handlers[event.name].handler.is_background:
+        open_tabs.bind_handler()
+    return True
 
 
 async def _explain_refusal(console: ConsoleState, member: Member | None) -> None:

@@ -3,11 +3,14 @@
 import re
 from collections.abc import Awaitable, Callable
 
+import reflex as rx
 from fastapi import APIRouter, Depends, Request
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, ValidationError
+from starlette.requests import cookie_parser
 
-from aivax_app.accounts import links, logins, staff  # noqa: F401
+from aivax_app.accounts import audit, links, logins, staff
+from aivax_app.clients.limits import subscriber
 from aivax_app.errors import AivaxError, Forbidden, InvalidInput, RateLimited, TooLarge
 from aivax_app.ui import same_host
 from aivax_app.ui.console import paths
@@ -21,24 +24,45 @@ router = APIRouter(dependencies=[Depends(follow_reader)])
 
 
 class _Form(BaseModel):
+    name: str = ""
     email: str = ""
     password: str = ""
     token: str = ""
     next: str = ""
 
 
+def login_token(state: rx.State) -> str:
+    """The login that a page's socket was opened with."""
+    return cookie_parser(state.router.headers.cookie).get(COOKIE, "")
+
+
 @router.post(paths.SIGN_IN)
 async def sign_in(request: Request) -> JSONResponse:
-    address = request.client.host if request.client else ""
+    address = subscriber(request.client.host if request.client else "")
     return await _answer(request, lambda form: logins.sign_in(form.email, form.password, address))
 
 
 @router.post(paths.CREATE_ADMIN)
 async def create_admin(request: Request) -> JSONResponse:
     async def create(form: _Form) -> str:
-        return await logins.start(await staff.create_first_admin(form.token, form.email, form.password))
+        admin = await staff.create_first_admin(form.token, form.name, form.email, form.password)
+        await audit.record(admin, "member.joined", admin.email, admin.role.value)
+        return await logins.start(admin)
 
     return await _answer(request, create)
+
+
+@router.post(paths.CHECK_LINK)
+async def check_link(request: Request) -> JSONResponse:
+    try:
+        return JSONResponse({"email": (await links.find((await _read_form(request)).token)).email})
+    except AivaxError as error:
+        return JSONResponse(refusal(error), error.status)
+
+
+@router.post(paths.REDEEM_LINK)
+async def redeem_link(request: Request) -> JSONResponse:
+    return await _answer(request, lambda form: links.redeem(form.token, form.name, form.password))
 
 
 @router.post(paths.SIGN_OUT)

@@ -11,7 +11,6 @@ from uuid import uuid4
 
 import reflex as rx
 
-from aivax_app.accounts import audit
 from aivax_app.accounts.staff import Member, Role
 from aivax_app.errors import AivaxError, InvalidInput
 from aivax_app.settings import settings
@@ -74,7 +73,6 @@ def _opened_to(
     def decorate(handler: Handler) -> Handler:
         @wraps(handler)
         async def guarded(self: ConsoleState, *args: Any, **kwargs: Any) -> Any:
-            audit.act_as(self._member or audit.SERVER)
             try:
                 result = await handler(self, *args, **kwargs)
             except AivaxError as error:

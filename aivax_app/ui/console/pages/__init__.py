@@ -1,6 +1,8 @@
 """One module per concept: its State, its fields and its pages. The navigation follows this order."""
 
 from aivax_app.ui.console.pages import (
+    account,
+    audit,
     client_sessions,
     clients,
     conversations,
@@ -18,6 +20,7 @@ from aivax_app.ui.console.pages import (
     privacy,
     settings_history,
     skills,
+    team,
     transcript,
 )
 
@@ -40,4 +43,7 @@ PAGES = [
     *people_profile.PAGES,
     *privacy.PAGES,
     *keys.PAGES,
+    *team.PAGES,
+    *audit.PAGES,
+    *account.PAGES,
 ]

@@ -57,7 +57,7 @@ class Keys(ConsoleState):
     @rx.event
     @acts(Role.ADMIN)
     async def show_hook_key(self) -> None:
-        self.hook_secret = await hook_key.current()
+        self.hook_secret = await hook_key.reveal()
 
     @rx.event
     @acts(Role.ADMIN)
