@@ -13,6 +13,7 @@ from sqlalchemy.exc import IntegrityError
 from sqlmodel import SQLModel, col, select
 
 from aivax_app import alerts, masks, revisions
+from aivax_app.accounts import audit
 from aivax_app.errors import Conflict, NotFound
 from aivax_app.gateway.parameters import GatewayParameters
 from aivax_app.gateway.skill_table import Skill
@@ -192,7 +193,9 @@ async def delete_collection(collection_id: str) -> None:
 @writes
 def _delete_emptied_collection(db: Db, collection_id: str) -> None:
     lock_name(db, SKILLS_LOCK)
-    db.delete(collections.get.within(db, collection_id))
+    collection = collections.get.within(db, collection_id)
+    db.delete(collection)
+    audit.record.within(db, None, "collection.deleted", collection.name)
     _drop(db, "knowledge_collections", {collection_id})
 
 

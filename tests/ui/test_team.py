@@ -91,19 +91,15 @@ def test_a_member_from_invitation_to_removal(server_on, each_database):
 
 
 def test_removal_stops_a_handler_that_runs_in_the_background(server, provider):
-    email, gateway = address(), server.gateway(provider)
-    with opened(server, admin_login(server)) as admin:
-        with opened(server, login_as(server, "operator", email=email)) as member:
-            page = page_of(admin, email)
-            HOLD
-            unchanged = {"values": {}, "base": {}}
-            member.emit(
-                f"{Gateways.get_full_name()}.test", f"/console/gateways/{gateway}", submission=unchanged
-            )
-            member.until("running")
-            admin.emit(f"{TEAM}.remove", page)
-            member.until("/console/login")
-            DROPPED
+    email, gateway, answer = address(), f"/console/gateways/{server.gateway(provider)}", provider.hold()
+    operator = login_as(server, "operator", email=email)
+    with opened(server, admin_login(server)) as admin, opened(server, operator) as member:
+        page = page_of(admin, email)
+        member.emit(f"{Gateways.get_full_name()}.test", gateway, submission={"values": {}, "base": {}})
+        answer.wait_until_reached()
+        admin.emit(f"{TEAM}.remove", page)
+        member.until("/console/login")
+        assert answer.abandoned.wait(10)
 
 
 def test_the_last_admin_stays_links_expire_and_guessing_many_emails_is_stopped(new_server):
@@ -161,13 +157,11 @@ def test_a_new_password_ends_the_other_logins(server):
 
 def test_the_trail_names_the_key_or_member_and_the_fields(server):
     name, key = f"n{uuid4().hex}", "API key “tests”"
-    path = (
-        "/api/v1/collections/"
-        + data(server.api.post("/api/v1/collections", json={"collectionName": name}))["collectionId"]
-    )
+    made = data(server.api.post("/api/v1/collections", json={"name": name}))
+    path = f"/api/v1/collections/{made['collectionId']}"
     for _ in range(2):
-        data(server.api.patch(path, json={"context": "Confidential"}))
-    assert server.api.get(f"{path}/documents/export.jsonl").status_code == 200
+        data(server.api.put(path, json={"context": "Confidential"}))
+    assert server.api.get(f"{path}/export.jsonl").status_code == 200
     data(server.api.delete(f"{path}/reset-only"))
     data(server.api.delete(path))
     with opened(server, admin_login(server)) as admin:

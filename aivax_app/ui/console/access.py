@@ -8,6 +8,7 @@ from urllib.parse import urlencode
 import reflex as rx
 from reflex.event import Event
 from reflex_base.event.context import EventContext
+from reflex_base.event.processor.base_state_processor import chain_updates
 from reflex_base.registry import RegistrationContext
 
 from aivax_app.accounts import audit, logins
@@ -54,8 +55,8 @@ async def _explain_refusal(console: ConsoleState, member: Member | None) -> None
         login = f"{paths.LOGIN}?{urlencode({'next': console._path()})}"
         await context.emit_event(*Event.from_event_type(rx.redirect(login)))
         return
-    # Reflex sends this change with the page's next event, which follows every page load.
     console._show(t("Your role does not allow this."))
+    await chain_updates(None, "guard", console._get_root_state())
 
 
 @cache

@@ -56,9 +56,7 @@ def _gate(title: str, about: str, items: Sequence[fields.Item], action: str, but
 
 def login_page() -> rx.Component:
     password = fields.Secret("password", "Password", attributes={"autoComplete": "current-password"})
-    about = t(
-        "No account, or no password? Ask an admin for a link. The first admin's is in the server's output."
-    )
+    about = t("New here, or locked out? Ask an admin for a link. The server prints the first admin's.")
     return _gate(t("Sign in"), about, [_EMAIL, password], paths.SIGN_IN, t("Sign in"))
 
 
