@@ -51,6 +51,7 @@ def test_signing_out_shuts_out_an_open_socket(server):
         socket.emit(LIST_GATEWAYS)
         socket.until(ADMIN["email"])
         server.client_with({"Cookie": f"{COOKIE}={login}"}).post("/console/auth/logout")
+        socket.until("/console/login")
         socket.emit(LIST_GATEWAYS)
         assert "next=" in socket.until("/console/login")
 

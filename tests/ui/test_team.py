@@ -35,10 +35,10 @@ def opened(server, login):
     return socket
 
 
-def sent(socket, var):
+def sent(socket, var, state=TEAM):
     """The next value of a state var."""
     update = json.loads(socket.until(f'"{var}_rx_state_"').removeprefix("42/_event,"))[1]
-    return next(one[f"{var}_rx_state_"] for one in update["delta"].values() if f"{var}_rx_state_" in one)
+    return update["delta"][state][f"{var}_rx_state_"]
 
 
 def page_of(admin, email):
@@ -49,7 +49,8 @@ def page_of(admin, email):
 def trail(server, text):
     with opened(server, admin_login(server)) as admin:
         admin.emit(f"{AuditTrail.get_full_name()}.search", submission={"values": {"text": text}})
-        return [(row["actor"], row["action"], row["detail"]) for row in reversed(sent(admin, "rows"))]
+        rows = sent(admin, "rows", AuditTrail.get_full_name())
+    return [(row["actor"], row["action"], row["detail"]) for row in reversed(rows)]
 
 
 def test_a_member_from_invitation_to_removal(server_on, each_database):
