@@ -74,9 +74,12 @@ def answer(db: Db, conversation_id: str, anchor: str) -> LoggedAnswer:
 
 
 @reads
-def entries_after(db: Db, conversation_id: str, entry_id: int) -> list[LogEntry]:
+def entries_after(db: Db, conversation_id: str, entry_id: int) -> reading.Transcript:
+    conversation = db.get(Conversation, conversation_id)
+    if conversation is None:
+        raise NotFound("No such conversation.")
     later = select(LogEntry).where(LogEntry.conversation_id == conversation_id, col(LogEntry.id) > entry_id)
-    return list(db.exec(later.order_by(col(LogEntry.id))))
+    return reading.Transcript(conversation, list(db.exec(later.order_by(col(LogEntry.id)))))
 
 
 def _ancestors(entries: list[LogEntry], position: int) -> list[LogEntry]:

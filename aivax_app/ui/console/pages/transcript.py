@@ -5,43 +5,137 @@ from typing import Any
 
 import reflex as rx
 
+from aivax_app.accounts import audit
 from aivax_app.accounts.staff import Role
 from aivax_app.clients import feedback
-from aivax_app.logs import reading
-from aivax_app.logs.tables import Conversation, LogEntry
-from aivax_app.ui.console import attached_files, parts, paths
+from aivax_app.errors import NotFound
+from aivax_app.logs import annotations, deleting, explaining
+from aivax_app.logs.tables import Conversation
+from aivax_app.ui.console import browser, message_view, parts, paths
+from aivax_app.ui.console.context_panel import Composer, Thread
 from aivax_app.ui.console.language import t
+from aivax_app.ui.console.pages.conversations_view import export_links
 from aivax_app.ui.console.shell import Page
-from aivax_app.ui.console.state import ConsoleState, loads
-from aivax_app.ui.markdown import render_markdown
+from aivax_app.ui.console.state import ConsoleState, acts, has_role, loads
 
-_SPEAKERS = {
-    "user": "Visitor",
-    "assistant": "Assistant",
-    "tool": "Tool result",
-    "error": "Error",
-    "event": "Event",
-}
+_REFRESH_SECONDS = 2
 
 
 class Transcript(ConsoleState):
-    title: rx.Field[str] = rx.field("")
+    about: rx.Field[dict[str, str]] = rx.field(default_factory=dict)
     facts: rx.Field[list[list[str]]] = rx.field(default_factory=list)
     steps: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
+    # Apart from `steps`, so that a new message does not send all the others again.
+    arrived: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
+    ratings: rx.Field[dict[str, str]] = rx.field(default_factory=dict)
+    comments: rx.Field[dict[str, str]] = rx.field(default_factory=dict)
+    notes: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
+    labels: rx.Field[list[str]] = rx.field(default_factory=list)
+    known_labels: rx.Field[list[str]] = rx.field(default_factory=list)
+    # Each goes up when its box may be emptied.
+    notes_added: rx.Field[int] = rx.field(0)
+    labels_added: rx.Field[int] = rx.field(0)
+    _last_entry: int = 0
 
     @rx.event
     @loads(Role.SUPPORT)
     async def load(self) -> None:
-        found = await reading.transcript(self._record_id())
-        self.title = found.conversation.title or t("Untitled conversation")
-        self.facts = _facts(found.conversation)
-        in_session = found.conversation.session_id is not None
-        given = await feedback.of_conversation(found.conversation.token) if in_session else {}
-        self.steps = await asyncio.to_thread(
-            lambda: [
-                _step(entry, in_session) | _opinion(given.get(entry.message_id or ""))
-                for entry in found.entries
-            ]
+        self._last_entry = 0
+        self.steps, self.arrived = await self._read(), []
+        self.known_labels = await annotations.labels_in_use()
+
+    @rx.event
+    @acts(Role.SUPPORT)
+    async def refresh(self) -> None:
+        if self.shown != self._path() or self.about.get("id") != self._record_id():
+            return
+        try:
+            await self._catch_up()
+        except NotFound:
+            self._show(t("This conversation has been deleted."))
+
+    @rx.event
+    @acts(Role.SUPPORT)
+    async def add_note(self, text: str) -> None:
+        await annotations.add_note(self._record_id(), self.email, text)
+        self.notes_added += 1
+        await self._catch_up()
+
+    @rx.event
+    @acts(Role.SUPPORT)
+    async def delete_note(self, note_id: str) -> None:
+        if any(note["id"] == note_id and note["removable"] for note in self.notes):
+            await annotations.delete_note(self._record_id(), note_id)
+        await self._catch_up()
+
+    @rx.event
+    @acts(Role.SUPPORT)
+    async def add_label(self, label: str) -> None:
+        present = await annotations.labels(self._record_id())
+        self.labels = await annotations.set_labels(self._record_id(), [*present, label])
+        self.labels_added += 1
+
+    @rx.event
+    @acts(Role.SUPPORT)
+    async def remove_label(self, label: str) -> None:
+        present = await annotations.labels(self._record_id())
+        self.labels = await annotations.set_labels(self._record_id(), set(present) - {label})
+
+    @rx.event
+    @acts(Role.SUPPORT)
+    async def review(self, reviewed: bool) -> None:
+        await annotations.set_reviewed(self._record_id(), self.email, bool(reviewed))
+        await self._catch_up()
+
+    @rx.event
+    @acts(Role.OPERATOR)
+    async def delete(self) -> Any:
+        await deleting.delete(self._record_id())
+        await audit.record(self._member, "conversation.deleted", self._record_id())
+        self.about = self.about | {"id": ""}
+        self._say(t("Conversation deleted"))
+        return rx.redirect(paths.CONVERSATIONS, replace=True)
+
+    async def _catch_up(self) -> None:
+        if new := await self._read():
+            self.arrived = [*self.arrived, *new]
+
+    async def _read(self) -> list[dict[str, str]]:
+        """Updates all that surrounds the messages, and returns those that the page lacks."""
+        logged = await explaining.entries_after(self._record_id(), self._last_entry)
+        conversation = logged.conversation
+        in_session = conversation.session_id is not None
+        given = await feedback.of_conversation(conversation.token) if in_session else {}
+        current = {
+            "about": {
+                "id": conversation.id,
+                "title": conversation.title or t("Untitled conversation"),
+                "reviewer": conversation.reviewed_by or "",
+            },
+            "facts": _facts(conversation),
+            "ratings": {key: one.rating for key, one in given.items()},
+            "comments": {key: one.comment for key, one in given.items()},
+            "labels": await annotations.labels(conversation.id),
+            "notes": [
+                {
+                    "id": note.id,
+                    "author": note.author,
+                    "text": note.text,
+                    "at": note.created_at.isoformat(),
+                    "removable": "yes" if note.author == self.email or self._can(Role.OPERATOR) else "",
+                }
+                for note in await annotations.notes(conversation.id)
+            ],
+        }
+        for name, value in current.items():
+            # Setting a var sends it, changed or not.
+            if getattr(self, name) != value:
+                setattr(self, name, value)
+        if not logged.entries:
+            return []
+        self._last_entry = logged.entries[-1].id or 0
+        return await asyncio.to_thread(
+            lambda: [message_view.of_entry(entry, in_session=in_session) for entry in logged.entries]
         )
 
 
@@ -52,96 +146,111 @@ def _facts(conversation: Conversation) -> list[list[str]]:
         (t("Model"), conversation.model),
         (t("Channel"), conversation.channel),
         (t("User"), conversation.external_user_id),
-        (
-            t("Tokens"),
-            t(
-                "{read:,} in, {written:,} out",
-                read=conversation.input_tokens,
-                written=conversation.output_tokens,
-            ),
-        ),
+        (t("Usage"), message_view.tokens(conversation.input_tokens, conversation.output_tokens)),
         *conversation.caller_metadata.items(),
     ]
     return [[label, str(value)] for label, value in facts if value]
 
 
-def _step(entry: LogEntry, in_session: bool) -> dict[str, str]:
-    message, role = entry.message, entry.role or entry.kind
-    calls = (message and message.tool_calls) or []
-    is_result, elapsed = role == "tool", entry.details.get("elapsedMs")
-    return {
-        "role": role,
-        "speaker": t(_SPEAKERS.get(role, "System")),
-        "at": entry.created_at.isoformat(),
-        "text": "" if role in ("assistant", "tool") else entry.text,
-        "html": render_markdown(entry.text) if role == "assistant" else "",
-        "files": attached_files.as_html(message, stored=in_session) if message else "",
-        "reasoning": (message and message.reasoning) or "",
-        "calls": "\n".join(f"{call.function.name}({call.function.arguments})" for call in calls),
-        "tool": (is_result and message and message.name) or "",
-        "result": (entry.text or t("(empty)")) if is_result else "",
-        "elapsed": t("{ms:,} ms", ms=elapsed) if elapsed else "",
-        "failed": t("Failed") if entry.details.get("failed") else "",
-        "cause": entry.details.get("cause", ""),
-        "failures": "\n".join(reading.load_failures(entry)),
-    }
-
-
-def _opinion(given: feedback.Feedback | None) -> dict[str, str]:
-    return {"rating": given.rating if given else "", "comment": given.comment if given else ""}
-
-
-def _folded(label: str, text: Any, *, unfolded: bool = False) -> rx.Component:
-    return rx.cond(text, rx.el.details(rx.el.summary(label), rx.el.pre(text), open=unfolded))
-
-
-def _message(step: Any) -> rx.Component:
-    plain = rx.el.p(step["text"], class_name="plain")
-    missing = parts.callout(
-        rx.el.b(t("Context that failed to load")), rx.el.pre(step["failures"]), tone="warn"
+def _below(step: Any) -> rx.Component:
+    explain = parts.link(
+        parts.icon("scan-eye"),
+        t("What the model saw"),
+        to=f"{paths.CONVERSATIONS}/{Transcript.about['id']}/answers/{step['id']}",
+        class_name="explain",
     )
-    comment = parts.callout(
-        rx.el.b(t("The visitor's comment")), rx.el.p(step["comment"], dir="auto", class_name="plain")
+    return rx.fragment(
+        message_view.opinion(Transcript.ratings[step["id"]], Transcript.comments[step["id"]]),
+        rx.cond(step["explained"], explain),
     )
-    return rx.el.article(
-        rx.el.header(
-            rx.el.b(step["speaker"]),
-            rx.cond(step["tool"], rx.el.code(step["tool"])),
-            parts.local_time(step["at"]),
-            rx.cond(step["elapsed"], parts.badge(step["elapsed"])),
-            rx.cond(step["failed"], parts.badge(step["failed"], "bad")),
-            rx.cond(step["rating"] == "up", parts.badge(t("Thumbs up"), "good")),
-            rx.cond(step["rating"] == "down", parts.badge(t("Thumbs down"), "bad")),
+
+
+def _remove(label: Any, on_click: Any) -> rx.Component:
+    return rx.el.button(
+        parts.icon("x"), type="button", aria_label=label, on_click=on_click, class_name="remove"
+    )
+
+
+def _label(name: Any) -> rx.Component:
+    return rx.el.span(
+        name,
+        _remove(t("Remove the label {name}", name=name), Transcript.remove_label(name)),
+        class_name="badge",
+    )
+
+
+def _note(note: Any) -> rx.Component:
+    return rx.el.div(
+        rx.el.div(
+            parts.muted(note["author"], " · ", parts.local_time(note["at"])),
+            rx.cond(note["removable"], _remove(t("Delete this note"), Transcript.delete_note(note["id"]))),
         ),
-        rx.cond(step["cause"], parts.callout(rx.el.p(step["cause"], class_name="plain"), tone="bad")),
-        rx.cond(step["failures"], missing),
-        _folded(t("Reasoning"), step["reasoning"]),
-        rx.cond(step["files"], rx.html(step["files"], class_name="attached")),
-        rx.cond(step["html"], rx.html(step["html"], class_name="body")),
-        rx.cond(
-            step["role"] == "error",
-            parts.callout(plain, tone="bad"),
-            rx.cond(step["text"], rx.el.div(plain, class_name="body")),
+        rx.el.p(note["text"], dir="auto", class_name="passage"),
+        class_name="staff-note",
+    )
+
+
+def _review() -> rx.Component:
+    return parts.card(
+        rx.el.h2(t("Labels")),
+        rx.cond(Transcript.labels.length() > 0, parts.actions(rx.foreach(Transcript.labels, _label))),
+        Composer.create(
+            label=t("New label"),
+            action=t("Add"),
+            limit=annotations.MAX_LABEL_LENGTH,
+            suggestions=Transcript.known_labels,
+            accepted=Transcript.labels_added,
+            on_send=Transcript.add_label,
         ),
-        rx.cond(step["comment"], comment),
-        _folded(t("Tool calls"), step["calls"], unfolded=True),
-        _folded(t("What the model was given"), step["result"], unfolded=True),
-        class_name=f"message {step['role']}",
+        rx.el.h2(t("Notes")),
+        rx.foreach(Transcript.notes, _note),
+        Composer.create(
+            label=t("A note that only staff see"),
+            action=t("Add the note"),
+            limit=annotations.MAX_NOTE_LENGTH,
+            multiline=True,
+            accepted=Transcript.notes_added,
+            on_send=Transcript.add_note,
+        ),
     )
 
 
 def _page() -> rx.Component:
+    reviewer = Transcript.about["reviewer"]
+    delete = parts.confirm(
+        t("Delete"),
+        t("Delete this conversation?"),
+        t("Its log, notes and feedback are gone for good. An open session keeps its own messages."),
+        Transcript.delete,
+    )
+    messages = (
+        rx.foreach(steps, lambda step: message_view.message(step, _below))
+        for steps in (Transcript.steps, Transcript.arrived)
+    )
     return parts.stack(
         parts.heading(
-            Transcript.title,
-            parts.button(t("Refresh"), Transcript.load),
+            Transcript.about["title"],
+            rx.cond(
+                reviewer,
+                parts.button(t("Mark as not reviewed"), Transcript.review(False)),
+                parts.button(t("Mark as reviewed"), Transcript.review(True)),
+            ),
+            about=rx.cond(reviewer, parts.badge(t("Reviewed by {name}", name=reviewer), "good")),
             back=(t("Conversations"), paths.CONVERSATIONS),
         ),
         rx.el.div(
-            parts.card(rx.foreach(Transcript.steps, _message)),
-            parts.card(parts.facts(Transcript.facts)),
+            Thread.create(*messages, count=Transcript.arrived.length()),
+            parts.stack(
+                parts.card(parts.facts(Transcript.facts)),
+                _review(),
+                parts.actions(
+                    export_links(Transcript.about["id"]),
+                    rx.cond(has_role(Role.OPERATOR), delete),
+                ),
+            ),
             class_name="split transcript",
         ),
+        browser.Poll.create(seconds=_REFRESH_SECONDS, on_tick=Transcript.refresh),
     )
 
 

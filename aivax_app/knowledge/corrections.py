@@ -1,0 +1,59 @@
+"""The right answer to a question, written by staff who saw a wrong one."""
+
+import asyncio
+from contextlib import suppress
+from typing import Annotated
+
+from pydantic import StringConstraints
+from sqlmodel import select
+
+from aivax_app.knowledge import documents
+from aivax_app.knowledge.tables import Document, IndexState
+from aivax_app.store.database import Db, reads, writes
+from aivax_app.wire import Wire
+
+MAX_ANSWER_LENGTH = 20_000
+
+_WAITING = (IndexState.QUEUED, IndexState.EMBEDDING)
+_PATIENCE_SECONDS = 5
+
+
+class Correction(Wire):
+    collection_id: str
+    question: Annotated[
+        str, StringConstraints(strip_whitespace=True, min_length=1, max_length=documents.MAX_TITLE_LENGTH)
+    ]
+    answer: Annotated[
+        str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_ANSWER_LENGTH)
+    ]
+
+
+@writes
+def save(db: Db, key: str, correction: Correction) -> str:
+    """`key` names what is corrected, so that saving again replaces it. Returns the document's id."""
+    new = documents.NewDocument(
+        name=_name(key), title=correction.question, contents=correction.answer, tags=["correction"]
+    )
+    return documents.upsert.within(db, correction.collection_id, new).id
+
+
+@reads
+def saved(db: Db, key: str, collection_ids: list[str]) -> Document | None:
+    found = (
+        db.scalar(select(Document).filter_by(collection_id=one, name=_name(key))) for one in collection_ids
+    )
+    return max(filter(None, found), key=lambda document: document.updated_at, default=None)
+
+
+async def is_searchable(key: str, collection_ids: list[str]) -> bool:
+    """Waits a little for one that was just saved. True also if there is none."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_PATIENCE_SECONDS):
+            while (document := await saved(key, collection_ids)) and document.index_state in _WAITING:  # noqa: ASYNC110
+                await asyncio.sleep(0.2)
+            return True
+    return False
+
+
+def _name(key: str) -> str:
+    return f"correction-{key}"
