@@ -21,7 +21,7 @@ from aivax_app.logs.trace import Piece, Trace
 from aivax_app.messages import Message, Tool, ToolCall
 from aivax_app.wire import parse
 
-_SESSION_SOURCES = ("extraContext", "contextLocation", "instructions")
+_SESSION_SOURCES = ("extraContext", "contextLocation", "takeover", "instructions")
 # They only read the gateway's own settings, which are what a replay is meant to try.
 _RUN_AFRESH = ("query", "read_skill")
 

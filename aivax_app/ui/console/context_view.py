@@ -131,6 +131,7 @@ def _source_name(source: str) -> str:
         "system message": t("System message"),
         "prompt template": t("Prompt template"),
         "worker": t("Worker"),
+        "takeover": t("Human takeover"),
         "attachment": t("Attachment"),
         "provider": t("Provider"),
         "query": t("Search"),

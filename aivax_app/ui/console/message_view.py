@@ -68,7 +68,7 @@ def of_message(message: Message | None, details: dict[str, Any], *, in_session: 
     if message is None:
         return {}
     role, text, usage = message.role, clipped(message.text), details.get("usage")
-    member = details.get("staff")
+    member = details.get("author")
     figures = [
         t("{ms:,} ms", ms=details["elapsedMs"]) if details.get("elapsedMs") else "",
         tokens(usage["prompt_tokens"], usage["completion_tokens"]) if usage else "",
