@@ -92,7 +92,7 @@ def _headings(explanation: Explanation) -> dict[str, tuple[str, str]]:
             t("Conversation"),
             t("The newest messages. {count:,} more are in the transcript.", count=unlisted)
             if unlisted
-            else t("The messages before this answer, as they were sent."),
+            else t("The messages that led to this answer, before any change by a worker."),
         ),
     }
 

@@ -116,8 +116,7 @@ def _mark(details: dict[str, Any]) -> str:
 
 
 def _event(entry: LogEntry) -> str:
-    known = {"retry": t("The answer was asked for again."), "reset": t("The conversation was reset.")}
-    return known.get(entry.text, entry.text)
+    return t("The answer was asked for again.") if entry.text == "retry" else entry.text
 
 
 def _folded(label: str, text: Any, *, unfolded: bool = False) -> rx.Component:

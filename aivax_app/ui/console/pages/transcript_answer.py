@@ -259,8 +259,8 @@ def _page() -> rx.Component:
             about=rx.fragment(about["gateway"], " · ", parts.local_time(about["at"])),
             back=(t("Conversation"), f"{about['back']}"),
         ),
-        _comparison(),
         _correction(),
+        _comparison(),
         rx.el.div(rx.el.h2(t("Context")), rx.cond(AnswerPage.side, sides), class_name="context-title"),
         context_panel.panel(),
     )
