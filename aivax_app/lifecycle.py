@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from aivax_app import background, outbound
-from aivax_app.clients import attachment_sweep, leases, limits, sessions, speaking, turns
+from aivax_app.clients import handoffs, takeover, attachment_sweep, leases, limits, sessions, speaking, turns
 from aivax_app.gateway import restoring
 from aivax_app.knowledge import importing, importing_worker, indexer, vectors
 from aivax_app.people import memories
@@ -23,6 +23,8 @@ _CHORES = (
     (restoring.sweep_expired, 600),
     (leases.close_lapsed, 2),
     (turns.go_on_without_lost_pages, 2),
+    (takeover.settle_overdue, 2),
+    (handoffs.end_without_session, 600),
     (sessions.sweep_expired, 600),
     (speaking.sweep_expired, 600),
     (attachment_sweep.sweep_unused, 600),

@@ -79,6 +79,7 @@ class PromptResult(Wire):
     tool_calls: list[CallToRun]
     usage: dict[str, int]
     created_messages: list[dict[str, Any]]
+    held_by: str | None = Field(description="The support member who has the conversation. The assistant is silent.")
 
 
 def shaped(result: turns.Result) -> PromptResult:
@@ -93,6 +94,7 @@ def shaped(result: turns.Result) -> PromptResult:
         ],
         usage=result.usage.to_wire(),
         created_messages=[message.to_caller() for message in result.messages],
+        held_by=result.held_by,
     )
 
 

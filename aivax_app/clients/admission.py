@@ -7,8 +7,8 @@ from typing import Any
 
 from sqlmodel import col, select
 
-from aivax_app.clients import chat_clients, history, leases, limits, page_calls, session_context, sessions
-from aivax_app.clients.tables import ChatClient, ChatSession, SessionMessage, Turn, TurnStatus
+from aivax_app.clients import chat_clients, handoff_tool, handoffs, history, leases, limits, page_calls, session_context, sessions
+from aivax_app.clients.tables import ChatClient, ChatSession, Handoff, SessionMessage, Turn, TurnStatus
 from aivax_app.errors import Conflict, WorkerStopped
 from aivax_app.gateway import setup
 from aivax_app.gateway.gateways import Gateway
@@ -57,10 +57,11 @@ class Admitted:
 
 @dataclass(frozen=True)
 class Answered:
-    """What an earlier prompt with the same key was told."""
+    """No turn runs: an earlier prompt with the same key was told this, or a person has the conversation."""
 
     messages: list[Message]
     usage: Usage
+    held_by: str | None = None
 
 
 @writes
@@ -82,6 +83,10 @@ def admit(db: Db, session_id: str, prompt: Prompt) -> Admitted | Answered:
     )
     if earlier and _as_sent([earlier.message]) != _as_sent(prompt.messages[-1:]):
         raise Conflict("This Idempotency-Key was already used for a different prompt.")
+    if handoff := handoffs.held(db, session.id):
+        if not earlier:
+            _store_unanswered(db, client, session, subject, handoff, prompt)
+        return Answered([], Usage(), held_by=handoff.member_name)
     if earlier and (answered := _earlier_answer(db, session, earlier)):
         return answered
     if not prompt.resumes:
@@ -132,6 +137,7 @@ def _inference(gateway: Gateway, client: ChatClient, session: ChatSession, promp
         load_context=partial(session_context.load, session, prompt.instructions),
         disposable=prompt.context,
         tools=prompt.tools,
+        server_tools=[handoff_tool.tool(session)] if client.parameters.allow_handoff_tool and prompt.commit else [],
         runs_gateway_tools=prompt.runs_gateway_tools,
         options=prompt.options,
         language=client.parameters.language_code,
@@ -157,6 +163,25 @@ def _accept(
     if prompt.commit:
         history.append(db, session, added, turn_id=turn.id)[-1].client_key = prompt.client_key
     return added
+
+
+def _store_unanswered(
+    db: Db, client: ChatClient, session: ChatSession, subject: recording.Subject, handoff: Handoff, prompt: Prompt
+) -> None:
+    if not prompt.messages or prompt.resumes:
+        raise Conflict("A person has this conversation, so the assistant does not answer.", code="held")
+    if not prompt.commit:
+        return
+    for message in prompt.messages:
+        if message.role == "user":
+            limits.check_length(message.text, client.limits.max_message_length)
+    added = history.continuation(history.open_calls(db, session.id), prompt.messages, may_end_open=False)
+    limits.count_held_message(db, client, session)
+    recording.append.within(db, subject, recording.chained(added, history.last_id(db, session.id)))
+    history.append(db, session, added)[-1].client_key = prompt.client_key
+    handoff.deadline = min(handoff.deadline, now() + handoffs.PATIENCE)
+    handoffs.keep_alive(session)
+    sessions.announce(db, session)
 
 
 def _earlier_answer(db: Db, session: ChatSession, sent: SessionMessage) -> Answered | None:
@@ -214,7 +239,7 @@ def _reopen(db: Db, client: ChatClient, session: ChatSession, subject: recording
         if asked is None:
             raise Conflict("There is no message to answer again.", code="nothing_to_retry")
         limits.count_message(db, client, session)
-        history.drop_after(db, session, asked.sequence)
+        history.drop_answer(db, session, asked)
         turn = (db.get(Turn, asked.turn_id) if asked.turn_id else None) or Turn(session_id=session.id)
     turn.prompt_tokens = turn.completion_tokens = 0
     recording.append.within(db, subject, [recording.Entry("event", text="retry")])

@@ -6,8 +6,8 @@ from datetime import datetime
 from itertools import takewhile
 from typing import NamedTuple
 
-from aivax_app.clients import chat_clients, history, page_calls, runner, sessions
-from aivax_app.clients.tables import ChatClient, SessionMessage, Turn, TurnStatus
+from aivax_app.clients import chat_clients, handoffs, history, page_calls, runner, sessions
+from aivax_app.clients.tables import ChatClient, HandoffStatus, SessionMessage, Turn, TurnStatus
 from aivax_app.gateway.answer import reports_failure
 from aivax_app.messages import Message, Part, Source
 from aivax_app.providers.local import ModelStatus
@@ -33,6 +33,14 @@ class Attached(NamedTuple):
     size: int
 
 
+class WithTeam(NamedTuple):
+    """Where the visitor's request for a person stands."""
+
+    status: HandoffStatus
+    member_name: str
+    email: str
+
+
 @dataclass(frozen=True)
 class Said:
     """One message. `reasoning` and `tools` are empty unless the client shows them."""
@@ -47,6 +55,8 @@ class Said:
     ending: str | None
     client_key: str | None
     tokens: int
+    author: str
+    """The support member who wrote it. For a notice, whose `text` is its kind, the one that it is about."""
     created_at: datetime
 
 
@@ -63,6 +73,7 @@ class Change:
     is_full: bool
     awaits_page: bool
     call: page_calls.Offered | None
+    team: WithTeam | None
 
 
 @dataclass(frozen=True)
@@ -86,6 +97,7 @@ class _Seen:
     lease: str | None = None
     status: TurnStatus | None = None
     offer_id: str | None = None
+    team: WithTeam | None = None
 
 
 async def follow(session_id: str) -> AsyncGenerator[Change | Draft, None]:
@@ -109,7 +121,8 @@ async def follow(session_id: str) -> AsyncGenerator[Change | Draft, None]:
             if draft and running and (draft["lease"], draft["after"]) == (seen.lease, seen.sequence):
                 yield _draft(draft, client)
             until_expiry = max(1, (expires_at - now()).total_seconds())
-            events = await subscription.take(_RECHECK_SECONDS if running or seen.offer_id else until_expiry)
+            expects_news = running or seen.offer_id or seen.team
+            events = await subscription.take(_RECHECK_SECONDS if expects_news else until_expiry)
             draft = next((event for event in reversed(events) if event["type"] == "draft"), None)
             stale = not events or any(event["type"] != "draft" for event in events)
             stale = stale or (draft is not None and draft["lease"] != seen.lease)
@@ -124,15 +137,19 @@ def _read(db: Db, session_id: str, seen: _Seen) -> tuple[Change, _Seen, datetime
     replace = (session.epoch, client.revision) != (seen.epoch, seen.client_revision)
     rows = history.rows.within(db, session_id, 0 if replace else seen.sequence)
     waiting = page_calls.of(db, session) if status == TurnStatus.AWAITING_TOOLS else None
+    handoff = handoffs.of(db, session_id)
+    team = WithTeam(HandoffStatus(handoff.status), handoff.member_name, handoff.email) if handoff else None
+    is_held = team is not None and team.status == HandoffStatus.HELD
     change = Change(
         client=client,
         replace=replace,
         messages=[said for index in range(len(rows)) if (said := _said(rows, index, client))],
         status=status,
         error_code=turn.error_code if turn else None,
-        is_full=session.message_count >= client.limits.max_messages,
+        is_full=session.message_count >= client.limits.max_messages and not is_held,
         awaits_page=waiting is not None,
         call=waiting and page_calls.offered(waiting),
+        team=team,
     )
     current = _Seen(
         session.epoch,
@@ -141,13 +158,14 @@ def _read(db: Db, session_id: str, seen: _Seen) -> tuple[Change, _Seen, datetime
         turn.lease if turn else None,
         status,
         waiting and waiting.offer_id,
+        team,
     )
     return change, current, session.expires_at
 
 
 def _said(rows: list[SessionMessage], index: int, client: ChatClient) -> Said | None:
     row = rows[index]
-    if row.role not in history.COUNTED_ROLES:
+    if row.role not in (*history.COUNTED_ROLES, history.NOTICE):
         return None
     message, detailed = row.message, client.parameters.show_tool_calls
     said = Said(
@@ -161,6 +179,7 @@ def _said(rows: list[SessionMessage], index: int, client: ChatClient) -> Said | 
         ending=row.ending,
         client_key=row.client_key,
         tokens=row.tokens if client.parameters.debug else 0,
+        author=row.author or "",
         created_at=row.created_at,
     )
     return said if said.text or said.files or said.tools else None

@@ -6,20 +6,32 @@ from sqlalchemy import delete, func
 from sqlmodel import col, select
 
 from aivax_app.clients.tables import ChatSession, SessionMessage
-from aivax_app.errors import InvalidInput
+from aivax_app.errors import Conflict, InvalidInput
 from aivax_app.gateway.answer import CANCELLED
 from aivax_app.messages import Message, ToolCall, tool_result
 from aivax_app.store.columns import new_id, now
 from aivax_app.store.database import Db, reads
 
 COUNTED_ROLES = ("user", "assistant")
+NOTICE = "notice"
+"""The role of a row that marks where a support member came or went. It is for pages, and is no message."""
+
+_IS_MESSAGE = col(SessionMessage.role) != NOTICE
+BY_STAFF = col(SessionMessage.author).is_not(None)
 
 
 @reads
-def messages(db: Db, session_id: str) -> list[Message]:
-    bodies = select(col(SessionMessage.body)).where(SessionMessage.session_id == session_id)
-    stored = db.connection().scalars(bodies.order_by(col(SessionMessage.sequence)))
-    return [Message.model_validate_json(body) for body in stored]
+def messages(db: Db, session_id: str, *, for_model: bool = False) -> list[Message]:
+    query = select(col(SessionMessage.body), col(SessionMessage.author))
+    query = query.where(SessionMessage.session_id == session_id, _IS_MESSAGE)
+    stored = db.connection().execute(query.order_by(col(SessionMessage.sequence)))
+    parsed = ((Message.model_validate_json(body), author) for body, author in stored)
+    return [signed(message, author) if author and for_model else message for message, author in parsed]
+
+
+def signed(message: Message, author: str) -> Message:
+    """In the text, because most models are never shown a message's `name`."""
+    return message.model_copy(update={"name": None, "content": f"[{author}, support team] {message.text}"})
 
 
 @reads
@@ -31,7 +43,7 @@ def rows(db: Db, session_id: str, after: int = 0) -> list[SessionMessage]:
 
 
 def last(db: Db, session_id: str, *conditions: Any) -> SessionMessage | None:
-    query = select(SessionMessage).where(SessionMessage.session_id == session_id, *conditions)
+    query = select(SessionMessage).where(SessionMessage.session_id == session_id, _IS_MESSAGE, *conditions)
     return db.scalar(query.order_by(col(SessionMessage.sequence).desc()).limit(1))
 
 
@@ -69,6 +81,17 @@ def append(db: Db, session: ChatSession, new: list[Message], **fields: Any) -> l
     session.message_count += sum(message.role in COUNTED_ROLES for message in new)
     session.last_message_at = now()
     return added
+
+
+def append_notice(db: Db, session: ChatSession, kind: str, member_name: str) -> None:
+    (row,) = append(db, session, [Message(role="system", content=kind)], author=member_name)
+    row.role = NOTICE
+
+
+def drop_answer(db: Db, session: ChatSession, asked: SessionMessage) -> int:
+    if last(db, session.id, BY_STAFF, SessionMessage.sequence > asked.sequence):
+        raise Conflict("A person answered this message, so it cannot be retried.", code="nothing_to_retry")
+    return drop_after(db, session, asked.sequence)
 
 
 def drop_after(db: Db, session: ChatSession, sequence: int) -> int:

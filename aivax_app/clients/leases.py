@@ -24,9 +24,14 @@ def running(db: Db, session: ChatSession) -> Turn | None:
     """The live turn of a locked session. One whose lease has lapsed is closed as interrupted."""
     turn = db.scalar(select(Turn).where(Turn.session_id == session.id, _IS_RUNNING))
     if turn and turn.lease_until <= now():
-        _interrupt(db, session, turn)
+        cut_short(db, session, turn, TurnStatus.INTERRUPTED)
         return None
     return turn
+
+
+@reads
+def is_answering(db: Db, session_id: str) -> bool:
+    return db.scalar(select(col(Turn.id)).where(Turn.session_id == session_id, _IS_RUNNING)) is not None
 
 
 def expect_idle(db: Db, session: ChatSession) -> None:
@@ -76,8 +81,9 @@ def _close_if_lapsed(db: Db, session_id: str) -> None:
         running(db, session)
 
 
-def _interrupt(db: Db, session: ChatSession, turn: Turn) -> None:
-    ending = TurnStatus.INTERRUPTED
+def cut_short(db: Db, session: ChatSession, turn: Turn, ending: TurnStatus) -> None:
+    """Ends a turn without its run, keeping the text that the run last saved."""
+    code = "interrupted" if ending == TurnStatus.INTERRUPTED else None
     parent_id = history.last_id(db, session.id)
     said = (
         [Message(role="assistant", id=new_id(), content=turn.partial_text)]
@@ -86,9 +92,10 @@ def _interrupt(db: Db, session: ChatSession, turn: Turn) -> None:
     )
     if turn.commits:
         history.append(db, session, said, turn_id=turn.id, generated=True, ending=ending)
-    error = recording.Entry("error", text=INTERRUPTION, parent_id=parent_id, details={"code": "interrupted"})
-    entries = [*recording.chained(said, parent_id, ending=ending), error]
+    entries = recording.chained(said, parent_id, ending=ending)
+    if code:
+        entries.append(recording.Entry("error", text=INTERRUPTION, parent_id=parent_id, details={"code": code}))
     recording.append.within(db, sessions.log_subject(db, session, logged=turn.logged), entries)
-    turn.status, turn.partial_text, turn.error_code = ending, "", "interrupted"
+    turn.status, turn.partial_text, turn.error_code = ending, "", code
     db.flush()
     sessions.announce(db, session)

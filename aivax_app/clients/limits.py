@@ -16,6 +16,8 @@ from aivax_app.store.database import Db, insert, lock_name, reads, writes
 from aivax_app.store.secrets import derive
 
 _HOUR = timedelta(hours=1)
+_HANDOFFS_PER_HOUR = 10
+_HELD_MESSAGES_PER_HOUR = 600
 
 
 def count_message(db: Db, client: ChatClient, session: ChatSession) -> None:
@@ -23,6 +25,17 @@ def count_message(db: Db, client: ChatClient, session: ChatSession) -> None:
     limit = client.limits.messages_per_hour
     refusal = f"The limit of {limit} messages an hour (messagesPerHour) is reached."
     _count(db, f"messages:{client.id}:{session.person_id}", limit, refusal, "hourly_limit")
+
+
+def count_held_message(db: Db, client: ChatClient, session: ChatSession) -> None:
+    """The client's own limits ration the model, and would cut a talk with a person short."""
+    refusal = f"The limit of {_HELD_MESSAGES_PER_HOUR} messages an hour to a person is reached."
+    _count(db, f"held:{client.id}:{session.person_id}", _HELD_MESSAGES_PER_HOUR, refusal, "hourly_limit")
+
+
+def count_handoff(db: Db, client: ChatClient, session: ChatSession) -> None:
+    refusal = f"The limit of {_HANDOFFS_PER_HOUR} requests an hour for a person is reached."
+    _count(db, f"handoffs:{client.id}:{session.person_id}", _HANDOFFS_PER_HOUR, refusal, "rate_limited")
 
 
 def count_session(db: Db, client: ChatClient, address: str) -> None:

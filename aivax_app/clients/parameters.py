@@ -66,6 +66,10 @@ class ClientParameters(SpeakingParameters):
     show_tool_calls: bool = True
     debug: bool = False
 
+    allow_handoff_request: bool = False
+    allow_handoff_tool: bool = False
+    handoff_wait_minutes: int = Field(default=5, ge=1, le=1440)
+
     input_modes: Annotated[list[InputMode], NoneIsEmpty, Distinct] = Field(
         default_factory=lambda: ["Image", "Document"]
     )

@@ -58,7 +58,7 @@ class Runner:
 
     async def _infer(self) -> None:
         inference = self._admitted.inference
-        stored = await history.messages(self._admitted.session.id)
+        stored = await history.messages(self._admitted.session.id, for_model=True)
         if not stored and not inference.messages:
             raise Conflict("The session was reset or ended before this answer began.", code="cancelled")
         with alerts.watching(inference.gateway.id, inference.gateway.name):

@@ -4,6 +4,7 @@ import logging
 
 from aivax_app import outbound
 from aivax_app.accounts import hook_key
+from aivax_app.clients import handoff_tool
 from aivax_app.clients.tables import ChatSession
 from aivax_app.logs.trace import Piece
 
@@ -17,7 +18,7 @@ async def load(session: ChatSession, instructions: str) -> list[Piece]:
     pieces = [Piece("extraContext", session.extra_context or "")]
     if url := session.context_location:
         pieces.append(await _fetched(session, url))
-    return [*pieces, Piece("instructions", instructions)]
+    return [*pieces, *await handoff_tool.context(session.id), Piece("instructions", instructions)]
 
 
 async def _fetched(session: ChatSession, url: str) -> Piece:

@@ -10,7 +10,7 @@ from sqlalchemy import delete
 from sqlmodel import col
 
 from aivax_app import background
-from aivax_app.clients import history, leases, limits, page_calls, runner, sessions
+from aivax_app.clients import handoffs, history, leases, limits, page_calls, runner, sessions
 from aivax_app.clients.admission import Answered, Prompt, admit
 from aivax_app.clients.page_offer import Offer
 from aivax_app.clients.tables import ChatClient, ChatSession, SessionMessage, Turn, session_topic
@@ -32,6 +32,8 @@ class Result:
     messages: list[Message]
     """Those that the turn generated."""
     usage: Usage
+    held_by: str | None = None
+    """The support member who has the conversation, which is why nothing was generated."""
 
     @property
     def text(self) -> str:
@@ -60,7 +62,7 @@ class Started:
 
     async def result(self) -> Result:
         if isinstance(self._outcome, Answered):
-            return Result(self._outcome.messages, self._outcome.usage)
+            return Result(self._outcome.messages, self._outcome.usage, self._outcome.held_by)
         run = await asyncio.shield(self._outcome)
         if run.error:
             raise run.error
@@ -131,6 +133,7 @@ def stop(db: Db, session_id: str) -> None:
 def reset(db: Db, session_id: str) -> None:
     """Clears the history and begins a new conversation record. A running turn is cancelled."""
     session = sessions.locked_active(db, session_id)
+    handoffs.end_with_conversation(db, session)
     history.drop_after(db, session, 0)
     db.exec(delete(Turn).where(col(Turn.session_id) == session_id))
     session.conversation_token = random_token()
@@ -145,7 +148,7 @@ def drop_last_answer(db: Db, session_id: str) -> int:
     leases.expect_idle(db, session)
     asked = history.last(db, session_id, SessionMessage.role == "user")
     _history_changed(db, session)
-    return history.drop_after(db, session, asked.sequence) if asked else 0
+    return history.drop_answer(db, session, asked) if asked else 0
 
 
 @writes

@@ -3,12 +3,15 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from aivax_app.gateway.gateways import Gateway
 from aivax_app.gateway.parameters import GatewayParameters
 from aivax_app.logs.trace import Piece
 from aivax_app.messages import Message, Part, Tool, Usage
+
+if TYPE_CHECKING:
+    from aivax_app.gateway.tools.tool import ServerTool
 
 Origin = Literal["ChatCompletionsApi", "WebChatClient", "IntegrationBot"]
 
@@ -40,6 +43,8 @@ class Inference:
     disposable: list[Part] = field(default_factory=list)
     """Goes in front of the last user message, and is stored nowhere."""
     tools: list[Tool] = field(default_factory=list)
+    server_tools: "list[ServerTool]" = field(default_factory=list)
+    """The door's own, which the pipeline runs."""
     runs_gateway_tools: bool = True
     """Whether the caller can run the gateway's client-side tools. A chat page or a messenger cannot."""
     options: dict[str, Any] = field(default_factory=dict)

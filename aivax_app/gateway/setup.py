@@ -92,7 +92,7 @@ async def gather(inference: Inference, knowledge: retrieval.Retrieval) -> Setup:
             *(parameters.tools if inference.runs_gateway_tools else []),
             *(tool for contribution in contributions for tool in contribution.tools),
         ],
-        added_tools=list(inference.tools),
+        added_tools=[*inference.server_tools, *inference.tools],
     )
 
 

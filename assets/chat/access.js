@@ -4,7 +4,7 @@ import { focusInput, placeDraft, restoreDrafts } from "./composer.js";
 import { currentView, updateView, useView, watchView } from "./view.js";
 
 // These leave the page once pressed, and would take the focus with them.
-const FLEETING = ".aivax-jump, .aivax-stop, .aivax-regenerate, .aivax-start-over, .aivax-notice button";
+const FLEETING = ".aivax-jump, .aivax-stop, .aivax-regenerate, .aivax-start-over, .aivax-person, .aivax-notice button";
 
 export function Access() {
   const { strings, look, isPreview } = useView();
@@ -47,11 +47,12 @@ function announceAnswers(before) {
   if (!bubbles.length) return announcer?.replaceChildren();
   const known = new Set(before.bubbles.map(({ id }) => id)).add(before.outgoing?.id ?? "");
   if (!known.has(bubbles[0].id)) return;
-  for (const { id, role, content } of bubbles) {
-    if (role !== "assistant" || !content || known.has(id)) continue;
+  for (const { id, role, author, content } of bubbles) {
+    if (role === "user" || !content || known.has(id)) continue;
     const { body } = new DOMParser().parseFromString(content, "text/html");
     body.querySelectorAll("button").forEach((button) => button.remove());
-    const line = Object.assign(document.createElement("p"), { textContent: body.textContent });
+    const textContent = role === "notice" ? content : [author, body.textContent].filter(Boolean).join(": ");
+    const line = Object.assign(document.createElement("p"), { textContent });
     announcer?.append(line);
     // Left there, it would be met again by someone reading through the page.
     setTimeout(() => line.remove(), 5000);

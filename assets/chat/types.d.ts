@@ -14,6 +14,7 @@ export interface Look {
   privacyNotice?: string | null;
   privacyUrl?: string | null;
   allowFeedback?: boolean;
+  allowHandoffRequest?: boolean;
   customStyles?: string | null;
   customScripts?: string | null;
   inputModes?: string[] | null;
@@ -25,7 +26,9 @@ export interface Look {
 
 export interface Bubble {
   id: string;
-  role: "user" | "assistant";
+  role: "user" | "assistant" | "notice";
+  /** The support member who wrote it, or whom a notice is about. */
+  author: string;
   message_id: string;
   content: string;
   note: string;

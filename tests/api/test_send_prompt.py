@@ -31,6 +31,7 @@ def test_a_turn_gives_text_reasoning_usage_and_messages(session, provider):
         "toolCalls": [],
         "sources": [],
         "usage": USAGE,
+        "heldBy": None,
         "createdMessages": [
             {"role": "assistant", "content": "It is due on Friday.", "reasoning": "Look it up."}
         ],

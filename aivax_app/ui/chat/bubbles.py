@@ -3,7 +3,7 @@
 import re
 from typing import Any, TypedDict
 
-from aivax_app.clients import attachments
+from aivax_app.clients import attachments, history
 from aivax_app.clients.feed import Said, ToolUse
 from aivax_app.clients.parameters import ClientParameters
 from aivax_app.ui.chat.strings import Strings
@@ -21,6 +21,7 @@ _LOOK = {
     "privacy_notice",
     "privacy_url",
     "allow_feedback",
+    "allow_handoff_request",
     "custom_styles",
     "custom_scripts",
     "input_modes",
@@ -44,8 +45,9 @@ class Bubble(TypedDict):
     id: str
     message_id: str
     role: str
+    author: str
     content: str
-    """Plain text from the visitor, or safe HTML from the assistant."""
+    """Safe HTML from the assistant or a support member, and otherwise plain text."""
     files: list[dict[str, Any]]
     sources: list[Cited]
     reasoning: str
@@ -75,15 +77,20 @@ def _readable(name: str) -> str:
     return phrase[:1].upper() + phrase[1:] or name
 
 
+def _content(said: Said, strings: Strings, image_origins: list[str]) -> str:
+    if said.role == history.NOTICE:
+        return strings[f"team_{said.text}"].format(name=said.author)
+    return said.text if said.role == "user" else render_markdown(said.text, said.sources, image_origins)
+
+
 def bubbles_of(messages: list[Said], strings: Strings, image_origins: list[str]) -> list[Bubble]:
     return [
         Bubble(
             id=said.client_key or said.id,
             message_id=said.id,
             role=said.role,
-            content=said.text
-            if said.role == "user"
-            else render_markdown(said.text, said.sources, image_origins),
+            author=said.author,
+            content=_content(said, strings, image_origins),
             files=[file._asdict() for file in said.files],
             sources=[Cited(number=one.number, title=one.title, url=one.url) for one in said.sources],
             reasoning=said.reasoning,

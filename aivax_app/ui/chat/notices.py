@@ -3,8 +3,8 @@
 import math
 from typing import Literal, NamedTuple
 
-from aivax_app.clients.feed import Change
-from aivax_app.clients.tables import TurnStatus
+from aivax_app.clients.feed import Change, WithTeam
+from aivax_app.clients.tables import HandoffStatus, TurnStatus
 from aivax_app.errors import AivaxError, NotAuthenticated, RateLimited, SessionFull, TooLarge, WorkerStopped
 from aivax_app.ui.chat.strings import Strings
 
@@ -24,6 +24,16 @@ def of_error(error: AivaxError, strings: Strings, otherwise: str = "problem_othe
     if error.code == TooLarge.code:
         return Notice(wording.format(**error.details) if error.details else strings[otherwise])
     return Notice(wording, "reset" if isinstance(error, SessionFull) else "")
+
+
+def of_team(team: WithTeam | None, strings: Strings) -> dict[str, str]:
+    """The bar that says where a request for a person stands."""
+    if team is None:
+        return {}
+    is_missed = team.status == HandoffStatus.MISSED
+    wording = strings["team_email_left" if is_missed and team.email else f"team_{team.status}"]
+    text = wording.format(name=team.member_name, email=team.email)
+    return {"status": team.status.value, "text": text, "email": team.email}
 
 
 def of_change(change: Change, strings: Strings) -> Notice:

@@ -10,6 +10,7 @@ from aivax_app.ui.chat.icons import icon, icon_button
 from aivax_app.ui.chat.page_tools import page_tools
 from aivax_app.ui.chat.privacy import privacy_notice
 from aivax_app.ui.chat.state import ChatState
+from aivax_app.ui.chat.team import person_button, team_bar
 from aivax_app.ui.chat.thread import logo, thread
 
 _CONFIRM_ID = "aivax-confirm"
@@ -84,6 +85,7 @@ def _header() -> rx.Component:
     return rx.el.header(
         logo(),
         rx.el.h1(rx.el.bdi(view("look?.pageTitle") | text("title")), class_name="aivax-title"),
+        person_button(),
         rx.cond(
             (view("bubbles.length", int) > 0) & (ChatState.remedy != "forget"), rx.fragment(new, confirm)
         ),
@@ -114,6 +116,7 @@ def _footer() -> rx.Component:
         rx.cond(view("trouble"), _trouble()),
         rx.cond(view("media", bool), OnDemand.create(part="Tools")),
         page_tools(),
+        team_bar(),
         _composer(),
         privacy_notice(),
         class_name="aivax-footer",

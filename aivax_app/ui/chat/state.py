@@ -8,7 +8,7 @@ from typing import Any
 
 import reflex as rx
 
-from aivax_app.clients import feed, sessions, turns
+from aivax_app.clients import feed, handoffs, history, sessions, turns
 from aivax_app.clients.tables import ChatSession, TurnStatus
 from aivax_app.errors import AivaxError, InvalidInput, NotAuthenticated
 from aivax_app.store.secrets import random_token
@@ -36,6 +36,7 @@ class ChatState(rx.State):
     refusal: rx.Field[dict[str, Any] | None] = rx.field(None)
     errors: rx.Field[list[dict[str, Any]]] = rx.field(default_factory=list)
     call: rx.Field[dict[str, str] | None] = rx.field(None)
+    team: rx.Field[dict[str, str]] = rx.field(default_factory=dict)
     problem: rx.Field[str] = rx.field("")
     remedy: rx.Field[str] = rx.field("")
     answering: rx.Field[bool] = rx.field(False)
@@ -49,6 +50,7 @@ class ChatState(rx.State):
     _language: str | None = None
     _session_id: str = ""
     _visit: int = -1
+    _visitor: str = ""
     _page: str = '{"tab": "unnamed"}'
     _told: tuple[str, ...] = ()
     _standing: notices.Notice = notices.Notice()
@@ -126,6 +128,29 @@ class ChatState(rx.State):
     async def start_over(self) -> None:
         await self._act(turns.reset)
 
+    @rx.event(temporal=True)
+    async def ask_for_person(self) -> None:
+        """It opens a session if the visitor has not written yet."""
+        if not self._visitor:
+            return
+        who = Visitor.model_validate_json(self._visitor)
+        try:
+            target = await target_of(self.router.url.path)
+            if target.client.parameters.allow_handoff_request:
+                session_id = await self._session_for(target, who) or await self._open_session(target, who)
+                await handoffs.request(session_id, "visitor")
+        except AivaxError as error:
+            self._report(error)
+
+    @rx.event(temporal=True)
+    async def stop_waiting(self) -> None:
+        await self._act(handoffs.withdraw)
+
+    @rx.event(temporal=True)
+    async def leave_email(self, form: dict[str, Any]) -> None:
+        if isinstance(form, dict) and isinstance(email := form.get("email"), str):
+            await self._act(lambda session_id: handoffs.leave_email(session_id, email))
+
     async def _act(self, action: Callable[[str], Awaitable[object]]) -> None:
         try:
             if self._session_id:
@@ -138,6 +163,7 @@ class ChatState(rx.State):
         if who.visit > self._visit:
             self._visit, self._session_id, self._shown = who.visit, "", 0
             self.issued = self.change = self.refusal = None
+            self.team, self._visitor = {}, ""
             self._show_idle(notices.Notice())
         return who.visit == self._visit
 
@@ -169,7 +195,7 @@ class ChatState(rx.State):
                 if who.identity:
                     # The page resumes again, with the key that this has earned.
                     return
-                self._session_id = session_id
+                self._session_id, self._visitor = session_id, who.to_storage()
                 if not session_id:
                     self._show_bubbles([], [], replace=True)
                     self._show_idle(self._standing)
@@ -187,6 +213,7 @@ class ChatState(rx.State):
             async with self:
                 if who.identity or not self._shown:
                     self._show_bubbles([], [], replace=True)
+                self.team = {}
                 self._show_idle(notices.Notice())
                 self._report(error)
 
@@ -209,6 +236,7 @@ class ChatState(rx.State):
             self._show_bubbles(bubbles, change.messages, replace=change.replace)
             # The message that opened this session may have been refused a moment ago.
             self._show_idle(self._standing if is_first and self._standing.text else notice)
+            self.team = notices.of_team(change.team, strings)
             self.answering = change.status == TurnStatus.RUNNING or change.awaits_page
             self.can_regenerate = change.status in (TurnStatus.DONE, TurnStatus.STOPPED)
             if call := change.call:
@@ -231,7 +259,8 @@ class ChatState(rx.State):
         keep = 0 if replace else self._shown
         self._shown = keep + len(bubbles)
         self._serial += 1
-        said = [{"id": one.id, "role": one.role, "text": one.text} for one in messages[-_RECENT_MESSAGES:]]
+        recent = [one for one in messages if one.role != history.NOTICE][-_RECENT_MESSAGES:]
+        said = [{"id": one.id, "role": one.role, "text": one.text} for one in recent]
         self.change = {
             "visit": self._visit,
             "serial": self._serial,

@@ -11,6 +11,7 @@ from aivax_app.ui.chat.feedback import earlier_feedback, thumbs
 from aivax_app.ui.chat.icons import icon, icon_button
 from aivax_app.ui.chat.markdown_view import Markdown
 from aivax_app.ui.chat.state import ChatState
+from aivax_app.ui.chat.team import from_team
 
 
 def thread() -> rx.Component:
@@ -65,18 +66,19 @@ def _suggestion(button: Any) -> rx.Component:
 
 
 def _message(bubble: Any) -> rx.Component:
+    answer = _from_assistant(
+        bubble["reasoning"],
+        bubble["tools"],
+        bubble["content"],
+        rx.cond(bubble["sources"], _sources(bubble["sources"])),
+        _small_print(bubble["note"], "aivax-note"),
+        _small_print(bubble["usage"], "aivax-usage"),
+        _actions(bubble),
+    )
     return rx.cond(
         bubble["role"] == "user",
         _from_visitor(bubble["content"], bubble["files"]),
-        _from_assistant(
-            bubble["reasoning"],
-            bubble["tools"],
-            bubble["content"],
-            rx.cond(bubble["sources"], _sources(bubble["sources"])),
-            _small_print(bubble["note"], "aivax-note"),
-            _small_print(bubble["usage"], "aivax-usage"),
-            _actions(bubble),
-        ),
+        rx.cond(bubble["author"], from_team(bubble), answer),
     )
 
 

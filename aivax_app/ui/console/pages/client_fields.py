@@ -165,6 +165,24 @@ ACCESS: list[Item] = [
     ),
 ]
 
+TAKEOVER: list[Item] = [
+    Toggle(
+        "clientParameters.allowHandoffRequest",
+        "Visitors can ask for a person",
+        "Adds a button to the chat. The conversation joins the inbox.",
+    ),
+    Toggle(
+        "clientParameters.allowHandoffTool",
+        "The assistant can call a person",
+        "Gives it a tool for when the visitor wants a human, or it cannot help.",
+    ),
+    Integer(
+        "clientParameters.handoffWaitMinutes",
+        "Minutes to wait for a person",
+        "Then the visitor is told, and may leave an email address.",
+    ),
+]
+
 LIMITS: list[Item] = [
     Integer("limitingParameters.messagesPerHour", "Messages per hour", "For each visitor."),
     Integer("limitingParameters.maxMessages", "Messages per conversation", "Questions and answers together."),

@@ -165,6 +165,7 @@ SECTIONS: dict[str, list[fields.Item]] = {
     "Install": _installation(),
     "Attachments": client_fields.ATTACHMENTS,
     "Voice": voice_fields.CLIENT,
+    "Takeover": client_fields.TAKEOVER,
     "Access": client_fields.ACCESS,
     "Limits": client_fields.LIMITS,
     "Custom code": [

@@ -1,0 +1,66 @@
+"""The visitor's side of a takeover: asking for a person, waiting, and what that person says."""
+
+from typing import Any
+
+import reflex as rx
+
+from aivax_app.clients import handoffs, history
+from aivax_app.ui.chat.browser import text, view
+from aivax_app.ui.chat.icons import icon, icon_button
+from aivax_app.ui.chat.markdown_view import Markdown
+from aivax_app.ui.chat.state import ChatState
+
+
+def person_button() -> rx.Component:
+    status = ChatState.team["status"]
+    button = rx.el.button(
+        icon("person"),
+        text("ask_person"),
+        type="button",
+        class_name="aivax-person",
+        on_click=ChatState.ask_for_person,
+    )
+    is_ready = view("isSynced", bool) | view("isPreview", bool)
+    can_ask = (status != "waiting") & (status != "held")
+    return rx.cond(view("look?.allowHandoffRequest", bool) & is_ready & can_ask, button)
+
+
+def team_bar() -> rx.Component:
+    status = ChatState.team["status"]
+    withdraw = icon_button("close", text("stop_waiting"), "aivax-icon-button", on_click=ChatState.stop_waiting)
+    bar = rx.el.div(
+        rx.cond(status == "held", icon("person"), icon("clock")),
+        rx.el.p(ChatState.team["text"], role="status"),
+        rx.cond(status == "waiting", withdraw),
+        rx.cond((status == "missed") & ~ChatState.team["email"].bool(), _email_form()),
+        class_name="aivax-notice aivax-team",
+    )
+    return rx.cond(view("isSynced", bool) & status, bar)
+
+
+def _email_form() -> rx.Component:
+    return rx.el.form(
+        rx.el.input(
+            type="email",
+            name="email",
+            required=True,
+            auto_complete="email",
+            max_length=handoffs.MAX_EMAIL_LENGTH,
+            placeholder=text("email_label"),
+            aria_label=text("email_label"),
+        ),
+        rx.el.button(text("email_send"), class_name="aivax-button"),
+        on_submit=ChatState.leave_email,
+    )
+
+
+def from_team(bubble: Any) -> rx.Component:
+    reply = rx.el.div(
+        rx.el.p(icon("person"), rx.el.bdi(bubble["author"]), class_name="aivax-author"),
+        Markdown.create(html=bubble["content"]),
+        role="article",
+        aria_label=bubble["author"],
+        class_name="aivax-message aivax-staff",
+    )
+    marker = rx.el.p(bubble["content"], class_name="aivax-marker")
+    return rx.cond(bubble["role"] == history.NOTICE, marker, reply)
