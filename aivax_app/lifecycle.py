@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from aivax_app import background, outbound
-from aivax_app.clients import handoffs, takeover, attachment_sweep, leases, limits, sessions, speaking, turns
+from aivax_app.clients import attachment_sweep, handoffs, leases, limits, sessions, speaking, takeover, turns
 from aivax_app.gateway import restoring
 from aivax_app.knowledge import importing, importing_worker, indexer, vectors
 from aivax_app.people import memories

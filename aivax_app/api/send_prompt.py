@@ -79,7 +79,9 @@ class PromptResult(Wire):
     tool_calls: list[CallToRun]
     usage: dict[str, int]
     created_messages: list[dict[str, Any]]
-    held_by: str | None = Field(description="The support member who has the conversation. The assistant is silent.")
+    held_by: str | None = Field(
+        description="The support member who has the conversation. The assistant is silent."
+    )
 
 
 def shaped(result: turns.Result) -> PromptResult:

@@ -7,7 +7,16 @@ from typing import Any
 
 from sqlmodel import col, select
 
-from aivax_app.clients import chat_clients, handoff_tool, handoffs, history, leases, limits, page_calls, session_context, sessions
+from aivax_app.clients import (
+    chat_clients, handoff_tool,
+    handoffs,
+    history,
+    leases,
+    limits,
+    page_calls,
+    session_context,
+    sessions,
+)
 from aivax_app.clients.tables import ChatClient, ChatSession, Handoff, SessionMessage, Turn, TurnStatus
 from aivax_app.errors import Conflict, WorkerStopped
 from aivax_app.gateway import setup
@@ -137,7 +146,9 @@ def _inference(gateway: Gateway, client: ChatClient, session: ChatSession, promp
         load_context=partial(session_context.load, session, prompt.instructions),
         disposable=prompt.context,
         tools=prompt.tools,
-        server_tools=[handoff_tool.tool(session)] if client.parameters.allow_handoff_tool and prompt.commit else [],
+        server_tools=[handoff_tool.tool(session)]
+        if client.parameters.allow_handoff_tool and prompt.commit
+        else [],
         runs_gateway_tools=prompt.runs_gateway_tools,
         options=prompt.options,
         language=client.parameters.language_code,
@@ -166,7 +177,12 @@ def _accept(
 
 
 def _store_unanswered(
-    db: Db, client: ChatClient, session: ChatSession, subject: recording.Subject, handoff: Handoff, prompt: Prompt
+    db: Db,
+    client: ChatClient,
+    session: ChatSession,
+    subject: recording.Subject,
+    handoff: Handoff,
+    prompt: Prompt,
 ) -> None:
     if not prompt.messages or prompt.resumes:
         raise Conflict("A person has this conversation, so the assistant does not answer.", code="held")

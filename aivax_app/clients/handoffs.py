@@ -5,6 +5,7 @@
 A hand-off changes only while its session is locked. The assistant is silent only while it is held.
 """
 
+import re
 from datetime import timedelta
 from typing import Any, Literal
 
@@ -12,7 +13,6 @@ from sqlalchemy import update
 from sqlmodel import col, select
 
 from aivax_app import notifications
-from aivax_app.accounts.staff import checked_email
 from aivax_app.clients import delivery, limits, sessions
 from aivax_app.clients.tables import ChatClient, ChatSession, Handoff, HandoffStatus
 from aivax_app.errors import Conflict, Forbidden, InvalidInput
@@ -93,12 +93,9 @@ def withdraw(db: Db, session_id: str) -> None:
 
 @writes
 def leave_email(db: Db, session_id: str, email: str) -> None:
-    try:
-        address = checked_email(email)
-    except ValueError as error:
-        raise InvalidInput(str(error), code="email_invalid") from None
-    if len(address) > MAX_EMAIL_LENGTH:
-        raise InvalidInput(f"An email address has up to {MAX_EMAIL_LENGTH} characters.", code="email_invalid")
+    address = email.strip()
+    if len(address) > MAX_EMAIL_LENGTH or not re.fullmatch(r"[^@\s]+@[^@\s]+\.[^@\s.]+", address):
+        raise InvalidInput("Enter an email address, such as name@example.com.", code="email_invalid")
     session = sessions.locked_active(db, session_id)
     handoff = of(db, session_id)
     if handoff is None:

@@ -1,7 +1,6 @@
 """What the inbox shows. It reads sessions, not the log, so it works with logging off."""
 
 from dataclasses import dataclass
-from datetime import datetime
 
 from sqlalchemy import case
 from sqlalchemy.orm import aliased
@@ -69,10 +68,6 @@ class Conversation:
     @property
     def version(self) -> tuple[str, int, int]:
         return _version(self.session)
-
-    @property
-    def since(self) -> datetime:
-        return (self.handoff or self.session).created_at
 
 
 @reads

@@ -94,7 +94,9 @@ def cut_short(db: Db, session: ChatSession, turn: Turn, ending: TurnStatus) -> N
         history.append(db, session, said, turn_id=turn.id, generated=True, ending=ending)
     entries = recording.chained(said, parent_id, ending=ending)
     if code:
-        entries.append(recording.Entry("error", text=INTERRUPTION, parent_id=parent_id, details={"code": code}))
+        entries.append(
+            recording.Entry("error", text=INTERRUPTION, parent_id=parent_id, details={"code": code})
+        )
     recording.append.within(db, sessions.log_subject(db, session, logged=turn.logged), entries)
     turn.status, turn.partial_text, turn.error_code = ending, "", code
     db.flush()

@@ -84,7 +84,9 @@ def reply(db: Db, session_id: str, member: Member, text: str, key: str) -> None:
     handoff = _held_by(db, session, member)
     _silence(db, session)
     written = Message(role="assistant", name=member.name, content=text)
-    *cancelled, message = history.continuation(history.open_calls(db, session_id), [written], may_end_open=False)
+    *cancelled, message = history.continuation(
+        history.open_calls(db, session_id), [written], may_end_open=False
+    )
     delivery.send(db, session, delivery.Reply(str(message.id), member.name, text))
     entries = recording.chained([*cancelled, message], history.last_id(db, session_id))
     signed = {"author": member.name, "authorId": member.id}

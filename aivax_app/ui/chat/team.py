@@ -27,7 +27,9 @@ def person_button() -> rx.Component:
 
 def team_bar() -> rx.Component:
     status = ChatState.team["status"]
-    withdraw = icon_button("close", text("stop_waiting"), "aivax-icon-button", on_click=ChatState.stop_waiting)
+    withdraw = icon_button(
+        "close", text("stop_waiting"), "aivax-icon-button", on_click=ChatState.stop_waiting
+    )
     bar = rx.el.div(
         rx.cond(status == "held", icon("person"), icon("clock")),
         rx.el.p(ChatState.team["text"], role="status"),

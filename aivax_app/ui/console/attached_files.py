@@ -14,17 +14,17 @@ _PLAYERS = {
 }
 
 
-def as_html(message: Message, *, stored: bool) -> str:
+def as_html(message: Message, *, stored: bool, folder: str = paths.FILES) -> str:
     """Only a session's files are `stored`. Of the others the log has the name alone."""
-    return "".join(_figure(part, stored) for part in message.parts if part.type != "text")
+    return "".join(_figure(part, stored, folder) for part in message.parts if part.type != "text")
 
 
-def _figure(part: Part, stored: bool) -> str:
+def _figure(part: Part, stored: bool, folder: str) -> str:
     name, file = escape(name_of(part)), part.file or {}
     if not stored or not part.file_id:
         caption, player, note = name, "", str(file.get("error") or t("Not stored"))
     else:
-        url = escape(f"{paths.FILES}/{part.file_id}")
+        url = escape(f"{folder}/{part.file_id}")
         player = _PLAYERS.get(str(file.get("kind")), "").format(url=url, name=name)
         caption, note = f'<a href="{url}" download>{name}</a>', _size(file.get("size"))
     caption += f' <span class="muted">{escape(note)}</span>'

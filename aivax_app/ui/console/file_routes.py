@@ -7,7 +7,7 @@ from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import JSONResponse, StreamingResponse
 
 from aivax_app.accounts import audit, logins
-from aivax_app.accounts.staff import Role
+from aivax_app.accounts.staff import Member, Role
 from aivax_app.api.bodies import limited
 from aivax_app.errors import Forbidden, NotAuthenticated
 from aivax_app.logs import reading
@@ -31,7 +31,7 @@ def upload(path: str, role: Role, max_bytes: int, receive: Receive) -> None:
 
     @router.post(path)
     async def take(request: Request) -> JSONResponse:
-        await _admit(request, role)
+        await admit(request, role)
         summary, problems = await receive(await limited(request, max_bytes).body(), request)
         if (more := len(problems) - _MAX_PROBLEMS) > 0:
             problems = [*problems[:_MAX_PROBLEMS], t("And {count} more.", count=more)]
@@ -43,7 +43,7 @@ def download(path: str, role: Role, media_type: str, make: Callable[[], Awaitabl
 
     @router.get(path)
     async def give(request: Request) -> Response:
-        await _admit(request, role)
+        await admit(request, role)
         return Response(await make(), media_type=media_type, headers=_DOWNLOAD)
 
 
@@ -54,17 +54,17 @@ def download_stream(
 
     @router.get(path)
     async def give(request: Request) -> Response:
-        await _admit(request, role)
+        await admit(request, role)
         return StreamingResponse(await make(request), media_type=media_type, headers=_DOWNLOAD)
 
 
 @router.get(f"{paths.FILES}/{{file_id}}")
 async def attachment(request: Request, file_id: UUID, preview: bool = False) -> Response:
-    await _admit(request, Role.SUPPORT)
+    await admit(request, Role.SUPPORT)
     return serving.response(await reading.attachment(str(file_id)), preview=preview)
 
 
-async def _admit(request: Request, role: Role) -> None:
+async def admit(request: Request, role: Role) -> Member:
     origin = request.headers.get("origin")
     if origin is not None and not same_host(origin, request.headers.get("host", "")):
         raise Forbidden(t("This was sent from another site, or a proxy has changed its Host header."))
@@ -74,3 +74,4 @@ async def _admit(request: Request, role: Role) -> None:
     if not member.role.includes(role):
         raise Forbidden(t("Your role does not allow this."))
     audit.act_as(member)
+    return member

@@ -9,6 +9,7 @@ from aivax_app.ui.console.pages import (
     embeddings,
     gateways,
     home,
+    inbox,
     keys,
     knowledge,
     knowledge_documents,
@@ -28,6 +29,7 @@ from aivax_app.ui.console.pages import (
 
 PAGES = [
     *home.PAGES,
+    *inbox.PAGES,
     *conversations.PAGES,
     *transcript.PAGES,
     *transcript_answer.PAGES,

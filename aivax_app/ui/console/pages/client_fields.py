@@ -97,6 +97,7 @@ PREVIEWED = [
     "privacyUrl",
     "suggestionButtons",
     "customStyles",
+    "allowHandoffRequest",
 ]
 
 ATTACHMENTS: list[Item] = [

@@ -1,0 +1,110 @@
+import re
+
+from playwright.sync_api import expect
+
+from tests.support.axe import violations
+from tests.support.browser import PHONE
+from tests.support.chat import host_page, open_chat, open_widget
+from tests.support.console import signed_in
+from tests.support.databases import set_time, stored_text
+from tests.support.loopback import Reply
+from tests.support.server import eventually
+
+SPIES = """
+window.notified = [];
+window.Notification = class { static permission = "granted"; constructor(title) { notified.push(title) } };
+const start = OscillatorNode.prototype.start;
+OscillatorNode.prototype.start = function (...given) { window.rang = true; start.apply(this, given) };
+"""
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def test_a_member_takes_over_a_live_widget_conversation_and_hands_it_back(
+    server, provider, backend, new_page
+):
+    client = server.client(server.gateway(provider), allowAnonymous=True, allowHandoffRequest=True)
+    console = new_page()
+    console.add_init_script(SPIES)
+    signed_in(console, server, "/console/notifications")
+    backend.on("/hook", lambda _: Reply(iter([b"ok"])))
+    console.get_by_label("Webhook address").fill(f"{backend.url}/hook")
+    press(console, "Save")
+    expect(console.locator(".toast")).to_have_text("Saved")
+
+    chat = open_widget(new_page(), host_page(backend, server, f'data-client="{client}"'))
+    chat.press("Talk to a person")
+    expect(chat.find(".aivax-team")).to_contain_text("Waiting for someone")
+    gate = provider.hold("Our returns policy ")
+    chat.say("My fern arrived broken")
+    expect(chat.draft).to_contain_text("Our returns policy")
+    event = eventually(lambda: backend.received("/hook"))[0].json["event"]
+    assert (event["name"], event["data"]["clientId"]) == ("handoff.requested", client)
+    console.get_by_label("Webhook address").fill("")
+    press(console, "Save")
+
+    name = f"Visitor {event['data']['sessionId'][-4:].upper()}"
+    console.wait_for_function(f"window.rang && notified.includes('{name} is waiting for a person')")
+    expect(console).to_have_title(re.compile(r"^\(\d+\) Notifications"))
+    console.get_by_role("link", name=re.compile(r"Inbox ?\d+")).click()
+    console.get_by_role("link", name=name).click()
+    press(console, "Take over")
+    expect(chat.find(".aivax-marker")).to_have_text(["admin joined the conversation"])
+    expect(chat.answers).to_have_text(["Our returns policy"])
+    assert gate.abandoned.wait(10)
+
+    chat.say("Order <b>7</b>")
+    expect(console.locator(".from-visitor").last).to_contain_text("Order <b>7</b>")
+    box = console.get_by_label("Your reply")
+    box.fill("A new fern ships today.")
+    box.press("Enter")
+    expect(chat.find(".aivax-staff")).to_have_text(re.compile(r"admin\s*A new fern ships today."))
+    expect(box).to_have_value("")
+    assert len(provider.calls) == 1
+    assert violations(console) == []
+
+    press(console, "Hand back")
+    expect(chat.find(".aivax-marker").last).to_have_text("admin left. The assistant is back.")
+    chat.say("Thanks")
+    expect(chat.answers.last).to_have_text("Echo: Thanks")
+    assert provider.messages[-2]["content"] == "[admin, support team] A new fern ships today."
+    for logged in ("The visitor asked for a person", "admin took the conversation", "admin handed back"):
+        assert logged in stored_text(server)
+
+
+def test_when_nobody_comes_the_visitor_leaves_an_email_and_finds_a_late_reply(server, provider, new_page):
+    session = server.session(server.client(server.gateway(provider), allowHandoffRequest=True))
+    page = new_page(**PHONE, color_scheme="dark")
+    chat = open_chat(page, session.talk_url)
+    chat.press("Talk to a person")
+    chat.press("Cancel the request for a person")
+    expect(chat.find(".aivax-team")).to_have_count(0)
+    chat.press("Talk to a person")
+    expect(chat.find(".aivax-team")).to_contain_text("Waiting")
+    set_time(server, "handoff", "deadline", -1, session_id=session.id)
+    expect(chat.find(".aivax-team")).to_contain_text("Nobody is free")
+    chat.say("Are you there?")
+    expect(chat.answers).to_have_text(["Echo: Are you there?"])
+    assert violations(page) == []
+    page.get_by_label("Your email address").fill("late@example")
+    chat.press("Leave email")
+    expect(chat.problem).to_contain_text("Enter an email address")
+    page.get_by_label("Your email address").fill("late@example.com")
+    chat.press("Leave email")
+    expect(chat.find(".aivax-team")).to_contain_text("here or at late@example.com")
+    expect(chat.problem).to_have_count(0)
+    page.goto("about:blank")
+
+    console = signed_in(new_page(), server, "/console/inbox")
+    row = console.get_by_role("link", name="late@example.com")
+    expect(row).to_contain_text("Missed")
+    row.click()
+    press(console, "Take over")
+    console.get_by_label("Your reply").fill("Sorry for the wait.")
+    press(console, "Send")
+    press(console, "Close")
+    expect(row).to_have_count(0)
+    open_chat(page, session.talk_url)
+    expect(chat.find(".aivax-staff")).to_contain_text("Sorry for the wait.")
