@@ -8,7 +8,8 @@ from typing import Any
 from sqlmodel import col, select
 
 from aivax_app.clients import (
-    chat_clients, handoff_tool,
+    chat_clients,
+    handoff_tool,
     handoffs,
     history,
     leases,
