@@ -132,8 +132,12 @@ async def erase_people(who: Who) -> Envelope[Erasure]:
 @router.get("/people/{person_id}", description=f"With the latest {finding.MAX_LISTED} conversations.")
 async def read_person(person_id: UUID) -> Envelope[PersonDetail]:
     profile = await finding.profile(str(person_id))
-    lists = vars(profile) | {"sessions": [session for session, _ in profile.sessions]}
-    detail = dict(_row(lists.pop("summary"))) | lists
+    detail = dict(_row(profile.summary)) | {
+        "sessions": [session for session, _ in profile.sessions],
+        "conversations": profile.conversations,
+        "memories": profile.memories,
+        "appointments": profile.appointments,
+    }
     return Envelope(data=PersonDetail.model_validate(detail, from_attributes=True))
 
 
