@@ -84,3 +84,10 @@ def conversation(db: Db, session_id: str, known: tuple[str, int, int] | None) ->
 
 def _version(session: ChatSession) -> tuple[str, int, int]:
     return session.id, session.epoch, session.last_sequence
+
+
+@reads
+def is_live(db: Db, session_id: str, conversation_token: str) -> bool:
+    """Whether a logged conversation is still the one that its session is having."""
+    session = db.get(ChatSession, session_id)
+    return bool(session and session.expires_at > now() and session.conversation_token == conversation_token)

@@ -7,7 +7,7 @@ import reflex as rx
 
 from aivax_app.accounts import audit
 from aivax_app.accounts.staff import Role
-from aivax_app.clients import feedback
+from aivax_app.clients import feedback, inbox
 from aivax_app.errors import NotFound
 from aivax_app.logs import annotations, deleting, explaining
 from aivax_app.logs.tables import Conversation
@@ -106,11 +106,13 @@ class Transcript(ConsoleState):
         conversation = logged.conversation
         in_session = conversation.session_id is not None
         given = await feedback.of_conversation(conversation.token) if in_session else {}
+        session_id = conversation.session_id or ""
         current = {
             "about": {
                 "id": conversation.id,
                 "title": conversation.title or t("Untitled conversation"),
                 "reviewer": conversation.reviewed_by or "",
+                "live": session_id if await inbox.is_live(session_id, conversation.token) else "",
             },
             "facts": _facts(conversation),
             "ratings": {key: one.rating for key, one in given.items()},
@@ -227,9 +229,13 @@ def _page() -> rx.Component:
         rx.foreach(steps, lambda step: message_view.message(step, _below))
         for steps in (Transcript.steps, Transcript.arrived)
     )
+    live = Transcript.about["live"]
     return parts.stack(
         parts.heading(
             Transcript.about["title"],
+            rx.cond(
+                live, parts.link(t("Open in the inbox"), to=f"{paths.INBOX}/{live}", class_name="button")
+            ),
             rx.cond(
                 reviewer,
                 parts.button(t("Mark as not reviewed"), Transcript.review(False)),
