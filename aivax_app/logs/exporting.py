@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Iterator
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 from sqlmodel import col, select
 
@@ -19,8 +19,7 @@ _CHUNK_BYTES = 256_000
 
 
 class Format(Protocol):
-    @property
-    def name(self) -> str: ...
+    name: ClassVar[str]
 
     def opening(self) -> bytes: ...
 

@@ -1,10 +1,8 @@
-"""Finds and opens conversations."""
+"""Opens conversations."""
 
 import json
 from dataclasses import dataclass
-from datetime import datetime
 
-from sqlalchemy import tuple_
 from sqlmodel import col, select
 
 from aivax_app.errors import NotFound
@@ -13,21 +11,11 @@ from aivax_app.logs.trace import Piece, Trace
 from aivax_app.media.tables import Attachment, AttachmentUse
 from aivax_app.store.database import Db, reads
 
-Position = tuple[datetime, str]
-"""`updated_at` and `id` of the last conversation of a page."""
-
 
 @dataclass(frozen=True)
 class Transcript:
     conversation: Conversation
     entries: list[LogEntry]
-
-
-@reads
-def latest(db: Db, limit: int, after: Position | None = None) -> list[Conversation]:
-    order = (col(Conversation.updated_at), col(Conversation.id))
-    query = select(Conversation).order_by(*(column.desc() for column in order)).limit(limit)
-    return list(db.exec(query.where(tuple_(*order) < after) if after else query))
 
 
 @reads

@@ -20,7 +20,9 @@ def test_finding_a_conversation(server, provider, new_page):
     chat.say("Is it steel?")
     chat.find(".aivax-thumb-down").click()
 
-    page = signed_in(new_page(timezone_id=ZONE), server, f"/console/conversations?client={client}")
+    page = signed_in(
+        new_page(timezone_id=ZONE, color_scheme="dark"), server, f"/console/conversations?client={client}"
+    )
     titles, rows = page.locator(".found .name"), page.locator(".found")
     expect(titles).to_have_text(["Is it steel?", "A <b>chaleira</b> não chegou"])
     server.session(client).ask("Just arrived")
@@ -45,6 +47,7 @@ def test_finding_a_conversation(server, provider, new_page):
     expect(page.get_by_text("No conversation matches")).to_be_visible()
     page.get_by_label("Search conversations").fill("NAO cheg")
     expect(rows.locator("mark")).to_have_text(["não", "chegou"])
+    assert violations(page) == []
     page.get_by_label("To", exact=True).fill(f"{datetime.now(ZoneInfo(ZONE)):%Y-%m-%d}")
     expect(page).to_have_url(re.compile("tz=Pacific%2FKiritimati"))
     page.reload()

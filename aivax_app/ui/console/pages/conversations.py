@@ -11,10 +11,9 @@ from aivax_app.clients import chat_clients
 from aivax_app.errors import InvalidInput
 from aivax_app.gateway import gateways
 from aivax_app.logs import annotations, filters, finding, recording
-from aivax_app.logs.tables import Conversation
 from aivax_app.store import live
 from aivax_app.store.database import Db, reads
-from aivax_app.ui.console import parts, paths
+from aivax_app.ui.console import paths
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.pages.conversations_view import WATCH_SECONDS, channel_name, finder
 from aivax_app.ui.console.shell import Page
@@ -84,6 +83,7 @@ def _choices(db: Db) -> dict[str, list[list[str]]]:
 def _row(found: finding.Found) -> dict[str, Any]:
     conversation = found.conversation
     source = conversation.client_name or conversation.gateway_name
+    latest = conversation.last_error if conversation.latest == conversation.title else conversation.latest
     badges = [
         (conversation.error_count, t("Error"), "bad"),
         ("down" in found.ratings, t("Thumbs down"), "bad"),
@@ -95,40 +95,12 @@ def _row(found: finding.Found) -> dict[str, Any]:
     return {
         "id": conversation.id,
         "title": conversation.title or t("Untitled conversation"),
-        "snippet": found.snippet or [conversation.latest or ""],
+        "snippet": [piece.replace("**", "") for piece in found.snippet or [latest or ""]],
         "about": [*filter(None, [conversation.external_user_id, source, channel_name(conversation.channel)])],
         "messages": conversation.message_count,
         "badges": [[text, tone] for holds, text, tone in badges if holds],
         "at": conversation.updated_at.isoformat(),
     }
-
-
-def summary(conversation: Conversation) -> dict[str, str]:
-    source = conversation.client_name or conversation.gateway_name
-    return {
-        "id": conversation.id,
-        "title": conversation.title or t("Untitled conversation"),
-        "about": " · ".join(filter(None, [source, conversation.external_user_id, conversation.latest])),
-        "failed": "yes" if conversation.error_count else "",
-        "at": conversation.updated_at.isoformat(),
-    }
-
-
-def conversation_list(rows: Any) -> rx.Component:
-    return parts.listing(
-        rows,
-        lambda row: parts.entry(
-            "messages-square",
-            row["title"],
-            row["about"],
-            rx.cond(row["failed"], parts.badge(t("Error"), "bad")),
-            parts.local_time(row["at"]),
-            to=f"{paths.CONVERSATIONS}/{row['id']}",
-        ),
-        parts.empty(
-            "messages-square", t("No conversations yet"), t("They appear here as soon as someone writes.")
-        ),
-    )
 
 
 def _page() -> rx.Component:
