@@ -1,5 +1,5 @@
 // Unsaved work outlives its page and a colleague's save. Python's side is ui/console/safekeeping.py.
-import { useContext, useEffect, useRef, useState } from "react";
+import { createElement, useContext, useEffect, useRef, useState } from "react";
 import { DraftContext, editsBetween, valueAt, withEdits } from "./draft.jsx";
 
 const MASK = "********";
@@ -106,9 +106,7 @@ export function Conflicts({ rows, words }) {
 export function Difference({ pieces }) {
   return (
     <p className="difference">
-      {pieces.map((/** @type {["del" | "ins" | "span", string]} */ [Tag, text], /** @type {number} */ index) => (
-        <Tag key={index}>{text}</Tag>
-      ))}
+      {pieces.map((/** @type {string[]} */ [tag, text], /** @type {number} */ key) => createElement(tag, { key }, text))}
     </p>
   );
 }
