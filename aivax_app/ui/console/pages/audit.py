@@ -51,6 +51,8 @@ ACTIONS = {
     "collection.emptied": "Collection emptied",
     "collection.deleted": "Collection deleted",
     "collection.exported": "Collection exported",
+    "conversations.exported": "Conversations exported",
+    "conversation.deleted": "Conversation deleted",
     "embeddings.updated": "Embedding settings changed",
 }
 
