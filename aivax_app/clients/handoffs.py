@@ -13,7 +13,7 @@ from sqlalchemy import update
 from sqlmodel import col, select
 
 from aivax_app import notifications
-from aivax_app.clients import delivery, limits, sessions
+from aivax_app.clients import delivery, leases, limits, sessions
 from aivax_app.clients.tables import ChatClient, ChatSession, Handoff, HandoffStatus
 from aivax_app.errors import Conflict, Forbidden, InvalidInput
 from aivax_app.logs import recording
@@ -56,7 +56,10 @@ def request(db: Db, session_id: str, asked_by: Literal["visitor", "assistant"], 
     handoff.reason = reason.strip()[:MAX_REASON_LENGTH] or handoff.reason
     wait(db, session, handoff)
     happened = f"The {asked_by} asked for a person"
-    record(db, session, "requested", f"{happened}: {handoff.reason}" if handoff.reason else f"{happened}.")
+    # The reason retells the turn, which may have been kept out of the log.
+    turn = leases.running(db, session)
+    why = handoff.reason if turn is None or turn.logged else ""
+    record(db, session, "requested", f"{happened}: {why}" if why else f"{happened}.")
     notify(db, session, handoff, "requested", "A visitor is waiting for a person")
 
 
