@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import Any
 
 from sqlalchemy import bindparam, column, func, select, table
-from sqlmodel import col
+from sqlmodel import SQLModel, col
 
 from aivax_app.logs.activity import SUMS, Activity
 from aivax_app.logs.tables import Conversation, Feedback, LogEntry
@@ -13,8 +13,9 @@ from aivax_app.store.columns import now
 from aivax_app.store.database import Db, reads
 
 _EXCERPT_LENGTH = 200
+_MOMENT = SQLModel.metadata.tables["conversation"].c.created_at.type
 # By name, since hand-offs belong to a layer above this one.
-_HANDOFF = table("handoff", column("created_at", col(Conversation.created_at).type))
+_HANDOFF = table("handoff", column("created_at", _MOMENT))
 
 
 @dataclass(frozen=True)

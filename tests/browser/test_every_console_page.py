@@ -1,10 +1,11 @@
 import re
-from itertools import product
 
+import pytest
 from playwright.sync_api import expect
 
 from aivax_app.ui.console.pages import PAGES
 from tests.support.axe import violations
+from tests.support.chat import open_chat
 from tests.support.console import signed_in
 from tests.support.knowledge import searchable_collection
 from tests.support.server import data
@@ -12,22 +13,27 @@ from tests.support.server import data
 LONG_WORD = "Unbroken" * 12
 
 
-def fill(server, provider):
+def fill(server, provider, visitor):
     collection = searchable_collection(server, [{"name": LONG_WORD, "contents": "Ferns like shade."}])
     skill = {"slug": "every-page", "description": LONG_WORD, "instructions": "Be kind."}
     data(server.api.post("/api/v1/skills", json=skill))
     gateway = server.gateway(provider, name=LONG_WORD)
-    session = server.session(server.client(gateway, name=LONG_WORD), tag=LONG_WORD)
+    session = server.session(server.client(gateway, name=LONG_WORD, allowHandoffRequest=True), tag=LONG_WORD)
     provider.refuse()
     session.send("Is anyone there?")
     provider.say(f"{LONG_WORD}\n\n| Plant | Light |\n|---|---|\n| Fern | Shade |")
     session.ask(LONG_WORD)
+    chat = open_chat(visitor, session.talk_url)
+    chat.press("Talk to a person")
+    expect(chat.find(".aivax-team")).to_contain_text("Waiting for someone")
+    visitor.close()
     return [f"/console/knowledge/{collection}", f"/console/conversations/{session.log()['id']}"]
 
 
 def faults(page):
     page.evaluate("for (const tab of document.querySelectorAll('[role=tabpanel]')) tab.hidden = false")
-    for width, scheme in product((1280, 390), ("light", "dark")):
+    # Colours depend on the scheme and layout on the width, so two of the four pairs show both.
+    for width, scheme in ((1280, "light"), (390, "dark")):
         page.set_viewport_size({"width": width, "height": 844})
         page.emulate_media(color_scheme=scheme)
         yield from (f"{width} {scheme}: {line}" for line in violations(page))
@@ -37,9 +43,11 @@ def faults(page):
         yield "a translation shows as code"
 
 
-def test_every_page_is_accessible_and_fits_a_phone(server, provider, new_page):
+@pytest.mark.timeout(400)
+def test_every_page_is_accessible_and_fits_a_phone(new_server, provider, new_page):
     """In Portuguese, whose words are longer. A record's page is reached by a link on an earlier page."""
-    links = fill(server, provider)
+    server = new_server()
+    links = fill(server, provider, new_page())
     page = new_page(locale="pt-BR")
     page.goto(f"{server.url}/console/login")
     expect(page.get_by_label("Senha")).to_be_visible()
