@@ -1,0 +1,1 @@
+"""Telegram and WhatsApp: one flow, and a thin adapter for each provider."""
