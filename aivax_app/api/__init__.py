@@ -22,6 +22,7 @@ from aivax_app.api import (
     public,
     query,
     skills,
+    webhooks,
 )
 from aivax_app.api.edges import Edges
 
@@ -59,6 +60,7 @@ def create_api() -> FastAPI:
         answers,
         people,
         embedding_settings,
+        webhooks,
         health,
     ):
         api.include_router(module.router)

@@ -1,0 +1,89 @@
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import BigInteger, UniqueConstraint
+from sqlmodel import Field, SQLModel
+
+from aivax_app.store.columns import counter, created, json_object, owned_by, primary_id, serial_id, text
+from aivax_app.store.secrets import unseal
+
+
+class Integration(SQLModel, table=True):
+    __table_args__ = (UniqueConstraint("client_id", "provider"),)
+
+    id: str = primary_id()
+    client_id: str = owned_by("chat_client")
+    # `Adapter.name`.
+    provider: str = text()
+    sealed_settings: str = text()
+    sealed_hook_key: str = text()
+    account: dict[str, Any] = json_object()
+    # When the provider last accepted the webhook's present address.
+    registered_at: datetime | None = None
+    last_in_at: datetime | None = None
+    last_out_at: datetime | None = None
+    last_error: str = text("")
+    last_error_advice: str = text("")
+    last_error_at: datetime | None = None
+    poll_lease: str = text("")
+    poll_lease_until: datetime = created()
+    poll_offset: int | None = Field(default=None, sa_type=BigInteger)
+    created_at: datetime = created()
+    updated_at: datetime = created()
+
+    @property
+    def hook_key(self) -> str:
+        return unseal(self.sealed_hook_key)
+
+
+class SeenMessage(SQLModel, table=True):
+    """Names nobody, and so outlasts an erasure: a late redelivery must not bring the person back."""
+
+    __tablename__ = "seen_message"  # pyright: ignore[reportAssignmentType]
+
+    integration_id: str = owned_by("integration", primary_key=True)
+    digest: str = text(primary_key=True)
+    created_at: datetime = created(index=True)
+
+
+class MessengerChat(SQLModel, table=True):
+    """Where a person, group or topic is reached. It outlasts their sessions."""
+
+    __tablename__ = "messenger_chat"  # pyright: ignore[reportAssignmentType]
+    __table_args__ = (UniqueConstraint("integration_id", "person_id"),)
+
+    id: str = primary_id()
+    integration_id: str = owned_by("integration")
+    person_id: str = owned_by("person", index=True)
+    # These three are those of the latest message.
+    address: dict[str, Any] = json_object()
+    language: str | None = text(None)
+    last_in_at: datetime = created()
+    told_of_privacy: bool = False
+    # The trouble that they were last told of, until an answer gets through.
+    told_of_trouble: str = text("")
+    told_of_trouble_at: datetime = created()
+
+
+class Queued(SQLModel):
+    """Only a chat's oldest row is worked on, which keeps the order. It is deleted when done."""
+
+    id: int | None = serial_id()
+    chat_id: str = owned_by("messenger_chat", index=True)
+    content: dict[str, Any] = json_object()
+    # Not before then: the end of a debounce, of a wait to try again, or of the lease.
+    due_at: datetime = created()
+    lease: str = text("")
+    attempts: int = counter()
+    created_at: datetime = created()
+
+
+class Inbound(Queued, table=True):
+    """Its content is an `Incoming`."""
+
+    # Shared by the messages that get one answer, and the `client_key` of their turn.
+    batch: str | None = text(None)
+
+
+class Outbound(Queued, table=True):
+    """Its content is an `Outgoing`."""
