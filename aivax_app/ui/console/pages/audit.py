@@ -13,7 +13,7 @@ from aivax_app.ui.console.state import ConsoleState, acts, loads, saves
 from aivax_app.wire import parse
 
 _PAGE_SIZE = 50
-_SEARCH = fields.Text("text", "Search", placeholder="A member, a key, a name or a setting", blank="")
+_SEARCH = fields.Text("text", "Search", placeholder="Who or what", blank="")
 
 ACTIONS = {
     "member.invited": "Member invited",
@@ -54,6 +54,12 @@ ACTIONS = {
     "conversations.exported": "Conversations exported",
     "conversation.deleted": "Conversation deleted",
     "embeddings.updated": "Embedding settings changed",
+    "answer.replayed": "Answer replayed",
+    "correction.saved": "Correction saved",
+    "person.exported": "Person exported",
+    "person.erased": "Person erased",
+    "person.memories_deleted": "Memories deleted",
+    "privacy.updated": "Privacy settings changed",
 }
 
 

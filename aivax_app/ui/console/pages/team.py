@@ -142,7 +142,6 @@ def _invitation(row: Any) -> rx.Component:
 def _list_page() -> rx.Component:
     return parts.stack(
         parts.heading(t("Team"), about=t("The people who can sign in to this console.")),
-        parts.listing(Team.members, _member, rx.fragment()),
         parts.draft(
             rx.el.h2(t("Invite a colleague")),
             parts.field_grid(_INVITATION),
@@ -157,6 +156,8 @@ def _list_page() -> rx.Component:
                 email=Team.link_for,
             )
         ),
+        rx.el.h2(t("Members")),
+        parts.listing(Team.members, _member, rx.fragment()),
         rx.cond(Team.invitations, rx.el.h2(t("Open invitations"))),
         parts.listing(Team.invitations, _invitation, rx.fragment()),
     )

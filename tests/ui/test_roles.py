@@ -1,0 +1,114 @@
+"""The least role for each handler and route of the console. A new one fails here until it is listed."""
+
+import re
+from uuid import uuid4
+
+from aivax_app.ui.console import router
+from aivax_app.ui.console.access import handler_roles
+from tests.support.console import COOKIE, Socket, admin_login, login_as
+
+ROLES = ["anyone", "support", "operator", "admin"]
+
+HANDLERS = {
+    "support": {
+        "conversations": "load refresh watch",
+        "home": "load choose_period",
+        "own_account": "load rename change_password",
+        "people": "load search",
+        "person_profile": "load forget forget_all",
+        "transcript": "load",
+    },
+    "operator": {
+        "alert_banner": "refresh dismiss",
+        "built_in_model": "refresh start",
+        "client_sessions": "load find create end",
+        "clients": "load_list load save delete pause duplicate",
+        "collections": "load_list load_new create load_settings save delete export",
+        "document_editor": "load save delete",
+        "documents": "load find turn refresh",
+        "gateways": "load_list load save test delete",
+        "home": "hide_checklist",
+        "knowledge": "retry_failed",
+        "search_tester": "load refresh ask",
+        "settings_history": "load show_older restore",
+        "skills": "load_list load save delete",
+        "sources": "load refresh more add_address fetch_again remove",
+    },
+    "admin": {
+        "audit_trail": "load search more",
+        "embeddings": "load save refresh",
+        "keys": "load create revoke show_hook_key rotate_hook_key",
+        "notifications": "load save test",
+        "people": "export erase",
+        "person_profile": "export erase",
+        "privacy": "load save",
+        "team": "load_list invite withdraw load change_role make_reset_link remove",
+    },
+}
+
+ROUTES = {
+    "POST /console/auth/login": "anyone",
+    "POST /console/auth/logout": "anyone",
+    "POST /console/auth/setup": "anyone",
+    "POST /console/auth/link": "anyone",
+    "POST /console/auth/redeem": "anyone",
+    "GET /console/files/{file_id}": "support",
+    "GET /console/exports/conversations.jsonl": "support",
+    "GET /console/exports/conversations.csv": "support",
+    "GET /console/knowledge/{collection_id}/files/documents.jsonl": "operator",
+    "POST /console/knowledge/{collection_id}/files/import": "operator",
+    "GET /console/skills/files/skills.jsonl": "operator",
+    "POST /console/skills/files/import": "operator",
+    "GET /console/exports/person.zip": "admin",
+}
+
+LEAST = {
+    f"{state}.{handler}": role
+    for role, states in HANDLERS.items()
+    for state, handlers in states.items()
+    for handler in handlers.split()
+}
+EVENTS = {name.rpartition("____")[2]: name for name in handler_roles() if not name.endswith(".setvar")}
+
+
+def below(role, least):
+    return ROLES.index(role) < ROLES.index(least)
+
+
+def logins(server):
+    made = {role: login_as(server, role) for role in ("support", "operator")}
+    return made | {"admin": admin_login(server)}
+
+
+def test_every_handler_and_route_is_listed():
+    assert {short: handler_roles()[name] for short, name in EVENTS.items()} == LEAST
+    assert {f"{method} {route.path}" for route in router.routes for method in route.methods} == set(ROUTES)
+
+
+def test_each_role_is_refused_exactly_the_handlers_above_it(new_server):
+    server = new_server()
+    for role, login in logins(server).items():
+        expected = {short for short, least in LEAST.items() if below(role, least)}
+        with Socket(server, login) as socket:
+            socket.hydrate()
+            # An argument that no handler takes keeps those that are admitted from doing anything.
+            for short in LEAST:
+                socket.emit(EVENTS[short], f"/console/{short}", unknown=True)
+            socket.hydrate()
+        # So only a refusal marks a page as shown.
+        assert set(re.findall(r'"shown_rx_state_":"/console/([\w.]+)"', socket.heard)) == expected, role
+        assert ("Your role does not allow this." in socket.heard) == bool(expected)
+
+
+def test_each_role_is_refused_exactly_the_routes_above_it(server):
+    for role, login in ({"anyone": ""} | logins(server)).items():
+        http = server.client_with({"Cookie": f"{COOKIE}={login}"})
+        for route, least in ROUTES.items():
+            if least == "anyone":
+                continue
+            method, path = re.sub(r"{\w+}", str(uuid4()), route).split()
+            status = http.request(method, path).status_code
+            if below(role, least):
+                assert status == (403 if login else 401), (role, route)
+            else:
+                assert status in (200, 400, 404), (role, route)
