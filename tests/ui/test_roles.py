@@ -8,15 +8,19 @@ from aivax_app.ui.console.access import handler_roles
 from tests.support.console import COOKIE, Socket, admin_login, login_as
 
 ROLES = ["anyone", "support", "operator", "admin"]
+REFUSAL = "Your role does not allow this."
 
 HANDLERS = {
     "support": {
+        "answer_page": "load choose toggle_correction correct replay",
         "conversations": "load refresh watch",
         "home": "load choose_period",
+        "inbox": "load refresh take reply hand_back close",
+        "inspecting": "open_document close_document stop",
         "own_account": "load rename change_password",
         "people": "load search",
         "person_profile": "load forget forget_all",
-        "transcript": "load",
+        "transcript": "load refresh review add_label remove_label add_note delete_note",
     },
     "operator": {
         "alert_banner": "refresh dismiss",
@@ -29,10 +33,12 @@ HANDLERS = {
         "gateways": "load_list load save test delete",
         "home": "hide_checklist",
         "knowledge": "retry_failed",
+        "playground": "load send restart",
         "search_tester": "load refresh ask",
         "settings_history": "load show_older restore",
         "skills": "load_list load save delete",
         "sources": "load refresh more add_address fetch_again remove",
+        "transcript": "delete",
     },
     "admin": {
         "audit_trail": "load search more",
@@ -53,6 +59,8 @@ ROUTES = {
     "POST /console/auth/link": "anyone",
     "POST /console/auth/redeem": "anyone",
     "GET /console/files/{file_id}": "support",
+    "GET /console/inbox-alerts": "support",
+    "GET /console/inbox-files/{session_id}/{file_id}": "support",
     "GET /console/exports/conversations.jsonl": "support",
     "GET /console/exports/conversations.csv": "support",
     "GET /console/knowledge/{collection_id}/files/documents.jsonl": "operator",
@@ -95,9 +103,8 @@ def test_each_role_is_refused_exactly_the_handlers_above_it(new_server):
             for short in LEAST:
                 socket.emit(EVENTS[short], f"/console/{short}", unknown=True)
             socket.hydrate()
-        # So only a refusal marks a page as shown.
-        assert set(re.findall(r'"shown_rx_state_":"/console/([\w.]+)"', socket.heard)) == expected, role
-        assert ("Your role does not allow this." in socket.heard) == bool(expected)
+        refusals = [frame for frame in socket.heard.split("42/_event,") if REFUSAL in frame]
+        assert set(re.findall(r'"shown_rx_state_":"/console/([\w.]+)"', "".join(refusals))) == expected, role
 
 
 def test_each_role_is_refused_exactly_the_routes_above_it(server):
