@@ -8,6 +8,7 @@ from sqlmodel import col, select
 from aivax_app.clients.tables import ChatSession, SessionMessage
 from aivax_app.errors import Conflict, InvalidInput
 from aivax_app.gateway.answer import CANCELLED
+from aivax_app.logs.explaining import signed
 from aivax_app.messages import Message, ToolCall, tool_result
 from aivax_app.store.columns import new_id, now
 from aivax_app.store.database import Db, reads
@@ -27,11 +28,6 @@ def messages(db: Db, session_id: str, *, for_model: bool = False) -> list[Messag
     stored = db.connection().execute(query.order_by(col(SessionMessage.sequence)))
     parsed = ((Message.model_validate_json(body), author) for body, author in stored)
     return [signed(message, author) if author and for_model else message for message, author in parsed]
-
-
-def signed(message: Message, author: str) -> Message:
-    """In the text, because most models are never shown a message's `name`."""
-    return message.model_copy(update={"name": None, "content": f"[{author}, support team] {message.text}"})
 
 
 @reads

@@ -58,6 +58,11 @@ def anchor_of(entry: LogEntry) -> str:
     return entry.message_id or f"entry-{entry.id}"
 
 
+def signed(message: Message, author: str) -> Message:
+    """A support member's reply for a model: in the text, because most are never shown a message's `name`."""
+    return message.model_copy(update={"name": None, "content": f"[{author}, support team] {message.text}"})
+
+
 @reads
 def answer(db: Db, conversation_id: str, anchor: str) -> LoggedAnswer:
     logged = reading.transcript.within(db, conversation_id)
@@ -108,4 +113,9 @@ def _is_unfinished(message: Message) -> bool:
 
 
 def _messages(entries: list[LogEntry]) -> list[Message]:
-    return [message for entry in entries if (message := entry.message)]
+    """As the model read them."""
+    return [
+        signed(message, author) if (author := entry.details.get("author")) else message
+        for entry in entries
+        if (message := entry.message)
+    ]
