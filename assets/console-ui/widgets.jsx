@@ -4,6 +4,10 @@ import { useLocation } from "react-router";
 import { chooseLanguage, language, LANGUAGES, locale } from "./reader.js";
 
 const LOADING_PATIENCE_MS = 10000;
+const LAST_TOAST = "aivax-console-toast";
+// Made once: a long transcript has hundreds of times, and making a format costs far more than using it.
+const SHORT_TIME = new Intl.DateTimeFormat(locale, { dateStyle: "medium", timeStyle: "short" });
+const EXACT_TIME = new Intl.DateTimeFormat(locale, { dateStyle: "short", timeStyle: "medium" });
 
 /** Shows a skeleton until the server has loaded this very page, and never goes back to it:
  * a reconnect must not unmount a half-filled form.
@@ -37,6 +41,22 @@ function Skeleton({ label, slowLabel, reloadLabel }) {
   );
 }
 
+/** The server keeps its last toast, so each later page resumes the fading instead of starting it again.
+ * @param {any} props */
+export function Toast({ name, text, tone }) {
+  const [age] = useState(() => {
+    const [last, since] = sessionStorage.getItem(LAST_TOAST)?.split(" ") ?? [];
+    if (last === name) return Date.now() - Number(since);
+    sessionStorage.setItem(LAST_TOAST, `${name} ${Date.now()}`);
+    return 0;
+  });
+  return (
+    <div className={`toast ${tone}`} style={{ animationDelay: `${-age}ms` }}>
+      {text}
+    </div>
+  );
+}
+
 /** @param {any} props */
 export function LanguageSwitch({ label }) {
   return (
@@ -65,8 +85,8 @@ export function LocalTime({ value }) {
   if (!value) return null;
   const moment = new Date(value);
   return (
-    <time dateTime={value} title={moment.toLocaleString(locale)}>
-      {moment.toLocaleString(locale, { dateStyle: "medium", timeStyle: "short" })}
+    <time dateTime={value} title={EXACT_TIME.format(moment)}>
+      {SHORT_TIME.format(moment)}
     </time>
   );
 }

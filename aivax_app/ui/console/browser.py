@@ -111,6 +111,13 @@ class Loaded(_Widget):
     reload_label: rx.Var[str]
 
 
+class Toast(_Widget):
+    tag = "Toast"
+    name: rx.Var[str]
+    text: rx.Var[str]
+    tone: rx.Var[str]
+
+
 class LanguageSwitch(_Widget):
     tag = "LanguageSwitch"
     label: rx.Var[str]

@@ -107,7 +107,9 @@ def _notices() -> rx.Component:
         # A list of one, so that a new key replays the animation.
         rx.foreach(
             rx.cond(toast["id"], [toast], []).to(list[dict[str, str]]),
-            lambda item: rx.el.div(item["text"], key=item["id"], class_name=f"toast {item['tone']}"),
+            lambda item: browser.Toast.create(
+                key=item["id"], name=item["id"], text=item["text"], tone=item["tone"]
+            ),
         ),
         rx.cond(
             has_connection_errors,
