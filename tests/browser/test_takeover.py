@@ -8,7 +8,7 @@ from tests.support.chat import host_page, open_chat, open_widget
 from tests.support.console import signed_in
 from tests.support.databases import set_time, stored_text
 from tests.support.loopback import Reply
-from tests.support.server import eventually
+from tests.support.server import data, eventually
 
 SPIES = """
 window.notified = [];
@@ -109,3 +109,85 @@ def test_when_nobody_comes_the_visitor_leaves_an_email_and_finds_a_late_reply(se
     expect(row).to_have_count(0)
     open_chat(page, session.talk_url)
     expect(chat.find(".aivax-staff")).to_contain_text("Sorry for the wait.")
+
+
+def taken_and_handed_back(server, provider, console, **gateway):
+    """The assistant hands off, a member replies, and the assistant answers once more."""
+    session = server.session(server.client(server.gateway(provider, **gateway), allowHandoffTool=True))
+    provider.call(("hand_off_to_person", {"reason": "Wants a refund"}))
+    provider.say("I have called someone.")
+    session.ask("A human, please")
+    signed_in(console, server, f"/console/inbox/{session.id}")
+    press(console, "Take over")
+    expect(console.locator(".from-visitor")).to_contain_text("A human, please")
+    console.get_by_label("Your reply").fill(f"Refund {session.id} is on its way.")
+    press(console, "Send")
+    expect(console.get_by_label("Your reply")).to_have_value("")
+    press(console, "Hand back")
+    expect(console.locator(".toast")).to_contain_text("Handed back")
+    session.ask("Thanks")
+    return session
+
+
+def test_a_replay_after_a_takeover_is_the_request_that_the_model_got(server, provider, page):
+    session = taken_and_handed_back(server, provider, page)
+    original = provider.calls[-1]
+    page.goto(f"{server.url}/console/conversations/{session.log()['id']}")
+    page.get_by_role("link", name="What the model saw").last.click()
+    expect(page.locator(".piece", has_text="Human takeover")).to_contain_text("took part")
+    expect(page.locator(".kind-history .piece", has_text="[admin, support team] Refund")).to_be_visible()
+    press(page, "Replay the turn")
+    expect(page.locator(".sides")).to_be_visible()
+    assert provider.calls[3:] == [original]
+    assert [tool["function"]["name"] for tool in original["tools"]] == ["hand_off_to_person"]
+    expect(page.locator(".badge.change")).to_have_count(0)
+
+    page.locator(".back").click()
+    page.get_by_role("link", name="What the model saw").first.click()
+    provider.call(("hand_off_to_person", {"reason": "Wants a refund"}))
+    press(page, "Replay the turn")
+    expect(page.locator(".replayed")).to_contain_text("Echo: The support team has been told")
+    assert session.id not in page.request.get(f"{server.url}/console/inbox-alerts").text()
+
+
+def test_the_handed_off_filter_lists_only_conversations_that_reached_the_inbox(server, provider, page):
+    session = taken_and_handed_back(server, provider, page)
+    server.session(session.client_id).ask("No person needed")
+    page.goto(f"{server.url}/console/conversations?client={session.client_id}")
+    expect(page.get_by_role("link", name="No person needed")).to_be_visible()
+    page.get_by_label("Status").select_option(label="Handed off")
+    expect(page.get_by_role("link", name="No person needed")).to_have_count(0)
+    expect(page.get_by_role("link", name="A human, please")).to_be_visible()
+    wanted = {"filter": f"--chat-client {session.client_id} --status handed-off"}
+    rows = data(server.api.get("/api/v1/conversations", params=wanted))
+    assert [row["chatSessionId"] for row in rows] == [session.id]
+
+
+def test_a_takeover_with_logging_off_reaches_the_visitor_and_leaves_no_log(server, provider, page):
+    session = taken_and_handed_back(server, provider, page, allowLogging=False)
+    assert ("assistant", f"Refund {session.id} is on its way.") in session.history()
+    assert server.logs(chatSessionId=session.id) == []
+
+
+def test_a_transcript_tells_of_a_takeover_in_portuguese(server, provider, new_page):
+    session = taken_and_handed_back(server, provider, new_page())
+    page = new_page(locale="pt-BR")
+    page.goto(f"{server.url}/console/login")
+    expect(page.get_by_label("Senha")).to_be_visible()
+    signed_in(page, server, f"/console/conversations/{session.log()['id']}")
+    expect(page.locator(".message.event .body")).to_have_text(
+        [
+            "O assistente chamou um atendente: Wants a refund",
+            "admin assumiu a conversa.",
+            "admin devolveu a conversa ao assistente.",
+        ]
+    )
+
+
+def test_a_toast_that_has_faded_stays_away_after_a_reload(server, provider, page):
+    taken_and_handed_back(server, provider, page)
+    toast = page.locator(".toast")
+    expect(toast).to_be_hidden()
+    page.reload()
+    expect(toast).to_have_text("Handed back to the assistant")
+    assert toast.is_hidden()

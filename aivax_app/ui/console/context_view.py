@@ -134,8 +134,8 @@ def _source_name(source: str) -> str:
         "takeover": t("Human takeover"),
         "attachment": t("Attachment"),
         "provider": t("Provider"),
-        "query": t("Search"),
-        "query rewrite": t("Search"),
+        "query": t("Query"),
+        "query rewrite": t("Query"),
     }.get(source, source)
 
 
@@ -147,7 +147,7 @@ def _piece(piece: Piece) -> Item:
 def _search(piece: Piece) -> Item:
     found = piece.details.get("found", 0)
     return replace(
-        _item(t("Search"), "", piece.text),
+        _item(t("Query"), "", piece.text),
         badge=t("{count} found", count=found),
         tone="" if found else "warn",
         note=t("Strategy: {name}", name=piece.details.get("strategy")),
@@ -159,7 +159,11 @@ def _passage(piece: Piece, explanation: Explanation) -> Item:
     details, cited = piece.details, explanation.was_cited(piece)
     scores = details.get("scores") or {}
     kinds = {"similarity": t("Meaning"), "text": t("Words")}
-    said = [f"{name} {scores[kind]:.2f}" for kind, name in kinds.items() if scores.get(kind) is not None]
+    said = [
+        t("{name} {score:.2f}", name=name, score=scores[kind])
+        for kind, name in kinds.items()
+        if scores.get(kind) is not None
+    ]
     return replace(
         _item(t("Passage"), f"[{details['number']}] {piece.label}", piece.text),
         badge=t("Cited") if cited else t("Not cited"),

@@ -116,7 +116,7 @@ def _mark(details: dict[str, Any]) -> str:
 
 
 def _event(entry: LogEntry) -> str:
-    return t("The answer was asked for again.") if entry.text == "retry" else entry.text
+    return t("The answer was asked for again.") if entry.text == "retry" else t(entry.text)
 
 
 def _folded(label: str, text: Any, *, unfolded: bool = False) -> rx.Component:
