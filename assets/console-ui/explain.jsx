@@ -1,5 +1,5 @@
 // What the transcript, an answer's page and the playground need from the browser.
-import { useEffect, useId, useRef, useState } from "react";
+import { memo, useEffect, useId, useRef, useState } from "react";
 import { useLocation } from "react-router";
 
 const NEAR_END_PX = 160;
@@ -8,7 +8,7 @@ const NEAR_END_PX = 160;
  * @param {any} props */
 export function Thread({ count, children }) {
   const thread = useRef(/** @type {HTMLDivElement | null} */ (null));
-  const seen = useRef({ count, height: 0 });
+  const seen = useRef({ count, last: /** @type {Element | null} */ (null) });
   const { hash } = useLocation();
 
   useEffect(() => {
@@ -28,12 +28,12 @@ export function Thread({ count, children }) {
   useEffect(() => {
     const box = thread.current;
     if (!box) return;
-    const formerEnd = box.getBoundingClientRect().top - box.scrollTop + seen.current.height;
+    const formerEnd = seen.current.last?.getBoundingClientRect().bottom ?? 0;
     const isTyping = document.activeElement?.closest(".transcript form");
     if (count > seen.current.count && formerEnd < innerHeight + NEAR_END_PX && !isTyping) {
       box.lastElementChild?.scrollIntoView({ block: "nearest" });
     }
-    seen.current = { count, height: box.scrollHeight };
+    seen.current = { count, last: box.lastElementChild };
   }, [count]);
 
   return (
@@ -42,6 +42,12 @@ export function Thread({ count, children }) {
     </div>
   );
 }
+
+/** Renders its children again only when one of `inputs` changes, so a note or a new message redraws no other. */
+export const Memoised = memo(
+  (/** @type {any} */ { children }) => children,
+  (before, now) => now.inputs.every((/** @type {unknown} */ one, /** @type {number} */ at) => one === before.inputs[at]),
+);
 
 /** Open for as long as it is rendered.
  * @param {any} props */

@@ -165,3 +165,18 @@ def test_the_playground_shows_the_context_and_logs_nothing(server, provider, pag
     expect(page.locator(".message")).to_have_count(0)
     assert gate.abandoned.wait(20)
     assert server.logs(gatewayId=gateway) == []
+
+
+def test_a_long_transcript_opens_at_a_linked_message_and_follows_new_ones(server, provider, new_page):
+    session = server.session(server.client(server.gateway(provider), {"messagesPerHour": 100}))
+    answers = [session.ask(f"Question {number}")["createdMessages"][-1]["id"] for number in range(50)]
+    address = f"/console/conversations/{session.log()['id']}#{answers[35]}"
+    page = signed_in(new_page(), server, address)
+    expect(page.locator(".message[aria-current]")).to_contain_text("Echo: Question 35")
+    expect(page.locator(".message[aria-current]")).to_be_in_viewport()
+
+    page.locator(".message").last.scroll_into_view_if_needed()
+    session.ask("One more")
+    expect(page.locator(".message", has_text="Echo: One more")).to_be_in_viewport()
+    open_chat(new_page(), session.talk_url).find(".aivax-thumb-down").nth(49).click()
+    expect(page.locator(".message", has_text="Thumbs down")).to_contain_text("Echo: Question 49")

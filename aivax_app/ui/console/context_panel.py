@@ -32,6 +32,11 @@ class Thread(_Part):
     count: rx.Var[int]
 
 
+class Memoised(_Part):
+    tag = "Memoised"
+    inputs: rx.Var[list[Any]]
+
+
 class Modal(_Part):
     tag = "Modal"
     title: rx.Var[str]

@@ -12,9 +12,9 @@ from aivax_app.errors import NotFound
 from aivax_app.logs import annotations, deleting, explaining
 from aivax_app.logs.tables import Conversation
 from aivax_app.ui.console import browser, message_view, parts, paths
-from aivax_app.ui.console.context_panel import Composer, Thread
+from aivax_app.ui.console.context_panel import Composer, Memoised, Thread
 from aivax_app.ui.console.language import t
-from aivax_app.ui.console.pages.conversations_view import export_links
+from aivax_app.ui.console.pages.conversations_view import channel_name, export_links
 from aivax_app.ui.console.shell import Page
 from aivax_app.ui.console.state import ConsoleState, acts, has_role, loads
 
@@ -146,7 +146,7 @@ def _facts(conversation: Conversation) -> list[list[str]]:
         (t("Chat client"), conversation.client_name),
         (t("Gateway"), conversation.gateway_name),
         (t("Model"), conversation.model),
-        (t("Channel"), conversation.channel),
+        (t("Channel"), channel_name(conversation.channel)),
         (t("User"), conversation.external_user_id),
         (t("Usage"), message_view.tokens(conversation.input_tokens, conversation.output_tokens)),
         *conversation.caller_metadata.items(),
@@ -165,6 +165,11 @@ def _below(step: Any) -> rx.Component:
         message_view.opinion(Transcript.ratings[step["id"]], Transcript.comments[step["id"]]),
         rx.cond(step["explained"], explain),
     )
+
+
+def _step(step: Any) -> rx.Component:
+    inputs = [step, Transcript.ratings[step["id"]], Transcript.comments[step["id"]]]
+    return Memoised.create(message_view.message(step, _below), inputs=inputs)
 
 
 def _remove(label: Any, on_click: Any) -> rx.Component:
@@ -225,10 +230,7 @@ def _page() -> rx.Component:
         t("Its log, notes and feedback are gone for good. An open session keeps its own messages."),
         Transcript.delete,
     )
-    messages = (
-        rx.foreach(steps, lambda step: message_view.message(step, _below))
-        for steps in (Transcript.steps, Transcript.arrived)
-    )
+    messages = (rx.foreach(steps, _step) for steps in (Transcript.steps, Transcript.arrived))
     live = Transcript.about["live"]
     return parts.stack(
         parts.heading(
