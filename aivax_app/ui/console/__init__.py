@@ -1,5 +1,7 @@
 """The staff console. Exposes what `ui.Area` describes."""
 
+from typing import Any
+
 import reflex as rx
 
 from aivax_app.ui.console import file_routes, paths, shell, sign_in
@@ -15,21 +17,16 @@ router.routes += file_routes.router.routes
 
 
 def add_pages(app: rx.App) -> None:
-    app.add_page(sign_in.login_page, route=paths.LOGIN, title=_title("Sign in"))
-    app.add_page(sign_in.setup_page, route=paths.SETUP, title=_title("Create the first admin"))
-    app.add_page(sign_in.join_page, route=paths.JOIN, title=_title("Join the team"))
-    app.add_page(sign_in.reset_page, route=paths.RESET, title=_title("Choose a new password"))
+    def add(content: shell.Part, route: str, title: str, on_load: Any = None) -> None:
+        icon = rx.el.link(rel="icon", href="/console-ui/icon.svg")
+        app.add_page(content, route=route, title=f"{t(title)} · Aivax", on_load=on_load, meta=[icon])
+
+    add(sign_in.login_page, paths.LOGIN, "Sign in")
+    add(sign_in.setup_page, paths.SETUP, "Create the first admin")
+    add(sign_in.join_page, paths.JOIN, "Join the team")
+    add(sign_in.reset_page, paths.RESET, "Choose a new password")
     for page in PAGES:
-        app.add_page(
-            lambda page=page: shell.framed(page, PAGES),
-            route=page.route,
-            title=_title(page.title),
-            on_load=page.on_load,
-        )
-
-
-def _title(page: str) -> str:
-    return f"{t(page)} · Aivax"
+        add(lambda page=page: shell.framed(page, PAGES), page.route, page.title, page.on_load)
 
 
 def head_components() -> list[rx.Component]:
