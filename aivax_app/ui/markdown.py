@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from functools import cache
-from html import escape
+from html import escape, unescape
 from typing import TYPE_CHECKING, Any
 
 import nh3
@@ -45,6 +45,11 @@ def render_markdown(text: str, sources: Sequence[Source] = (), image_origins: Se
     """Raw HTML stays text, links open in a new tab, and an image from another origin becomes a link."""
     parser = _parser(cites=bool(sources))
     return html_of(parser, parser.parse(text), sources, image_origins)
+
+
+def plain_line(text: str) -> str:
+    """The words alone, for a preview in a list."""
+    return " ".join(unescape(nh3.clean(render_markdown(text), tags=set())).split())
 
 
 def html_of(

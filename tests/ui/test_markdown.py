@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from aivax_app.messages import Source
-from aivax_app.ui.markdown import render_markdown
+from aivax_app.ui.markdown import plain_line, render_markdown
 from aivax_app.ui.markdown_drafts import render_draft
 
 NEW_TAB = 'target="_blank" rel="noopener noreferrer nofollow"'
@@ -27,6 +27,11 @@ NEW_TAB = 'target="_blank" rel="noopener noreferrer nofollow"'
 )
 def test_renders(text, html):
     assert render_markdown(text).strip() == html
+
+
+def test_a_preview_has_the_words_without_the_marks():
+    text = "# Care\n- **Shade** & [water](https://a.example)\n- `a < b`, <b>x</b>\n\n|A|B|\n|-|-|\n|1|2|"
+    assert plain_line(text) == "Care Shade & water a < b, <b>x</b> A B 1 2"
 
 
 def test_tables_keep_their_alignment():

@@ -14,6 +14,7 @@ from aivax_app.ui.console.pages import home_charts, home_checklist
 from aivax_app.ui.console.pages.built_in_model import model_status
 from aivax_app.ui.console.shell import Page
 from aivax_app.ui.console.state import ConsoleState, acts, has_role, loads
+from aivax_app.ui.markdown import plain_line
 
 _PERIODS = (7, 30, 90)
 
@@ -53,7 +54,7 @@ class Home(ConsoleState):
         self.totals = home_charts.figures(overview.days)
         self.worst = [
             {
-                "answer": answer.excerpt or t("An answer without text"),
+                "answer": plain_line(answer.excerpt) or t("An answer without text"),
                 "comment": f"“{answer.comment}”" if answer.comment else t("No comment"),
                 "at": answer.given_at.isoformat(),
                 "to": f"{paths.CONVERSATIONS}/{answer.conversation_id}#{answer.message_id}",
@@ -78,7 +79,7 @@ def _periods() -> rx.Component:
 
 def _worst() -> rx.Component:
     every = parts.link(t("See all"), to=f"{paths.CONVERSATIONS}?feedback=down", class_name="button")
-    return rx.fragment(
+    return rx.el.section(
         rx.el.div(
             rx.el.h2(t("Worst-rated answers")),
             rx.cond(Home.worst.length() > 0, every),
@@ -95,6 +96,7 @@ def _worst() -> rx.Component:
                 t("An answer that a visitor rates down appears here, with their comment."),
             ),
         ),
+        class_name="stack worst",
     )
 
 
