@@ -8,6 +8,7 @@ from sqlmodel import col, select
 
 from aivax_app.clients import handoffs, history, leases, sessions
 from aivax_app.clients.tables import ChatClient, ChatSession, Handoff, HandoffStatus, SessionMessage
+from aivax_app.logs import reading
 from aivax_app.store.columns import now
 from aivax_app.store.database import Db, reads
 
@@ -62,6 +63,7 @@ class Conversation:
     client_name: str
     handoff: Handoff | None
     answering: bool
+    log_id: str | None
     messages: list[SessionMessage] | None
     """None if they are still those of `known`."""
 
@@ -78,6 +80,7 @@ def conversation(db: Db, session_id: str, known: tuple[str, int, int] | None) ->
         opened.client.name,
         handoffs.of(db, session_id),
         leases.is_answering.within(db, session_id),
+        reading.id_in_session(db, opened.session.conversation_token),
         None if _version(opened.session) == known else history.rows.within(db, session_id),
     )
 

@@ -27,6 +27,12 @@ def transcript(db: Db, conversation_id: str) -> Transcript:
     return Transcript(conversation, list(db.exec(query)))
 
 
+def id_in_session(db: Db, conversation_token: str) -> str | None:
+    """The log of the conversation that a session is having, if it has one."""
+    mine = (Conversation.scope == "session", Conversation.token == conversation_token)
+    return db.scalar(select(Conversation.id).where(*mine))
+
+
 @reads
 def trace_of(db: Db, entry: LogEntry) -> Trace | None:
     stored = entry.details.get("trace")

@@ -132,7 +132,8 @@ def taken_and_handed_back(server, provider, console, **gateway):
 def test_a_replay_after_a_takeover_is_the_request_that_the_model_got(server, provider, page):
     session = taken_and_handed_back(server, provider, page)
     original = provider.calls[-1]
-    page.goto(f"{server.url}/console/conversations/{session.log()['id']}")
+    page.get_by_role("link", name="Transcript").click()
+    expect(page.locator(".message").last).to_contain_text("Echo: Thanks")
     page.get_by_role("link", name="What the model saw").last.click()
     expect(page.locator(".piece", has_text="Human takeover")).to_contain_text("took part")
     expect(page.locator(".kind-history .piece", has_text="[admin, support team] Refund")).to_be_visible()
@@ -167,6 +168,7 @@ def test_a_takeover_with_logging_off_reaches_the_visitor_and_leaves_no_log(serve
     session = taken_and_handed_back(server, provider, page, allowLogging=False)
     assert ("assistant", f"Refund {session.id} is on its way.") in session.history()
     assert server.logs(chatSessionId=session.id) == []
+    expect(page.get_by_role("link", name="Transcript")).to_have_count(0)
 
 
 def test_a_transcript_tells_of_a_takeover_in_portuguese(server, provider, new_page):

@@ -158,9 +158,9 @@ def _search(piece: Piece) -> Item:
 def _passage(piece: Piece, explanation: Explanation) -> Item:
     details, cited = piece.details, explanation.was_cited(piece)
     scores = details.get("scores") or {}
-    kinds = {"similarity": t("Meaning"), "text": t("Words")}
+    kinds = {"similarity": t("Match by meaning"), "text": t("Match by words")}
     said = [
-        t("{name} {score:.2f}", name=name, score=scores[kind])
+        t("{name}: {score:.2f}", name=name, score=scores[kind])
         for kind, name in kinds.items()
         if scores.get(kind) is not None
     ]

@@ -96,6 +96,7 @@ def _about(found: inbox.Conversation, member: Member) -> dict[str, str]:
         "id": found.session.id,
         "name": inbox_rows.visitor_name(found.session, found.handoff),
         "answering": "yes" if found.answering else "",
+        "transcript": f"{paths.CONVERSATIONS}/{found.log_id}" if found.log_id else "",
     }
 
 
@@ -165,7 +166,9 @@ def _buttons() -> rx.Component:
         t("They can no longer reply, and the assistant answers again. You can then take it yourself."),
         Inbox.hand_back,
     )
+    transcript = Inbox.current["transcript"]
     return parts.actions(
+        rx.cond(transcript, parts.link(t("Transcript"), to=transcript, class_name="button")),
         rx.cond(status == "mine", parts.button(t("Hand back"), Inbox.hand_back)),
         rx.cond(status == "theirs", for_colleague),
         rx.cond((status != "assistant") & (status != "theirs"), parts.button(t("Close"), Inbox.close)),
