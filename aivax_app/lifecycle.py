@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from aivax_app import background, outbound
+from aivax_app.channels import answering, outbox, polling, receiving
 from aivax_app.clients import attachment_sweep, handoffs, leases, limits, sessions, speaking, takeover, turns
 from aivax_app.gateway import restoring
 from aivax_app.knowledge import importing, importing_worker, indexer, vectors
@@ -20,6 +21,10 @@ _CHORES = (
     (importing_worker.import_files, 1),
     (importing_worker.import_addresses, 1),
     (importing.sweep_uploads, 3600),
+    (answering.keep_answering, 2),
+    (outbox.keep_sending, 2),
+    (polling.keep_polling, 2),
+    (receiving.forget_old, 3600),
     (restoring.sweep_expired, 600),
     (leases.close_lapsed, 2),
     (turns.go_on_without_lost_pages, 2),
@@ -46,6 +51,7 @@ async def running() -> AsyncIterator[None]:
         finally:
             for chore in chores:
                 chore.cancel()
+            await asyncio.wait(chores, timeout=5)
             await background.drain(SHUTDOWN_GRACE_SECONDS)
             await asyncio.gather(
                 upstream.close(), outbound.close(), chat_model.close(), embedding_model.close(), voice.close()

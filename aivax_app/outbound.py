@@ -45,6 +45,10 @@ class FetchFailed(Exception):
     """Says why, without the address, which may hold a secret."""
 
 
+class TimedOut(FetchFailed):
+    """The other side may have acted on the request."""
+
+
 @dataclass(frozen=True)
 class Fetched:
     status: int
@@ -96,7 +100,7 @@ async def fetch(
                     await response.aclose()
             raise FetchFailed(f"It redirected more than {_MAX_REDIRECTS} times.")
     except TimeoutError:
-        raise FetchFailed(f"It did not answer within {seconds:g} s.") from None
+        raise TimedOut(f"It did not answer within {seconds:g} s.") from None
     except (httpx.HTTPError, httpx.InvalidURL, httpx.StreamError, UnicodeError, OverflowError) as error:
         raise FetchFailed(f"The request failed: {str(error) or type(error).__name__}") from None
 

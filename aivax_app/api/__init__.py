@@ -16,6 +16,7 @@ from aivax_app.api import (
     errors,
     gateways,
     health,
+    integrations,
     knowledge_import,
     models,
     people,
@@ -60,6 +61,7 @@ def create_api() -> FastAPI:
         answers,
         people,
         embedding_settings,
+        integrations,
         webhooks,
         health,
     ):

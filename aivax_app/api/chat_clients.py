@@ -6,6 +6,7 @@ from fastapi import APIRouter, Query, Request
 from pydantic import field_validator, model_validator
 
 from aivax_app import revisions
+from aivax_app.api import integrations
 from aivax_app.api.auth import PRIVATE
 from aivax_app.api.bodies import JsonRoute, PromptRoute
 from aivax_app.api.envelope import Done, Envelope, done, public_url
@@ -34,6 +35,7 @@ class ClientDetail(Named):
     ai_gateway: Named
     client_parameters: ClientParameters
     limiting_parameters: LimitingParameters
+    integrations: dict[str, integrations.Described | None]
 
 
 @router.post("")
@@ -47,7 +49,7 @@ async def list_clients() -> Envelope[list[Named]]:
 
 
 @router.get("/{client_id}")
-async def read_client(client_id: UUID) -> Envelope[ClientDetail]:
+async def read_client(request: Request, client_id: UUID) -> Envelope[ClientDetail]:
     client = await chat_clients.get(str(client_id))
     gateway = await gateways.get(client.gateway_id)
     detail = ClientDetail(
@@ -56,6 +58,7 @@ async def read_client(client_id: UUID) -> Envelope[ClientDetail]:
         ai_gateway=Named(id=gateway.id, name=gateway.name),
         client_parameters=client.parameters,
         limiting_parameters=client.limits,
+        integrations=await integrations.of_client(request, client.id),
     )
     return Envelope(data=detail)
 

@@ -1,13 +1,20 @@
 """What the shared flow needs from a provider."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Annotated, Any, Generic, Literal, Protocol, TypeVar
+from typing import Annotated, Any, ClassVar, Generic, Literal, TypeVar, get_args
 
-from pydantic import BaseModel, BeforeValidator, Field
+from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
-from aivax_app.wire import Wire
+from aivax_app.channels.failures import ChannelFailed
+from aivax_app.channels.loose import Loose
+from aivax_app.channels.markup import Markup, Piece
+from aivax_app.clients.parameters import InputMode
+from aivax_app.wire import Distinct, NoneIsEmpty, Wire
+
+_READ_ONLY = ("hookKey", "webhookUrl", "health")
 
 
 def _seconds(duration: Any) -> Any:
@@ -19,29 +26,36 @@ def _seconds(duration: Any) -> Any:
 
 
 class IntegrationSettings(Wire):
-    """Every field has a default, so that an edit can name only some; see `Adapter.required`."""
+    """Every field has a default, so that an edit can name only some."""
 
     session_duration: Annotated[int, BeforeValidator(_seconds)] = Field(default=10_800, ge=60, le=7_776_000)
+    # Apart from the chat client's, which leaves audio off: a messenger cannot hide its microphone.
+    input_modes: Annotated[list[InputMode], NoneIsEmpty, Distinct] = Field(
+        default_factory=lambda: list(get_args(InputMode))
+    )
+
+    required: ClassVar[tuple[str, ...]] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _may_be_sent_back_as_read(cls, data: Any) -> Any:
+        return {k: v for k, v in data.items() if k not in _READ_ONLY} if isinstance(data, dict) else data
+
+    @property
+    def polls(self) -> bool:
+        return False
 
 
 Settings = TypeVar("Settings", bound=IntegrationSettings)
-
-
-@dataclass(frozen=True)
-class Link(Generic[Settings]):
-    """One chat client's integration with one provider."""
-
-    settings: Settings
-    hook_key: str
-    account: Mapping[str, str]
-    """What `Adapter.check` last learnt, such as the bot's username. Empty until it has succeeded."""
+Address = dict[str, str | int | None]
+"""Whatever an adapter needs to write to a conversation."""
 
 
 class Media(BaseModel):
-    kind: Literal["image", "voice", "audio", "video", "document"]
     name: str
+    is_voice: bool = False
     size: int | None = None
-    reference: dict[str, Any]
+    reference: dict[str, str]
     """Whatever `Adapter.download` needs."""
 
 
@@ -52,84 +66,83 @@ class Incoming(BaseModel):
     """The same for each delivery of this message, and for no other message of the integration."""
     aliases: list[str]
     """Every id that this conversation came with. The first becomes the tag of a new one."""
-    address: dict[str, Any]
-    """Whatever `Adapter.send_text` needs to answer it."""
+    address: Address
     display_name: str = ""
     language: str | None = None
     text: str = ""
     """Its text or caption. A location or a contact is put into words here."""
     command: str | None = None
     """Such as `reset`, in lower case and without a bot's name. `text` still holds it as it was typed."""
-    media: list[Media] = Field(default_factory=list)
-    album: str | None = None
-    in_group: bool = False
-
-
-class ChannelFailed(Exception):
-    """`cause` and `advice` are for staff, and hold no token or address."""
-
-    def __init__(
-        self, cause: str, advice: str = "", *, permanent: bool = False, retry_after: float | None = None
-    ) -> None:
-        super().__init__(cause)
-        self.cause = cause
-        self.advice = advice
-        self.permanent = permanent
-        self.retry_after = retry_after
+    media: Media | None = None
+    in_album: bool = False
+    group: str | None = None
+    """The title of the group that it was written in."""
 
 
 @dataclass(frozen=True)
-class Piece:
-    """One message's worth of an answer."""
+class Undelivered:
+    """A provider's word that a reply which it had accepted did not arrive."""
 
-    marked_up: str
-    plain: str
+    key: str
+    aliases: list[str]
+    failure: ChannelFailed
 
 
-class Adapter(Protocol[Settings]):
-    """Whatever reaches the network raises `ChannelFailed`, has a deadline, and makes one attempt."""
+@dataclass(frozen=True)
+class Adapter(ABC, Generic[Settings]):
+    """One integration's line to its provider. A call makes one attempt, and raises `ChannelFailed`."""
 
-    name: str
+    settings: Settings
+    hook_key: str
+    account: Mapping[str, str]
+    """What `check` last learnt, such as the bot's username. Empty until it has succeeded."""
+
+    name: ClassVar[str]
     """As in the API's paths, such as `EvolutionApi`."""
-    title: str
-    wire_key: str
-    """Its key under `integrations`."""
-    channel: str
-    """Of its sessions and logs: `telegram`, `zapi`, `evolution` or `kapso`."""
-    hook_path: str
-    """Under /api/v1/intl, with `{client_id}` and `{hook_key}`."""
-    markup: Literal["telegram", "whatsapp"]
-    settings_type: type[Settings]
-    required: tuple[str, ...]
-    reply_window: timedelta | None
+    title: ClassVar[str]
+    channel: ClassVar[str]
+    """Of its sessions and logs."""
+    messenger: ClassVar[Literal["Telegram", "WhatsApp"]]
+    markup: ClassVar[Markup]
+    settings_type: ClassVar[type[IntegrationSettings]]
+    hook_path: ClassVar[str]
+    """With `{client_id}` and `{hook_key}`."""
+    max_hook_megabytes: ClassVar[int] = 4
+    reply_window: ClassVar[timedelta | None] = None
     """How long after a user's message the provider lets us write."""
-    typing_seconds: float | None
-    """How long `show_typing` lasts, or None if the provider has no such call."""
+    typing_seconds: ClassVar[float | None] = None
+    """How often to call `show_typing`, or None if the provider has no such call."""
 
-    def authenticate(self, link: Link[Settings], headers: Mapping[str, str], body: bytes) -> None:
-        """Raises `NotAuthenticated`. The hook key in the path has been checked."""
-        ...
+    def is_authentic(self, headers: Mapping[str, str], body: bytes) -> bool:
+        """Of a webhook whose hook key is right."""
+        return True
 
-    def parse(self, link: Link[Settings], headers: Mapping[str, str], payload: Any) -> list[Incoming]:
-        """Never raises: whatever is no message for us gives nothing."""
-        ...
+    def needs_account(self, payload: Loose) -> bool:
+        """Whether `parse` cannot judge this before `check` has succeeded."""
+        return False
 
-    def reported_failure(self, headers: Mapping[str, str], payload: Any) -> ChannelFailed | None:
-        """If this webhook says that a send, though accepted, was not delivered."""
-        ...
+    @abstractmethod
+    def parse(self, headers: Mapping[str, str], payload: Loose) -> list[Incoming | Undelivered]:
+        """Never raises: whatever is not for us gives nothing."""
 
-    async def download(self, link: Link[Settings], media: Media, max_bytes: int) -> bytes: ...
+    @abstractmethod
+    async def download(self, media: Media, max_bytes: int) -> bytes: ...
 
-    async def send_text(self, link: Link[Settings], address: dict[str, Any], piece: Piece) -> None: ...
+    @abstractmethod
+    async def send_text(self, address: Address, piece: Piece) -> None: ...
 
-    async def send_voice(self, link: Link[Settings], address: dict[str, Any], ogg_opus: bytes) -> None: ...
+    @abstractmethod
+    async def send_voice(self, address: Address, ogg_opus: bytes) -> None: ...
 
-    async def show_typing(self, link: Link[Settings], address: dict[str, Any]) -> None: ...
+    async def show_typing(self, address: Address) -> None:
+        return None
 
-    async def check(self, link: Link[Settings]) -> dict[str, str]:
-        """Tries the credentials. Returns the next `Link.account`, with a `label` to show the operator."""
-        ...
+    @abstractmethod
+    async def check(self) -> dict[str, str]:
+        """Tries the credentials. Returns the next `account`, with a `label` to show the operator."""
 
-    async def register(self, link: Link[Settings], webhook_url: str) -> None: ...
+    @abstractmethod
+    async def register(self, webhook_url: str) -> None: ...
 
-    async def unregister(self, link: Link[Settings], webhook_url: str) -> None: ...
+    @abstractmethod
+    async def unregister(self, webhook_url: str) -> None: ...

@@ -1,14 +1,73 @@
 """What an integration's health panel shows."""
 
-from sqlalchemy import update
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from datetime import datetime
+from typing import Any
 
-from aivax_app.channels.adapter import ChannelFailed
-from aivax_app.channels.tables import Integration
+from sqlalchemy import func, update
+from sqlmodel import select
+
+from aivax_app.channels.failures import ChannelFailed
+from aivax_app.channels.tables import Inbound, Integration, MessengerChat, Outbound
 from aivax_app.store.columns import now
-from aivax_app.store.database import Db, writes
+from aivax_app.store.database import Db, reads, writes
+from aivax_app.wire import Wire
+
+
+class Health(Wire):
+    account: str | None
+    registered_at: datetime | None
+    last_message_in_at: datetime | None
+    last_reply_out_at: datetime | None
+    last_error: str | None
+    last_error_advice: str | None
+    last_error_at: datetime | None
+    messages_waiting: int
+    replies_waiting: int
+
+    @property
+    def is_failing(self) -> bool:
+        """Whether nothing has gone right since the last error."""
+        successes = filter(None, (self.last_reply_out_at, self.registered_at))
+        return self.last_error_at is not None and all(moment < self.last_error_at for moment in successes)
+
+
+@reads
+def of(db: Db, integration: Integration) -> Health:
+    def waiting(queue: Any) -> int:
+        counted = select(func.count()).select_from(queue).join(MessengerChat)
+        return db.exec(counted.where(MessengerChat.integration_id == integration.id)).one()
+
+    return Health(
+        account=integration.account.get("label"),
+        registered_at=integration.registered_at,
+        last_message_in_at=integration.last_in_at,
+        last_reply_out_at=integration.last_out_at,
+        last_error=integration.last_error or None,
+        last_error_advice=integration.last_error_advice or None,
+        last_error_at=integration.last_error_at,
+        messages_waiting=waiting(Inbound),
+        replies_waiting=waiting(Outbound),
+    )
+
+
+def note(db: Db, integration_id: str, **facts: Any) -> None:
+    """First in a transaction: the integration is locked before any of its chats."""
+    db.exec(update(Integration).filter_by(id=integration_id).values(facts))
 
 
 @writes
 def record_failure(db: Db, integration_id: str, failure: ChannelFailed) -> None:
-    noted = {"last_error": failure.cause, "last_error_advice": failure.advice, "last_error_at": now()}
-    db.exec(update(Integration).filter_by(id=integration_id).values(noted))
+    note(
+        db, integration_id, last_error=failure.message, last_error_advice=failure.advice, last_error_at=now()
+    )
+
+
+@asynccontextmanager
+async def watched(integration: Integration) -> AsyncIterator[None]:
+    try:
+        yield
+    except ChannelFailed as failure:
+        await record_failure(integration.id, failure)
+        raise

@@ -1,8 +1,8 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import BigInteger, UniqueConstraint
-from sqlmodel import Field, SQLModel
+from sqlalchemy import UniqueConstraint
+from sqlmodel import SQLModel
 
 from aivax_app.store.columns import counter, created, json_object, owned_by, primary_id, serial_id, text
 from aivax_app.store.secrets import unseal
@@ -18,17 +18,18 @@ class Integration(SQLModel, table=True):
     sealed_settings: str = text()
     sealed_hook_key: str = text()
     account: dict[str, Any] = json_object()
-    # When the provider last accepted the webhook's present address.
+    # When the provider last accepted the webhook's present address, or polling began.
     registered_at: datetime | None = None
     last_in_at: datetime | None = None
     last_out_at: datetime | None = None
     last_error: str = text("")
     last_error_advice: str = text("")
     last_error_at: datetime | None = None
+    polls: bool = False
     poll_lease: str = text("")
     poll_lease_until: datetime = created()
-    poll_offset: int | None = Field(default=None, sa_type=BigInteger)
     created_at: datetime = created()
+    # When the credentials or the hook key last changed.
     updated_at: datetime = created()
 
     @property
@@ -87,3 +88,8 @@ class Inbound(Queued, table=True):
 
 class Outbound(Queued, table=True):
     """Its content is an `Outgoing`."""
+
+    # Shared by the pieces of one reply.
+    reply_id: str = text()
+    address: dict[str, Any] = json_object()
+    timeouts: int = counter()

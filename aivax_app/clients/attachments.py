@@ -12,7 +12,7 @@ from sqlalchemy import func
 from sqlmodel import select
 
 from aivax_app.clients import chat_clients, sessions
-from aivax_app.clients.parameters import ClientParameters
+from aivax_app.clients.parameters import ClientParameters, InputMode
 from aivax_app.errors import InvalidInput, NotFound, RateLimited
 from aivax_app.media import intake
 from aivax_app.media.serving import response
@@ -44,10 +44,14 @@ def max_bytes(parameters: ClientParameters) -> int:
     return parameters.max_file_megabytes * intake.MEGABYTE
 
 
-async def receive(opened: sessions.Opened, name: str, chunks: AsyncIterator[bytes]) -> Attachment:
-    """The same file under the same name is stored once, and keeps its id."""
+async def receive(
+    opened: sessions.Opened, name: str, chunks: AsyncIterator[bytes], modes: list[InputMode] | None = None
+) -> Attachment:
+    """The same file under the same name is stored once, and keeps its id. A messenger has its own `modes`."""
     chat_clients.expect_running(opened.client)
     parameters = opened.client.parameters
+    if modes is not None:
+        parameters = parameters.model_copy(update={"input_modes": modes})
     if not parameters.input_modes and not parameters.upload_unsupported_files:
         raise InvalidInput("This chat takes no attachments.", code="file_not_allowed")
     await _check_room(opened.session.id, 0)

@@ -16,6 +16,8 @@ from aivax_app.store.database import Db, reads
 COUNTED_ROLES = ("user", "assistant")
 NOTICE = "notice"
 """The role of a row that marks where a support member came or went. It is for pages, and is no message."""
+UNDELIVERED = "undelivered"
+"""The kind of notice that a messenger leaves when it gives up on a reply."""
 
 _IS_MESSAGE = col(SessionMessage.role) != NOTICE
 BY_STAFF = col(SessionMessage.author).is_not(None)
@@ -79,8 +81,9 @@ def append(db: Db, session: ChatSession, new: list[Message], **fields: Any) -> l
     return added
 
 
-def append_notice(db: Db, session: ChatSession, kind: str, member_name: str) -> None:
-    (row,) = append(db, session, [Message(role="system", content=kind)], author=member_name)
+def append_notice(db: Db, session: ChatSession, kind: str, about: str) -> None:
+    """`about` is the member's name, or why a reply was not delivered."""
+    (row,) = append(db, session, [Message(role="system", content=kind)], author=about)
     row.role = NOTICE
 
 

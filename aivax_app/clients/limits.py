@@ -15,6 +15,9 @@ from aivax_app.store.columns import now
 from aivax_app.store.database import Db, insert, lock_name, reads, writes
 from aivax_app.store.secrets import derive
 
+USUAL_MESSAGE_LENGTH = 20_000
+"""In the chat and the messengers, for a client with no `maxMessageLength`."""
+
 _HOUR = timedelta(hours=1)
 _HANDOFFS_PER_HOUR = 10
 _HELD_MESSAGES_PER_HOUR = 600

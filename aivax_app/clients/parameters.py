@@ -70,6 +70,11 @@ class ClientParameters(SpeakingParameters):
     allow_handoff_tool: bool = False
     handoff_wait_minutes: int = Field(default=5, ge=1, le=1440)
 
+    message_debounce_interval: Annotated[
+        float, BeforeValidator(lambda given: 5 if given is None else given)
+    ] = Field(default=5, ge=0, le=120)
+    split_answer_into_message_chunks: Annotated[bool, BeforeValidator(lambda on: on or False)] = False
+
     input_modes: Annotated[list[InputMode], NoneIsEmpty, Distinct] = Field(
         default_factory=lambda: ["Image", "Document"]
     )
@@ -86,8 +91,6 @@ class ClientParameters(SpeakingParameters):
     # It is sent nowhere, so it is its own destination.
     secrets: ClassVar = {**SpeakingParameters.secrets, "identity_secret": "identity_secret"}
     unsupported: ClassVar = {
-        "messageDebounceInterval": (5,),
-        "splitAnswerIntoMessageChunks": (),
         "allowScheduledContinuations": (),
         "maxScheduledIgnoredZone": (259_200,),
     }

@@ -21,6 +21,7 @@ _PAGE_SOURCES = (
     "rxconfig.py",
     "aivax_app/aivax_app.py",
     "aivax_app/ui/**/*",
+    "aivax_app/clients/catalogues/*",
     "assets/**/*",
     f"{_CHAT_BUNDLE}/*",
 )

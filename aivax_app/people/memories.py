@@ -59,6 +59,12 @@ def save(db: Db, holder: Holder, memory_id: str | None, content: str | None, day
     return memory
 
 
+def reindex(db: Db, person_id: str) -> None:
+    """After memories have changed hands."""
+    theirs = db.exec(select(Memory.id, Memory.content).where(Memory.person_id == person_id))
+    _index.put(db, [Entry(memory_id, person_id, content) for memory_id, content in theirs])
+
+
 @writes
 def delete(db: Db, holder: Holder, memory_id: str) -> None:
     holder.lock(db)

@@ -51,6 +51,19 @@ def identify(db: Db, namespace: str, external_id: str) -> Person:
     return identify.within(db, namespace, external_id)
 
 
+def with_aliases(db: Db, namespace: str, external_ids: list[str]) -> list[Person]:
+    """For ids that belong to one person. They are locked, and more than one if the ids were met apart."""
+    known = {id: _locked(db, namespace, id) for id in sorted(external_ids)}
+    found = {person.id: person for person in known.values() if person}
+    if not found:
+        known[external_ids[0]] = first = identify.within(db, namespace, external_ids[0])
+        found[first.id] = first
+    for id in (id for id, person in known.items() if person is None):
+        claim = insert(Alias).values(namespace=namespace, external_id=id, person_id=min(found))
+        db.exec(claim.on_conflict_do_nothing())
+    return list(found.values())
+
+
 @writes
 def is_erased(db: Db, person_id: str | None) -> bool:
     """For work that began earlier. If they are not, an erasure waits for this transaction."""

@@ -33,6 +33,7 @@ HANDLERS = {
         "gateways": "load_list load save test delete",
         "home": "hide_checklist",
         "knowledge": "retry_failed",
+        "messengers": "load_list load refresh save check register rotate disconnect",
         "playground": "load send restart",
         "search_tester": "load refresh ask",
         "settings_history": "load show_older restore",

@@ -6,7 +6,7 @@ from typing import Any, TypedDict
 from aivax_app.clients import attachments, history
 from aivax_app.clients.feed import Said, ToolUse
 from aivax_app.clients.parameters import ClientParameters
-from aivax_app.ui.chat.strings import Strings
+from aivax_app.clients.strings import Strings
 from aivax_app.ui.markdown import render_markdown
 
 _LOOK = {

@@ -8,12 +8,12 @@ from fastapi.responses import FileResponse, JSONResponse, Response
 from aivax_app.api.errors import retry_headers
 from aivax_app.clients import attachments, feed, sessions, speaking
 from aivax_app.clients.parameters import ClientParameters
+from aivax_app.clients.strings import Strings, strings_for, wanted_languages
 from aivax_app.errors import AivaxError, Forbidden, RateLimited
 from aivax_app.media import intake
 from aivax_app.ui import same_host
 from aivax_app.ui.chat import notices
 from aivax_app.ui.chat.addresses import is_key, target_of
-from aivax_app.ui.chat.strings import Strings, strings_for, wanted_languages
 
 router = APIRouter()
 

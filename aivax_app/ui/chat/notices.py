@@ -4,9 +4,9 @@ import math
 from typing import Literal, NamedTuple
 
 from aivax_app.clients.feed import Change, WithTeam
+from aivax_app.clients.strings import Strings
 from aivax_app.clients.tables import HandoffStatus, TurnStatus
 from aivax_app.errors import AivaxError, NotAuthenticated, RateLimited, SessionFull, TooLarge, WorkerStopped
-from aivax_app.ui.chat.strings import Strings
 
 
 class Notice(NamedTuple):

@@ -8,12 +8,12 @@ from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse, JSONResponse, Response
 
 from aivax_app.clients.chat_clients import SAMPLE_CLIENT
+from aivax_app.clients.strings import for_page, strings_for
 from aivax_app.errors import AivaxError
 from aivax_app.frontend import WIDGET_DIR
 from aivax_app.settings import settings
 from aivax_app.store import values
 from aivax_app.ui.chat.addresses import is_preview, target_of
-from aivax_app.ui.chat.strings import for_page, strings_for
 
 router = APIRouter()
 

@@ -13,9 +13,6 @@ from aivax_app.store.columns import storable
 from aivax_app.ui.chat.addresses import is_key
 from aivax_app.wire import Wire, parse
 
-MAX_MESSAGE_LENGTH = 20_000
-"""For a client with no `maxMessageLength`."""
-
 # Long enough for a stopped turn to end.
 _BUSY_SECONDS = 3
 
@@ -32,7 +29,7 @@ def checked(message: object, client: ChatClient) -> Outgoing:
     outgoing = parse(Outgoing, message)
     if not isinstance(outgoing.text, str) or not (outgoing.text.strip() or outgoing.file_ids):
         raise InvalidInput("A message needs text or a file.")
-    limits.check_length(outgoing.text, client.limits.max_message_length or MAX_MESSAGE_LENGTH)
+    limits.check_length(outgoing.text, client.limits.max_message_length or limits.USUAL_MESSAGE_LENGTH)
     return outgoing
 
 

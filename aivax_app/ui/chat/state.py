@@ -9,6 +9,7 @@ from typing import Any
 import reflex as rx
 
 from aivax_app.clients import feed, handoffs, history, sessions, turns
+from aivax_app.clients.strings import Strings, for_page, strings_for
 from aivax_app.clients.tables import ChatSession, TurnStatus
 from aivax_app.errors import AivaxError, InvalidInput, NotAuthenticated
 from aivax_app.store.secrets import random_token
@@ -16,7 +17,6 @@ from aivax_app.ui.chat import notices, sending, visitors
 from aivax_app.ui.chat.addresses import Target, is_key, is_preview, target_of
 from aivax_app.ui.chat.bubbles import Bubble, ToolStep, bubbles_of, look_of, tool_step
 from aivax_app.ui.chat.sockets import followers
-from aivax_app.ui.chat.strings import Strings, for_page, strings_for
 from aivax_app.ui.chat.visitors import Visitor
 from aivax_app.ui.markdown_drafts import render_draft
 from aivax_app.wire import parse

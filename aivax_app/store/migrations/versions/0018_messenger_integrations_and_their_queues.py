@@ -22,9 +22,9 @@ def upgrade() -> None:
         sa.Column("last_error", sa.Text(), nullable=False),
         sa.Column("last_error_advice", sa.Text(), nullable=False),
         sa.Column("last_error_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("polls", sa.Boolean(), nullable=False),
         sa.Column("poll_lease", sa.Text(), nullable=False),
         sa.Column("poll_lease_until", sa.DateTime(timezone=True), nullable=False),
-        sa.Column("poll_offset", sa.BigInteger(), nullable=True),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("updated_at", sa.DateTime(timezone=True), nullable=False),
         sa.ForeignKeyConstraint(
@@ -104,6 +104,9 @@ def upgrade() -> None:
         sa.Column("lease", sa.Text(), nullable=False),
         sa.Column("attempts", sa.BigInteger(), nullable=False),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("reply_id", sa.Text(), nullable=False),
+        sa.Column("address", sa.JSON(), nullable=False),
+        sa.Column("timeouts", sa.BigInteger(), nullable=False),
         sa.ForeignKeyConstraint(
             ["chat_id"], ["messenger_chat.id"], name=op.f("fk_outbound_chat_id"), ondelete="CASCADE"
         ),

@@ -1,7 +1,7 @@
 """The settings of a chat client, by tab."""
 
 from aivax_app.accounts.staff import Role
-from aivax_app.ui.chat.strings import languages
+from aivax_app.clients.strings import languages
 from aivax_app.ui.console import parts, safekeeping
 from aivax_app.ui.console.fields import (
     Area,
@@ -11,6 +11,7 @@ from aivax_app.ui.console.fields import (
     Integer,
     Item,
     Lines,
+    Number,
     Only,
     Rows,
     Secret,
@@ -100,17 +101,19 @@ PREVIEWED = [
     "allowHandoffRequest",
 ]
 
+INPUT_MODES = {
+    "Image": ("Images", "Photos and screenshots, HEIC included."),
+    "Document": ("Documents", "PDF, Word, Excel and text files."),
+    "Audio": ("Audio", "Recordings, and the microphone button."),
+    "Video": ("Video", "Its sound is transcribed, unless the model takes video."),
+}
+
 ATTACHMENTS: list[Item] = [
     Choices(
         "clientParameters.inputModes",
-        "What visitors may send",
+        "What visitors may send in the web chat",
         "Checked by a file's content, not its name. The gateway decides how the model reads each kind.",
-        options={
-            "Image": ("Images", "Photos and screenshots, HEIC included."),
-            "Document": ("Documents", "PDF, Word, Excel and text files."),
-            "Audio": ("Audio", "Recordings, and the microphone button."),
-            "Video": ("Video", "Its sound is transcribed, unless the model takes video."),
-        },
+        options=INPUT_MODES,
     ),
     Toggle(
         "clientParameters.uploadUnsupportedFiles",
@@ -163,6 +166,20 @@ ACCESS: list[Item] = [
                 "Your backend signs visitors in with it. At least 32 random characters, never shown again.",
             ),
         ],
+    ),
+]
+
+MESSAGING: list[Item] = [
+    Number(
+        "clientParameters.messageDebounceInterval",
+        "Seconds to wait for more messages",
+        "On Telegram and WhatsApp, messages that come this close together get one answer.",
+        half=False,
+    ),
+    Toggle(
+        "clientParameters.splitAnswerIntoMessageChunks",
+        "Answer in several short messages",
+        "On Telegram and WhatsApp, paragraphs are sent one by one, with brief pauses.",
     ),
 ]
 

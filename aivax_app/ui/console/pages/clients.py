@@ -165,6 +165,7 @@ SECTIONS: dict[str, list[fields.Item]] = {
     "Install": _installation(),
     "Attachments": client_fields.ATTACHMENTS,
     "Voice": voice_fields.CLIENT,
+    "Messaging": client_fields.MESSAGING,
     "Takeover": client_fields.TAKEOVER,
     "Access": client_fields.ACCESS,
     "Limits": client_fields.LIMITS,
@@ -209,6 +210,7 @@ def _edit_page() -> rx.Component:
     consequence = t("Its sessions end and its widget stops working. Its conversation logs stay.")
     delete = parts.confirm(t("Delete"), t("Delete this chat client?"), consequence, Clients.delete)
     buttons = rx.fragment(
+        parts.link(t("Messengers"), to=f"{Clients.address}/messengers", class_name="button"),
         parts.link(t("Sessions"), to=f"{Clients.address}/sessions", class_name="button"),
         parts.link(t("History"), to=f"{Clients.address}/history", class_name="button"),
         parts.button(t("Duplicate"), Clients.duplicate),

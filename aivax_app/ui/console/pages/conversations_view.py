@@ -5,8 +5,10 @@ from typing import Any
 import reflex as rx
 from reflex.event import no_args_event_spec
 
+from aivax_app.channels.adapters import PROVIDERS
 from aivax_app.ui.console import parts, paths
 from aivax_app.ui.console.language import t
+from aivax_app.ui.console.pages import messenger_fields
 from aivax_app.ui.console.pages.conversations_export import ADDRESS
 
 WATCH_SECONDS = 25
@@ -39,7 +41,8 @@ class _ExportLinks(rx.Component):
 
 
 def _channels() -> dict[str, str]:
-    return {"web": t("Web chat"), "api": t("API"), "telegram": "Telegram", "whatsapp": "WhatsApp"}
+    messengers = {provider.channel: messenger_fields.title(provider) for provider in PROVIDERS.values()}
+    return {"web": t("Web chat"), "api": t("API")} | messengers
 
 
 def channel_name(channel: str) -> str:

@@ -5,7 +5,7 @@ from aivax_app.clients import history, inbox
 from aivax_app.clients.tables import ChatSession, Handoff, HandoffStatus, SessionMessage
 from aivax_app.ui.console import attached_files, paths
 from aivax_app.ui.console.language import t
-from aivax_app.ui.markdown import render_markdown
+from aivax_app.ui.markdown import plain_line, render_markdown
 
 _PREVIEW_LENGTH = 160
 
@@ -32,6 +32,8 @@ def standing(handoff: Handoff | None, member: Member) -> dict[str, str]:
 
 def summary(item: inbox.Item, member: Member) -> dict[str, str]:
     last = item.last.message.text if item.last else ""
+    if item.last and item.last.role != "user":
+        last = plain_line(last[: 3 * _PREVIEW_LENGTH])
     reason = "" if item.handoff.status == HandoffStatus.HELD else item.handoff.reason
     return standing(item.handoff, member) | {
         "id": item.session.id,
@@ -63,6 +65,8 @@ def lines(rows: list[SessionMessage]) -> list[dict[str, str]]:
 def _line(row: SessionMessage) -> dict[str, str]:
     message, name = row.message, row.author or ""
     line = {"speaker": "", "text": "", "html": "", "files": "", "cut": "", "at": row.created_at.isoformat()}
+    if row.role == history.NOTICE and message.text == history.UNDELIVERED:
+        return line | {"kind": "marker", "text": t("A reply was not delivered. {cause}", cause=name)}
     if row.role == history.NOTICE:
         joined = message.text == "joined"
         text = t("{name} joined", name=name) if joined else t("{name} left", name=name)
@@ -75,6 +79,6 @@ def _line(row: SessionMessage) -> dict[str, str]:
     return line | {
         "kind": "staff" if name else "assistant",
         "speaker": name or t("Assistant"),
-        "html": render_markdown(message.text),
+        "html": render_markdown(message.text, message.sources or ()),
         "cut": t("Cut short") if row.ending else "",
     }

@@ -12,6 +12,7 @@ from aivax_app.errors import InvalidInput
 from aivax_app.privacy import erasing, exporting, finding
 from aivax_app.ui.console import browser, fields, file_routes, parts, paths
 from aivax_app.ui.console.language import t
+from aivax_app.ui.console.pages.conversations_view import channel_name
 from aivax_app.ui.console.shell import Page
 from aivax_app.ui.console.state import ConsoleState, acts, has_role, loads, saves
 
@@ -86,7 +87,7 @@ def _place(place: finding.Place) -> str:
     if place.channel == "api":
         return t("API")
     name = place.name or t("Deleted chat client")
-    return name if place.channel == "web" else f"{name} ({place.channel.capitalize()})"
+    return name if place.channel == "web" else f"{name} · {channel_name(place.channel)}"
 
 
 def _row(summary: finding.Summary) -> dict[str, str]:

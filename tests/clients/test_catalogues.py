@@ -3,10 +3,10 @@ from string import Formatter
 
 import pytest
 
-from aivax_app.ui.chat.strings import strings_for
+from aivax_app.clients.strings import strings_for
 from tests.support.server import ROOT
 
-FOLDER = ROOT / "aivax_app/ui/chat/catalogues"
+FOLDER = ROOT / "aivax_app/clients/catalogues"
 
 
 def blanks(path):

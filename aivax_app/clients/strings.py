@@ -1,4 +1,4 @@
-"""Every word of the chat's interface. A language is one file in `catalogues/`, named by its tag."""
+"""Every word that visitors are told. A language is one file in `catalogues/`, named by its tag."""
 
 import json
 from functools import cache
@@ -8,7 +8,7 @@ Strings = dict[str, str]
 
 _FOLDER = Path(__file__).with_name("catalogues")
 _FALLBACK = "en"
-_WORDED_BY_SERVER = ("problem_", "tool_", "model_", "kind_", "team_")
+_WORDED_BY_SERVER = ("problem_", "tool_", "model_", "kind_", "team_", "messenger_")
 _WORDED_BY_BOTH = ("problem_file_too_large", "problem_file_empty", "problem_identity_invalid")
 
 

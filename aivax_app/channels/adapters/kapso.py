@@ -1,0 +1,220 @@
+"""Kapso, a proxy for Meta's WhatsApp Cloud API."""
+
+import hmac
+from collections.abc import Mapping
+from datetime import timedelta
+from typing import Annotated, Any, ClassVar
+
+from pydantic import AfterValidator, BeforeValidator
+
+from aivax_app.channels.adapter import Adapter, Address, Incoming, IntegrationSettings, Media, Undelivered
+from aivax_app.channels.adapters import reading
+from aivax_app.channels.adapters.calling import Refusal, Service, segment
+from aivax_app.channels.failures import Advice, ChannelFailed
+from aivax_app.channels.loose import Loose
+from aivax_app.channels.markup import WHATSAPP, Piece
+from aivax_app.wire import BlankIsNone, Name, Secret, Url
+
+_META = "/meta/whatsapp/v24.0"
+_RECEIVED, _FAILED = "whatsapp.message.received", "whatsapp.message.failed"
+_WINDOW_CLOSED = 131047
+_THROTTLED = (130429, 131048, 131056)
+_FILES = {
+    "image": "photo.jpg",
+    "sticker": "sticker.webp",
+    "audio": "audio.ogg",
+    "video": "video.mp4",
+    "document": "document",
+}
+
+
+def _not_a_phone(given: str | None) -> str | None:
+    if given and (given.startswith("+") or " " in given):
+        raise ValueError("Enter the number's id from Kapso's panel, not the number itself.")
+    return given
+
+
+class KapsoSettings(IntegrationSettings):
+    api_key: Annotated[Secret | None, BlankIsNone] = None
+    phone_number_id: Annotated[
+        Name | None,
+        BlankIsNone,
+        BeforeValidator(lambda given: Loose(given).text or given),
+        AfterValidator(_not_a_phone),
+    ] = None
+    webhook_secret_key: Annotated[Secret | None, BlankIsNone] = None
+    api_base_url: Annotated[Url | None, BlankIsNone] = None
+
+    required: ClassVar = ("api_key", "phone_number_id")
+    secrets: ClassVar = {"api_key": "api_base_url", "webhook_secret_key": "api_base_url"}
+    unsupported: ClassVar = {"continuedMessagesTemplateId": ()}
+
+
+class Kapso(Adapter[KapsoSettings]):
+    name = title = "Kapso"
+    channel = "kapso"
+    messenger = "WhatsApp"
+    markup = WHATSAPP
+    settings_type = KapsoSettings
+    hook_path = "/kapso/{client_id}/{hook_key}/hook"
+    reply_window = timedelta(hours=24)
+    typing_seconds = 20
+
+    def is_authentic(self, headers: Mapping[str, str], body: bytes) -> bool:
+        if not (secret := self.settings.webhook_secret_key):
+            return True
+        given = headers.get("x-webhook-signature", "").lower().removeprefix("sha256=")
+        return hmac.compare_digest(
+            given.encode(), hmac.new(secret.encode(), body, "sha256").hexdigest().encode()
+        )
+
+    def parse(self, headers: Mapping[str, str], payload: Loose) -> list[Incoming | Undelivered]:
+        event = headers.get("x-webhook-event") or payload["type"].text or _RECEIVED
+        read = {_RECEIVED: _incoming, _FAILED: _undelivered}.get(event)
+        return reading.found(*map(read, payload["data"].items or [payload])) if read else []
+
+    @property
+    def _service(self) -> Service:
+        own = self.settings
+        return Service(
+            self.title,
+            own.api_base_url or "https://api.kapso.ai",
+            own,
+            lambda body: body["error"].text or body["error"]["message"].text,
+            {"X-API-Key": str(own.api_key)},
+        )
+
+    @property
+    def _number(self) -> str:
+        return segment(self.settings.phone_number_id)
+
+    async def download(self, media: Media, max_bytes: int) -> bytes:
+        if not (url := media.reference["url"]):
+            path, number = f"{_META}/{segment(media.reference['id'])}", self.settings.phone_number_id
+            found = await self._service.call("GET", path, params={"phone_number_id": number})
+            url = found["download_url"].text or found["url"].text
+        return await self._service.download(url, max_bytes, signed=True)
+
+    async def _send(self, message: dict[str, Any]) -> None:
+        try:
+            await self._service.call(
+                "POST", f"{_META}/{self._number}/messages", json={"messaging_product": "whatsapp"} | message
+            )
+        except Refusal as refusal:
+            code = refusal.body["error"]["code"].integer
+            if code == _WINDOW_CLOSED:
+                refusal.advice, refusal.permanent = Advice.WINDOW, True
+            elif code in _THROTTLED:
+                refusal.throttle(refusal.retry_after)
+            raise
+
+    async def send_text(self, address: Address, piece: Piece) -> None:
+        await self._send(_to(address) | {"type": "text", "text": {"body": piece.marked_up}})
+
+    async def send_voice(self, address: Address, ogg_opus: bytes) -> None:
+        uploaded = await self._service.call(
+            "POST",
+            f"{_META}/{self._number}/media",
+            data={"messaging_product": "whatsapp"},
+            files={"file": ("reply.ogg", ogg_opus, "audio/ogg")},
+        )
+        await self._send(
+            _to(address) | {"type": "audio", "audio": {"id": uploaded["id"].text, "voice": True}}
+        )
+
+    async def show_typing(self, address: Address) -> None:
+        await self._send(
+            {"status": "read", "message_id": address["message_id"], "typing_indicator": {"type": "text"}}
+        )
+
+    @property
+    def _webhooks(self) -> str:
+        return f"/platform/v1/whatsapp/phone_numbers/{self._number}/webhooks"
+
+    async def check(self) -> dict[str, str]:
+        await self._service.call("GET", self._webhooks)
+        return {"label": str(self.settings.phone_number_id)}
+
+    async def register(self, webhook_url: str) -> None:
+        webhook = {
+            "url": webhook_url,
+            "secret_key": self.settings.webhook_secret_key or self.hook_key,
+            "kind": "kapso",
+            "payload_version": "v2",
+            "events": [_RECEIVED, _FAILED],
+            "active": True,
+        }
+        earlier = await self._own_webhooks(webhook_url)
+        method, path = ("PATCH", earlier[0]) if earlier else ("POST", self._webhooks)
+        await self._service.call(method, path, json={"whatsapp_webhook": webhook})
+
+    async def unregister(self, webhook_url: str) -> None:
+        for path in await self._own_webhooks(webhook_url):
+            await self._service.call("DELETE", path)
+
+    async def _own_webhooks(self, webhook_url: str) -> list[str]:
+        """A number can have others. Ours name this chat client, under any host and hook key."""
+        client = "/".join(webhook_url.split("/")[-4:-2])
+        listed = (await self._service.call("GET", self._webhooks))["data"].items
+        return [
+            f"{self._webhooks}/{segment(one['id'].text)}"
+            for one in listed
+            if f"/{client}/" in one["url"].text
+        ]
+
+
+def _to(address: Address) -> dict[str, Any]:
+    return {"to": address["phone"]} if address.get("phone") else {"recipient": address["user_id"]}
+
+
+def _ids(item: Loose) -> list[str]:
+    conversation = item["conversation"]
+    return reading.whatsapp_ids(conversation["phone_number"], conversation["business_scoped_user_id"])
+
+
+def _incoming(item: Loose) -> Incoming | None:
+    message = item["message"]
+    about, kind = message["kapso"], message["type"].text
+    if about["direction"].text == "outbound" or about["origin"].text == "history_sync" or message["group_id"]:
+        return None
+    file, place, chosen = message[kind], message["location"], message["interactive"]
+    contacts = (
+        reading.contact(
+            one["name"]["formatted_name"].text, [phone["phone"].text for phone in one["phones"].items]
+        )
+        for one in message["contacts"].items
+    )
+    text = (
+        message["text"]["body"].text
+        or file["caption"].text
+        or message["button"]["text"].text
+        or (chosen["button_reply"] or chosen["list_reply"])["title"].text
+        or reading.location(place["latitude"], place["longitude"], place["name"], place["address"])
+        or "\n".join(contacts)
+    )
+    media = None
+    if kind in _FILES:
+        stored = about["media_data"]
+        media = Media(
+            name=file["filename"].text or stored["filename"].text or _FILES[kind],
+            is_voice=kind == "audio" and file["voice"].value is not False,
+            size=stored["byte_size"].integer,
+            reference={"url": about["media_url"].text or stored["url"].text, "id": file["id"].text},
+        )
+    ids = reading.whatsapp_ids(message["from"], *map(Loose, _ids(item)))
+    first, key = ids[0] if ids else "", message["id"].text
+    address: Address = {"phone" if reading.phone(first) else "user_id": first, "message_id": key}
+    return reading.incoming(
+        key, ids, address, item["conversation"]["kapso"]["contact_name"].text, text, media
+    )
+
+
+def _undelivered(item: Loose) -> Undelivered | None:
+    message = item["message"]
+    errors = [error for status in message["kapso"]["statuses"].items for error in status["errors"].items]
+    if not errors:
+        return None
+    said = reading.one_line(errors[-1]["message"].text or errors[-1]["title"].text)
+    advice = Advice.WINDOW if errors[-1]["code"].integer == _WINDOW_CLOSED else Advice.NONE
+    failure = ChannelFailed(f"WhatsApp reported: {said}", advice, permanent=True)
+    return Undelivered(f"failed:{message['id'].text}", _ids(item), failure)

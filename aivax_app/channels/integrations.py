@@ -1,0 +1,124 @@
+"""Keeps a chat client's integrations."""
+
+import hmac
+from typing import Any
+
+from pydantic.alias_generators import to_camel
+from sqlalchemy import update
+from sqlmodel import col, select
+
+from aivax_app import masks
+from aivax_app.accounts import audit
+from aivax_app.channels.adapter import Adapter, IntegrationSettings
+from aivax_app.channels.adapters import PROVIDERS, Provider
+from aivax_app.channels.tables import Integration
+from aivax_app.clients import chat_clients
+from aivax_app.errors import InvalidInput, NotAuthenticated, NotFound
+from aivax_app.store.columns import now
+from aivax_app.store.database import Db, reads, writes
+from aivax_app.store.secrets import random_token, seal, unseal
+
+HOOKS = "/api/v1/intl"
+
+_SAME_ACCOUNT = {"session_duration", "input_modes"}
+
+
+def adapter_of(integration: Integration) -> Adapter[Any]:
+    provider = PROVIDERS[integration.provider]
+    settings = provider.settings_type.model_validate_json(unseal(integration.sealed_settings))
+    return provider(settings, integration.hook_key, integration.account)
+
+
+def webhook_url(integration: Integration, public_url: str) -> str:
+    path = PROVIDERS[integration.provider].hook_path
+    return public_url + HOOKS + path.format(client_id=integration.client_id, hook_key=integration.hook_key)
+
+
+@reads
+def of_client(db: Db, client_id: str) -> dict[str, Integration]:
+    """By the provider's name."""
+    return {one.provider: one for one in db.exec(select(Integration).filter_by(client_id=client_id))}
+
+
+@reads
+def get(db: Db, client_id: str, provider: Provider) -> Integration:
+    chat_clients.get.within(db, client_id)
+    if found := of_client.within(db, client_id).get(provider.name):
+        return found
+    raise NotFound("This integration is not set up.")
+
+
+async def by_hook_key(client_id: str, provider: Provider, hook_key: str) -> Integration:
+    found = (await of_client(client_id.lower())).get(provider.name)
+    if found and hmac.compare_digest(found.hook_key.encode(), hook_key.encode(errors="replace")):
+        return found
+    raise NotAuthenticated("This hook key is wrong, or has been replaced.")
+
+
+@writes
+def save(
+    db: Db,
+    client_id: str,
+    provider: Provider,
+    changes: IntegrationSettings,
+    *,
+    may_move: bool,
+    path: str = "",
+) -> Integration:
+    """Works while the provider is down. `path` goes before a refused field's name."""
+    client = chat_clients.get.within(db, client_id, lock=True)
+    integration = of_client.within(db, client_id).get(provider.name)
+    old = adapter_of(integration).settings if integration else provider.settings_type()
+    new = masks.merged(old, changes, may_move=may_move)
+    if missing := [path + to_camel(name) for name in new.required if not getattr(new, name)]:
+        details = [{"field": field, "message": "This field is required."} for field in missing]
+        raise InvalidInput(f"{missing[0]}: This field is required.", details=details)
+    changed = [name for name, value in new if value != getattr(old, name)]
+    if changed:
+        action = "integration.updated" if integration else "integration.created"
+        audit.record.within(
+            db, None, action, _title(client.name, provider), ", ".join(map(to_camel, changed))
+        )
+    integration = integration or Integration(
+        client_id=client_id, provider=provider.name, sealed_settings="", sealed_hook_key=seal(random_token())
+    )
+    integration.sealed_settings, integration.polls = seal(new.to_storage()), new.polls
+    if set(changed) - _SAME_ACCOUNT:
+        integration.account, integration.registered_at, integration.poll_lease = {}, None, ""
+        integration.last_error, integration.last_error_advice, integration.last_error_at = "", "", None
+        integration.updated_at = now()
+    db.add(integration)
+    return integration
+
+
+@writes
+def rotate_hook_key(db: Db, client_id: str, provider: Provider) -> tuple[Integration, bool]:
+    """Also says whether the provider had been given the old one."""
+    client = chat_clients.get.within(db, client_id, lock=True)
+    integration = get.within(db, client_id, provider)
+    was_registered = integration.registered_at is not None
+    integration.sealed_hook_key, integration.registered_at = seal(random_token()), None
+    integration.updated_at = now()
+    audit.record.within(db, None, "integration.key_rotated", _title(client.name, provider))
+    return integration, was_registered
+
+
+@writes
+def delete(db: Db, client_id: str, provider: Provider) -> Integration:
+    """Whatever waits to be answered or sent goes with it. Sessions and logs stay."""
+    client = chat_clients.get.within(db, client_id, lock=True)
+    integration = get.within(db, client_id, provider)
+    db.delete(integration)
+    audit.record.within(db, None, "integration.deleted", _title(client.name, provider))
+    return integration
+
+
+@writes
+def learn(db: Db, integration: Integration, **facts: Any) -> None:
+    """Keeps what a call to the provider has shown, unless the credentials changed meanwhile."""
+    unchanged = col(Integration.id) == integration.id, col(Integration.updated_at) == integration.updated_at
+    db.exec(update(Integration).where(*unchanged).values(facts))
+
+
+def _title(client_name: str, provider: Provider) -> str:
+    return f"{client_name} ({provider.title})"

@@ -1,0 +1,246 @@
+"""The same conversations on each of the four providers."""
+
+import re
+import time
+
+import pytest
+
+from aivax_app.ui.console.pages.inbox import Inbox
+from tests.support import messengers
+from tests.support.attachments import photo
+from tests.support.console import Socket, admin_login
+from tests.support.databases import set_time, stored_text
+from tests.support.documents import pdf
+from tests.support.knowledge import searchable_collection
+from tests.support.server import CLIENTS, data, eventually
+from tests.support.voice import AudioEndpoints, recording
+
+LONG = "\n\n".join(
+    f"**Step {n}**: fit bolt{n} & <nut> 🔧, see [guide](https://shop.example/{n})." for n in range(150)
+)
+
+
+def test_text_commands_and_a_long_formatted_reply(server, provider, messenger):
+    messenger.connect(server, server.gateway(provider), privacyNotice="We keep chats.", helloLabel="Welcome!")
+    assert messenger.ask("/start", 2) == ["We keep chats.", "Welcome!"]
+    first = messenger.say("Open on Saturday?")
+    assert messenger.replies() == ["Echo: Open on Saturday?"]
+    assert re.search('Telegram|WhatsApp.*\n.*"Lia"', provider.messages[0]["content"])
+    messenger.deliver(first)
+    assert messenger.ask("/usage") == ["Echo: /usage"]
+    assert len(provider.calls) == 2
+    [session] = messenger.sessions()
+    assert {session["tag"], *(to for to, _ in messenger.sent)} == {messenger.user}
+    assert server.logs(chatSessionId=session["id"])[0]["origin"] == "IntegrationBot"
+
+    provider.say(LONG)
+    pieces = messenger.ask("How do I build it?", 3)
+    assert re.findall(r"bolt(\d+)", "".join(pieces)) == [str(n) for n in range(150)]
+    assert pieces[0].split("\n")[0] == (
+        '<b>Step 0</b>: fit bolt0 &amp; &lt;nut&gt; 🔧, see <a href="https://shop.example/0">guide</a>.'
+        if messenger.name == "Telegram"
+        else "*Step 0*: fit bolt0 & <nut> 🔧, see guide (https://shop.example/0)."
+    )
+
+    data(server.api.put(f"{CLIENTS}/{messenger.client_id}", json={"clientParameters": {"debug": True}}))
+    assert messenger.ask("/usage") == ["This conversation has used 45 tokens in 6 messages."]
+    assert "cleared" in messenger.ask(" /Reset")[0]
+    messenger.ask("Afresh")
+    assert [message["role"] for message in provider.messages] == ["system", "user"]
+    set_time(server, "chat_session", "expires_at", -1, id=session["id"])
+    assert messenger.ask("Next day") == ["Echo: Next day"]
+    assert len(provider.messages) == 2
+    assert messenger.secret not in server.output + stored_text(server)
+
+
+def test_media_places_and_contacts(server, provider, messenger):
+    AudioEndpoints(provider, "How much is a service?")
+    gateway = server.gateway(provider, modelInputs=["Image"], transcription={"modelName": "whisper-1"})
+    messenger.connect(server, gateway, audioSynthesisSource="tts-1")
+
+    def read(payload):
+        provider.say("Noted.")
+        messenger.deliver(payload)
+        assert messenger.replies() == ["Noted."]
+        return str(provider.messages[-1]["content"])
+
+    assert re.search("Have this part.*data:image/jpeg", read(messenger.photo(photo(), "Have this part?")))
+    assert "Total: 42" in read(messenger.document(pdf("Total: 42"), "quote.pdf"))
+    assert re.search("(?s)And this.*could not be downloaded", read(messenger.photo(None, "And this?")))
+    assert "could not be downloaded" in messenger.stored()["health"]["lastError"]
+    assert read(messenger.location()) == "[Shared a location: -23.5, -46.6; Workshop]"
+    assert read(messenger.contact()) == "[Shared a contact: Repairs; 5500900000555]"
+    assert not messenger.voices
+    assert "How much is a service?" in read(messenger.voice(recording("ogg")))
+    assert [voice[:4] for voice in messenger.voices] == [b"OggS"]
+    data(messenger.save(inputModes=["Image"]))
+    assert "inputModes" in read(messenger.document(pdf("Total: 43"), "other.pdf"))
+
+
+def test_replies_keep_their_order_through_a_429_and_give_up_visibly(server, provider, messenger):
+    messenger.connect(server, server.gateway(provider))
+    refused_at = []
+    messenger.refusals.append(lambda: refused_at.append(time.monotonic()) or messenger.throttled)
+    messenger.say("One")
+    eventually(lambda: refused_at)
+    assert messenger.ask("Two", 2) == ["Echo: One", "Echo: Two"]
+    assert time.monotonic() - refused_at[0] >= 1
+
+    messenger.refusals.extend([None, messenger.refused])
+    provider.say(LONG)
+    assert len(messenger.ask("Three")) == 1
+    assert "answered 40" in messenger.stored()["health"]["lastError"]
+    assert "A reply was not delivered." in str(server.logs(chatSessionId=messenger.sessions()[0]["id"]))
+    assert messenger.ask("Four") == ["Echo: Four"]
+
+
+def test_a_member_takes_over_in_mid_answer_and_hands_back(server, provider, messenger):
+    messenger.connect(server, server.gateway(provider), allowHandoffRequest=True)
+    assert "Waiting for someone" in messenger.ask("/human")[0]
+    gate = provider.hold("Half an ans")
+    messenger.say("Still there?")
+    gate.wait_until_reached()
+    eventually(lambda: messenger.typing or messenger.name == "Zapi")
+    session_id = messenger.sessions()[0]["id"]
+    with Socket(server, admin_login(server)) as console:
+
+        def act(handler, **payload):
+            console.emit(f"{Inbox.get_full_name()}.{handler}", f"/console/inbox/{session_id}", **payload)
+
+        console.hydrate()
+        act("load")
+        act("take")
+        assert messenger.replies() == ["admin joined the conversation"]
+        assert messenger.ask("My order is late", 0) == []
+        act("reply", session_id=session_id, text="It ships **today**.", key="1")
+        assert messenger.replies() in (
+            ["<b>admin</b>\nIt ships <b>today</b>."],
+            ["*admin*\nIt ships *today*."],
+        )
+        if messenger.name == "Kapso":
+            set_time(server, "messenger_chat", "last_in_at", -24 * 3600)
+            act("reply", session_id=session_id, text="Too late", key="2")
+            console.until("only within 24 hours")
+            messenger.ask("Back again", 0)
+        act("hand_back")
+        assert messenger.replies() == ["admin left. The assistant is back."]
+    assert messenger.ask("Thanks") == ["Echo: Thanks"]
+    assert re.search("My order is late.*It ships", str(provider.messages))
+    assert "Too late" not in str(provider.messages)
+
+
+def test_what_was_acknowledged_is_answered_once_after_a_kill(
+    new_server, each_database, provider, new_messenger
+):
+    server = new_server(each_database)
+    gateway = server.gateway(provider)
+    doubles = [
+        new_messenger(kind).connect(server, gateway, messageDebounceInterval=1) for kind in messengers.ALL
+    ]
+    answered = [double.say("Before") for double in doubles]
+    assert [double.replies() for double in doubles] == [["Echo: Before"]] * 4
+    gates = [provider.hold("Half an ans") for _ in doubles]
+    running = [double.say("During", user="5500900000202") for double in doubles]
+    for gate in gates:
+        gate.wait_until_reached()
+    waiting = [double.say("Just before") for double in doubles]
+    server.kill()
+    for table, column in (("inbound", "due_at"), ("turn", "lease_until")):
+        set_time(server, table, column, -1)
+    server.start()
+    for double, *again in zip(doubles, answered, running, waiting, strict=True):
+        for payload in again:
+            double.deliver(payload)
+        assert sorted(double.replies(2)) == ["Echo: During", "Echo: Just before"]
+        assert sorted(session["messageCount"] for session in double.sessions()) == [2, 4]
+
+
+@pytest.mark.parametrize("kind", messengers.ALL[1:], ids=lambda kind: kind.name)
+def test_ids_seen_together_are_one_person(server_on, each_database, provider, new_messenger, kind):
+    server = server_on(each_database)
+    double = new_messenger(kind).connect(server, server.gateway(provider))
+    opaque = "BR.70000000000000000101" if kind is messengers.Kapso else "100000000000101@lid"
+    for text, ids in (
+        ("By id", {"user": opaque}),
+        ("By phone", {}),
+        ("Both", {"lid": opaque}),
+        ("Id", {"user": opaque}),
+    ):
+        double.say(text, **ids)
+        double.replies()
+    assert [to for to, _ in double.sent[:3]] == [opaque, double.user, double.user]
+    assert [one["content"] for one in provider.messages if one["role"] == "user"] == [
+        "By phone",
+        "Both",
+        "Id",
+    ]
+    assert [session["tag"] for session in double.sessions()] == [double.user]
+    data(server.api.post("/api/v1/people/erase", json={"tag": opaque}))
+    assert server.logs(chatClientId=double.client_id) == []
+    assert double.sessions() == []
+
+
+def test_a_burst_gets_one_answer_and_a_message_during_it_the_next(server, provider, telegram):
+    telegram.connect(server, server.gateway(provider), messageDebounceInterval=1.5)
+    gate = provider.hold("First", " answer")
+    telegram.say("Hi")
+    telegram.say("a question")
+    gate.wait_until_reached()
+    assert provider.messages[-1]["content"] == "Hi\na question"
+    telegram.say("and more")
+    gate.release()
+    assert telegram.replies(2) == ["First answer", "Echo: and more"]
+
+
+def test_a_limit_or_a_failing_model_gets_one_notice(server, provider, kapso):
+    kapso.connect(
+        server, server.gateway(provider), {"messagesPerHour": 4, "maxMessageLength": 9}, languageCode="en"
+    )
+    provider.refuse()
+    provider.refuse()
+    assert kapso.ask("One") == ["The assistant could not answer. Please try again."]
+    assert kapso.ask("Two", 0) == []
+    assert kapso.ask("Three") == ["Echo: Three"]
+    assert "limit is 9 characters" in kapso.ask("Far too long")[0]
+    kapso.ask("Four")
+    assert "hourly message limit" in kapso.ask("Five")[0]
+    assert kapso.ask("Six", 0) == []
+
+
+def test_progress_chunks_and_citations(server, provider, telegram):
+    document = {
+        "name": "returns",
+        "title": "<Returns>",
+        "url": "https://shop.example/r",
+        "contents": "A return is free.",
+    }
+    gateway = server.gateway(
+        provider,
+        knowledgeCollections=[searchable_collection(server, [document])],
+        sentinelOptions={"enabledFunctions": ["DateTime"]},
+    )
+    telegram.connect(server, gateway, splitAnswerIntoMessageChunks=True)
+    provider.call(("get_date_time", {}), ("get_date_time", {}))
+    provider.say("It is free [1].\n\nBring:\n\n- the box\n- the receipt")
+    assert telegram.ask("Is a return free?", 4) == [
+        "Working on it… (Check the date and time)",
+        "It is free [1].",
+        "Bring:\n\n• the box\n• the receipt",
+        '<b>Sources</b>\n[1] <a href="https://shop.example/r">&lt;Returns&gt;</a>',
+    ]
+
+
+def test_the_same_tag_on_three_channels_is_three_people(server, provider, telegram, kapso):
+    telegram.connect(server, server.gateway(provider))
+    kapso.server, kapso.client_id, kapso.path, kapso.user = (
+        server,
+        telegram.client_id,
+        telegram.path,
+        telegram.user,
+    )
+    kapso.hook = data(kapso.save(**kapso.settings()))["webhookUrl"]
+    telegram.ask("Mine")
+    kapso.ask("Theirs")
+    assert len(provider.messages) == 2
+    assert server.session(telegram.client_id, tag=telegram.user).history() == []
+    assert sorted(session["channel"] for session in telegram.sessions()) == ["kapso", "telegram", "web"]

@@ -1,0 +1,104 @@
+import hmac
+
+from tests.support.loopback import Reply
+from tests.support.messengers.double import Double, form, sample, units
+
+NUMBER = "900000000000001"
+_META = "/meta/whatsapp/v24.0"
+_WEBHOOKS = f"/platform/v1/whatsapp/phone_numbers/{NUMBER}/webhooks"
+
+
+class Kapso(Double):
+    name, key, secret = "Kapso", "kapsoIntegration", "THE-KAPSO-KEY"
+    throttled = Reply({"error": "Rate limit exceeded"}, 429, {"Retry-After": 1})
+    refused = Reply({"error": {"message": "Re-engagement message", "code": 131047}}, 400)
+
+    def settings(self):
+        return {
+            "apiKey": self.secret,
+            "phoneNumberId": NUMBER,
+            "webhookSecretKey": "signing",
+            "apiBaseUrl": self.url,
+        }
+
+    def headers(self, body):
+        signature = hmac.new(b"signing", body, "sha256").hexdigest()
+        return {"X-Webhook-Signature": signature, "X-Webhook-Event": "whatsapp.message.received"}
+
+    def event(self, kind, content, user=None, lid=None, **about):
+        event, user = sample("kapso-text"), user or self.user
+        phone = user if user.isdigit() else None
+        event["message"] = {"id": f"wamid.{next(self._ids)}", "from": phone, "type": kind, kind: content}
+        event["message"]["kapso"] = {"direction": "inbound"} | about
+        event["conversation"] |= {
+            "phone_number": phone and f"+{phone}",
+            "business_scoped_user_id": lid if phone else user,
+        }
+        return event
+
+    def text(self, text, **options):
+        return self.event("text", {"body": text}, **options)
+
+    def photo(self, content, caption, host=None):
+        url = f"{host or self.url}/media/{self.keep(content)}"
+        return self.event("image", {"id": "1", "caption": caption}, media_url=url)
+
+    def document(self, content, name):
+        return self.event("document", {"id": self.keep(content), "filename": name})
+
+    def voice(self, content):
+        return self.event("audio", {"id": self.keep(content)})
+
+    def location(self):
+        return self.event("location", {"latitude": -23.5, "longitude": -46.6, "name": "Workshop"})
+
+    def contact(self):
+        return self.event(
+            "contacts", [{"name": {"formatted_name": "Repairs"}, "phones": [{"phone": "5500900000555"}]}]
+        )
+
+    def serve(self, request):
+        if request.headers["X-API-Key"] != self.secret:
+            return Reply({"error": f"Invalid API key {request.headers['X-API-Key']}"}, 401)
+        folder, _, last = request.path.rpartition("/")
+        if request.path.startswith(_WEBHOOKS):
+            return self._webhooks(request)
+        if folder == "/media":
+            return self.files.get(last, Reply("", 404))
+        if folder == _META and request.query == {"phone_number_id": NUMBER}:
+            return {"download_url": f"{self.url}/media/{last}"}
+        if request.path == f"{_META}/{NUMBER}/media" and form(request)["messaging_product"] == b"whatsapp":
+            return {"id": self.keep(form(request)["file"])}
+        if request.path == f"{_META}/{NUMBER}/messages" and request.json["messaging_product"] == "whatsapp":
+            return self._message(request.json)
+        return Reply({"error": "Not found"}, 404)
+
+    def _webhooks(self, request):
+        others = [{"id": "theirs", "url": "https://crm.example/hook"}]
+        match request.method, request.path.removeprefix(_WEBHOOKS):
+            case "GET", "":
+                return {"data": others + [{"id": "ours", "url": self.webhook}] * bool(self.webhook)}
+            case ("POST", "") | ("PATCH", "/ours") if (request.method == "PATCH") == bool(self.webhook):
+                wanted = request.json["whatsapp_webhook"]
+                if wanted["url"].startswith("https://") and wanted["secret_key"] == "signing":
+                    self.webhook = wanted["url"]
+                    return {"data": {"id": "ours"}}
+            case "DELETE", "/ours":
+                self.webhook = None
+                return Reply(b"", 204)
+        return Reply({"error": "Invalid webhook"}, 422)
+
+    def _message(self, body):
+        recipient = body["to"] if body.get("to", "").isdigit() else body.get("recipient")
+        match body:
+            case {"status": "read", "message_id": str(), "typing_indicator": {"type": "text"}}:
+                self.typing += 1
+                return {"success": True}
+            case {"type": "text", "text": {"body": text}} if (
+                recipient and text.strip() and units(text) <= 4096
+            ):
+                return self.accept(recipient, text, {"messages": [{"id": "wamid.1"}]})
+            case {"type": "audio", "audio": {"id": file, "voice": True}} if recipient:
+                self.voices.append(self.files[file])
+                return {"messages": [{"id": "wamid.1"}]}
+        return Reply({"error": {"message": "Invalid parameter", "code": 100}}, 400)

@@ -1,0 +1,128 @@
+import re
+import time
+from html import unescape
+
+from tests.support.loopback import Reply
+from tests.support.messengers.double import Double, form, sample, units
+
+_TAG = re.compile(r'<(/?)(b|i|s|code|pre|blockquote|a)( href="https?://[^"<>]+"| class="language-[^"<>]+")?>')
+
+
+def visible(html):
+    """Raises ValueError as Telegram would refuse."""
+    opened = []
+    for closes, tag, attribute in _TAG.findall(html):
+        if closes and (not opened or opened.pop() != tag):
+            raise ValueError(f"unmatched end tag {tag}")
+        if not closes:
+            if tag in opened or "code" in opened or (tag == "a") != ("href" in attribute):
+                raise ValueError(f"misplaced {tag}")
+            opened.append(tag)
+    text = _TAG.sub("", html)
+    if opened or re.search("[<>]|&(?!(lt|gt|amp|quot);)", text):
+        raise ValueError("unsupported or unclosed tag")
+    return unescape(text)
+
+
+def refusal(status, description, **parameters):
+    return Reply(
+        {"ok": False, "error_code": status, "description": description, "parameters": parameters}, status
+    )
+
+
+def ok(result):
+    return {"ok": True, "result": result}
+
+
+class Telegram(Double):
+    name, key, secret = "Telegram", "telegramIntegration", "42:the-bot-token"
+    user = "7000000101"
+    throttled = refusal(429, "Too Many Requests: retry after 1", retry_after=1)
+    refused = refusal(403, "Forbidden: bot was blocked by the user")
+
+    def __init__(self):
+        super().__init__()
+        self.updates, self.messages = [], []
+
+    def settings(self):
+        return {"botToken": self.secret, "apiBaseUrl": self.url}
+
+    def headers(self, body):
+        return {"X-Telegram-Bot-Api-Secret-Token": self.hook.split("/")[-2]}
+
+    def update(self, user=None, **fields):
+        update = sample("telegram-text")
+        del update["message"]["text"], update["message"]["from"]["language_code"]
+        update["message"]["chat"]["id"] = int(user or self.user)
+        return {"update_id": next(self._ids), "message": update["message"] | fields}
+
+    def text(self, text, **options):
+        return self.update(text=text, **options)
+
+    def photo(self, content, caption, **options):
+        sizes = [{"file_id": "thumbnail", "width": 90}, {"file_id": self.keep(content), "width": 1280}]
+        return self.update(photo=sizes, caption=caption, **options)
+
+    def document(self, content, name):
+        return self.update(document={"file_id": self.keep(content), "file_name": name})
+
+    def voice(self, content):
+        return self.update(voice={"file_id": self.keep(content), "duration": 1})
+
+    def location(self):
+        return self.update(location={"latitude": -23.5, "longitude": -46.6}, venue={"title": "Workshop"})
+
+    def contact(self):
+        return self.update(contact={"first_name": "Repairs", "phone_number": "5500900000555"})
+
+    def serve(self, request):
+        if request.path.startswith(f"/file/bot{self.secret}/files/"):
+            return self.files[request.path.rpartition("/")[2]]
+        token, _, method = request.path.removeprefix("/bot").partition("/")
+        if token != self.secret:
+            return refusal(401, f"Unauthorized: {token}")
+        if method == "sendVoice":
+            self.voices.append(form(request)["voice"])
+            return ok({"message_id": 1})
+        body = request.json if request.body else {}
+        match method:
+            case "getMe":
+                return ok({"id": 42, "is_bot": True, "username": "Loja_Example_bot"})
+            case "setWebhook" if not re.fullmatch(r"[\w-]{1,256}", body["secret_token"]):
+                return refusal(400, "Bad Request: secret token contains unallowed characters")
+            case "setWebhook" if not body["url"].startswith("https://"):
+                return refusal(400, "Bad Request: bad webhook: An HTTPS URL must be provided for webhook")
+            case "setWebhook" | "deleteWebhook":
+                self.webhook = body.get("url")
+                return ok(True)
+            case "getUpdates":
+                return self._updates(body)
+            case "getFile" if body["file_id"] in self.files:
+                return ok({"file_path": f"files/{body['file_id']}"})
+            case "getFile":
+                return refusal(400, "Bad Request: file is too big")
+            case "sendChatAction":
+                self.typing += 1
+                return ok(True)
+            case "sendMessage":
+                return self._send(body)
+        return refusal(404, "Not Found")
+
+    def _updates(self, body):
+        if self.webhook:
+            return refusal(409, "Conflict: can't use getUpdates method while webhook is active")
+        self.updates[:] = [one for one in self.updates if one["update_id"] >= body.get("offset", 0)]
+        deadline = time.monotonic() + body["timeout"]
+        while not self.updates and time.monotonic() < deadline and not self.closing.wait(0.02):
+            pass
+        return ok(self.updates[:100])
+
+    def _send(self, body):
+        try:
+            text = visible(body["text"]) if body.get("parse_mode") == "HTML" else body["text"]
+        except ValueError as error:
+            return refusal(400, f"Bad Request: can't parse entities: {error}")
+        if not text.strip() or units(text) > 4096:
+            return refusal(400, "Bad Request: message text is empty or too long")
+        self.messages.append(body)
+        return self.accept(str(body["chat_id"]), body["text"], ok({"message_id": 1}))
