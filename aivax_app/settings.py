@@ -23,6 +23,7 @@ class Settings(BaseSettings):
 
     data_dir: Path = Path("data")
     database_url: str | None = None
+    redis_url: str | None = None
     public_url: str | None = None
     console_url: str | None = None
     trusted_proxies: Annotated[list[IPv4Network | IPv6Network], NoDecode] = []
