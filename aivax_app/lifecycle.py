@@ -13,6 +13,7 @@ from aivax_app.people import memories
 from aivax_app.privacy import retention
 from aivax_app.providers import upstream
 from aivax_app.providers.local import chat_model, embedding_model, voice
+from aivax_app.store import live
 from aivax_app.store.opening import opened
 
 SHUTDOWN_GRACE_SECONDS = 30
@@ -44,7 +45,7 @@ _CHORES = (
 
 @asynccontextmanager
 async def running() -> AsyncIterator[None]:
-    async with opened():
+    async with opened(), live.shared_with_replicas():
         chores = [asyncio.create_task(background.repeat(chore, seconds)) for chore, seconds in _CHORES]
         try:
             yield

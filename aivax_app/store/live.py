@@ -1,19 +1,27 @@
-"""Tells running tasks that something has happened.
+"""Tells running tasks that something has happened: in this process at once, and in others through Redis.
 
-An event is a hint and may be missed; the database is the truth. Events hold only what JSON can.
+An event is a hint and may be missed; the database is the truth. After a gap, every subscriber is sent
+`{"type": "changed"}`. A topic has no spaces, and an event holds only what JSON can.
 """
 
 import asyncio
 from collections import deque
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from typing import Any
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
+from typing import TYPE_CHECKING, Any
 
+from aivax_app.settings import settings
 from aivax_app.store.database import Db, after_commit
+
+if TYPE_CHECKING:
+    from aivax_app.store.relay import Relay
 
 Event = dict[str, Any]
 
 _MAX_BACKLOG = 1000
+# Each subscriber that hears of a gap reads the database, so they are not all told at once.
+_SECONDS_BETWEEN_SUBSCRIBERS = 0.01
+_SECONDS_BETWEEN_GAPS = 2
 
 
 class Subscription:
@@ -41,6 +49,7 @@ class Subscription:
 
 
 _subscriptions: dict[str, set[Subscription]] = {}
+_relays: "list[Relay]" = []
 
 
 @contextmanager
@@ -59,9 +68,54 @@ def subscribe(*topics: str) -> Iterator[Subscription]:
 
 
 def publish(topic: str, event: Event) -> None:
+    """Never waits and never fails. Do not change `event` afterwards."""
+    _deliver(topic, event)
+    for relay in _relays:
+        relay.send(topic, event)
+
+
+def _deliver(topic: str, event: Event) -> None:
     for subscription in _subscriptions.get(topic, ()):
         subscription.deliver(event)
 
 
 def publish_on_commit(db: Db, topic: str, event: Event) -> None:
     after_commit(db, lambda: publish(topic, event))
+
+
+async def is_reachable() -> bool:
+    """Whether Redis answers now. True if there is none to ask."""
+    if (url := settings().redis_url) is None:
+        return True
+    from aivax_app.store import relay
+
+    return await relay.answers(url)
+
+
+@asynccontextmanager
+async def shared_with_replicas() -> AsyncIterator[None]:
+    if (url := settings().redis_url) is None:
+        yield
+        return
+    from aivax_app.store.relay import Relay
+
+    gap = asyncio.Event()
+    relay = Relay(url, _subscriptions, _deliver, gap.set)
+    await relay.start()
+    _relays.append(relay)
+    telling = asyncio.create_task(_tell_of_gaps(gap))
+    try:
+        yield
+    finally:
+        telling.cancel()
+        _relays.remove(relay)
+        await relay.close()
+
+
+async def _tell_of_gaps(gap: asyncio.Event) -> None:
+    while await gap.wait():
+        gap.clear()
+        for subscription in set[Subscription]().union(*_subscriptions.values()):
+            subscription.deliver({"type": "changed"})
+            await asyncio.sleep(_SECONDS_BETWEEN_SUBSCRIBERS)
+        await asyncio.sleep(_SECONDS_BETWEEN_GAPS)
