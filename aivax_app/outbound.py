@@ -45,8 +45,12 @@ class FetchFailed(Exception):
     """Says why, without the address, which may hold a secret."""
 
 
-class TimedOut(FetchFailed):
+class Unanswered(FetchFailed):
     """The other side may have acted on the request."""
+
+
+class TimedOut(Unanswered):
+    pass
 
 
 @dataclass(frozen=True)
@@ -102,7 +106,8 @@ async def fetch(
     except TimeoutError:
         raise TimedOut(f"It did not answer within {seconds:g} s.") from None
     except (httpx.HTTPError, httpx.InvalidURL, httpx.StreamError, UnicodeError, OverflowError) as error:
-        raise FetchFailed(f"The request failed: {str(error) or type(error).__name__}") from None
+        kind = Unanswered if isinstance(error, httpx.ReadError | httpx.RemoteProtocolError) else FetchFailed
+        raise kind(f"The request failed: {str(error) or type(error).__name__}") from None
 
 
 def _redirected(old: httpx.Request, new: httpx.Request, private: Mapping[str, str]) -> httpx.Request:

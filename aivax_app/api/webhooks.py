@@ -33,8 +33,8 @@ async def _gone() -> None:
 def _add_hook(provider: Provider) -> None:
     async def receive(request: Request, client_id: str, hook_key: str) -> Done:
         integration = await integrations.by_hook_key(client_id, provider, hook_key)
-        body = await limited(request, provider.max_hook_megabytes * MEGABYTE).body()
-        await receiving.webhook(integration, request.headers, body)
+        max_bytes = provider.max_hook_megabytes * MEGABYTE
+        await receiving.webhook(integration, request.headers, lambda: limited(request, max_bytes).body())
         return done("Received.")
 
     path = provider.hook_path

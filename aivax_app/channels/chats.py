@@ -17,6 +17,9 @@ from aivax_app.people import people
 from aivax_app.store.columns import now
 from aivax_app.store.database import Db
 
+DISPLAY_NAME = "displayName"
+"""The key in a session's metadata for the name that the user chose, or their group's title."""
+
 _FORMATTING = (
     "This conversation takes place on {messenger}, and is read on a phone. Keep answers short. "
     "Write simple Markdown, which is converted for {messenger}: **bold**, *italics*, lists, links and code. "
@@ -90,6 +93,8 @@ def session_for(db: Db, chat: Chat, message: Incoming) -> ChatSession:
     session.expires_at = max(session.expires_at, now() + timedelta(seconds=seconds))
     if message.display_name or not session.extra_context:
         session.extra_context = _context(chat.adapter, message)
+    if name := (message.display_name if message.group is None else message.group):
+        session.caller_metadata = session.caller_metadata | {DISPLAY_NAME: name}
     return session
 
 

@@ -2,7 +2,7 @@
 
 from aivax_app.channels.chats import Chat
 from aivax_app.clients import handoffs, turns
-from aivax_app.clients.tables import ChatSession
+from aivax_app.clients.tables import ChatSession, HandoffStatus
 from aivax_app.store.database import Db
 
 _FOR_A_PERSON = ("human", "humano")
@@ -28,12 +28,11 @@ def run(db: Db, chat: Chat, session: ChatSession, command: str) -> str:
     if command == "reset":
         turns.reset.within(db, session.id)
         return strings["messenger_reset"]
-    # A request that changes something sends its own notice.
-    if handoff := handoffs.of(db, session.id):
-        return (
-            strings["team_held"].format(name=handoff.member_name)
-            if handoff.member_id
-            else strings["team_waiting"]
-        )
+    handoff = handoffs.of(db, session.id)
+    if handoff and handoff.status == HandoffStatus.HELD:
+        return strings["team_held"].format(name=handoff.member_name)
+    if handoff and handoff.status == HandoffStatus.WAITING:
+        return strings["team_waiting"]
+    # The request sends its own notice.
     handoffs.request.within(db, session.id, "visitor")
     return ""

@@ -18,6 +18,7 @@ class Advice(StrEnum):
     PUBLIC_URL = "The provider needs a public HTTPS address: set AIVAX_PUBLIC_URL, then register again."
     OTHER_READER = "Another program is reading this bot's messages. Stop it, or use a bot of your own."
     SIGNATURE = "The provider does not have the current secret. Register the webhook again."
+    TOO_LARGE = "Make the provider send less at once. In Evolution API, register the webhook again."
     SPEECH = "Check the chat client's voice settings. The reply went as text."
 
 
@@ -35,12 +36,14 @@ class ChannelFailed(AivaxError):
         permanent: bool = False,
         retry_after: float | None = None,
         timed_out: bool = False,
+        may_have_arrived: bool = False,
     ) -> None:
         super().__init__(cause)
         self.advice = advice
         self.permanent = permanent
         self.retry_after = retry_after
         self.timed_out = timed_out
+        self.may_have_arrived = may_have_arrived
 
     @property
     def advice(self) -> Advice:

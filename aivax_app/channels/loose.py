@@ -8,9 +8,8 @@ from typing import Any
 import pydantic_core
 
 # Phones cut texts and names in the middle of an emoji, and one such character must not lose the message.
-_ESCAPE = re.compile(
-    rb"\\(?:ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(?P<unstorable>ud[89a-f][0-9a-f]{2}|u0000)|.)",
-    re.IGNORECASE,
+_UNSTORABLE = re.compile(
+    rb"\\u(?i:0000|d[89ab][0-9a-f]{2}(?!\\ud[c-f])|(?<!\\ud[89ab]..\\u)d[c-f][0-9a-f]{2})"
 )
 
 
@@ -23,7 +22,8 @@ class Loose:
     @classmethod
     def parse(cls, body: bytes) -> "Loose":
         """Raises ValueError."""
-        repaired = _ESCAPE.sub(lambda found: rb"\ufffd" if found["unstorable"] else found[0], body)
+        # With escaped backslashes spelt another way, each that is left begins an escape.
+        repaired = _UNSTORABLE.sub(rb"\\ufffd", body.replace(rb"\\", rb"\u005c"))
         return cls(pydantic_core.from_json(repaired.removeprefix(codecs.BOM_UTF8), allow_inf_nan=False))
 
     def __getitem__(self, key: str) -> "Loose":

@@ -20,8 +20,8 @@ from aivax_app.store.database import Db, reads, writes
 
 _PATIENCE = timedelta(hours=6)
 _LONGEST_WAIT_SECONDS = 120
-# Each of these may have been delivered.
-_MAX_TIMED_OUT = 3
+# A send that got no answer may have been delivered, so it is repeated few times, and far apart.
+_UNANSWERED_WAITS_SECONDS = (1, 30, 300)
 
 
 def add(db: Db, chat: chats.Chat, reply: list[replies.Outgoing], address: Address | None = None) -> None:
@@ -98,18 +98,28 @@ def _failed(db: Db, claimed: Outbound, chat: chats.Chat, failure: ChannelFailed)
     session = chats.active_session(db, chat, lock=True)
     if (row := queues.held(db, claimed)) is None:
         return
-    row.timeouts += failure.timed_out
-    if failure.permanent or row.timeouts >= _MAX_TIMED_OUT or row.created_at + _PATIENCE < now():
+    row.timeouts += failure.may_have_arrived
+    if (
+        failure.permanent
+        or row.timeouts > len(_UNANSWERED_WAITS_SECONDS)
+        or row.created_at + _PATIENCE < now()
+    ):
         # The rest of the reply would make no sense with a hole in it.
         db.exec(
             delete(Outbound).where(
                 col(Outbound.chat_id) == row.chat_id, col(Outbound.reply_id) == row.reply_id
             )
         )
-        _mark(db, session, failure, "A reply" if row.content["piece"] else "A voice reply")
+        what = "A reply" if row.content["piece"] else "A voice reply"
+        _mark(db, session, failure, what, is_certain=not row.timeouts)
     else:
-        seconds = failure.retry_after or min(2 ** (row.attempts - 1), _LONGEST_WAIT_SECONDS)
-        row.lease, row.due_at = "", now() + timedelta(seconds=seconds)
+        row.lease, row.due_at = "", now() + timedelta(seconds=_wait_after(failure, row))
+
+
+def _wait_after(failure: ChannelFailed, row: Outbound) -> float:
+    if failure.may_have_arrived:
+        return _UNANSWERED_WAITS_SECONDS[row.timeouts - 1]
+    return failure.retry_after or min(2 ** (row.attempts - 1), _LONGEST_WAIT_SECONDS)
 
 
 def report(db: Db, chat: chats.Chat, failure: ChannelFailed) -> None:
@@ -117,15 +127,19 @@ def report(db: Db, chat: chats.Chat, failure: ChannelFailed) -> None:
     _mark(db, chats.active_session(db, chat, lock=True), failure, "A reply")
 
 
-def _mark(db: Db, session: ChatSession | None, failure: ChannelFailed, what: str) -> None:
+def _mark(
+    db: Db, session: ChatSession | None, failure: ChannelFailed, what: str, *, is_certain: bool = True
+) -> None:
     """In the log and in the inbox."""
     if session is None:
         return
-    outcome = "may not have been delivered" if failure.timed_out else "was not delivered"
+    outcome = "was not delivered" if is_certain else "may not have been delivered"
     text = f"{what} {outcome}. {failure.message} {failure.advice}".strip()
     entry = recording.Entry(
         "error", text=text, parent_id=history.last_id(db, session.id), details={"code": failure.code}
     )
     recording.append.within(db, sessions.log_subject(db, session), [entry])
-    history.append_notice(db, session, history.UNDELIVERED, failure.message)
+    history.append_notice(
+        db, session, history.UNDELIVERED if is_certain else history.UNCONFIRMED, failure.message
+    )
     sessions.announce(db, session)

@@ -1,7 +1,7 @@
 """Stores what a provider delivers, once."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from datetime import timedelta
 
 from sqlalchemy import delete
@@ -14,11 +14,13 @@ from aivax_app.channels.loose import Loose
 from aivax_app.channels.tables import Inbound, Integration, SeenMessage
 from aivax_app.clients import handoffs
 from aivax_app.clients.tables import ChatClient
-from aivax_app.errors import InvalidInput, NotAuthenticated, Unavailable
+from aivax_app.errors import InvalidInput, NotAuthenticated, TooLarge, Unavailable
 from aivax_app.store.columns import now
 from aivax_app.store.database import Db, insert, writes
 from aivax_app.store.secrets import derive
 
+# They are stored in one transaction, which everyone else waits for.
+_MAX_EVENTS = 200
 _REMEMBERED = timedelta(days=7)
 # Nothing marks the end of an album.
 _ALBUM_SECONDS = 1.5
@@ -26,7 +28,18 @@ _ALBUM_SECONDS = 1.5
 _LONGEST_BURST = timedelta(seconds=30)
 
 
-async def webhook(integration: Integration, headers: Mapping[str, str], body: bytes) -> None:
+async def webhook(
+    integration: Integration, headers: Mapping[str, str], read: Callable[[], Awaitable[bytes]]
+) -> None:
+    try:
+        await _receive(integration, headers, await read())
+    except TooLarge as refusal:
+        refused = ChannelFailed(f"A delivery was refused. {refusal.message}", Advice.TOO_LARGE)
+        await health.record_failure(integration.id, refused)
+        raise
+
+
+async def _receive(integration: Integration, headers: Mapping[str, str], body: bytes) -> None:
     if not integrations.adapter_of(integration).is_authentic(headers, body):
         refused = ChannelFailed("A delivery was refused for its signature.", Advice.SIGNATURE)
         await health.record_failure(integration.id, refused)
@@ -45,7 +58,10 @@ async def accept(integration: Integration, headers: Mapping[str, str], payload: 
             integration.account = await connecting.check(integration)
         except ChannelFailed:
             raise Unavailable("The bot's own name could not be looked up. Deliver this again.") from None
-    if events := await asyncio.to_thread(integrations.adapter_of(integration).parse, headers, payload):
+    events = await asyncio.to_thread(integrations.adapter_of(integration).parse, headers, payload)
+    if len(events) > _MAX_EVENTS:
+        raise TooLarge(f"One delivery holds up to {_MAX_EVENTS} messages.")
+    if events:
         await _store(integration, events)
 
 

@@ -92,4 +92,5 @@ class Outbound(Queued, table=True):
     # Shared by the pieces of one reply.
     reply_id: str = text()
     address: dict[str, Any] = json_object()
+    # Sends that got no answer, each of which may have been delivered.
     timeouts: int = counter()

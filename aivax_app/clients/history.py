@@ -18,6 +18,8 @@ NOTICE = "notice"
 """The role of a row that marks where a support member came or went. It is for pages, and is no message."""
 UNDELIVERED = "undelivered"
 """The kind of notice that a messenger leaves when it gives up on a reply."""
+UNCONFIRMED = "unconfirmed"
+"""The same, for a reply that may have arrived all the same."""
 
 _IS_MESSAGE = col(SessionMessage.role) != NOTICE
 BY_STAFF = col(SessionMessage.author).is_not(None)

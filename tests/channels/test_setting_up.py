@@ -100,4 +100,5 @@ def test_a_failure_that_kapso_reports_later_is_shown_once(server, provider, kaps
             messengers.sample("kapso-status-failed"), **{"X-Webhook-Event": "whatsapp.message.failed"}
         )
     assert "approved template" in kapso.stored()["health"]["lastErrorAdvice"]
-    assert str(server.logs(chatClientId=kapso.client_id)).count("'code': 'messenger_failed'") == 1
+    [shown] = server.logs(chatClientId=kapso.client_id)[0]["events"]
+    assert shown["text"].startswith("A reply was not delivered. WhatsApp reported:")

@@ -29,6 +29,8 @@ class Refusal(ChannelFailed):
         wrong = {401: Advice.CREDENTIALS, 403: Advice.CREDENTIALS, 404: Advice.CREDENTIALS}
         super().__init__(cause, Advice.WAIT if is_passing else wrong.get(reply.status, Advice.NONE))
         self.permanent = not is_passing
+        # A proxy gave up waiting for the provider.
+        self.may_have_arrived = reply.status == 504
         if reply.status == 429:
             self.throttle(
                 body["parameters"]["retry_after"].number or Loose(reply.headers.get("retry-after")).number
@@ -97,8 +99,12 @@ class Service:
             return await outbound.fetch(url, **request)
         except outbound.FetchFailed as failure:
             cause = f"{self.title} gave no usable answer. {self._quotable(str(failure))}"
-            timed_out = isinstance(failure, outbound.TimedOut)
-            raise ChannelFailed(cause, Advice.ADDRESS, timed_out=timed_out) from None
+            raise ChannelFailed(
+                cause,
+                Advice.ADDRESS,
+                timed_out=isinstance(failure, outbound.TimedOut),
+                may_have_arrived=isinstance(failure, outbound.Unanswered),
+            ) from None
 
     def _quotable(self, text: str) -> str:
         """A provider may repeat what it was sent, and two of them take the token in the address."""

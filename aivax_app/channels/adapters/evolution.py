@@ -27,6 +27,8 @@ _FILES = {
     "documentMessage": "document",
 }
 _TYPING_MILLISECONDS = 3000
+# A burst's rows are all read at once, so a larger file is asked for again when its turn comes.
+_MAX_QUEUED_BASE64 = 1_000_000
 
 
 class EvolutionSettings(IntegrationSettings):
@@ -114,6 +116,12 @@ def _complaint(body: Loose) -> str:
     return " ".join(one.text for one in said.items or [said]).strip() or body["error"].text
 
 
+def _without_file(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    return {name: _without_file(inner) for name, inner in value.items() if name != "base64"}
+
+
 def _incoming(data: Loose) -> Incoming | None:
     key = data["key"]
     if (
@@ -143,8 +151,9 @@ def _incoming(data: Loose) -> Incoming | None:
     if kind:
         # The address inside is encrypted, so the server is asked, with the message as it sent it.
         inline = data["message"]["base64"].text or content["base64"].text
-        whole = {"key": key.value, "message": data["message"].value}
-        reference = {"base64": inline} if inline else {"message": json.dumps(whole)}
+        whole = {"key": key.value, "message": _without_file(data["message"].value)}
+        is_kept = 0 < len(inline) <= _MAX_QUEUED_BASE64
+        reference = {"base64": inline} if is_kept else {"message": json.dumps(whole)}
         media = Media(
             name=file["fileName"].text or _FILES[kind], is_voice=bool(file["ptt"]), reference=reference
         )

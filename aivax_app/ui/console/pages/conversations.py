@@ -15,7 +15,7 @@ from aivax_app.store import live
 from aivax_app.store.database import Db, reads
 from aivax_app.ui.console import paths
 from aivax_app.ui.console.language import t
-from aivax_app.ui.console.pages.conversations_view import WATCH_SECONDS, channel_name, finder
+from aivax_app.ui.console.pages.conversations_view import WATCH_SECONDS, channel_name, display_name, finder
 from aivax_app.ui.console.shell import Page
 from aivax_app.ui.console.state import ConsoleState, acts, loads, needs
 
@@ -82,6 +82,7 @@ def _choices(db: Db) -> dict[str, list[list[str]]]:
 
 def _row(found: finding.Found) -> dict[str, Any]:
     conversation = found.conversation
+    name = display_name(conversation.channel, conversation.caller_metadata)
     source = conversation.client_name or conversation.gateway_name
     latest = conversation.last_error if conversation.latest == conversation.title else conversation.latest
     badges = [
@@ -96,7 +97,9 @@ def _row(found: finding.Found) -> dict[str, Any]:
         "id": conversation.id,
         "title": conversation.title or t("Untitled conversation"),
         "snippet": [piece.replace("**", "") for piece in found.snippet or [latest or ""]],
-        "about": [*filter(None, [conversation.external_user_id, source, channel_name(conversation.channel)])],
+        "about": [
+            *filter(None, [name, conversation.external_user_id, source, channel_name(conversation.channel)])
+        ],
         "messages": conversation.message_count,
         "badges": [[text, tone] for holds, text, tone in badges if holds],
         "at": conversation.updated_at.isoformat(),

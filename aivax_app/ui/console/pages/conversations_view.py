@@ -6,6 +6,7 @@ import reflex as rx
 from reflex.event import no_args_event_spec
 
 from aivax_app.channels.adapters import PROVIDERS
+from aivax_app.channels.chats import DISPLAY_NAME
 from aivax_app.ui.console import parts, paths
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.pages import messenger_fields
@@ -47,6 +48,16 @@ def _channels() -> dict[str, str]:
 
 def channel_name(channel: str) -> str:
     return _channels().get(channel, channel)
+
+
+def display_name(channel: str, metadata: dict[str, Any]) -> str:
+    """Only a messenger's: other channels' metadata is the operator's own."""
+    return "" if channel in ("web", "api") else str(metadata.get(DISPLAY_NAME, ""))
+
+
+def metadata_facts(channel: str, metadata: dict[str, Any]) -> list[tuple[str, Any]]:
+    labels = {DISPLAY_NAME: t("Name")} if display_name(channel, metadata) else {}
+    return [(labels.get(key, key), value) for key, value in metadata.items()]
 
 
 def export_links(conversation_id: Any = "") -> rx.Component:

@@ -7,11 +7,14 @@ import reflex as rx
 from reflex.event import passthrough_event_spec
 
 from aivax_app.accounts.staff import Member, Role
+from aivax_app.channels.chats import DISPLAY_NAME
 from aivax_app.clients import inbox, takeover
+from aivax_app.clients.tables import WEB
 from aivax_app.errors import NotAuthenticated
 from aivax_app.ui.console import browser, parts, paths
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.pages import inbox_alerts, inbox_rows
+from aivax_app.ui.console.pages.conversations_view import channel_name, display_name
 from aivax_app.ui.console.shell import Page
 from aivax_app.ui.console.state import ConsoleState, acts, loads
 
@@ -101,12 +104,15 @@ def _about(found: inbox.Conversation, member: Member) -> dict[str, str]:
 
 
 def _details(found: inbox.Conversation) -> list[list[str]]:
-    handoff = found.handoff
+    handoff, session = found.handoff, found.session
+    name = display_name(session.channel, session.caller_metadata)
     facts = [
         (t("Chat client"), found.client_name),
+        (t("Channel"), session.channel != WEB and channel_name(session.channel)),
+        (t("User"), name and session.tag),
         (t("Email"), handoff and handoff.email),
         (t("Reason"), handoff and handoff.reason),
-        *found.session.caller_metadata.items(),
+        *(fact for fact in session.caller_metadata.items() if fact != (DISPLAY_NAME, name)),
     ]
     return [[label, str(value)] for label, value in facts if value]
 

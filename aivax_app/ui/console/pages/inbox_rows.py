@@ -2,9 +2,10 @@
 
 from aivax_app.accounts.staff import Member
 from aivax_app.clients import history, inbox
-from aivax_app.clients.tables import ChatSession, Handoff, HandoffStatus, SessionMessage
+from aivax_app.clients.tables import WEB, ChatSession, Handoff, HandoffStatus, SessionMessage
 from aivax_app.ui.console import attached_files, paths
 from aivax_app.ui.console.language import t
+from aivax_app.ui.console.pages.conversations_view import channel_name, display_name
 from aivax_app.ui.markdown import plain_line, render_markdown
 
 _PREVIEW_LENGTH = 160
@@ -12,7 +13,12 @@ _PREVIEW_LENGTH = 160
 
 def visitor_name(session: ChatSession, handoff: Handoff | None) -> str:
     # The end of an id is its random part, which tells two anonymous visitors apart.
-    return session.tag or (handoff and handoff.email) or t("Visitor {code}", code=session.id[-4:].upper())
+    return (
+        display_name(session.channel, session.caller_metadata)
+        or session.tag
+        or (handoff and handoff.email)
+        or t("Visitor {code}", code=session.id[-4:].upper())
+    )
 
 
 def standing(handoff: Handoff | None, member: Member) -> dict[str, str]:
@@ -38,7 +44,9 @@ def summary(item: inbox.Item, member: Member) -> dict[str, str]:
     return standing(item.handoff, member) | {
         "id": item.session.id,
         "name": visitor_name(item.session, item.handoff),
-        "client": item.client_name,
+        "client": item.client_name
+        if item.session.channel == WEB
+        else f"{item.client_name} · {channel_name(item.session.channel)}",
         "preview": (reason or last)[:_PREVIEW_LENGTH],
         "unanswered": "yes" if item.needs(member.id) else "",
         "at": item.handoff.created_at.isoformat(),
@@ -67,6 +75,11 @@ def _line(row: SessionMessage) -> dict[str, str]:
     line = {"speaker": "", "text": "", "html": "", "files": "", "cut": "", "at": row.created_at.isoformat()}
     if row.role == history.NOTICE and message.text == history.UNDELIVERED:
         return line | {"kind": "marker", "text": t("A reply was not delivered. {cause}", cause=name)}
+    if row.role == history.NOTICE and message.text == history.UNCONFIRMED:
+        return line | {
+            "kind": "marker",
+            "text": t("A reply may not have been delivered. {cause}", cause=name),
+        }
     if row.role == history.NOTICE:
         joined = message.text == "joined"
         text = t("{name} joined", name=name) if joined else t("{name} left", name=name)

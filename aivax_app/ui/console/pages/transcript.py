@@ -14,7 +14,7 @@ from aivax_app.logs.tables import Conversation
 from aivax_app.ui.console import browser, message_view, parts, paths
 from aivax_app.ui.console.context_panel import Composer, Memoised, Thread
 from aivax_app.ui.console.language import t
-from aivax_app.ui.console.pages.conversations_view import channel_name, export_links
+from aivax_app.ui.console.pages.conversations_view import channel_name, export_links, metadata_facts
 from aivax_app.ui.console.shell import Page
 from aivax_app.ui.console.state import ConsoleState, acts, has_role, loads
 
@@ -149,7 +149,7 @@ def _facts(conversation: Conversation) -> list[list[str]]:
         (t("Channel"), channel_name(conversation.channel)),
         (t("User"), conversation.external_user_id),
         (t("Usage"), message_view.tokens(conversation.input_tokens, conversation.output_tokens)),
-        *conversation.caller_metadata.items(),
+        *metadata_facts(conversation.channel, conversation.caller_metadata),
     ]
     return [[label, str(value)] for label, value in facts if value]
 
