@@ -13,6 +13,7 @@ from aivax_app.people import memories
 from aivax_app.privacy import retention
 from aivax_app.providers import upstream
 from aivax_app.providers.local import chat_model, embedding_model, voice
+from aivax_app.settings import settings
 from aivax_app.store import live
 from aivax_app.store.opening import opened
 
@@ -47,6 +48,10 @@ _CHORES = (
 async def running() -> AsyncIterator[None]:
     async with opened(), live.shared_with_replicas():
         chores = [asyncio.create_task(background.repeat(chore, seconds)) for chore, seconds in _CHORES]
+        if settings().metrics_token:
+            from aivax_app import metrics
+
+            chores.append(asyncio.create_task(metrics.watch_event_loop()))
         try:
             yield
         finally:

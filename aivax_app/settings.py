@@ -1,10 +1,12 @@
 """Settings of one installation, from `AIVAX_*` environment variables or `.env`."""
 
+import re
+import sys
 from functools import cache
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
-from typing import Annotated
-from urllib.parse import urlsplit
+from typing import Annotated, Literal
+from urllib.parse import unquote, urlsplit
 
 from pydantic import Field, HttpUrl, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
@@ -30,6 +32,12 @@ class Settings(BaseSettings):
     turn_timeout: float = Field(default=600, gt=0)
     secret_key: str | None = Field(default=None, min_length=16)
     hook_key: str | None = Field(default=None, min_length=16, max_length=72)
+    metrics_token: str | None = Field(default=None, min_length=16, pattern="^[!-~]+$")
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    log_format: Literal["json", "text"] = Field(
+        default_factory=lambda: "text" if sys.stderr.isatty() else "json"
+    )
+    drain_seconds: int = Field(default=0, ge=0, le=600)
     local_model: str = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
     # In force until an embedding model is saved in the console or through the API.
     embedding_url: HttpUrl | None = None
@@ -41,6 +49,17 @@ class Settings(BaseSettings):
     openai_api_key: str | None = Field(default=None, validation_alias="OPENAI_API_KEY")
     openai_base_url: str | None = Field(default=None, validation_alias="OPENAI_BASE_URL")
     openai_model: str | None = Field(default=None, validation_alias="OPENAI_MODEL")
+
+    @property
+    def secrets(self) -> list[str]:
+        passwords = re.findall(r"://[^:/\s]*:(\S+)@", f"{self.database_url} {self.redis_url}")
+        keys = (self.secret_key, self.hook_key, self.metrics_token, self.embedding_key, self.openai_api_key)
+        return [*filter(None, keys), *passwords, *map(unquote, passwords)]
+
+    @field_validator("log_level", "log_format", mode="before")
+    @classmethod
+    def _in_any_case(cls, value: str) -> str:
+        return value.lower()
 
     @field_validator("data_dir")
     @classmethod

@@ -22,6 +22,7 @@ from aivax_app.api import (
     people,
     public,
     query,
+    scraping,
     skills,
     webhooks,
 )
@@ -64,6 +65,7 @@ def create_api() -> FastAPI:
         integrations,
         webhooks,
         health,
+        scraping,
     ):
         api.include_router(module.router)
     errors.install(api)

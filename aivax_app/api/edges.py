@@ -28,7 +28,7 @@ class Edges:
             allow_origins=["*"],
             allow_methods=["*"],
             allow_headers=["*"],
-            expose_headers=["Retry-After", "X-Should-Retry"],
+            expose_headers=["Retry-After", "X-Should-Retry", "X-Request-Id"],
         )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

@@ -11,6 +11,7 @@ from aivax_app.gateway import attachments, calling, citations, fitting, model, p
 from aivax_app.gateway.asking import Asking
 from aivax_app.gateway.events import Emit, ModelAnswered, TokensSpent, ToolFinished, ToolStarted
 from aivax_app.gateway.inference import Inference
+from aivax_app.gateway.measuring import measured
 from aivax_app.gateway.retrieval import Retrieval
 from aivax_app.gateway.tools.tool import ServerTool
 from aivax_app.gateway.worker import Worker
@@ -25,6 +26,7 @@ Adjust = Callable[[setup.Setup], None]
 """Has the last word on the context and the tools."""
 
 
+@measured
 async def run(inference: Inference, emit: Emit, adjust: Adjust | None = None) -> None:
     # The clock starts once the model is there: a download is not the provider's slowness.
     target = await model.reach(inference.parameters, emit)

@@ -1,16 +1,19 @@
 """The server process: one port, one event loop."""
 
 import asyncio
-import logging
 import signal
 import socket
+from types import FrameType
 
 import uvicorn
 
 from aivax_app import first_start, lifecycle
+from aivax_app.api import health
 from aivax_app.errors import StartupError
 from aivax_app.frontend import IS_CHECKOUT
 from aivax_app.frontend.build import build_if_stale
+from aivax_app.server import log
+from aivax_app.server.observing import Observed
 from aivax_app.server.site import MAX_SOCKET_MESSAGE_BYTES, create_site
 from aivax_app.settings import settings
 
@@ -20,9 +23,9 @@ def serve(host: str, port: int) -> None:
     with _bind(host, port) as listener:
         if IS_CHECKOUT:
             build_if_stale()
-        _configure_logging()
+        log.configure()
         config = uvicorn.Config(
-            create_site(),
+            Observed(create_site()),
             http="httptools",
             ws="websockets-sansio",
             ws_max_size=MAX_SOCKET_MESSAGE_BYTES,
@@ -34,10 +37,17 @@ def serve(host: str, port: int) -> None:
             access_log=False,
             log_config=None,
             server_header=False,
+            timeout_lame_duck=settings().drain_seconds,
             timeout_graceful_shutdown=lifecycle.SHUTDOWN_GRACE_SECONDS,
         )
         with asyncio.Runner(loop_factory=config.get_loop_factory()) as runner:
-            runner.run(_run(uvicorn.Server(config), listener))
+            runner.run(_run(_Server(config), listener))
+
+
+class _Server(uvicorn.Server):
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        health.begin_draining()
+        super().handle_exit(sig, frame)
 
 
 async def _run(server: uvicorn.Server, listener: socket.socket) -> None:
@@ -63,8 +73,3 @@ def _bind(host: str, port: int) -> socket.socket:
     except OSError as error:
         cause = (error.strerror or str(error)).partition(" (while")[0]
         raise StartupError(f"Cannot listen on {host}:{port}: {cause}. Change --host or --port.") from None
-
-
-def _configure_logging() -> None:
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
-    logging.getLogger("aivax_app").setLevel(logging.INFO)

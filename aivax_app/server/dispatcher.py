@@ -15,10 +15,11 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
 from aivax_app.frontend import CHAT_SHELL
+from aivax_app.server.observing import ROUTE, STATIC
 from aivax_app.ui import Area, is_chat_host, is_console_host, same_host
 from aivax_app.ui.files import compiled_files
 
-_API_PREFIXES = ("/api/", "/v1/", "/healthz/")
+_API_PREFIXES = ("/api/", "/v1/", "/healthz/", "/readyz/", "/metrics/")
 _SOCKET_PREFIX = "/_event/"
 _NOT_FOUND = """<!doctype html><html lang="en"><meta charset="utf-8"><title>Page not found</title>
 <meta name="viewport" content="width=device-width"><meta name="color-scheme" content="light dark">
@@ -28,11 +29,17 @@ _NOT_FOUND = """<!doctype html><html lang="en"><meta charset="utf-8"><title>Page
 
 class Dispatcher:
     def __init__(
-        self, *, api: FastAPI, sockets: ASGIApp, is_page: Callable[[str], bool], chat: Area, console: Area
+        self,
+        *,
+        api: FastAPI,
+        sockets: ASGIApp,
+        page_at: Callable[[str], str | None],
+        chat: Area,
+        console: Area,
     ) -> None:
         self._api = api
         self._sockets = sockets
-        self._is_page = is_page
+        self._page_at = page_at
         self._areas = (
             (chat, ("/chat/", "/embed/"), is_chat_host),
             (console, ("/console/",), is_console_host),
@@ -62,9 +69,11 @@ class Dispatcher:
         if scope["method"] not in ("GET", "HEAD"):
             return _not_found()
         if path == "/" and is_console_host(host):
+            scope[ROUTE] = "/"
             return RedirectResponse("/console")
         for area, prefixes, is_its_host in self._areas:
-            if f"{path}/".startswith(prefixes) and self._is_page(path):
+            if f"{path}/".startswith(prefixes) and (page := self._page_at(path)):
+                scope[ROUTE] = f"/{page}"
                 return await self._page(area, scope) if is_its_host(host) else _not_found()
         return await self._asset(scope)
 
@@ -83,6 +92,7 @@ class Dispatcher:
             response = await self._files.get_response(self._files.get_path(scope), scope)
         except HTTPException:
             return _not_found()
+        scope[ROUTE] = STATIC
         hashed = scope["path"].startswith("/assets/")
         response.headers["Cache-Control"] = "public, max-age=31536000, immutable" if hashed else "no-cache"
         return response

@@ -37,7 +37,7 @@ def create_site() -> ASGIApp:
     return Dispatcher(
         api=create_api(),
         sockets=sockets,
-        is_page=lambda path: app.router(path) is not None,
+        page_at=app.router,
         chat=chat,
         console=console,
     )

@@ -39,6 +39,19 @@ def engine_of(server):
     return _engine(server.env.get("AIVAX_DATABASE_URL") or f"sqlite:///{server.data_dir}/aivax.sqlite3")
 
 
+@contextmanager
+def refusing_connections(server):
+    """Takes away this server's PostgreSQL database, and no other."""
+    name = sa.make_url(server.env["AIVAX_DATABASE_URL"]).database
+    with _engine(POSTGRES_URL).execution_options(isolation_level="AUTOCOMMIT").connect() as admin:
+        admin.exec_driver_sql(f"ALTER DATABASE {name} ALLOW_CONNECTIONS false")
+        admin.exec_driver_sql(
+            f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '{name}'"
+        )
+        yield
+        admin.exec_driver_sql(f"ALTER DATABASE {name} ALLOW_CONNECTIONS true")
+
+
 def set_time(server, table, column, seconds_from_now, **where):
     """Returns how many rows it changed."""
     target = sa.table(table, sa.column(column, sa.DateTime(timezone=True)), *map(sa.column, where))

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import socket
 import subprocess
 import sys
 import time
@@ -67,6 +68,11 @@ class Server:
     @property
     def output(self):
         return self._log.read_text(errors="replace")
+
+    @property
+    def is_listening(self):
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self.port)) == 0
 
     def command(self, *arguments, **options):
         line = [sys.executable, "-m", "aivax_app", *map(str, arguments)]

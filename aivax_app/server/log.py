@@ -1,0 +1,65 @@
+"""The server's log, on standard error: a line for each event, as JSON or as text."""
+
+import logging
+import sys
+from contextlib import suppress
+from contextvars import ContextVar
+from datetime import UTC, datetime
+from typing import Any
+
+import pydantic_core
+
+from aivax_app.server.redaction import redacted
+from aivax_app.settings import settings
+from aivax_app.store.columns import storable
+from aivax_app.wire import MASK
+
+request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
+"""Tasks and transactions inherit it, so an answer's lines carry the id of the request that began it."""
+
+
+def configure() -> None:
+    # Libraries stay at WARNING whatever the setting: below that, they name every address that they call.
+    level = settings().log_level.upper()
+    logging.basicConfig(level=logging.ERROR if level == "ERROR" else logging.WARNING, handlers=[_Lines()])
+    logging.getLogger("aivax_app").setLevel(level)
+    logging.captureWarnings(True)
+    for name in ("engineio.server", "socketio.server"):
+        # With no level, each would add a handler of its own.
+        logging.getLogger(name).setLevel(logging.ERROR)
+        logging.getLogger(name).handlers.clear()
+
+
+def write(level: str, source: str, message: str, fields: dict[str, Any], traceback: str = "") -> None:
+    """Redacts nothing. Apart from `logging`, which would triple what a request's line costs."""
+    if identifier := request_id.get():
+        fields["request_id"] = identifier
+    time = datetime.now(UTC).isoformat(timespec="milliseconds")
+    if settings().log_format == "json":
+        entry = {"time": time, "level": level, "source": source, "message": message} | fields
+        line = pydantic_core.to_json(entry | {"traceback": traceback} if traceback else entry).decode()
+    else:
+        pairs = "".join(f" {name}={value}" for name, value in fields.items())
+        whole = f"{time} {level.upper()} {source}: {message}{pairs}\n{traceback}"
+        # Indented, so that no quoted text can pass for a line of its own.
+        line = "\n    ".join(whole.splitlines()).replace("\x1b", "\ufffd")
+    # A full disk or a closed pipe must not fail the work that was being logged.
+    with suppress(OSError):
+        sys.stderr.write(f"{line}\n")
+
+
+class _Lines(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__()
+        self._secrets = [secret for secret in settings().secrets if len(secret) >= len(MASK)]
+
+    def emit(self, record: logging.LogRecord) -> None:
+        try:
+            message = record.getMessage().strip()
+        except (TypeError, ValueError, KeyError):
+            message = str(record.msg)
+        traceback = logging.Formatter().formatException(record.exc_info) if record.exc_info else ""
+        write(record.levelname.lower(), record.name, self._safe(message), {}, self._safe(traceback))
+
+    def _safe(self, text: str) -> str:
+        return redacted(storable(text), self._secrets)

@@ -1,0 +1,44 @@
+import re
+
+from tests.support.databases import refusing_connections
+from tests.support.server import eventually
+
+TOKEN = "the-token-of-the-metrics"
+
+
+def readiness(server):
+    reply = server.http.get("/readyz")
+    return reply.status_code, reply.json()["status"]
+
+
+def test_without_its_database_a_replica_is_alive_but_not_ready(new_server):
+    server = new_server("postgres", AIVAX_METRICS_TOKEN=TOKEN)
+    assert server.http.get("/readyz").json() == {"status": "ready", "checks": {"database": True}}
+    with refusing_connections(server):
+        eventually(lambda: readiness(server) == (503, "unavailable"))
+        assert server.http.get("/healthz").status_code == 200
+        metrics = server.http.get("/metrics", headers={"Authorization": f"Bearer {TOKEN}"}).text
+        assert 'aivax_dependency_up{name="database"} 0.0' in metrics
+    eventually(lambda: readiness(server) == (200, "ready"))
+    metrics = server.http.get("/metrics", headers={"Authorization": f"Bearer {TOKEN}"}).text
+    assert 'aivax_waiting{queue="indexing"} 0.0' in metrics
+
+
+def test_on_sigterm_it_stops_being_ready_but_serves_on_and_finishes_its_answers(
+    new_server, provider, meanwhile
+):
+    server = new_server(AIVAX_DRAIN_SECONDS=3, AIVAX_LOG_FORMAT="text")
+    session = server.chat(provider)
+    gate = provider.hold("One ", "two")
+    server.process.terminate()
+    eventually(lambda: readiness(server) == (503, "draining"))
+    late = meanwhile(session.ask, "Count", headers={"X-Request-Id": "late"})
+    gate.wait_until_reached()
+    eventually(lambda: not server.is_listening)
+    gate.release()
+    assert late.result()["completionText"] == "One two"
+    assert server.process.wait(30) == 0
+    assert re.search(
+        r"INFO http: request method=POST route=\S+/prompt status=200 ms=\S+ request_id=late\n", server.output
+    )
+    assert "/healthz" not in server.output
