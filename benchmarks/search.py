@@ -1,4 +1,7 @@
-"""Recall and speed of search, with the built-in embedding model: python -m benchmarks.search [PASSAGES]"""
+"""Recall and speed of search, with the built-in embedding model: python -m benchmarks.search [PASSAGES]
+
+To measure PostgreSQL, add the address of an empty database.
+"""
 
 import asyncio
 import os
@@ -124,5 +127,6 @@ async def main(size: int) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        os.environ |= {"AIVAX_DATA_DIR": folder, "AIVAX_DATABASE_URL": "", "AIVAX_EMBEDDING_URL": ""}
+        os.environ |= {"AIVAX_DATA_DIR": folder, "AIVAX_EMBEDDING_URL": "", "AIVAX_SECRET_KEY": folder}
+        os.environ["AIVAX_DATABASE_URL"] = sys.argv[2] if sys.argv[2:] else ""
         asyncio.run(main(int(sys.argv[1]) if sys.argv[1:] else 50_000))

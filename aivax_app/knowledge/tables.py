@@ -12,6 +12,7 @@ from sqlmodel import Field, SQLModel
 
 from aivax_app.store.columns import counter, created, json_object, owned_by, primary_id, serial_id, text
 from aivax_app.store.text_search import TextIndex
+from aivax_app.store.vector_column import Vector
 
 
 class IndexState(StrEnum):
@@ -82,7 +83,7 @@ class Passage(SQLModel, table=True):
     # The collection's revision when the vector was written.
     revision: int = counter()
     vector_model: str | None = text(None)
-    vector: bytes | None = Field(default=None, sa_type=sa.LargeBinary)
+    vector: bytes | None = Field(default=None, sa_type=Vector)
 
 
 passage_index = TextIndex(Passage)

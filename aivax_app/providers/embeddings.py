@@ -181,7 +181,7 @@ async def _post(target: upstream.Upstream, body: bytes) -> bytearray:
 
 class _Item(BaseModel):
     index: int = 0
-    embedding: list[float] = Field(min_length=1)
+    embedding: list[float] = Field(min_length=1, max_length=16_000)  # The most that pgvector holds.
 
 
 class _Answer(BaseModel):

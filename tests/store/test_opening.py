@@ -3,6 +3,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlmodel import SQLModel
 
+import aivax_app.accounts.links
 import aivax_app.accounts.logins
 import aivax_app.api
 import aivax_app.first_start  # noqa: F401

@@ -8,6 +8,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 import sqlalchemy as sa
 
+import aivax_app.store.vector_column  # noqa: F401 (for reflecting pgvector's type)
+
 POSTGRES_URL = os.environ.get("AIVAX_TEST_POSTGRES_URL")
 
 

@@ -1,4 +1,4 @@
-"""The part of a `TextIndex` that Alembic cannot draft. Old migrations call it, so it must not change."""
+"""The part of a `TextIndex` that Alembic cannot draft. Old migrations call `create`: do not change it."""
 
 import re
 
@@ -21,5 +21,5 @@ def create(table: str) -> None:
 
 
 def is_drafted(name: str | None, *_: object) -> bool:
-    """Alembic's `include_name`, which keeps it from proposing to drop what `create` made."""
-    return not re.search(r"_text_fts(_|$)", name or "")
+    """Alembic's `include_name`, which keeps it from proposing to drop these, or the signs of vectors."""
+    return not re.search(r"_text_fts(_|$)|vector_signs$", name or "")
