@@ -113,7 +113,7 @@ def test_no_key_reaches_the_log_or_the_metrics(watched, provider, backend):
     assert [secret for secret in secrets if secret in everything] == []
     assert "Bad key ********" in everything
     routes = {entry["route"] for entry in lines(watched, source="http")}
-    assert {"/chat/[key]", "/chat/{key}/files", "(none)", GATEWAYS} <= routes
+    assert {"/chat/[chat_visitor_key]", "/chat/{key}/files", "(none)", GATEWAYS} <= routes
     # All but the greeting is JSON.
     assert len(watched.output.splitlines()) - len(lines(watched)) == 5
 
