@@ -134,7 +134,7 @@ def _mark(
     if session is None:
         return
     outcome = "was not delivered" if is_certain else "may not have been delivered"
-    text = f"{what} {outcome}. {failure.message} {failure.advice}".strip()
+    text = f"{what} {outcome}. {failure.message.rstrip('.')}. {failure.advice}".strip()
     entry = recording.Entry(
         "error", text=text, parent_id=history.last_id(db, session.id), details={"code": failure.code}
     )

@@ -51,6 +51,8 @@ def test_an_operator_connects_watches_and_disconnects_a_messenger(server, provid
     expect(page.locator(".badge")).to_have_text("Needs attention")
     page.goto(f"{server.url}/console/inbox/{evolution.sessions()[0]['id']}")
     expect(page.locator(".marker")).to_contain_text("A reply was not delivered.")
+    expect(page.locator(".talk h2")).to_have_text("Lia")
+    expect(page.locator(".talk .facts")).to_contain_text(["WhatsApp (Evolution API)"])
     page.go_back()
     press(page, "Disconnect")
     press(page, "Disconnect")

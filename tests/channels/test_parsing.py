@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from aivax_app.channels import adapters
 from aivax_app.channels.adapter import Incoming
 from aivax_app.channels.loose import Loose
+from aivax_app.store.columns import storable
 from tests.support.messengers.double import PHONE, SAMPLES, sample
 
 LID, USER_ID, CHAT = "100000000000101@lid", "BR.70000000000000000101", "7000000101"
@@ -50,6 +51,12 @@ def parsed(name, payload, headers=None):
     provider = adapters.named(name.partition("-")[0])
     adapter = provider(provider.settings_type(), "key", {"username": "loja_example_bot"})
     return adapter.parse(headers or {}, Loose.parse(json.dumps(payload).encode()))
+
+
+@given(st.lists(st.sampled_from(["\\", "u0000", "ud83d", "\x00", "\ud83d", "\ude42", "é", '"'])).map("".join))
+def test_only_what_cannot_be_stored_is_replaced(text):
+    body = json.dumps(text)
+    assert Loose.parse(body.encode()).value == storable(json.loads(body))
 
 
 def slots(value):

@@ -28,7 +28,7 @@ _SHARED: list[Item] = [
         "inputModes",
         "What users may send",
         "The assistant is told about any other file.",
-        options=INPUT_MODES,
+        options=INPUT_MODES | {"Audio": ("Audio", "Voice notes and recordings.")},
     ),
 ]
 
