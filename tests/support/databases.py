@@ -5,10 +5,10 @@ import uuid
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 
-import pytest
 import sqlalchemy as sa
 
 import aivax_app.store.vector_column  # noqa: F401 (for reflecting pgvector's type)
+from tests.support.needs import missing
 
 POSTGRES_URL = os.environ.get("AIVAX_TEST_POSTGRES_URL")
 
@@ -24,7 +24,7 @@ def fresh_database(kind):
         yield {}
         return
     if not POSTGRES_URL:
-        pytest.skip("AIVAX_TEST_POSTGRES_URL is not set")
+        missing("AIVAX_TEST_POSTGRES_URL is not set")
     name = f"aivax_{uuid.uuid4().hex}"
     admin = _engine(POSTGRES_URL).execution_options(isolation_level="AUTOCOMMIT")
     with admin.connect() as connection:

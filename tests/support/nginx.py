@@ -1,30 +1,38 @@
-"""A real nginx in front of the server, with nothing set but `proxy_pass` and where its files go."""
+"""A real nginx in front of the server."""
 
-import os
-import shutil
 import socket
 import subprocess
 from contextlib import contextmanager
 
-import pytest
-
+from tests.support.needs import program
 from tests.support.server import eventually
 
 
-@contextmanager
 def nginx_before(server, folder):
-    program = shutil.which("nginx", path=f"{os.environ['PATH']}:/usr/sbin")
-    if not program:
-        pytest.skip("nginx is not installed.")
+    """With nothing set but `proxy_pass` and where its files go."""
+    return _running(folder, f"proxy_pass {server.url};")
+
+
+def nginx_balancing(replicas, folder):
+    """Sends each request and each socket to the next replica."""
+    members = " ".join(f"server 127.0.0.1:{replica.port} max_fails=0;" for replica in replicas)
+    headers = {"Host": "$http_host", "Upgrade": "$http_upgrade", "Connection": "$http_connection"}
+    passed_on = " ".join(f"proxy_set_header {name} {value};" for name, value in headers.items())
+    location = f"proxy_pass http://replicas; proxy_http_version 1.1; {passed_on}"
+    return _running(folder, location, f"upstream replicas {{ {members} }}")
+
+
+@contextmanager
+def _running(folder, location, upstream=""):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
     paths = " ".join(f"{kind}_temp_path {folder}/{kind};" for kind in kinds)
-    site = f"server {{ listen 127.0.0.1:{port}; location / {{ proxy_pass {server.url}; }} }}"
+    site = f"{upstream} server {{ listen 127.0.0.1:{port}; location / {{ {location} }} }}"
     config = folder / "nginx.conf"
     process_settings = f"daemon off; master_process off; pid {folder}/pid; events {{}}"
     config.write_text(f"{process_settings} http {{ access_log off; {paths} {site} }}")
-    process = subprocess.Popen([program, "-e", "stderr", "-c", config])
+    process = subprocess.Popen([program("nginx"), "-e", "stderr", "-c", config])
     try:
         eventually((folder / "pid").exists)
         yield f"http://127.0.0.1:{port}"

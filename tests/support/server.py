@@ -47,7 +47,7 @@ class Server:
     def __init__(self, folder, **env):
         inherited = {k: v for k, v in os.environ.items() if not k.startswith(("AIVAX_", "OPENAI_"))}
         self.folder = folder
-        self.data_dir = folder / "data"
+        self.data_dir = Path(env.get("AIVAX_DATA_DIR", folder / "data"))
         own = {
             "PYTHONPATH": str(ROOT),
             "AIVAX_DATA_DIR": str(self.data_dir),
