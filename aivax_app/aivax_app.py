@@ -20,6 +20,10 @@ def _not_found() -> rx.Component:
     return rx.el.main(rx.el.h1("Page not found"), style={"font_family": "system-ui", "padding": "2rem"})
 
 
+def _is_connected(token: str) -> bool:
+    return app.event_namespace is not None and token in app.event_namespace._token_manager.token_to_socket
+
+
 app = rx.App(
     toaster=None,
     reset_style=False,
@@ -29,7 +33,7 @@ app = rx.App(
 )
 # The stock connection banner would bring Radix and the toast library into every page.
 del app.app_wraps[5, "Overlay"]
-app._state_manager = DormantStates(package=console.__name__)
+app._state_manager = DormantStates(package=console.__name__, is_connected=_is_connected)
 app.add_middleware(Guard({chat.__name__: chat, console.__name__: console}))
 app.add_page(_not_found, route="404", title="Page not found")
 chat.add_pages(app)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, time, timedelta
 from enum import StrEnum
+from time import monotonic
 from typing import Any
 
 from sqlalchemy import delete, update
@@ -17,6 +18,9 @@ from aivax_app.store.database import Db, after_commit, lock_name, reads, writes
 WARNING_PERCENT = 80
 FAILURES_IN_A_ROW = 3
 _FAILURES_LAPSE = timedelta(hours=24)
+_HEALTHY_SECONDS = 1
+
+_seen_healthy_at: dict[str, float] = {}
 
 
 class Kind(StrEnum):
@@ -72,9 +76,13 @@ def watching(gateway_id: str, name: str) -> Iterator[None]:
         yield
     except ProviderFailed as failure:
         if not isinstance(failure, ContextOverflow):
+            _seen_healthy_at.pop(gateway_id, None)
             background.spawn(_count_failure(gateway_id, name, failure.cause))
         raise
-    background.spawn(_end_failures(gateway_id))
+    # Only another replica can have counted a failure since, and a later answer will end that.
+    if monotonic() - _seen_healthy_at.get(gateway_id, 0) > _HEALTHY_SECONDS:
+        _seen_healthy_at[gateway_id] = monotonic()
+        background.spawn(_end_failures(gateway_id))
 
 
 @writes

@@ -89,11 +89,19 @@ class Unavailable(AivaxError):
     code = "unavailable"
 
 
+class Overloaded(Unavailable):
+    """Nothing was stored, so the same request can be sent again."""
+
+    code = "overloaded"
+    retry_after = 1
+
+
 class ProviderFailed(AivaxError):
     """The model gave no usable answer. `cause` is for staff only: it may quote the provider."""
 
     status = 502
     code = "provider_failed"
+    provider_status: int | None = None
 
     def __init__(self, cause: str, *, retryable: bool = False, retry_after: float | None = None) -> None:
         super().__init__("The assistant could not answer. Try again.")

@@ -30,6 +30,7 @@ class Settings(BaseSettings):
     console_url: str | None = None
     trusted_proxies: Annotated[list[IPv4Network | IPv6Network], NoDecode] = []
     turn_timeout: float = Field(default=600, gt=0)
+    max_answers: int = Field(default=500, gt=0)
     secret_key: str | None = Field(default=None, min_length=16)
     hook_key: str | None = Field(default=None, min_length=16, max_length=72)
     metrics_token: str | None = Field(default=None, min_length=16, pattern="^[!-~]+$")

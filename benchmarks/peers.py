@@ -178,12 +178,11 @@ def main() -> int:
         return 0
     print()
     targets = {figure: round(results["litellm"][figure] / share, 2) for figure, share in SHARES.items()}
-    return not all(
-        [
-            processes.report(name, results["aivax"][name], most)
-            for name, most in (targets | {MEMORY: 200}).items()
-        ]
-    )
+    met = [
+        processes.report(name, results["aivax"][name], most)
+        for name, most in (targets | {MEMORY: 200}).items()
+    ]
+    return not all(met)
 
 
 if __name__ == "__main__":

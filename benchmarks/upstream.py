@@ -1,6 +1,6 @@
 """The far end of the load benchmarks, and the least that a proxy can do.
 
-`python -m benchmarks.upstream PORT` is a provider. A last message such as `200 0.01` gets 200 words, 0.01 s apart.
+`python -m benchmarks.upstream PORT` is a provider. The message `200 0.01` gets 200 words, 0.01 s apart.
 `python -m benchmarks.upstream PORT URL` passes bytes to and from that provider, unread.
 """
 
@@ -24,7 +24,8 @@ def word(number: int) -> str:
 
 
 def _event(choices: list[dict], **more: object) -> bytes:
-    return f"data: {json.dumps(_HEAD | {'object': 'chat.completion.chunk', 'choices': choices} | more)}\n\n".encode()
+    chunk = _HEAD | {"object": "chat.completion.chunk", "choices": choices} | more
+    return f"data: {json.dumps(chunk)}\n\n".encode()
 
 
 _CHUNKS = [_event([{"index": 0, "delta": {"content": word(n)}, "finish_reason": None}]) for n in range(50)]
@@ -63,6 +64,7 @@ async def application(relay_to: str | None) -> web.Application:
         return response
 
     app = web.Application(client_max_size=50_000_000)
+    app.on_cleanup.append(lambda _: session.close())
     app.router.add_post(PATH, relay if relay_to else provide)
     return app
 

@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 from typing import Literal
 
 from pydantic import Field
-from sqlalchemy import update
+from sqlalchemy import Executable, bindparam, update
 from sqlmodel import SQLModel, col, select
 
 from aivax_app import background
@@ -12,6 +12,7 @@ from aivax_app.accounts import audit
 from aivax_app.errors import NotAuthenticated, NotFound
 from aivax_app.store.columns import created, now, primary_id, text
 from aivax_app.store.database import Db, reads, writes
+from aivax_app.store.prepared import Prepared, shared_record
 from aivax_app.store.secrets import fingerprint, random_token
 from aivax_app.wire import Name, Wire
 
@@ -85,7 +86,13 @@ async def authenticate(secret: str) -> ApiKey:
 
 @reads
 def _find(db: Db, wanted: str) -> ApiKey | None:
-    return db.scalar(select(ApiKey).where(ApiKey.fingerprint == wanted))
+    row = _by_fingerprint.first(db, {"wanted": wanted})
+    return shared_record(ApiKey, row) if row else None
+
+
+@Prepared
+def _by_fingerprint() -> Executable:
+    return select(ApiKey).where(ApiKey.fingerprint == bindparam("wanted"))
 
 
 @writes

@@ -1,10 +1,12 @@
 """The OpenAI-compatible endpoint. A caller who hangs up stops the answer."""
 
 import asyncio
+from collections.abc import Coroutine
+from typing import Any
 
 from fastapi import APIRouter, Request, Response
 
-from aivax_app import background
+from aivax_app import background, load
 from aivax_app.api import completions_reply, edges, errors
 from aivax_app.api.auth import AnyKey
 from aivax_app.api.bodies import PromptRoute
@@ -22,14 +24,16 @@ router = APIRouter(
 async def create_chat_completion(body: CompletionRequest, key: AnyKey, request: Request) -> Response:
     if not key.is_public:
         edges.hide_from_other_sites(request)
-    completion = await completions.prepare(body.to_request(key))
+    place = load.Place()
+    with place.released_on_failure():
+        completion = await completions.prepare(body.to_request(key))
     if not body.stream:
-        await asyncio.wait([_while_connected(request, background.spawn(completion.run()))])
+        await asyncio.wait([_while_connected(request, place, completion.run())])
         return completions_reply.whole(completion)
 
     stream = EventStream(keep_alive="no-ping" not in request.headers.get("sse-stream-options", ""))
     chunks = completions_reply.Chunks(completion, stream)
-    work = _while_connected(request, background.spawn(completion.run(chunks.on_event)))
+    work = _while_connected(request, place, completion.run(chunks.on_event))
     # Until the headers are sent, a failure can still have its own status.
     await asyncio.wait([work, chunks.began], timeout=KEEP_ALIVE_SECONDS, return_when=asyncio.FIRST_COMPLETED)
     if work.done() and completion.error and not chunks.began.done():
@@ -38,7 +42,12 @@ async def create_chat_completion(body: CompletionRequest, key: AnyKey, request: 
     return stream.response(on_close=work.cancel)
 
 
-def _while_connected(request: Request, work: asyncio.Task[None]) -> asyncio.Task[None]:
+def _while_connected(
+    request: Request, place: load.Place, run: Coroutine[Any, Any, None]
+) -> asyncio.Task[None]:
+    work = background.spawn(run)
+    work.add_done_callback(place.release)
+
     async def watch() -> None:
         while (await request.receive())["type"] != "http.disconnect":
             pass

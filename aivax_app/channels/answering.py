@@ -120,7 +120,9 @@ async def _answer(job: _Job) -> list[replies.Outgoing]:
         )
         prompt = turns.Prompt([asked], client_key=job.key)
         try:
-            await (await turns.start(job.session.id, prompt, listener=note_progress)).result()
+            await (
+                await turns.start(job.session.id, prompt, listener=note_progress, may_refuse=False)
+            ).result()
         finally:
             await asyncio.gather(*noted, return_exceptions=True)
     said = await _said(job)

@@ -8,7 +8,7 @@ from dataclasses import asdict, replace
 
 from sqlalchemy.exc import OperationalError
 
-from aivax_app import alerts
+from aivax_app import alerts, load
 from aivax_app.clients import history, leases, saving
 from aivax_app.clients.admission import Admitted
 from aivax_app.clients.chat_clients import topic as client_topic
@@ -23,6 +23,8 @@ from aivax_app.store import live
 logger = logging.getLogger(__name__)
 
 _DRAFT_SECONDS = 0.1
+# For all running answers together. Each draft costs its page a rendering and a message.
+_DRAFTS_PER_SECOND = 250
 _RENEWAL_SECONDS = 3
 _SAVE_ATTEMPTS = 10
 
@@ -38,6 +40,7 @@ class Runner:
         self._saving: asyncio.Task[None] | None = None
         self._model_status: ModelStatus | None = None
         self._draft_is_stale = False
+        self._next_draft_at = 0.0
 
     async def run(self) -> None:
         work = asyncio.create_task(self._infer())
@@ -91,7 +94,7 @@ class Runner:
         with live.subscribe(_control_topic(session.id), client_topic(session.client_id)) as control:
             while not (await asyncio.wait([work], timeout=_DRAFT_SECONDS))[0]:
                 asked = {event["type"] for event in control.poll()}
-                if self._draft_is_stale or "resend" in asked:
+                if "resend" in asked or (self._draft_is_stale and time.monotonic() >= self._next_draft_at):
                     self._publish_draft()
                 if asked - {"resend"} or time.monotonic() >= renew_at:
                     renew_at = time.monotonic() + _RENEWAL_SECONDS
@@ -112,6 +115,9 @@ class Runner:
             return
         self._draft_is_stale = False
         step, status = unsaved[0] if unsaved else None, self._model_status
+        # The first words are never held back.
+        if step and step.first_token_ms is not None:
+            self._next_draft_at = time.monotonic() + load.pause(_DRAFTS_PER_SECOND)
         tools = step.tools.values() if step else ()
         draft = {
             "type": "draft",

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from sqlalchemy import delete
 from sqlmodel import col
 
-from aivax_app import background
+from aivax_app import background, load
 from aivax_app.clients import handoffs, history, leases, limits, page_calls, runner, sessions
 from aivax_app.clients.admission import Answered, Prompt, admit
 from aivax_app.clients.page_offer import Offer
@@ -75,14 +75,18 @@ async def start(
     *,
     wait: float = WAIT_SECONDS,
     listener: Callable[[Event], None] | None = None,
+    may_refuse: bool = True,
 ) -> Started:
-    """Waits up to `wait` seconds for a running turn to end, then raises `SessionBusy`."""
+    """Waits up to `wait` seconds for a running turn to end, then raises `SessionBusy`.
+
+    A full process raises `Overloaded` at once, unless `may_refuse` is off because nobody would ask again.
+    """
     deadline = time.monotonic() + wait
     with live.subscribe(session_topic(session_id)) as changes:
         while True:
             try:
                 # Shielded: a caller who leaves must not strand a turn that was admitted but never run.
-                return await asyncio.shield(_admit_and_run(session_id, prompt, listener))
+                return await asyncio.shield(_admit_and_run(session_id, prompt, listener, may_refuse))
             except SessionBusy:
                 if time.monotonic() >= deadline:
                     raise
@@ -94,12 +98,17 @@ async def start(
 
 
 async def _admit_and_run(
-    session_id: str, prompt: Prompt, listener: Callable[[Event], None] | None
+    session_id: str, prompt: Prompt, listener: Callable[[Event], None] | None, may_refuse: bool
 ) -> Started:
-    admitted = await admit(session_id, prompt)
+    place = load.Place(always=not may_refuse)
+    with place.released_on_failure():
+        admitted = await admit(session_id, prompt)
     if isinstance(admitted, Answered):
+        place.release()
         return Started(admitted)
-    return Started(background.spawn(_run(runner.Runner(admitted, listener))))
+    running = background.spawn(_run(runner.Runner(admitted, listener)))
+    running.add_done_callback(place.release)
+    return Started(running)
 
 
 async def _run(run: runner.Runner) -> runner.Runner:
@@ -110,7 +119,9 @@ async def _run(run: runner.Runner) -> runner.Runner:
 async def go_on(session_id: str, settled: page_calls.Settled, offer: Offer) -> None:
     """Resumes a turn with the results of its page calls, unless something else has ended or resumed it."""
     with suppress(Conflict, NotAuthenticated):
-        await start(session_id, offer.prompt(settled.results, resumes=settled.offer_id), wait=0)
+        await start(
+            session_id, offer.prompt(settled.results, resumes=settled.offer_id), wait=0, may_refuse=False
+        )
 
 
 async def go_on_without_lost_pages() -> None:

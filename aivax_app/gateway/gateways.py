@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from pydantic import Field
+from sqlalchemy import Executable, bindparam, func
 from sqlalchemy import delete as sql_delete
 from sqlalchemy.exc import IntegrityError
 from sqlmodel import SQLModel, col, select
@@ -20,8 +21,9 @@ from aivax_app.gateway.skill_table import Skill
 from aivax_app.gateway.tools.builtin_settings import check_web_search
 from aivax_app.knowledge import collections, documents
 from aivax_app.media.speech_settings import check_voice
-from aivax_app.store.columns import created, now, primary_id, text
+from aivax_app.store.columns import Text, created, now, primary_id, text
 from aivax_app.store.database import Db, lock_name, reads, writes
+from aivax_app.store.prepared import Prepared, shared_record
 from aivax_app.store.secrets import seal, unseal
 from aivax_app.wire import MASK, Name, Wire, invalid_field, parse
 
@@ -93,16 +95,27 @@ def get(db: Db, gateway_id: str, *, lock: bool = False) -> Gateway:
 def by_id_or_slug(db: Db, model: str) -> Gateway:
     wanted = model.strip().lower()
     if ":" in wanted:
-        alike = db.exec(select(Gateway).where(col(Gateway.id).endswith(wanted[-4:], autoescape=True)))
+        alike = (shared_record(Gateway, row) for row in _by_ending.all(db, {"ending": wanted[-4:]}))
         found = [gateway for gateway in alike if gateway.slug == wanted]
     else:
-        found = [gateway] if (gateway := db.get(Gateway, wanted)) else []
+        found = [shared_record(Gateway, row) for row in _by_id.all(db, {"id": wanted})]
     if len(found) > 1:
         raise invalid_field("model", f"Several gateways have the slug {wanted}. Use an id, or rename one.")
     if not found:
         message = f"No gateway has the id or slug {model}. GET /v1/models lists them."
         raise NotFound(message, details=[{"field": "model", "message": message}])
     return found[0]
+
+
+@Prepared
+def _by_id() -> Executable:
+    return select(Gateway).where(Gateway.id == bindparam("id"))
+
+
+@Prepared
+def _by_ending() -> Executable:
+    ending = func.substr(Gateway.id, func.length(Gateway.id) - 3, type_=Text)
+    return select(Gateway).where(ending == bindparam("ending"))
 
 
 @reads

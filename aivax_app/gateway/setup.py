@@ -70,12 +70,22 @@ class Setup:
 
 async def gather(inference: Inference, knowledge: retrieval.Retrieval) -> Setup:
     parameters = inference.parameters
-    callers, skills, *contributions = await asyncio.gather(
-        _callers_context(inference),
-        skill_reading.contribute(inference),
-        *(source.contribute(inference) for source in _SOURCES),
-        knowledge.contribute(),
+    loads = (
+        _callers_context,
+        skill_reading.contribute,
+        *(source.contribute for source in _SOURCES),
+        lambda _: knowledge.contribute(),
     )
+    # Tasks are worth their cost only where there are fetches to overlap.
+    if (
+        parameters.mcp_sources
+        or parameters.system_instructions_sources
+        or parameters.protocol_function_sources
+    ):
+        loaded = await asyncio.gather(*(load(inference) for load in loads))
+    else:
+        loaded = [await load(inference) for load in loads]
+    callers, skills, *contributions = loaded
     return Setup(
         caller=inference.caller,
         opening=[

@@ -11,7 +11,7 @@ from aivax_app.accounts import audit
 from aivax_app.errors import ProviderFailed
 from aivax_app.knowledge import indexing
 from aivax_app.knowledge.tables import Document, IndexState
-from aivax_app.providers import embeddings, upstream
+from aivax_app.providers import embeddings
 from aivax_app.providers.embeddings import EmbeddingSettings
 from aivax_app.store import secrets, values
 from aivax_app.store.database import Db, reads, writes
@@ -45,7 +45,6 @@ async def change(changes: EmbeddingSettings, *, may_move: bool) -> EmbeddingSett
 
 
 async def _check(model: EmbeddingSettings) -> None:
-    await upstream.sdk()
     try:
         await asyncio.wait_for(embeddings.probe(model), _PROBE_SECONDS)
     except ProviderFailed as failure:

@@ -5,13 +5,13 @@ turns never wait for each other and an erased conversation leaves no trace.
 """
 
 from datetime import datetime
-from functools import cache
 
 from sqlalchemy import Executable, Index
 from sqlmodel import Field, SQLModel
 
 from aivax_app.store.columns import counter, now, owned_by
 from aivax_app.store.database import Db, insert
+from aivax_app.store.prepared import Prepared
 
 SUMS = ("tokens", "errors", "model_calls", "model_ms")
 
@@ -35,10 +35,10 @@ def add(db: Db, conversation_id: str, *, tokens: int, errors: int, call_times_ms
     if tokens or errors or call_times_ms:
         sums = dict(zip(SUMS, (tokens, errors, len(call_times_ms), sum(call_times_ms)), strict=True))
         key = {"conversation_id": conversation_id, "quarter": quarter_of(now())}
-        db.connection().execute(_upsert(), key | sums)
+        _upsert.run(db, key | sums)
 
 
-@cache
+@Prepared
 def _upsert() -> Executable:
     statement = insert(Activity)
     added = {name: statement.table.c[name] + statement.excluded[name] for name in SUMS}

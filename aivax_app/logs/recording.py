@@ -19,6 +19,7 @@ from aivax_app.people import people
 from aivax_app.store import live
 from aivax_app.store.columns import new_id, now
 from aivax_app.store.database import Db, insert, writes
+from aivax_app.store.prepared import Prepared
 
 TOPIC = "conversations"
 """Gets `{"id": …}` when a conversation has new entries, notes, labels or status."""
@@ -73,32 +74,31 @@ def chained(messages: list[Message], parent_id: str | None, **details: Any) -> l
 def append(db: Db, subject: Subject, entries: list[Entry]) -> None:
     if not entries or not subject.logged or people.is_erased.within(db, subject.person_id):
         return
-    connection = db.connection()
     described = {name: value for name, value in vars(subject).items() if name != "logged"}
     summary = _summary(entries)
-    conversation_id = connection.scalar(_conversation_upsert(), described | summary)
+    ((conversation_id,),) = _conversation_upsert.all(db, described | summary)
     calls = (entry for entry in entries if entry.message and entry.message.role == "assistant")
     activity.add(
         db,
-        str(conversation_id),
+        conversation_id,
         tokens=summary["input_tokens"] + summary["output_tokens"],
         errors=summary["error_count"],
         call_times_ms=[call.elapsed_ms for call in calls if call.elapsed_ms],
     )
     texts: dict[str, str] = {}
     rows = [_row(entry, texts) | {"conversation_id": conversation_id} for entry in entries]
-    connection.execute(_insert("log_entry"), rows)
+    _insert("log_entry").run(db, *rows)
     searched = (row["text"] for row in rows if row["role"] in (None, *search_index.SEARCHED_ROLES))
-    search_index.add(db, str(conversation_id), [subject.external_user_id or "", *searched])
+    search_index.add(db, conversation_id, [subject.external_user_id or "", *searched])
     if texts:
         # Sorted, so that two transactions cannot wait for each other.
         hashes = sorted(texts)
-        connection.execute(_insert("context_text"), [{"hash": key, "text": texts[key]} for key in hashes])
+        _insert("context_text").run(db, *({"hash": key, "text": texts[key]} for key in hashes))
         uses = [{"conversation_id": conversation_id, "hash": key} for key in hashes]
-        connection.execute(_insert("context_use"), uses)
+        _insert("context_use").run(db, *uses)
     if subject.session_id and (attached := _attachment_ids(entries)):
         uses = [{"conversation_id": conversation_id, "attachment_id": id} for id in attached]
-        connection.execute(_insert(AttachmentUse.__tablename__), uses)
+        _insert(AttachmentUse.__tablename__).run(db, *uses)
     live.publish_on_commit(db, TOPIC, {"id": conversation_id})
 
 
@@ -151,7 +151,7 @@ def _preview(message: Message) -> str:
     return " ".join(words[: _PREVIEW_LENGTH * 2].split())[:_PREVIEW_LENGTH]
 
 
-@cache
+@Prepared
 def _conversation_upsert() -> Executable:
     statement = insert(Conversation)
     old, new = statement.table.c, statement.excluded
@@ -171,8 +171,8 @@ def _conversation_upsert() -> Executable:
 
 
 @cache
-def _insert(table: str) -> Executable:
-    return insert(SQLModel.metadata.tables[table]).on_conflict_do_nothing()
+def _insert(table: str) -> Prepared:
+    return Prepared(lambda: insert(SQLModel.metadata.tables[table]).on_conflict_do_nothing())
 
 
 def _row(entry: Entry, texts: dict[str, str]) -> dict[str, Any]:

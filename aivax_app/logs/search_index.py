@@ -5,7 +5,6 @@ may come from different messages.
 """
 
 from collections.abc import Iterable
-from functools import cache
 from typing import Any
 
 import sqlalchemy as sa
@@ -14,6 +13,7 @@ from sqlmodel import SQLModel, col, select
 
 from aivax_app.logs.tables import Conversation, LogEntry, Note
 from aivax_app.store.database import Db, insert, is_postgres
+from aivax_app.store.prepared import Prepared
 from aivax_app.store.search_terms import terms
 from aivax_app.store.text_search import MAX_QUERY_TERMS, TextIndex
 
@@ -42,11 +42,11 @@ def add(db: Db, conversation_id: str, texts: Iterable[str]) -> None:
     words = dict.fromkeys(word for text in texts for word in terms(text))
     if not words:
         return
-    connection = db.connection()
-    held = (connection.scalar(_words_held(), {"id": conversation_id}) or "").split()
+    entry = _words_held.first(db, {"id": conversation_id})
+    held = entry[0].split() if entry else []
     every = dict.fromkeys(held) | words
     if len(every) > len(held):
-        connection.execute(_upsert(), {"source_id": conversation_id, "owner": "", "terms": _document(every)})
+        _upsert.run(db, {"source_id": conversation_id, "owner": "", "terms": _document(every)})
 
 
 def rebuild(db: Db, conversation: Conversation) -> None:
@@ -93,7 +93,7 @@ def _document(words: Iterable[str]) -> str:
     return " ".join(f"'{word}'" for word in plain.split()) if is_postgres() else plain
 
 
-@cache
+@Prepared
 def _words_held() -> sa.Select[Any]:
     held = _table.c.terms
     if is_postgres():
@@ -101,7 +101,7 @@ def _words_held() -> sa.Select[Any]:
     return sa.select(held).where(_table.c.source_id == sa.bindparam("id"))
 
 
-@cache
+@Prepared
 def _upsert() -> sa.Executable:
     new = insert(_table)
     return new.on_conflict_do_update(index_elements=["source_id"], set_={"terms": new.excluded.terms})

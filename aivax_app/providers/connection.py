@@ -1,21 +1,116 @@
-"""The OpenAI SDK, over aiohttp and under the address rule. Slow to import: see `upstream.sdk`."""
+"""Posts to an OpenAI-compatible provider, under the address rule. Every failure is a `ProviderFailed`.
 
+OpenAI's SDK would add a second to the start and a millisecond to each request.
+"""
+
+import asyncio
+import json
 import socket
+import ssl
 from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from typing import Any
 
 import aiohttp
-import httpx2
-import openai
+import truststore
+from yarl import URL
 
 from aivax_app.errors import ProviderFailed
-from aivax_app.outbound import Reach, no_cookies
+from aivax_app.outbound import USER_AGENT, Reach
 from aivax_app.providers.failures import from_status
+from aivax_app.wire import MASK
 
 _CONNECT_SECONDS = 10
 _MAX_ERROR_BYTES = 64_000
-_TLS = httpx2.create_ssl_context()
+_LAST_BYTES_SECONDS = 1
+
+
+@dataclass(frozen=True)
+class Upstream:
+    base_url: str
+    model: str
+    api_key: str | None = field(default=None, repr=False)
+
+
+@asynccontextmanager
+async def posting(
+    upstream: Upstream, path: str, body: bytes | aiohttp.FormData
+) -> AsyncIterator[aiohttp.ClientResponse]:
+    """`body` is JSON or a form. Leaving by an error hangs up, which tells the provider to stop."""
+    try:
+        response = await _send(upstream, path, body)
+        try:
+            if response.status >= 300:
+                raise await _refusal(response)
+            yield response
+        except BaseException:
+            response.close()
+            raise
+        # The connection can be used again once its last bytes have come, which may follow `[DONE]`.
+        if not response.content.is_eof():
+            asyncio.get_running_loop().call_later(_LAST_BYTES_SECONDS, response.release)
+    except (ProviderFailed, aiohttp.ClientError, OSError) as error:
+        failure = error if isinstance(error, ProviderFailed) else _explained(error)
+        # Some providers quote the key that they refuse.
+        if upstream.api_key and len(upstream.api_key) >= len(MASK):
+            failure.cause = failure.cause.replace(upstream.api_key, MASK)
+        raise failure from None
+
+
+async def post(upstream: Upstream, path: str, body: bytes | aiohttp.FormData, max_bytes: int) -> bytes:
+    async with posting(upstream, path, body) as response:
+        return await read_whole(response, max_bytes)
+
+
+async def read_whole(response: aiohttp.ClientResponse, max_bytes: int) -> bytes:
+    body = await _read_past(response, max_bytes)
+    if len(body) > max_bytes:
+        raise ProviderFailed(f"The provider's answer is larger than {max_bytes:,} bytes.")
+    return body
+
+
+async def _read_past(response: aiohttp.ClientResponse, size: int) -> bytes:
+    body = bytearray()
+    while len(body) <= size and (chunk := await response.content.readany()):
+        body += chunk
+    return bytes(body)
+
+
+async def _send(upstream: Upstream, path: str, body: bytes | aiohttp.FormData) -> aiohttp.ClientResponse:
+    try:
+        url = _address(upstream.base_url, path)
+        headers = {"Content-Type": "application/json"} if isinstance(body, bytes) else {}
+        if url.user is None:
+            headers["Authorization"] = f"Bearer {upstream.api_key or 'none'}"
+        return await _session().post(url, data=body, headers=headers, allow_redirects=False)
+    except ValueError as error:
+        raise ProviderFailed(f"The provider's address or key cannot be used: {error}") from None
+
+
+@lru_cache(maxsize=256)
+def _address(base_url: str, path: str) -> URL:
+    base = URL(base_url)
+    return base.with_path(base.raw_path.rstrip("/") + path, encoded=True, keep_query=True)
+
+
+async def _refusal(response: aiohttp.ClientResponse) -> ProviderFailed:
+    body: Any = (await _read_past(response, _MAX_ERROR_BYTES)).decode(errors="replace")
+    with suppress(ValueError, RecursionError):
+        body = json.loads(body)
+    told = body.get("error", body) if isinstance(body, dict) else body
+    return from_status(response.status, told, response.headers.get("retry-after"))
+
+
+def _explained(error: Exception) -> ProviderFailed:
+    if isinstance(error, aiohttp.ClientConnectorError):
+        reason = error.os_error.strerror or error.os_error
+        return ProviderFailed(f"Could not connect to {error.host}:{error.port}: {reason}", retryable=True)
+    if isinstance(error, aiohttp.ClientPayloadError):
+        return ProviderFailed("The provider closed the connection before the answer ended.", retryable=True)
+    reason = str(error) or type(error).__name__
+    return ProviderFailed(f"The connection to the provider failed: {reason}", retryable=True)
 
 
 def _checked_socket(address: Any) -> socket.socket:
@@ -25,87 +120,18 @@ def _checked_socket(address: Any) -> socket.socket:
     return socket.socket(family, kind, protocol)
 
 
-class _Body(httpx2.AsyncByteStream):
-    def __init__(self, response: aiohttp.ClientResponse) -> None:
-        self._response = response
-
-    async def __aiter__(self) -> AsyncIterator[bytes]:
-        size = 0
-        async for chunk in self._response.content.iter_any():
-            yield chunk
-            size += len(chunk)
-            if not self._response.ok and size > _MAX_ERROR_BYTES:
-                return
-
-    async def aclose(self) -> None:
-        # This drops the connection if the answer is unfinished, which tells the provider to stop.
-        self._response.release()
-
-
-class _Transport(httpx2.AsyncBaseTransport):
-    """The SDK's own aiohttp transport has no place for the address rule, and keeps cookies."""
-
-    def __init__(self) -> None:
-        self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, ssl=_TLS, socket_factory=_checked_socket),
-            cookie_jar=aiohttp.DummyCookieJar(),
-            timeout=aiohttp.ClientTimeout(sock_connect=_CONNECT_SECONDS),
-            auto_decompress=False,
-        )
-
-    async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
-        response = await self._session.request(
-            request.method,
-            str(request.url),
-            headers=request.headers.multi_items(),
-            data=await request.aread() or None,
-            allow_redirects=False,
-        )
-        return httpx2.Response(response.status, headers=response.raw_headers, stream=_Body(response))
-
-    async def aclose(self) -> None:
-        await self._session.close()
-
-
 @cache
-def _http() -> httpx2.AsyncClient:
-    return httpx2.AsyncClient(transport=_Transport(), cookies=no_cookies(), trust_env=False, timeout=None)
-
-
-@lru_cache(maxsize=256)
-def client(base_url: str, api_key: str | None) -> openai.AsyncOpenAI:
-    # Given no key, the SDK would send this server's own OPENAI_API_KEY to whatever the address is.
-    made = openai.AsyncOpenAI(
-        base_url=base_url, api_key=api_key or "none", max_retries=0, timeout=None, http_client=_http()
+def _session() -> aiohttp.ClientSession:
+    tls = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    return aiohttp.ClientSession(
+        connector=aiohttp.TCPConnector(limit=0, ssl=tls, socket_factory=_checked_socket),
+        cookie_jar=aiohttp.DummyCookieJar(),
+        timeout=aiohttp.ClientTimeout(sock_connect=_CONNECT_SECONDS),
+        headers={"User-Agent": USER_AGENT, "Accept": "application/json"},
     )
-    made.organization = made.project = None
-    return made
-
-
-async def post_streaming(base_url: str, api_key: str | None, path: str, body: bytes) -> httpx2.Response:
-    """The caller closes the response."""
-    return await client(base_url, api_key).post(path, cast_to=httpx2.Response, content=body, stream=True)
-
-
-NETWORK_ERRORS = (openai.OpenAIError, httpx2.HTTPError, httpx2.InvalidURL, aiohttp.ClientError, OSError)
-
-
-def explain(error: Exception) -> ProviderFailed:
-    """One of `NETWORK_ERRORS`, in our terms."""
-    if isinstance(error, openai.APIStatusError):
-        return from_status(error.status_code, error.body, error.response.headers.get("retry-after"))
-    cause = error.__cause__ if isinstance(error, openai.APIConnectionError) and error.__cause__ else error
-    if isinstance(cause, aiohttp.ClientConnectorError):
-        reason = cause.os_error.strerror or cause.os_error
-        return ProviderFailed(f"Could not connect to {cause.host}:{cause.port}: {reason}", retryable=True)
-    if isinstance(cause, aiohttp.ClientPayloadError):
-        return ProviderFailed("The provider closed the connection before the answer ended.", retryable=True)
-    reason = str(cause) or type(cause).__name__
-    return ProviderFailed(f"The connection to the provider failed: {reason}", retryable=True)
 
 
 async def close() -> None:
-    if _http.cache_info().currsize:
-        await _http().aclose()
-    _http.cache_clear()
-    client.cache_clear()
+    if _session.cache_info().currsize:
+        await _session().close()
+    _session.cache_clear()

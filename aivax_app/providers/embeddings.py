@@ -11,13 +11,14 @@ import pydantic_core
 from pydantic import BaseModel, BeforeValidator, Field
 
 from aivax_app.errors import ProviderFailed, ProviderOverloaded
-from aivax_app.providers import activity, upstream
+from aivax_app.providers import activity
+from aivax_app.providers.connection import Upstream, post
 from aivax_app.providers.local import embedding_model
 from aivax_app.settings import settings
 from aivax_app.store import secrets, values
 from aivax_app.store.columns import storable
 from aivax_app.store.database import Db, reads
-from aivax_app.wire import MASK, BlankIsNone, Name, Secret, Url, Wire
+from aivax_app.wire import BlankIsNone, Name, Secret, Url, Wire
 
 logger = logging.getLogger(__name__)
 
@@ -87,7 +88,6 @@ async def for_queries(model: EmbeddingSettings, texts: Sequence[str]) -> list[by
         return None
     if model.is_built_in and embedding_model.status.phase in ("downloading", "converting"):
         return None
-    await upstream.sdk()
     try:
         async with activity.someone_waits(), asyncio.timeout(QUERY_SECONDS):
             return await _shortened_to_fit(model, texts)
@@ -142,9 +142,9 @@ async def _shortened_to_fit(model: EmbeddingSettings, texts: Sequence[str]) -> l
 async def _embed(model: EmbeddingSettings, texts: Sequence[str]) -> list[bytes]:
     if model.base_address is None:
         local = await embedding_model.endpoint()
-        target = upstream.Upstream(local.base_url, local.model, local.api_key)
+        target = Upstream(local.base_url, local.model, local.api_key)
     else:
-        target = upstream.Upstream(model.base_address, model.model_name or "", model.api_key)
+        target = Upstream(model.base_address, model.model_name or "", model.api_key)
     request = {"model": target.model, "input": [storable(text[:_MAX_CHARACTERS]) for text in texts]}
     answer = await _post(target, pydantic_core.to_json(request))
     vectors = await asyncio.to_thread(_read_vectors, answer, len(texts))
@@ -152,31 +152,17 @@ async def _embed(model: EmbeddingSettings, texts: Sequence[str]) -> list[bytes]:
     return vectors
 
 
-async def _post(target: upstream.Upstream, body: bytes) -> bytearray:
-    connection = await upstream.sdk()
-    answer = bytearray()
+async def _post(target: Upstream, body: bytes) -> bytes:
     try:
         async with asyncio.timeout(REQUEST_SECONDS):
-            response = await connection.post_streaming(target.base_url, target.api_key, "/embeddings", body)
-            try:
-                async for chunk in response.aiter_bytes():
-                    answer += chunk
-                    if len(answer) > _MAX_ANSWER_BYTES:
-                        raise ProviderFailed(f"The answer is larger than {_MAX_ANSWER_BYTES:,} bytes.")
-            finally:
-                await response.aclose()
+            return await post(target, "/embeddings", body, _MAX_ANSWER_BYTES)
     except TimeoutError:
         raise ProviderOverloaded(f"The provider did not answer in {REQUEST_SECONDS} s.") from None
-    except connection.NETWORK_ERRORS as error:
-        failure = connection.explain(error)
-        # Some providers quote the key that they refuse.
-        if target.api_key and len(target.api_key) >= len(MASK):
-            failure.cause = failure.cause.replace(target.api_key, MASK)
+    except ProviderFailed as failure:
         # llama.cpp calls a long input a server error.
-        if getattr(error, "status_code", 0) in _ABOUT_THE_TEXT or "too large to process" in failure.cause:
+        if failure.provider_status in _ABOUT_THE_TEXT or "too large to process" in failure.cause:
             raise TextRefused(failure.cause) from None
-        raise failure from None
-    return answer
+        raise
 
 
 class _Item(BaseModel):
@@ -188,7 +174,7 @@ class _Answer(BaseModel):
     data: list[_Item]
 
 
-def _read_vectors(answer: bytearray, count: int) -> list[bytes]:
+def _read_vectors(answer: bytes, count: int) -> list[bytes]:
     import numpy as np
 
     try:

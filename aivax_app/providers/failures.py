@@ -19,9 +19,14 @@ _MAX_QUOTE = 600
 def from_status(status: int, body: Any, retry_after: str | None) -> ProviderFailed:
     cause = f"The provider answered with status {status}: {_quote(body)}"
     if status in (400, 413, 422) and _OVERFLOW.search(str(body)):
-        return ContextOverflow(cause)
-    kind = ProviderOverloaded if status in _OVERLOADED else ProviderFailed
-    return kind(cause, retryable=status in (408, 429) or status >= 500, retry_after=_seconds(retry_after))
+        failure = ContextOverflow(cause)
+    else:
+        kind = ProviderOverloaded if status in _OVERLOADED else ProviderFailed
+        failure = kind(
+            cause, retryable=status in (408, 429) or status >= 500, retry_after=_seconds(retry_after)
+        )
+    failure.provider_status = status
+    return failure
 
 
 def from_error_object(error: Any) -> ProviderFailed:

@@ -54,12 +54,12 @@ class Transaction(Generic[Params, Result]):
         lane = _lane(self._writing)
 
         def run() -> Result:
-            with Db(lane.engine, expire_on_commit=False) as db:
+            with lane.engine.begin() as connection, Db(connection, expire_on_commit=False) as db:
                 result = self.within(db, *args, **kwargs)
-                db.commit()
-                for callback in db.info.get("after_commit", ()):
-                    loop.call_soon_threadsafe(callback)
-                return result
+                db.flush()
+            for callback in db.info.get("after_commit", ()):
+                loop.call_soon_threadsafe(callback)
+            return result
 
         return await loop.run_in_executor(lane.threads, contextvars.copy_context().run, run)
 

@@ -1,5 +1,8 @@
-"""Reflex makes every State for every page, and sends them all. A visitor needs none of the console's."""
+"""Keeps a visitor cheap. Reflex makes every State for every page, and holds them for an hour."""
 
+import asyncio
+import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,7 +10,13 @@ from reflex.istate.manager.memory import StateManagerMemory
 from reflex.istate.manager.token import BaseStateToken
 from reflex.state import BaseState
 
-if not hasattr(StateManagerMemory, "_get_or_create_state"):
+_SWEEP_SECONDS = 10
+# A visitor who comes back later is shown the same, from the database.
+_VISITOR_GRACE_SECONDS = 30
+
+if not all(
+    hasattr(StateManagerMemory, name) for name in ("_get_or_create_state", "_expire_states", "_purge_token")
+):
     raise RuntimeError("Reflex's memory state manager has changed; update DormantStates.")
 
 
@@ -16,6 +25,7 @@ class DormantStates(StateManagerMemory):
     """Makes the States of `package` for a page only when something first asks for one of them."""
 
     package: str = ""
+    is_connected: Callable[[str], bool] = bool
 
     def _get_or_create_state(self, token: Any) -> Any:
         if isinstance(token, BaseStateToken) and token.cache_key not in self.states:
@@ -23,6 +33,19 @@ class DormantStates(StateManagerMemory):
             object.__setattr__(root, "substates", _Substates(root, self.package))
             self.states[token.cache_key] = root
         return super()._get_or_create_state(token)
+
+    async def _expire_states(self) -> None:
+        while self._token_expires_at:
+            await asyncio.sleep(_SWEEP_SECONDS)
+            for key, (expires_at, token) in list(self._token_expires_at.items()):
+                lock = self._states_locks.get(token.lock_key)
+                if self.is_connected(token.ident) or (lock and lock.locked()):
+                    self._track_token(token)
+                    continue
+                is_visitor = key not in self.states or is_dormant(self.states[key], self.package)
+                unused = time.time() - (expires_at - self.token_expiration)
+                if unused > (_VISITOR_GRACE_SECONDS if is_visitor else self.token_expiration):
+                    self._purge_token(token)
 
 
 class _Substates(dict[str, BaseState]):

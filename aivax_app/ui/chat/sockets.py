@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine
+from contextvars import Context
 from typing import Any
 
 import reflex as rx
@@ -16,20 +17,29 @@ class Followers:
 
     def __init__(self) -> None:
         self._tasks: dict[str, asyncio.Task[None]] = {}
+        self._watching: asyncio.Task[None] | None = None
 
     async def run(self, socket_id: str, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
         if earlier := self._tasks.get(socket_id):
             earlier.cancel()
         task = self._tasks[socket_id] = asyncio.create_task(work())
+        if self._watching is None or self._watching.done():
+            self._watching = asyncio.create_task(self._end_those_left_behind(), context=Context())
         try:
-            while not task.done() and self.is_open(socket_id):
-                await asyncio.wait([task], timeout=_CHECK_SECONDS)
-            if task.done() and not task.cancelled():
+            await asyncio.wait([task])
+            if not task.cancelled():
                 task.result()
         finally:
             task.cancel()
             if self._tasks.get(socket_id) is task:
                 del self._tasks[socket_id]
+
+    async def _end_those_left_behind(self) -> None:
+        while self._tasks:
+            await asyncio.sleep(_CHECK_SECONDS)
+            for socket_id, task in self._tasks.items():
+                if not self.is_open(socket_id):
+                    task.cancel()
 
     def is_open(self, socket_id: str) -> bool:
         namespace = self.app.event_namespace

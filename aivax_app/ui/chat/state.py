@@ -57,6 +57,7 @@ class ChatState(rx.State):
     _shown: int = 0
     _image_origins: tuple[str, ...] = ()
     _serial: int = 0
+    _beside_draft: str = ""
 
     @rx.event
     async def load(self) -> None:
@@ -245,11 +246,13 @@ class ChatState(rx.State):
 
     async def _show_draft(self, draft: feed.Draft) -> None:
         html = await asyncio.to_thread(render_draft, draft.text, self._image_origins)
+        beside = repr((draft.reasoning, draft.tools, draft.working, draft.model))
         async with self:
-            strings, model = self._strings(), draft.model
             self.draft_html = html
-            if draft.reasoning != self.draft_reasoning:
-                self.draft_reasoning = draft.reasoning
+            if beside == self._beside_draft:
+                return
+            strings, model = self._strings(), draft.model
+            self._beside_draft, self.draft_reasoning = beside, draft.reasoning
             self.draft_tools = [tool_step(use, strings) for use in draft.tools]
             working = strings["working"] if draft.working and not draft.tools else ""
             self.status = strings.get(f"model_{model.phase}", "") if model else working
@@ -273,7 +276,7 @@ class ChatState(rx.State):
         self.problem, self.remedy = notice
         self.call, self._standing = None, notices.Notice()
         self.answering = self.can_regenerate = False
-        self.draft_html = self.draft_reasoning = self.status = ""
+        self.draft_html = self.draft_reasoning = self.status = self._beside_draft = ""
         self.draft_tools, self.percent = [], -1
 
     def _report(self, error: AivaxError) -> None:
