@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
@@ -44,6 +45,70 @@ def build(force: bool) -> None:
     if not IS_CHECKOUT:
         raise StartupError("An installed copy comes with its pages built; only a checkout builds them.")
     build_if_stale(force=force)
+
+
+@main.command()
+@click.option("--no-models", is_flag=True, help="Skip the tiny request to each hosted model.")
+def doctor(no_models: bool) -> None:
+    """Check the settings, the data and what the server talks to. Exits with 1 if anything fails."""
+    from aivax_app.operating import doctor
+
+    async def report() -> bool:
+        has_failed = False
+        async for verdict, subject, text in doctor.examine(ask_models=not no_models):
+            colour = {"ok": "green", "warning": "yellow", "FAILED": "red"}[verdict]
+            plain = " ".join("".join(one if one.isprintable() else " " for one in text).split())
+            click.echo(f"{click.style(f'{verdict:<8}', fg=colour)}{subject:<13}{plain}")
+            has_failed |= verdict == "FAILED"
+        return has_failed
+
+    if asyncio.run(report()):
+        raise SystemExit(1)
+
+
+@main.command()
+@click.argument("target", type=click.Path(path_type=Path))
+def backup(target: Path) -> None:
+    """Copy the SQLite database, the files and the secret key to TARGET, a new file or a folder.
+
+    The server may go on serving.
+    """
+    from aivax_app.operating import backups
+
+    made = backups.make(target)
+    click.echo(made.path)
+    key = "the secret key. Keep it private" if made.has_key else "no secret key. Keep AIVAX_SECRET_KEY safe"
+    click.echo(f"It holds the database, {made.file_count:,} stored file(s) and {key}.", err=True)
+
+
+@main.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--replace", is_flag=True, help="Set aside the data that the folder has now.")
+def restore(file: Path, replace: bool) -> None:
+    """Restore a backup into the data folder, which no server may be using."""
+    from aivax_app.operating import backups
+    from aivax_app.settings import settings
+
+    aside = backups.restore(file, replace=replace)
+    click.echo(f"Restored into {settings().data_dir}.")
+    if aside:
+        click.echo(f"What it held before is in {aside}. Delete that when you no longer need it.")
+
+
+@main.command()
+@click.option(
+    "--from", "source", type=click.Path(path_type=Path), help="By default, the data folder's database."
+)
+def move_to_postgres(source: Path | None) -> None:
+    """Copy the SQLite database into the empty PostgreSQL database at AIVAX_DATABASE_URL."""
+    from aivax_app.operating import moving
+    from aivax_app.settings import settings
+    from aivax_app.store.database import SQLITE_FILE
+
+    source = source or settings().data_dir / SQLITE_FILE
+    moving.move(source, lambda table, rows: click.echo(f"{rows:>12,}  {table}"))
+    click.echo(f"Moved. Files stay in {settings().data_dir / 'files'}, which every replica must share.")
+    click.echo(f"{source} is unchanged. Delete it when you no longer need a way back.")
 
 
 @main.group()

@@ -31,6 +31,8 @@ __all__ = ["Db", "after_commit", "database_url", "insert", "is_postgres", "lock_
 Params = ParamSpec("Params")
 Result = TypeVar("Result")
 
+SQLITE_FILE = "aivax.sqlite3"
+
 _READERS = 4
 _POSTGRES_WRITERS = 8
 
@@ -98,7 +100,7 @@ def is_postgres() -> bool:
 def database_url() -> URL:
     given = settings().database_url
     if given is None:
-        return URL.create("sqlite", database=str(settings().data_dir / "aivax.sqlite3"))
+        return URL.create("sqlite", database=str(settings().data_dir / SQLITE_FILE))
     refusal = StartupError("AIVAX_DATABASE_URL must look like postgresql://user:password@host/database.")
     try:
         url = make_url(given.strip())

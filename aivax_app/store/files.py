@@ -19,6 +19,11 @@ def path(name: str) -> Path:
     return settings().data_dir / "files" / name.partition(".")[0][-2:] / name
 
 
+def every() -> list[Path]:
+    """Without the scratch folders."""
+    return sorted((settings().data_dir / "files").glob("??/*"))
+
+
 def keep(source: Path, name: str) -> None:
     """Moves a file out of a scratch folder. Nobody sees it half written."""
     path(name).parent.mkdir(parents=True, exist_ok=True)

@@ -15,6 +15,7 @@ from aivax_app.store import values
 from aivax_app.store.database import is_postgres
 
 KEY_FILE = "secret.key"
+PROOF = "secret_key_check"
 
 
 def derive(purpose: str, subject: str = "") -> bytes:
@@ -42,9 +43,14 @@ def token_text(data: bytes) -> str:
     return base64.b32encode(data).decode().rstrip("=").lower()
 
 
+def proof_of(key: bytes) -> str:
+    """A database keeps this as the value `PROOF`."""
+    return hmac.digest(key, b"key check\n", "sha256").hex()
+
+
 async def check_key_matches_database() -> None:
-    proof = derive("key check").hex()
-    if await values.put_once("secret_key_check", proof) != proof:
+    proof = proof_of(_secret_key())
+    if await values.put_once(PROOF, proof) != proof:
         raise StartupError(
             "The secret key is not the one that this database was made with. "
             f"Set AIVAX_SECRET_KEY to that key, or restore {settings().data_dir / KEY_FILE}."

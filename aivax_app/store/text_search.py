@@ -144,9 +144,11 @@ class TextIndex:
 
 
 def _document(text: str) -> str:
-    if not is_postgres():
-        return " ".join(terms(text))
-    return " ".join(f"'{term}':{min(at, _LAST_POSITION)}" for at, term in enumerate(terms(text), 1))
+    return (as_tsvector if is_postgres() else " ".join)(terms(text))
+
+
+def as_tsvector(words: Iterable[str]) -> str:
+    return " ".join(f"'{word}':{min(at, _LAST_POSITION)}" for at, word in enumerate(words, 1))
 
 
 def _quoted(text: str) -> str:

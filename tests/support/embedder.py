@@ -33,8 +33,8 @@ def vector_of(text, dimensions=512):
 class Embedder(Loopback):
     """Set `trouble` to a function from the texts of a request to a Reply, or to None for the usual answer."""
 
-    def __init__(self, dimensions=512):
-        super().__init__()
+    def __init__(self, dimensions=512, port=0):
+        super().__init__(port)
         self.base_url = f"{self.url}/v1"
         self.dimensions = dimensions
         self.trouble = lambda texts: None

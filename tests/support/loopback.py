@@ -36,11 +36,11 @@ class HangUp(Exception):
 
 
 class Loopback:
-    def __init__(self):
+    def __init__(self, port=0):
         self.requests = []
         self.closing = threading.Event()
         self._routes = {}
-        self._server = _Server(("127.0.0.1", 0), _Handler)
+        self._server = _Server(("127.0.0.1", port), _Handler)
         self._server.owner = self
         self.port = self._server.server_port
         self.url = f"http://127.0.0.1:{self.port}"

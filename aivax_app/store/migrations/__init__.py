@@ -20,14 +20,24 @@ _FOLDER = Path(__file__).parent
 _POSTGRES_LOCK = 0x61697661
 
 
+def _known() -> list[str]:
+    return sorted(path.name.partition("_")[0] for path in _FOLDER.glob("versions/[0-9]*.py"))
+
+
+def newest() -> str:
+    return _known()[-1]
+
+
+def expect_known(schema: str | None) -> None:
+    if schema and schema not in _known():
+        raise StartupError(f"The database has schema {schema}, from a newer release. Upgrade aivax.")
+
+
 def upgrade() -> None:
-    known = sorted(path.name.partition("_")[0] for path in _FOLDER.glob("versions/[0-9]*.py"))
     try:
-        with _alone() as connection:
-            current = _current(connection)
-            if current and current not in known:
-                raise StartupError(f"The database has schema {current}, from a newer release. Upgrade aivax.")
-            if current != known[-1]:
+        with alone() as connection:
+            expect_known(schema := current(connection))
+            if schema != newest():
                 # Alembic is slow to import, and most starts have nothing for it to do.
                 from alembic import command
 
@@ -45,7 +55,7 @@ def alembic_config(connection: Connection) -> "Config":
 
 
 @contextmanager
-def _alone() -> Iterator[Connection]:
+def alone() -> Iterator[Connection]:
     """One transaction, for which any other process that is starting waits."""
     if is_postgres():
         with writing_engine().begin() as connection:
@@ -62,7 +72,7 @@ def _alone() -> Iterator[Connection]:
             connection.connection.cursor().execute("PRAGMA foreign_keys = ON")
 
 
-def _current(connection: Connection) -> str | None:
+def current(connection: Connection) -> str | None:
     if not inspect(connection).has_table("alembic_version"):
         return None
     return connection.scalar(text("SELECT version_num FROM alembic_version"))
