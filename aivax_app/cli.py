@@ -1,6 +1,7 @@
 """The `aivax` command. Each subcommand imports what it needs, so that small ones stay quick."""
 
 import asyncio
+import gc
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -30,6 +31,8 @@ def main() -> None:
 @click.option("--port", default=8000, show_default=True, type=click.IntRange(0, 65535))
 def serve(host: str, port: int) -> None:
     """Serve the console, the chat pages, the widget and the API on one port."""
+    # Looking for garbage while modules load would take a third of the start. The server resumes it.
+    gc.disable()
     from aivax_app import server
 
     server.serve(host, port)

@@ -1,6 +1,7 @@
 """The server process: one port, one event loop."""
 
 import asyncio
+import gc
 import signal
 import socket
 from types import FrameType
@@ -40,8 +41,16 @@ def serve(host: str, port: int) -> None:
             timeout_lame_duck=settings().drain_seconds,
             timeout_graceful_shutdown=lifecycle.SHUTDOWN_GRACE_SECONDS,
         )
+        _resume_collecting_garbage()
         with asyncio.Runner(loop_factory=config.get_loop_factory()) as runner:
             runner.run(_run(_Server(config), listener))
+
+
+def _resume_collecting_garbage() -> None:
+    """What has loaded stays for good, and is never walked. With fewer rounds, most objects die before one."""
+    gc.freeze()
+    gc.set_threshold(10_000)
+    gc.enable()
 
 
 class _Server(uvicorn.Server):
