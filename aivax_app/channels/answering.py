@@ -15,7 +15,7 @@ from aivax_app.channels.adapter import Address, Incoming
 from aivax_app.channels.failures import ChannelFailed
 from aivax_app.channels.tables import Inbound
 from aivax_app.clients import chat_clients, handoff_tool, handoffs, history, sessions, turns
-from aivax_app.clients.tables import ChatSession, SessionMessage
+from aivax_app.clients.tables import ChatSession
 from aivax_app.errors import AivaxError, SessionBusy, TooLarge
 from aivax_app.gateway.events import Event, ToolStarted
 from aivax_app.messages import Message
@@ -91,7 +91,7 @@ def _begin(db: Db, claimed: Inbound) -> _Job | None:
     if not chat.row.told_of_privacy and (notice := replies.privacy(chat)):
         chat.row.told_of_privacy = True
         outbox.add(db, chat, notice)
-    stored = history.last(db, session.id, SessionMessage.client_key == _client_key(head))
+    stored = history.with_key(db, session.id, _client_key(head))
     return _Job(head, chat, session, burst, stored and stored.message, bool(handoffs.held(db, session.id)))
 
 
@@ -149,7 +149,7 @@ async def _typing(job: _Job) -> AsyncIterator[None]:
 @reads
 def _said(db: Db, job: _Job) -> list[Message]:
     """From the history, which has the steps before a restart too. Nothing if it was cut short."""
-    asked = history.last(db, job.session.id, SessionMessage.client_key == job.key)
+    asked = history.with_key(db, job.session.id, job.key)
     later = history.rows.within(db, job.session.id, asked.sequence) if asked else []
     own = [
         row

@@ -86,11 +86,7 @@ def admit(db: Db, session_id: str, prompt: Prompt) -> Admitted | Answered:
     leases.expect_idle(db, session)
     subject = sessions.log_subject(db, session, logged=prompt.allow_logging)
 
-    earlier = (
-        history.last(db, session.id, SessionMessage.client_key == prompt.client_key)
-        if prompt.client_key
-        else None
-    )
+    earlier = history.with_key(db, session.id, prompt.client_key) if prompt.client_key else None
     if earlier and _as_sent([earlier.message]) != _as_sent(prompt.messages[-1:]):
         raise Conflict("This Idempotency-Key was already used for a different prompt.")
     if handoff := handoffs.held(db, session.id):

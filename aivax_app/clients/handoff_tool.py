@@ -45,4 +45,4 @@ def tool(session: ChatSession) -> ServerTool:
 
 @reads
 def context(db: Db, session_id: str) -> list[Piece]:
-    return [Piece("takeover", _WHO_SAID_WHAT)] if history.last(db, session_id, history.BY_STAFF) else []
+    return [Piece("takeover", _WHO_SAID_WHAT)] if history.has_staff_reply(db, session_id) else []

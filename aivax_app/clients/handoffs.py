@@ -9,7 +9,7 @@ import re
 from datetime import timedelta
 from typing import Any, Literal
 
-from sqlalchemy import update
+from sqlalchemy import bindparam, update
 from sqlmodel import col, select
 
 from aivax_app import notifications
@@ -29,11 +29,12 @@ MAX_REASON_LENGTH = 500
 MAX_EMAIL_LENGTH = 254
 OPEN = col(Handoff.status).in_([HandoffStatus.WAITING, HandoffStatus.MISSED, HandoffStatus.HELD])
 
+_OF_SESSION = select(Handoff).where(Handoff.session_id == bindparam("id"))
 _ENDED = {"status": HandoffStatus.ENDED, "session_id": None, "reason": "", "email": ""}
 
 
 def of(db: Db, session_id: str) -> Handoff | None:
-    return db.scalar(select(Handoff).where(Handoff.session_id == session_id))
+    return db.scalar(_OF_SESSION, {"id": session_id})
 
 
 def held(db: Db, session_id: str) -> Handoff | None:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import delete, func
+from sqlalchemy import Executable, bindparam, delete, func
 from sqlmodel import col, select
 
 from aivax_app.clients.tables import ChatSession, SessionMessage
@@ -12,6 +12,7 @@ from aivax_app.logs.explaining import signed
 from aivax_app.messages import Message, ToolCall, tool_result
 from aivax_app.store.columns import new_id, now
 from aivax_app.store.database import Db, reads
+from aivax_app.store.prepared import Prepared
 
 COUNTED_ROLES = ("user", "assistant")
 NOTICE = "notice"
@@ -24,27 +25,47 @@ UNCONFIRMED = "unconfirmed"
 _IS_MESSAGE = col(SessionMessage.role) != NOTICE
 BY_STAFF = col(SessionMessage.author).is_not(None)
 
+# Every turn runs these, and building a query costs as much as running it.
+_IN_SESSION = select(SessionMessage).where(SessionMessage.session_id == bindparam("id"))
+_AFTER = _IN_SESSION.where(SessionMessage.sequence > bindparam("after")).order_by(
+    col(SessionMessage.sequence)
+)
+_LAST = _IN_SESSION.where(_IS_MESSAGE).order_by(col(SessionMessage.sequence).desc()).limit(1)
+_LAST_SAID = _LAST.where(col(SessionMessage.role).in_(COUNTED_ROLES))
+_LAST_BY_STAFF = _LAST.where(BY_STAFF)
+_WITH_KEY = _IN_SESSION.where(SessionMessage.client_key == bindparam("key"))
+
 
 @reads
 def messages(db: Db, session_id: str, *, for_model: bool = False) -> list[Message]:
-    query = select(col(SessionMessage.body), col(SessionMessage.author))
-    query = query.where(SessionMessage.session_id == session_id, _IS_MESSAGE)
-    stored = db.connection().execute(query.order_by(col(SessionMessage.sequence)))
+    stored = _bodies.all(db, {"id": session_id})
     parsed = ((Message.model_validate_json(body), author) for body, author in stored)
     return [signed(message, author) if author and for_model else message for message, author in parsed]
 
 
+@Prepared
+def _bodies() -> Executable:
+    query = select(col(SessionMessage.body), col(SessionMessage.author))
+    return query.where(SessionMessage.session_id == bindparam("id"), _IS_MESSAGE).order_by(
+        col(SessionMessage.sequence)
+    )
+
+
 @reads
 def rows(db: Db, session_id: str, after: int = 0) -> list[SessionMessage]:
-    query = select(SessionMessage).where(
-        SessionMessage.session_id == session_id, SessionMessage.sequence > after
-    )
-    return list(db.exec(query.order_by(col(SessionMessage.sequence))))
+    return list(db.scalars(_AFTER, {"id": session_id, "after": after}))
 
 
 def last(db: Db, session_id: str, *conditions: Any) -> SessionMessage | None:
-    query = select(SessionMessage).where(SessionMessage.session_id == session_id, _IS_MESSAGE, *conditions)
-    return db.scalar(query.order_by(col(SessionMessage.sequence).desc()).limit(1))
+    return db.scalar(_LAST.where(*conditions) if conditions else _LAST, {"id": session_id})
+
+
+def with_key(db: Db, session_id: str, client_key: str) -> SessionMessage | None:
+    return db.scalar(_WITH_KEY, {"id": session_id, "key": client_key})
+
+
+def has_staff_reply(db: Db, session_id: str) -> bool:
+    return db.scalar(_LAST_BY_STAFF, {"id": session_id}) is not None
 
 
 def last_id(db: Db, session_id: str) -> str | None:
@@ -54,7 +75,7 @@ def last_id(db: Db, session_id: str) -> str | None:
 
 @reads
 def holds(db: Db, session_id: str, client_key: str) -> bool:
-    return last(db, session_id, SessionMessage.client_key == client_key) is not None
+    return with_key(db, session_id, client_key) is not None
 
 
 def steps_since_question(db: Db, session_id: str) -> int:
@@ -106,7 +127,7 @@ def drop_after(db: Db, session: ChatSession, sequence: int) -> int:
 
 def open_calls(db: Db, session_id: str) -> list[ToolCall]:
     """The tool calls at the end of the history that have no result yet."""
-    said = last(db, session_id, col(SessionMessage.role).in_(COUNTED_ROLES))
+    said = db.scalar(_LAST_SAID, {"id": session_id})
     calls = said.message.tool_calls if said else None
     if not said or not calls:
         return []

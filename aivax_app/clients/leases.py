@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from sqlalchemy import literal_column
+from sqlalchemy import Executable, bindparam, literal_column, update
 from sqlmodel import col, select
 
 from aivax_app.clients import history, sessions
@@ -11,18 +11,20 @@ from aivax_app.errors import SessionBusy
 from aivax_app.logs import recording
 from aivax_app.messages import Message
 from aivax_app.store.columns import new_id, now
-from aivax_app.store.database import Db, reads, writes
+from aivax_app.store.database import Db, is_postgres, reads, writes
+from aivax_app.store.prepared import Prepared
 
 LEASE = timedelta(seconds=15)
 INTERRUPTION = "The server stopped during this answer."
 
 # A literal, since SQLite uses the partial index only for a query that spells its condition out.
 _IS_RUNNING = col(Turn.status) == literal_column("'running'")
+_RUNNING_IN_SESSION = select(Turn).where(Turn.session_id == bindparam("id"), _IS_RUNNING)
 
 
 def running(db: Db, session: ChatSession) -> Turn | None:
     """The live turn of a locked session. One whose lease has lapsed is closed as interrupted."""
-    turn = db.scalar(select(Turn).where(Turn.session_id == session.id, _IS_RUNNING))
+    turn = db.scalar(_RUNNING_IN_SESSION, {"id": session.id})
     if turn and turn.lease_until <= now():
         cut_short(db, session, turn, TurnStatus.INTERRUPTED)
         return None
@@ -57,12 +59,23 @@ def held(db: Db, session_id: str, turn_id: str, lease: str) -> tuple[ChatSession
 @writes
 def renew(db: Db, session_id: str, turn_id: str, lease: str, partial_text: str) -> bool:
     """False when the run should stop."""
-    holding = held(db, session_id, turn_id, lease)
-    if holding is None:
-        return False
-    _, turn = holding
-    turn.lease_until, turn.partial_text = now() + LEASE, partial_text
-    return not turn.stop_requested
+    # On PostgreSQL, whoever has locked the session may be closing this turn. SQLite has one writer.
+    if is_postgres():
+        sessions.locked(db, session_id)
+    renewed = _renewal.first(
+        db, {"turn": turn_id, "held": lease, "until": now() + LEASE, "said": partial_text}
+    )
+    return renewed is not None and not renewed[0]
+
+
+@Prepared
+def _renewal() -> Executable:
+    return (
+        update(Turn)
+        .where(col(Turn.id) == bindparam("turn"), col(Turn.lease) == bindparam("held"), _IS_RUNNING)
+        .values(lease_until=bindparam("until"), partial_text=bindparam("said"))
+        .returning(col(Turn.stop_requested))
+    )
 
 
 async def close_lapsed() -> None:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, time, timedelta
 from ipaddress import IPv6Address, ip_address, ip_network
 
-from sqlalchemy import delete
+from sqlalchemy import Executable, bindparam, delete
 from sqlmodel import col, select
 
 from aivax_app import alerts
@@ -13,6 +13,7 @@ from aivax_app.clients.tables import ChatClient, ChatSession, DailyUsage, RateEv
 from aivax_app.errors import RateLimited, SessionFull, TooLarge
 from aivax_app.store.columns import now
 from aivax_app.store.database import Db, insert, lock_name, reads, writes
+from aivax_app.store.prepared import Prepared
 from aivax_app.store.secrets import derive
 
 USUAL_MESSAGE_LENGTH = 20_000
@@ -21,6 +22,13 @@ USUAL_MESSAGE_LENGTH = 20_000
 _HOUR = timedelta(hours=1)
 _HANDOFFS_PER_HOUR = 10
 _HELD_MESSAGES_PER_HOUR = 600
+_NTH_RECENT = (
+    select(col(RateEvent.at))
+    .where(RateEvent.key == bindparam("key"), RateEvent.at > bindparam("since"))
+    .order_by(col(RateEvent.at).desc())
+    .offset(bindparam("skipped"))
+    .limit(1)
+)
 
 
 def count_message(db: Db, client: ChatClient, session: ChatSession) -> None:
@@ -59,8 +67,7 @@ def subscriber(address: str) -> str:
 
 
 def _count(db: Db, key: str, limit: int, refusal: str, code: str) -> None:
-    recent = select(col(RateEvent.at)).where(RateEvent.key == key, RateEvent.at > now() - _HOUR)
-    if blocking := db.scalar(recent.order_by(col(RateEvent.at).desc()).offset(limit - 1).limit(1)):
+    if blocking := db.scalar(_NTH_RECENT, {"key": key, "since": now() - _HOUR, "skipped": limit - 1}):
         raise RateLimited(refusal, retry_after=_seconds_until(blocking + _HOUR), code=code)
     db.add(RateEvent(key=key))
 
@@ -93,11 +100,16 @@ def tokens_today(db: Db, client_id: str) -> int:
 
 def count_tokens(db: Db, client_id: str, tokens: int) -> None:
     if tokens and (client := db.get(ChatClient, client_id)):
-        statement = insert(DailyUsage).values(client_id=client_id, day=now().date(), tokens=tokens)
-        total = {"tokens": col(DailyUsage.tokens) + tokens}
-        counting = statement.on_conflict_do_update(index_elements=["client_id", "day"], set_=total)
-        used = db.scalars(counting.returning(col(DailyUsage.tokens))).one()
+        ((used,),) = _counting.all(db, {"client_id": client_id, "day": now().date(), "tokens": tokens})
         alerts.tokens_used(db, client_id, client.name, used, client.limits.tokens_per_day)
+
+
+@Prepared
+def _counting() -> Executable:
+    statement = insert(DailyUsage)
+    total = {"tokens": col(DailyUsage.tokens) + statement.excluded.tokens}
+    counting = statement.on_conflict_do_update(index_elements=["client_id", "day"], set_=total)
+    return counting.returning(col(DailyUsage.tokens))
 
 
 @writes

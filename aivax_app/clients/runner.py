@@ -24,7 +24,7 @@ logger = logging.getLogger(__name__)
 
 _DRAFT_SECONDS = 0.1
 # For all running answers together. Each draft costs its page a rendering and a message.
-_DRAFTS_PER_SECOND = 250
+_DRAFTS_PER_SECOND = 200
 _RENEWAL_SECONDS = 3
 _SAVE_ATTEMPTS = 10
 

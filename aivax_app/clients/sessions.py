@@ -5,8 +5,8 @@ from datetime import timedelta
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
+from sqlalchemy import bindparam, or_
 from sqlalchemy import delete as sql_delete
-from sqlalchemy import or_
 from sqlmodel import col, select
 
 from aivax_app.clients import chat_clients, limits
@@ -27,6 +27,14 @@ MAX_EXTRA_CONTEXT = 200_000
 EMBEDDED_SECONDS = 30 * 24 * 3600
 _EXTENSION_SECONDS = 20 * 60
 _SWEPT_AT_ONCE = 200
+
+_LOCKED = select(ChatSession).where(ChatSession.id == bindparam("id")).with_for_update(key_share=True)
+_WITH_CLIENT_BY = {
+    column: select(ChatSession, ChatClient)
+    .join(ChatClient)
+    .where(getattr(ChatSession, column) == bindparam("value"))
+    for column in ("id", "access_fingerprint", "visitor_fingerprint")
+}
 
 
 def _as_text(value: Any) -> Any:
@@ -125,21 +133,21 @@ def active_or_new(
 
 @reads
 def by_access_key(db: Db, key: str) -> Opened:
-    return _active(db, ChatSession.access_fingerprint == fingerprint(key))
+    return _active(db, "access_fingerprint", fingerprint(key))
 
 
 @reads
 def by_visitor_key(db: Db, key: str) -> Opened:
-    return _active(db, ChatSession.visitor_fingerprint == fingerprint(key))
+    return _active(db, "visitor_fingerprint", fingerprint(key))
 
 
 @reads
 def by_id(db: Db, session_id: str) -> Opened:
-    return _active(db, ChatSession.id == session_id)
+    return _active(db, "id", session_id)
 
 
-def _active(db: Db, condition: Any) -> Opened:
-    found = db.exec(select(ChatSession, ChatClient).join(ChatClient).where(condition)).first()
+def _active(db: Db, column: str, value: str) -> Opened:
+    found = db.exec(_WITH_CLIENT_BY[column], params={"value": value}).first()
     if found is None or found[0].expires_at <= now():
         raise expired()
     return Opened(*found)
@@ -147,7 +155,7 @@ def _active(db: Db, condition: Any) -> Opened:
 
 def locked(db: Db, session_id: str) -> ChatSession | None:
     """Every change to a session, its history or its turns begins here."""
-    return db.get(ChatSession, session_id, with_for_update={"key_share": True})
+    return db.scalar(_LOCKED, {"id": session_id})
 
 
 def locked_active(db: Db, session_id: str) -> ChatSession:

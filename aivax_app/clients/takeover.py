@@ -9,7 +9,7 @@ from sqlmodel import col, select
 
 from aivax_app.accounts.staff import Account, Member
 from aivax_app.clients import delivery, handoffs, history, leases, page_calls, runner, sessions
-from aivax_app.clients.tables import ChatSession, Handoff, HandoffStatus, SessionMessage, TurnStatus
+from aivax_app.clients.tables import ChatSession, Handoff, HandoffStatus, TurnStatus
 from aivax_app.errors import Conflict, InvalidInput
 from aivax_app.logs import recording
 from aivax_app.messages import Message
@@ -79,7 +79,7 @@ def reply(db: Db, session_id: str, member: Member, text: str, key: str) -> None:
     if len(text) > MAX_REPLY_LENGTH:
         raise InvalidInput(f"A reply holds up to {MAX_REPLY_LENGTH:,} characters.")
     session, key = sessions.locked_active(db, session_id), f"staff:{key[:100]}"
-    if history.last(db, session_id, SessionMessage.client_key == key):
+    if history.with_key(db, session_id, key):
         return
     handoff = _held_by(db, session, member)
     _silence(db, session)
