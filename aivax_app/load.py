@@ -17,6 +17,10 @@ class Place:
     def __init__(self, *, always: bool = False) -> None:
         global _answers
         if _answers >= settings().max_answers and not always:
+            if settings().metrics_token:
+                from aivax_app import metrics
+
+                metrics.overload_refusals.inc()
             raise Overloaded("The server is writing as many answers as it can. Try again in a moment.")
         _answers += 1
         self._is_held = True

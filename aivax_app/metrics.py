@@ -24,6 +24,8 @@ _loop_lag = Histogram("aivax_event_loop_lag_seconds", "How late a timer fires", 
 sockets = Gauge("aivax_sockets_open", "Connected chat and console pages")
 
 answers_running = Gauge("aivax_answers_running", "Answers under way")
+answers_limit = Gauge("aivax_answers_limit", "AIVAX_MAX_ANSWERS")
+overload_refusals = Counter("aivax_overload_refusals", "Answers refused at AIVAX_MAX_ANSWERS")
 answers = Counter("aivax_answers", "Finished answers", ["gateway", "outcome"])
 answer_seconds = Histogram("aivax_answer_seconds", "Time of a whole answer", ["gateway"], buckets=_SLOW)
 first_token_seconds = Histogram(

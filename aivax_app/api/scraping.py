@@ -53,6 +53,7 @@ async def scrape(authorization: Annotated[str, Header()] = "") -> Response:
         metrics.free_bytes.set((await asyncio.to_thread(shutil.disk_usage, settings().data_dir)).free)
     for name, is_up in answering.items():
         metrics.dependency_up.labels(name).set(is_up)
+    metrics.answers_limit.set(settings().max_answers)
     metrics.waiting.clear()
     metrics.oldest_seconds.clear()
     for queue, (count, seconds) in backlog.items():

@@ -31,7 +31,7 @@ def configure() -> None:
 
 
 def write(level: str, source: str, message: str, fields: dict[str, Any], traceback: str = "") -> None:
-    """Redacts nothing. Apart from `logging`, which would triple what a request's line costs."""
+    """Redacts nothing. A request's line comes straight here, to spare it the cost of `logging`."""
     if identifier := request_id.get():
         fields["request_id"] = identifier
     time = datetime.now(UTC).isoformat(timespec="milliseconds")

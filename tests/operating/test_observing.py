@@ -13,7 +13,7 @@ from tests.support import messengers
 from tests.support.console import ADMIN, Socket, admin_login
 from tests.support.loopback import Reply
 from tests.support.privacy import visitor_key
-from tests.support.server import GATEWAYS, Server, data, eventually
+from tests.support.server import GATEWAYS, ROOT, Server, data, eventually
 
 TOKEN = "the-token-of-the-metrics"
 PROMPT = "/api/v1/public/chat-clients/{access_key}/prompt"
@@ -21,7 +21,12 @@ PROMPT = "/api/v1/public/chat-clients/{access_key}/prompt"
 
 @pytest.fixture(scope="module")
 def watched(tmp_path_factory):
-    server = Server(tmp_path_factory.mktemp("watched"), AIVAX_METRICS_TOKEN=TOKEN, AIVAX_LOG_LEVEL="DEBUG")
+    server = Server(
+        tmp_path_factory.mktemp("watched"),
+        AIVAX_METRICS_TOKEN=TOKEN,
+        AIVAX_LOG_LEVEL="DEBUG",
+        AIVAX_MAX_ANSWERS=1,
+    )
     with ExitStack() as stack:
         stack.callback(server.kill)
         yield server.start()
@@ -80,6 +85,8 @@ def test_a_caller_who_leaves_is_no_failure_of_the_server(watched, provider):
         watched.api.post("/v1/chat/completions", json=body, headers={"X-Request-Id": "left"}, timeout=0.5)
     assert eventually(lambda: lines(watched, request_id="left", source="http"))[0]["status"] == 499
     gate.release()
+    eventually(lambda: metric(watched, "aivax_answers_running") == 0)
+    assert metric(watched, "aivax_answers_total", gateway="Left", outcome="stopped") == 1
 
 
 def test_no_key_reaches_the_log_or_the_metrics(watched, provider, backend):
@@ -156,6 +163,8 @@ def test_metrics_count_answers_calls_tokens_and_pages(watched, provider, meanwhi
     gate.wait_until_reached()
     with Socket(watched):
         assert metric(watched, "aivax_sockets_open") == metric(watched, "aivax_answers_running") == 1
+    assert watched.chat(provider).send("One too many").status_code == 503
+    assert metric(watched, "aivax_overload_refusals_total") == metric(watched, "aivax_answers_limit") == 1
     gate.release()
     asking.result()
 
@@ -189,3 +198,10 @@ def test_metrics_show_the_work_that_waits(watched, provider):
         gate.release()
         telegram.replies()
     assert metric(watched, "aivax_waiting_oldest_seconds", queue="messenger_in") == 0
+
+
+def test_the_docs_list_every_metric_and_the_alert_rules_use_no_other(watched):
+    served = set(re.findall(r"^# TYPE (aivax_\w+)", scraped(watched), re.MULTILINE))
+    assert set(re.findall(r"`(aivax_\w+)`", (ROOT / "docs/operating.md").read_text())) == served
+    rules = (ROOT / "deploy/prometheus-alerts.yaml").read_text()
+    assert {name.removesuffix("_bucket") for name in re.findall(r"aivax_\w+", rules)} <= served

@@ -1,5 +1,6 @@
 import re
 
+from tests.support.daemons import Redis
 from tests.support.databases import refusing_connections
 from tests.support.server import eventually
 
@@ -22,6 +23,18 @@ def test_without_its_database_a_replica_is_alive_but_not_ready(new_server):
     eventually(lambda: readiness(server) == (200, "ready"))
     metrics = server.http.get("/metrics", headers={"Authorization": f"Bearer {TOKEN}"}).text
     assert 'aivax_waiting{queue="indexing"} 0.0' in metrics
+
+
+def test_without_redis_a_replica_stays_in_service(new_server, provider):
+    with Redis() as redis:
+        server = new_server(AIVAX_REDIS_URL=redis.url)
+        assert readiness(server) == (200, "ready")
+        redis.crash()
+        eventually(lambda: readiness(server) == (200, "degraded"))
+        assert server.chat(provider).ask("Hi")["completionText"] == "Echo: Hi"
+        assert re.search("FAILED +Redis", server.command("doctor", "--no-models").stdout)
+        redis.start()
+        eventually(lambda: readiness(server) == (200, "ready"))
 
 
 def test_on_sigterm_it_stops_being_ready_but_serves_on_and_finishes_its_answers(

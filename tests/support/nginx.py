@@ -22,20 +22,29 @@ def nginx_balancing(replicas, folder):
     return _running(folder, location, f"upstream replicas {{ {members} }}")
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
+
+
 @contextmanager
 def _running(folder, location, upstream=""):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
+    with nginx(f"{upstream} server {{ listen 127.0.0.1:{port}; location / {{ {location} }} }}", folder):
+        yield f"http://127.0.0.1:{port}"
+
+
+@contextmanager
+def nginx(sites, folder):
     kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
     paths = " ".join(f"{kind}_temp_path {folder}/{kind};" for kind in kinds)
-    site = f"{upstream} server {{ listen 127.0.0.1:{port}; location / {{ {location} }} }}"
     config = folder / "nginx.conf"
     process_settings = f"daemon off; master_process off; pid {folder}/pid; events {{}}"
-    config.write_text(f"{process_settings} http {{ access_log off; {paths} {site} }}")
+    config.write_text(f"{process_settings} http {{ access_log off; {paths} {sites} }}")
     process = subprocess.Popen([program("nginx"), "-e", "stderr", "-c", config])
     try:
         eventually((folder / "pid").exists)
-        yield f"http://127.0.0.1:{port}"
+        yield
     finally:
         process.kill()
         process.wait()
