@@ -1,5 +1,6 @@
 """Turns errors into HTTP replies, in one place."""
 
+import errno
 import logging
 import math
 from typing import Any
@@ -49,6 +50,17 @@ def install(api: FastAPI) -> None:
         Exception,
     ):
         api.add_exception_handler(kind, _reply)
+    api.add_exception_handler(OSError, _reply_if_disk_is_full)
+
+
+async def _reply_if_disk_is_full(request: Request, raised: Exception) -> JSONResponse:
+    if not _is_disk_full(raised):
+        raise raised
+    return await _reply(request, raised)
+
+
+def _is_disk_full(error: BaseException) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 async def _reply(request: Request, raised: Exception) -> JSONResponse:
@@ -81,6 +93,9 @@ def as_ours(error: BaseException) -> AivaxError:
     if isinstance(error, OperationalError):
         logger.error("The database failed: %s", error.orig)
         return Unavailable("The database is not available. Try again shortly.")
+    if _is_disk_full(error):
+        logger.error("A file could not be written: %s", error)
+        return Unavailable("The server's disk is full. Try again later.")
     if isinstance(error, ClientDisconnect):
         return InvalidInput("The request ended early.")
     return AivaxError("Something went wrong on the server.")

@@ -17,6 +17,7 @@ from aivax_app.errors import AivaxError
 from aivax_app.logs import recording
 from aivax_app.store.columns import new_id, now
 from aivax_app.store.database import Db, reads, writes
+from aivax_app.store.outages import outlasting
 
 _PATIENCE = timedelta(hours=6)
 _LONGEST_WAIT_SECONDS = 120
@@ -67,7 +68,8 @@ async def _send(row: Outbound) -> None:
     except ChannelFailed as failure:
         await _failed(row, chat, failure)
     else:
-        await _sent(row, chat)
+        # Without this record the reply would be sent again.
+        await outlasting(lambda: _sent(row, chat))
 
 
 async def _spoken(chat: chats.Chat, message_id: str) -> bytes | None:

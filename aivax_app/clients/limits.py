@@ -99,7 +99,9 @@ def tokens_today(db: Db, client_id: str) -> int:
 
 
 def count_tokens(db: Db, client_id: str, tokens: int) -> None:
-    if tokens and (client := db.get(ChatClient, client_id)):
+    """Skips a client that is being deleted: the deletion may be waiting for the caller's session."""
+    kept = {"read": True, "key_share": True, "skip_locked": True}
+    if tokens and (client := db.get(ChatClient, client_id, with_for_update=kept)):
         ((used,),) = _counting.all(db, {"client_id": client_id, "day": now().date(), "tokens": tokens})
         alerts.tokens_used(db, client_id, client.name, used, client.limits.tokens_per_day)
 

@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Callable
 from dataclasses import asdict, replace
+from functools import partial
 
 from sqlalchemy.exc import OperationalError
 
@@ -13,12 +14,13 @@ from aivax_app.clients import history, leases, saving
 from aivax_app.clients.admission import Admitted
 from aivax_app.clients.chat_clients import topic as client_topic
 from aivax_app.clients.tables import TurnStatus
-from aivax_app.errors import AivaxError, Conflict, ProviderFailed
+from aivax_app.errors import AivaxError, Conflict, ProviderFailed, Unavailable
 from aivax_app.gateway import pipeline
 from aivax_app.gateway.answer import Answer, reports_failure
 from aivax_app.gateway.events import Event, ModelStarting, StepStarted, ToolFinished
 from aivax_app.providers.local import ModelStatus
 from aivax_app.store import live
+from aivax_app.store.outages import outlasting
 
 logger = logging.getLogger(__name__)
 
@@ -26,7 +28,6 @@ _DRAFT_SECONDS = 0.1
 # For all running answers together. Each draft costs its page a rendering and a message.
 _DRAFTS_PER_SECOND = 200
 _RENEWAL_SECONDS = 3
-_SAVE_ATTEMPTS = 10
 
 
 class Runner:
@@ -85,7 +86,8 @@ class Runner:
             self._listener(event)
 
     async def _save_finished_steps(self) -> None:
-        self._saved = await saving.save_steps(self._admitted, self._saved, self.answer.steps[:-1])
+        finished = self.answer.steps[:-1]
+        self._saved = await outlasting(partial(saving.save_steps, self._admitted, self._saved, finished))
 
     async def _watch(self, work: asyncio.Task[None]) -> None:
         """Returns when the work is done or should stop."""
@@ -146,6 +148,8 @@ class Runner:
         if isinstance(error, AivaxError):
             self.error = error
             logger.warning("Turn %s failed: %s", self._admitted.turn.id, getattr(error, "cause", error))
+        elif isinstance(error, OperationalError):
+            self._lose_database(error)
         else:
             self.error = AivaxError("Something went wrong on the server.")
             logger.error("Turn %s failed", self._admitted.turn.id, exc_info=error)
@@ -153,19 +157,17 @@ class Runner:
     async def _save_ending(self) -> None:
         if self._saving:
             await asyncio.gather(self._saving, return_exceptions=True)
-        for _ in range(_SAVE_ATTEMPTS):
-            try:
-                kept = await saving.save_ending(
-                    self._admitted, self._saved, self.answer, self.status, self.error
-                )
-            except OperationalError as error:
-                logger.warning("Could not save turn %s: %s", self._admitted.turn.id, error.orig)
-                await asyncio.sleep(1)
-                continue
-            if not kept:
+        save = partial(saving.save_ending, self._admitted, self._saved, self.answer, self.status, self.error)
+        try:
+            if not await outlasting(save):
                 self.error = Conflict("The session was reset or ended during this answer.", code="cancelled")
-            return
-        self.error = AivaxError("The answer could not be saved.")
+        except OperationalError as error:
+            self._lose_database(error)
+
+    def _lose_database(self, error: OperationalError) -> None:
+        logger.warning("Turn %s lost the database: %s", self._admitted.turn.id, error.orig)
+        self.status = TurnStatus.INTERRUPTED
+        self.error = Unavailable("The database failed during this answer. Try again.", code="interrupted")
 
 
 def _control_topic(session_id: str) -> str:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from aivax_app.clients import history, leases, limits, page_calls, sessions
 from aivax_app.clients.admission import Admitted
-from aivax_app.clients.tables import ChatSession, Turn, TurnStatus
+from aivax_app.clients.tables import ChatSession, SessionMessage, Turn, TurnStatus
 from aivax_app.errors import AivaxError, WorkerStopped
 from aivax_app.gateway.answer import Answer, Step
 from aivax_app.logs import recording
@@ -31,6 +31,8 @@ def save_ending(
 ) -> bool:
     """False if the turn was taken away. What it said and cost is logged all the same."""
     holding = _held(db, admitted)
+    if holding is None and answer.steps and _is_stored(db, admitted, answer.steps[-1]):
+        return True
     cut_short = status not in (TurnStatus.DONE, TurnStatus.AWAITING_TOOLS)
     saved = _save(db, admitted, holding, saved, answer.steps, ending=status if cut_short else None)
     limits.count_tokens(db, admitted.client.id, answer.preparation.total_tokens)
@@ -54,6 +56,11 @@ def _held(db: Db, admitted: Admitted) -> tuple[ChatSession, Turn] | None:
     return leases.held(db, admitted.session.id, admitted.turn.id, admitted.turn.lease)
 
 
+def _is_stored(db: Db, admitted: Admitted, step: Step) -> bool:
+    """By an earlier attempt, whose connection broke while it was committing."""
+    return history.last(db, admitted.session.id, SessionMessage.id == step.id) is not None
+
+
 def _save(
     db: Db,
     admitted: Admitted,
@@ -65,6 +72,9 @@ def _save(
 ) -> Progress:
     for step in steps[saved.steps :]:
         messages, usage = step.messages(), step.usage
+        if holding and holding[0].last_sequence > saved.sequence and _is_stored(db, admitted, step):
+            saved = Progress(messages[-1].id, holding[0].last_sequence, saved.steps + 1)
+            continue
         cut = ending if step is steps[-1] else None
         marks = {"ending": cut, "uncommitted": not (holding and admitted.turn.commits)}
         entries = step.log_entries(saved.parent_id, **{name: mark for name, mark in marks.items() if mark})

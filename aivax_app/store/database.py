@@ -6,7 +6,8 @@
     await rename(id, name)        # one transaction, on a thread
     rename.within(db, id, name)   # as part of another transaction
 
-Such a function cannot await, so no transaction stays open across a network call.
+Such a function cannot await, so no transaction stays open across a network call. It is run again if it
+loses a deadlock.
 """
 
 import asyncio
@@ -20,7 +21,7 @@ from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 import pydantic_core
 from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.exc import ArgumentError
+from sqlalchemy.exc import ArgumentError, OperationalError
 from sqlmodel import Session as Db
 
 from aivax_app.errors import StartupError
@@ -35,6 +36,15 @@ SQLITE_FILE = "aivax.sqlite3"
 
 _READERS = 4
 _POSTGRES_WRITERS = 8
+_DEADLOCK = "40P01"
+_DEADLOCK_RETRIES = 3
+# A host that vanishes closes no connection.
+_POSTGRES_PATIENCE = {
+    "connect_timeout": 10,
+    "keepalives_idle": 10,
+    "keepalives_interval": 5,
+    "tcp_user_timeout": 20_000,
+}
 
 
 @dataclass(frozen=True)
@@ -63,6 +73,13 @@ class Transaction(Generic[Params, Result]):
                 loop.call_soon_threadsafe(callback)
             return result
 
+        for _ in range(_DEADLOCK_RETRIES):
+            try:
+                return await loop.run_in_executor(lane.threads, contextvars.copy_context().run, run)
+            except OperationalError as error:
+                # A deletion cascades in an order of PostgreSQL's own, so not every deadlock can be avoided.
+                if getattr(error.orig, "sqlstate", None) != _DEADLOCK:
+                    raise
         return await loop.run_in_executor(lane.threads, contextvars.copy_context().run, run)
 
 
@@ -131,13 +148,22 @@ def _lane(writing: bool) -> _Lane:
 
 
 def _postgres_engine(writing: bool, options: dict[str, Any]) -> Engine:
-    return create_engine(
+    engine = create_engine(
         database_url(),
         isolation_level="READ COMMITTED" if writing else "REPEATABLE READ",
         pool_pre_ping=True,
-        connect_args={"connect_timeout": 10},
+        connect_args=_POSTGRES_PATIENCE,
         **options,
     )
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: Any, _: object) -> None:
+        if writing:
+            # Frees the rows that a frozen or unplugged replica had locked.
+            connection.execute("SET idle_in_transaction_session_timeout = '15s'")
+            connection.commit()
+
+    return engine
 
 
 def _sqlite_engine(writing: bool, options: dict[str, Any]) -> Engine:

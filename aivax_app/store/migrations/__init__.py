@@ -59,6 +59,7 @@ def alone() -> Iterator[Connection]:
     """One transaction, for which any other process that is starting waits."""
     if is_postgres():
         with writing_engine().begin() as connection:
+            connection.execute(text("SET LOCAL idle_in_transaction_session_timeout = 0"))
             connection.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": _POSTGRES_LOCK})
             yield connection
         return

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import math
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing, suppress
 from typing import Any
@@ -12,6 +13,7 @@ from aivax_app.clients import feed, handoffs, history, sessions, turns
 from aivax_app.clients.strings import Strings, for_page, strings_for
 from aivax_app.clients.tables import ChatSession, TurnStatus
 from aivax_app.errors import AivaxError, InvalidInput, NotAuthenticated
+from aivax_app.store.outages import outlasting
 from aivax_app.store.secrets import random_token
 from aivax_app.ui.chat import notices, sending, visitors
 from aivax_app.ui.chat.addresses import Target, is_key, is_preview, target_of
@@ -25,6 +27,7 @@ from aivax_app.wire import parse
 _RECENT_MESSAGES = 10
 _RECENT_ERRORS = 40
 _DRAFT_PAUSE_SECONDS = 0.05
+_OUTAGE_SECONDS = 600
 
 
 class ChatState(rx.State):
@@ -65,7 +68,8 @@ class ChatState(rx.State):
         self.closed = ""
         if not is_preview(self.router.url.path):
             try:
-                parameters = (await target_of(self.router.url.path)).client.parameters
+                target = await outlasting(lambda: target_of(self.router.url.path), _OUTAGE_SECONDS)
+                parameters = target.client.parameters
                 look, self._language = look_of(parameters), parameters.language_code
             except AivaxError as error:
                 self.closed = "link_expired" if isinstance(error, NotAuthenticated) else "unavailable"
@@ -77,7 +81,8 @@ class ChatState(rx.State):
         """Sends the whole conversation, then keeps the page up to date."""
         with suppress(InvalidInput):
             who = parse(Visitor, visitor)
-            await followers.run(self.router.session.session_id, lambda: self._follow(who))
+            socket_id = self.router.session.session_id
+            await followers.run(socket_id, lambda: outlasting(lambda: self._follow(who), math.inf))
 
     @rx.event(temporal=True)
     async def describe(self, page: dict[str, Any]) -> None:

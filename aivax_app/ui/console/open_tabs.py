@@ -16,6 +16,7 @@ from reflex_base.event.context import EventContext
 from aivax_app.accounts import logins
 from aivax_app.accounts.staff import Member
 from aivax_app.store import live
+from aivax_app.store.outages import outlasting
 from aivax_app.ui.chat.sockets import followers
 from aivax_app.ui.console import paths
 
@@ -72,7 +73,7 @@ async def _watch(tab: _Tab, context: EventContext) -> None:
                 if not followers.is_open(tab.socket_id):
                     return
                 if changed or time.monotonic() >= check_at:
-                    member = await logins.member_for(tab.login)
+                    member = await outlasting(lambda: logins.member_for(tab.login), 600)
                     check_at = time.monotonic() + _LOGIN_CHECK_SECONDS
     finally:
         _close(context.token, tab)
