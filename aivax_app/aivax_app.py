@@ -4,7 +4,7 @@ import logging
 
 import reflex as rx
 
-from aivax_app.ui import chat, console
+from aivax_app.ui import chat, console, intake
 from aivax_app.ui.dormant import DormantStates
 from aivax_app.ui.guard import Guard
 
@@ -34,6 +34,7 @@ app = rx.App(
 # The stock connection banner would bring Radix and the toast library into every page.
 del app.app_wraps[5, "Overlay"]
 app._state_manager = DormantStates(package=console.__name__, is_connected=_is_connected)
+intake.install(app)
 app.add_middleware(Guard({chat.__name__: chat, console.__name__: console}))
 app.add_page(_not_found, route="404", title="Page not found")
 chat.add_pages(app)

@@ -6,6 +6,7 @@ from typing import Any
 
 import pydantic_core
 
+from aivax_app import foreign_json
 from aivax_app.errors import InvalidInput, TooLarge
 from aivax_app.wire import Model, Wire, parse
 
@@ -30,12 +31,12 @@ def read(content: bytes, model: type[Model], max_lines: int) -> tuple[dict[int, 
     for number, line in enumerate(content.splitlines(), 1):
         try:
             if text := line.decode("utf-8-sig").strip():
-                good[number] = parse(model, pydantic_core.from_json(text, allow_inf_nan=False))
+                good[number] = parse(model, foreign_json.strict(text.encode()))
         except UnicodeDecodeError:
             bad.append(BadLine(line=number, message=f"It {_SAVE_AS_UTF8}"))
         except ValueError as error:
-            reason = str(error).replace("line 1 ", "")
-            bad.append(BadLine(line=number, message=f"It is not one whole JSON object: {reason}."))
+            reason = str(error).replace("line 1 ", "").replace("valid JSON", "one whole JSON object")
+            bad.append(BadLine(line=number, message=f"It {reason}."))
         except InvalidInput as error:
             bad.append(BadLine(line=number, message=error.message))
         if len(good) + len(bad) > max_lines:

@@ -13,6 +13,8 @@ from typing import Any
 import httpcore
 import httpx
 
+from aivax_app.foreign_json import storable
+
 USER_AGENT = "aivax"
 _MAX_REDIRECTS = 5
 _NAT64 = ip_network("64:ff9b::/96")
@@ -71,7 +73,7 @@ class Fetched:
 
     @property
     def text(self) -> str:
-        return self.body.decode(self.encoding, errors="replace").removeprefix("\ufeff")
+        return storable(self.body.decode(self.encoding, errors="replace").removeprefix("\ufeff"))
 
     def expect_ok(self) -> "Fetched":
         if not self.ok:

@@ -1,20 +1,16 @@
 """Reads request bodies: within a limit, and as JSON whatever their label, which curl gets wrong."""
 
-import codecs
-import re
 from collections.abc import Awaitable, Callable
 from typing import Any, ClassVar
 
-import pydantic_core
 from fastapi import Request, Response, params
 from fastapi.routing import APIRoute
 from starlette.types import Message
 
+from aivax_app import foreign_json
 from aivax_app.errors import InvalidInput, TooLarge
 
 MEGABYTE = 1_000_000
-
-_ESCAPED_NUL = re.compile(rb"(?<!\\)(?:\\\\)*\\u0000")
 
 
 def limited(request: Request, max_bytes: int) -> Request:
@@ -37,12 +33,10 @@ def limited(request: Request, max_bytes: int) -> Request:
 
 
 def parse_json(body: bytes) -> Any:
-    if b"\\u0000" in body and _ESCAPED_NUL.search(body):
-        raise InvalidInput("The body holds a NUL character (\\u0000), which cannot be stored.")
     try:
-        return pydantic_core.from_json(body.removeprefix(codecs.BOM_UTF8), allow_inf_nan=False)
+        return foreign_json.strict(body)
     except ValueError as error:
-        raise InvalidInput(f"The body is not valid JSON: {error}.") from None
+        raise InvalidInput(f"The body {error}.") from None
 
 
 class _ParsedRequest(Request):

@@ -1,16 +1,9 @@
 """A provider's JSON, in which anything may be missing, null or of another type."""
 
-import codecs
 import math
-import re
 from typing import Any
 
-import pydantic_core
-
-# Phones cut texts and names in the middle of an emoji, and one such character must not lose the message.
-_UNSTORABLE = re.compile(
-    rb"\\u(?i:0000|d[89ab][0-9a-f]{2}(?!\\ud[c-f])|(?<!\\ud[89ab]..\\u)d[c-f][0-9a-f]{2})"
-)
+from aivax_app import foreign_json
 
 
 class Loose:
@@ -22,9 +15,7 @@ class Loose:
     @classmethod
     def parse(cls, body: bytes) -> "Loose":
         """Raises ValueError."""
-        # With escaped backslashes spelt another way, each that is left begins an escape.
-        repaired = _UNSTORABLE.sub(rb"\\ufffd", body.replace(rb"\\", rb"\u005c"))
-        return cls(pydantic_core.from_json(repaired.removeprefix(codecs.BOM_UTF8), allow_inf_nan=False))
+        return cls(foreign_json.lenient(body))
 
     def __getitem__(self, key: str) -> "Loose":
         return Loose(self.value.get(key) if isinstance(self.value, dict) else None)

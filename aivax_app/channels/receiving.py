@@ -47,7 +47,7 @@ async def _receive(integration: Integration, headers: Mapping[str, str], body: b
     try:
         payload = await asyncio.to_thread(Loose.parse, body)
     except ValueError as error:
-        raise InvalidInput(f"The body is not valid JSON: {error}.") from None
+        raise InvalidInput(f"The body {error}.") from None
     await accept(integration, headers, payload)
 
 

@@ -8,8 +8,9 @@ from pydantic import ConfigDict, Field
 from aivax_app.clients import sessions
 from aivax_app.clients.tables import ChatSession
 from aivax_app.errors import Forbidden, InvalidInput
+from aivax_app.foreign_json import storable
 from aivax_app.people import people
-from aivax_app.store.columns import now, storable
+from aivax_app.store.columns import now
 from aivax_app.store.database import Db, writes
 from aivax_app.wire import Metadata, Wire, parse
 

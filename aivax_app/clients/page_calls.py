@@ -11,11 +11,12 @@ from sqlmodel import col, select
 
 from aivax_app.clients import history, sessions
 from aivax_app.clients.tables import ChatSession, PageCalls, Turn, TurnStatus
+from aivax_app.foreign_json import storable
 from aivax_app.gateway.answer import CANCELLED
 from aivax_app.gateway.calling import FAILURE_PREFIX
 from aivax_app.logs import recording
 from aivax_app.messages import Message, Tool, ToolCall, tool_result
-from aivax_app.store.columns import new_id, now, storable
+from aivax_app.store.columns import new_id, now
 from aivax_app.store.database import Db, reads, writes
 
 MAX_RESULT_LENGTH = 64_000

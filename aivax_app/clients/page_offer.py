@@ -6,12 +6,13 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
+from aivax_app import foreign_json
 from aivax_app.clients.admission import Prompt
 from aivax_app.errors import InvalidInput
+from aivax_app.foreign_json import storable
 from aivax_app.gateway.setup import YieldingTool
 from aivax_app.gateway.tools import schemas
 from aivax_app.messages import Function, Message, Part, Tool
-from aivax_app.store.columns import storable
 from aivax_app.wire import Wire, parse
 
 MAX_CONTEXT_LENGTH = 20_000
@@ -66,6 +67,10 @@ def read(tab: str, context: object, definitions: object) -> tuple[Offer, list[In
 
 
 def _tool(given: object) -> Tool:
+    try:
+        foreign_json.check_depth(given)
+    except ValueError as error:
+        raise InvalidInput(f"It {error}.") from None
     written = storable(json.dumps(given, ensure_ascii=False, allow_nan=False, separators=(",", ":")))
     if len(written) > MAX_DEFINITION_LENGTH:
         raise InvalidInput(f"Its definition is longer than {MAX_DEFINITION_LENGTH:,} characters of JSON.")

@@ -11,9 +11,10 @@ from aivax_app.accounts.staff import Account, Member
 from aivax_app.clients import delivery, handoffs, history, leases, page_calls, runner, sessions
 from aivax_app.clients.tables import ChatSession, Handoff, HandoffStatus, TurnStatus
 from aivax_app.errors import Conflict, InvalidInput
+from aivax_app.foreign_json import storable
 from aivax_app.logs import recording
 from aivax_app.messages import Message
-from aivax_app.store.columns import now, storable
+from aivax_app.store.columns import now
 from aivax_app.store.database import Db, after_commit, reads, writes
 
 MAX_REPLY_LENGTH = 10_000

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from aivax_app.errors import InvalidInput, WorkerStopped
+from aivax_app.foreign_json import storable
 from aivax_app.gateway.events import ToolFinished
 from aivax_app.gateway.inference import Caller
 from aivax_app.gateway.tools import schemas
 from aivax_app.gateway.tools.tool import MAX_RESULT_BYTES, Output, ServerTool, ToolFailed
 from aivax_app.gateway.worker import Worker, bad_action
 from aivax_app.messages import Message, ToolCall, tool_result
-from aivax_app.store.columns import storable
 from aivax_app.wire import parse
 
 logger = logging.getLogger(__name__)

@@ -4,9 +4,7 @@ import logging
 from dataclasses import dataclass
 from typing import Any
 
-import pydantic_core
-
-from aivax_app import outbound
+from aivax_app import foreign_json, outbound
 from aivax_app.accounts import hook_key
 from aivax_app.errors import ProviderFailed, WorkerStopped
 from aivax_app.gateway.inference import Caller
@@ -34,9 +32,9 @@ class Worker:
         if response.media_type != _ACTION_TYPE:
             return None
         try:
-            action = pydantic_core.from_json(response.text)
+            action = foreign_json.strict(response.text.encode())
         except ValueError as error:
-            raise bad_action(event, f"It is not JSON: {error}.") from None
+            raise bad_action(event, f"It {error}.") from None
         if not isinstance(action, dict) or action.get("type") != f"{event}.response":
             if event == "message.received":
                 return None

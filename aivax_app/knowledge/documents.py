@@ -16,10 +16,11 @@ from sqlmodel import col, select
 
 from aivax_app.accounts import audit
 from aivax_app.errors import NotFound
+from aivax_app.foreign_json import storable
 from aivax_app.knowledge import collections, indexing
 from aivax_app.knowledge.collections import Tags
 from aivax_app.knowledge.tables import Document, IndexState, Passage, passage_index
-from aivax_app.store.columns import now, storable
+from aivax_app.store.columns import now
 from aivax_app.store.database import Db, reads, writes
 from aivax_app.wire import BlankIsNone, Url, Wire, invalid_field
 

@@ -9,13 +9,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from aivax_app.errors import AivaxError, ProviderFailed
+from aivax_app.foreign_json import storable
 from aivax_app.media import audio
 from aivax_app.media.speech_settings import SpeechEndpoint, VoiceParameters
 from aivax_app.providers import audio as endpoints
 from aivax_app.providers.local import LocalModel, voice
 from aivax_app.providers.upstream import Upstream
 from aivax_app.settings import settings
-from aivax_app.store.columns import storable
 
 _START_SECONDS = 120
 _MAX_SPOKEN_SECONDS = 1800

@@ -6,12 +6,13 @@ from typing import Any
 
 import pydantic_core
 
+from aivax_app import foreign_json
 from aivax_app.errors import ProviderFailed
+from aivax_app.foreign_json import storable
 from aivax_app.messages import MAX_TOOLS, FunctionCall, Message, ToolCall, Usage
 from aivax_app.providers.failures import from_error_object
 from aivax_app.providers.sse import EventSplitter
 from aivax_app.providers.think_tags import ThinkTags
-from aivax_app.store.columns import storable
 from aivax_app.store.secrets import random_token
 
 MAX_ANSWER_CHARACTERS = 4_000_000
@@ -134,7 +135,7 @@ class Assembler:
         for call in delta.get("tool_calls") or ():
             self._read_call(call)
         if "extra_content" in delta:
-            self._extra_content = delta["extra_content"] or self._extra_content
+            self._extra_content = _keepable(delta["extra_content"]) or self._extra_content
 
     def _whole_characters(self, text: str) -> str:
         """A server that cuts text by UTF-16 unit can send an emoji's halves in two chunks."""
@@ -169,7 +170,7 @@ class Assembler:
         piece = arguments if isinstance(arguments, str) else json.dumps(arguments)
         self._grow(len(name) + len(piece))
         call.arguments += piece
-        call.extra_content = delta.get("extra_content") or call.extra_content
+        call.extra_content = _keepable(delta.get("extra_content")) or call.extra_content
 
     def _call_for(self, index: Any, call_id: str, name: str) -> _Call:
         """The index may be missing or always 0, and the id missing or always the same."""
@@ -196,6 +197,10 @@ def _parsed(data: bytes) -> Any:
         return json.loads(data.decode(errors="replace"), strict=False)
 
 
+def _keepable(opaque: Any) -> Any:
+    return opaque and foreign_json.lenient(json.dumps(opaque).encode())
+
+
 def _rejoined(text: str) -> str:
     return storable(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
 
@@ -206,7 +211,7 @@ def _count(value: Any) -> int:
 
 def _is_object(text: str) -> bool:
     try:
-        return isinstance(pydantic_core.from_json(text, allow_inf_nan=False), dict)
+        return isinstance(foreign_json.strict(text.encode()), dict)
     except (ValueError, TypeError):
         return False
 
@@ -219,7 +224,7 @@ def _tidy(raw_calls: list[_Call]) -> tuple[list[ToolCall], dict[str, str]]:
             continue
         usable_id = raw.id and raw.id not in calls and len(raw.id) <= 2048
         call_id = storable(raw.id) if usable_id else random_token("call_")[:29]
-        arguments = _rejoined(raw.arguments).strip() or "{}"
+        arguments = foreign_json.repaired(_rejoined(raw.arguments).encode()).decode().strip() or "{}"
         if not _is_object(arguments):
             bad_arguments[call_id], arguments = arguments, "{}"
         function = FunctionCall(name=storable(raw.name)[:256], arguments=arguments)

@@ -11,12 +11,12 @@ import pydantic_core
 from pydantic import BaseModel, BeforeValidator, Field
 
 from aivax_app.errors import ProviderFailed, ProviderOverloaded
+from aivax_app.foreign_json import storable
 from aivax_app.providers import activity
 from aivax_app.providers.connection import Upstream, post
 from aivax_app.providers.local import embedding_model
 from aivax_app.settings import settings
 from aivax_app.store import secrets, values
-from aivax_app.store.columns import storable
 from aivax_app.store.database import Db, reads
 from aivax_app.wire import BlankIsNone, Name, Secret, Url, Wire
 

@@ -6,7 +6,8 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 
 from aivax_app.errors import ContextOverflow, ProviderFailed, ProviderOverloaded
-from aivax_app.store.columns import now, storable
+from aivax_app.foreign_json import storable
+from aivax_app.store.columns import now
 
 # OpenAI and vLLM, llama.cpp, Anthropic, Gemini and Mistral each have their own words for it.
 _OVERFLOW = re.compile(

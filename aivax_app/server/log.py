@@ -9,9 +9,9 @@ from typing import Any
 
 import pydantic_core
 
+from aivax_app.foreign_json import storable
 from aivax_app.server.redaction import redacted
 from aivax_app.settings import settings
-from aivax_app.store.columns import storable
 from aivax_app.wire import MASK
 
 request_id: ContextVar[str | None] = ContextVar("request_id", default=None)

@@ -1,12 +1,13 @@
 """The column types that tables share, which behave the same on SQLite and PostgreSQL."""
 
-import re
 from datetime import UTC, datetime
 from typing import Any
 
 import sqlalchemy as sa
 from sqlmodel import Field, SQLModel
 from uuid_utils import uuid7
+
+from aivax_app.foreign_json import storable
 
 # Named constraints, because SQLite can only alter those.
 SQLModel.metadata.naming_convention = {
@@ -15,8 +16,6 @@ SQLModel.metadata.naming_convention = {
     "fk": "fk_%(table_name)s_%(column_0_name)s",
     "pk": "pk_%(table_name)s",
 }
-
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 BigId = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 """SQLite numbers a primary key by itself only if its type is spelt INTEGER."""
@@ -29,13 +28,6 @@ def new_id() -> str:
 
 def now() -> datetime:
     return datetime.now(UTC)
-
-
-def storable(text: str) -> str:
-    """PostgreSQL cannot hold NUL, and UTF-8 cannot hold half a surrogate pair."""
-    if text.isascii() and "\x00" not in text:
-        return text
-    return _UNSTORABLE.sub("\ufffd", text)
 
 
 class Text(sa.TypeDecorator[str]):

@@ -5,7 +5,7 @@ from reflex.event import Event
 from reflex.state import StateUpdate
 from reflex_base.registry import RegistrationContext
 
-from aivax_app.ui import Area, is_framework_event
+from aivax_app.ui import Area, intake, is_framework_event
 from aivax_app.ui.dormant import is_dormant
 
 
@@ -19,10 +19,13 @@ class Guard(rx.Middleware):
         for area in judges:
             if not await area.allows(state, event):
                 return StateUpdate()
-        return None if judges else StateUpdate()
+        return None if judges and intake.names_its_arguments(event) else StateUpdate()
 
     def _judges(self, state: rx.State, event: Event) -> list[Area]:
         if is_framework_event(event):
+            # These would be vars kept in the browser, and no State has any.
+            if event.payload.get("vars") or not intake.has_declared_types(event):
+                return []
             # A dormant area holds nothing that hydration could give away, and asking would wake it.
             return [area for package, area in self._areas.items() if not is_dormant(state, package)]
         # Every State inherits this handler, which would let a socket write its vars.

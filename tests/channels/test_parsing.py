@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from aivax_app.channels import adapters
 from aivax_app.channels.adapter import Incoming
 from aivax_app.channels.loose import Loose
-from aivax_app.store.columns import storable
+from aivax_app.foreign_json import storable
+from tests.support.damage import damaged
 from tests.support.messengers.double import PHONE, SAMPLES, sample
 
 LID, USER_ID, CHAT = "100000000000101@lid", "BR.70000000000000000101", "7000000101"
@@ -35,17 +36,6 @@ EXPECTED = {
 }
 NAMES = sorted(path.stem for path in SAMPLES.glob("*.json"))
 
-scalars = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False)
-anything = st.recursive(
-    scalars
-    | st.text(st.characters(), max_size=20)
-    | st.sampled_from(["\ud83d", "\x00", "x" * 300, "/reset@x"]),
-    lambda inner: (
-        st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(["id", "text", "message"]), inner)
-    ),
-    max_leaves=5,
-)
-
 
 def parsed(name, payload, headers=None):
     provider = adapters.named(name.partition("-")[0])
@@ -59,12 +49,6 @@ def test_only_what_cannot_be_stored_is_replaced(text):
     assert Loose.parse(body.encode()).value == storable(json.loads(body))
 
 
-def slots(value):
-    for key in value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ():
-        yield value, key
-        yield from slots(value[key])
-
-
 @pytest.mark.parametrize("name", NAMES)
 def test_only_a_users_own_message_starts_a_turn(name):
     found = [(one.aliases, one.media and one.media.name) for one in parsed(name, sample(name))]
@@ -75,13 +59,8 @@ def test_only_a_users_own_message_starts_a_turn(name):
 @given(st.data())
 def test_a_damaged_webhook_gives_nothing_or_a_message_that_can_be_stored(provider, data):
     name = data.draw(st.sampled_from([name for name in NAMES if name.startswith(provider)]))
-    whole = [sample(name)]
-    for _ in range(data.draw(st.integers(1, 4))):
-        places = list(slots(whole))
-        holder, key = places[data.draw(st.integers(0, len(places) - 1))]
-        holder[key] = data.draw(anything)
     headers = {"x-webhook-event": "whatsapp.message.failed"} if "failed" in name else {}
-    for one in parsed(name, whole[0], headers):
+    for one in parsed(name, data.draw(damaged(sample(name))), headers):
         assert one.key
         if isinstance(one, Incoming):
             assert all(0 < len(alias) <= 256 for alias in one.aliases)

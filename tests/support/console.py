@@ -81,8 +81,19 @@ class Socket:
 
     def emit(self, name, path="/console", **payload):
         route = {"pathname": path, "asPath": path, "query": {}}
-        event = {"name": name, "payload": payload, "token": self.token, "router_data": route}
-        self._socket.send("42/_event," + json.dumps(["event", event]))
+        self.send_event({"name": name, "payload": payload, "token": self.token, "router_data": route})
+
+    def send_event(self, event):
+        self.send_event_text(json.dumps(["event", event]))
+
+    def send_event_text(self, text):
+        self._socket.send(f"42/_event,{text}")
+
+    def settle(self, path="/console"):
+        """Returns when the events sent so far have been handled, but for those that run in the background."""
+        mark = uuid4().hex
+        self.emit(f"{ROOT_STATE}.hydrate", f"{path}#{mark}")
+        self.until(mark)
 
     def until(self, text):
         while True:

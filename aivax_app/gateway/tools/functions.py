@@ -5,9 +5,7 @@ from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
-import pydantic_core
-
-from aivax_app import outbound
+from aivax_app import foreign_json, outbound
 from aivax_app.accounts import hook_key
 from aivax_app.errors import InvalidInput, ProviderFailed
 from aivax_app.gateway.inference import Caller, Inference
@@ -63,7 +61,10 @@ async def _list(url: str) -> list[ProtocolFunction]:
 
 
 def _parsed_listing(text: str) -> list[ProtocolFunction]:
-    listing = pydantic_core.from_json(text)
+    try:
+        listing = foreign_json.strict(text.encode())
+    except ValueError as error:
+        raise ValueError(f"It {error}.") from None
     functions = listing.get("functions") if isinstance(listing, dict) else None
     if not isinstance(functions, list) or len(functions) > MAX_TOOLS:
         raise ValueError(f'It must answer {{"functions": [...]}}, with at most {MAX_TOOLS}.')

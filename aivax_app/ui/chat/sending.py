@@ -8,8 +8,8 @@ from pydantic import StringConstraints
 from aivax_app.clients import attachments, history, limits, page_offer, turns
 from aivax_app.clients.tables import ChatClient
 from aivax_app.errors import AivaxError, InvalidInput, WorkerStopped
+from aivax_app.foreign_json import storable
 from aivax_app.messages import Message, Part
-from aivax_app.store.columns import storable
 from aivax_app.ui.chat.addresses import is_key
 from aivax_app.wire import Wire, parse
 

@@ -13,7 +13,7 @@ from reflex_base.registry import RegistrationContext
 
 from aivax_app.accounts import audit, logins
 from aivax_app.accounts.staff import Member, Role
-from aivax_app.ui import is_console_host, is_framework_event
+from aivax_app.ui import intake, is_console_host, is_framework_event
 from aivax_app.ui.console import open_tabs, paths
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.sign_in_routes import login_token
@@ -42,11 +42,21 @@ async def allows(state: rx.State, event: Event) -> bool:
     if not (member and least_role and member.role.includes(least_role)):
         await _explain_refusal(console, member)
         return False
+    if not (intake.has_declared_types(event) and _has_whole_form(event)):
+        return False
     # The handler runs in this same task.
     audit.act_as(member)
     if RegistrationContext.get().event_handlers[event.name].handler.is_background:
         open_tabs.bind_handler()
     return True
+
+
+def _has_whole_form(event: Event) -> bool:
+    """A form sends what it holds and what it began with, which a new record's may leave out."""
+    form = event.payload.get("submission")
+    return form is None or (
+        isinstance(form.get("values"), dict) and isinstance(form.setdefault("base", {}), dict)
+    )
 
 
 async def _explain_refusal(console: ConsoleState, member: Member | None) -> None:

@@ -14,6 +14,7 @@ from typing import Any, ClassVar
 
 import reflex as rx
 
+from aivax_app import foreign_json
 from aivax_app.errors import InvalidInput
 from aivax_app.ui.console import browser
 from aivax_app.ui.console.language import t
@@ -129,11 +130,17 @@ class Json(Area):
 
     def parse(self, typed: str) -> Any:
         try:
-            return json.loads(typed)
+            json.loads(typed)
         except json.JSONDecodeError as error:
             raise ValueError(
                 t("Not valid JSON at line {line}: {reason}.", line=error.lineno, reason=error.msg)
             ) from None
+        except RecursionError:
+            pass
+        try:
+            return foreign_json.strict(typed.encode())
+        except ValueError as error:
+            raise ValueError(t("This JSON cannot be kept: it {reason}.", reason=str(error))) from None
 
 
 class Toggle(Text):
@@ -313,11 +320,17 @@ def secret_paths(items: Sequence[Item], prefix: str = "") -> Iterator[str]:
             yield from secret_paths(setting.items, f"{prefix}{setting.path}.*.")
 
 
+def _expect(kind: type, typed: Any) -> Any:
+    if not isinstance(typed, kind):
+        raise InvalidInput(t("The form could not be read. Reload the page."))
+    return typed
+
+
 def _slot(document: Document, path: str) -> tuple[Document, str]:
     *parents, key = path.split(".")
     for parent in parents:
         document[parent] = document.get(parent) or {}
-        document = document[parent]
+        document = _expect(dict, document[parent])
     return document, key
 
 
@@ -331,15 +344,19 @@ def to_draft(items: Sequence[Item], stored: Document) -> Document:
 
 
 def from_draft(items: Sequence[Item], draft: Document, prefix: str = "") -> Document:
-    document = deepcopy(draft)
+    document = deepcopy(_expect(dict, draft))
     problems: list[dict[str, str]] = []
     for setting in settings_in(items):
         parent, key = _slot(document, setting.path)
+        blank = setting.show(None)
+        typed = _expect(type(blank), parent.get(key) or blank)
         try:
-            parent[key] = setting.read(parent.get(key, ""))
+            parent[key] = setting.read(typed)
         except ValueError as error:
             problems.append({"field": prefix + setting.path, "message": str(error)})
         except InvalidInput as error:
+            if not error.details:
+                raise
             problems += [{**item, "field": prefix + item["field"]} for item in error.details]
     if problems:
         raise InvalidInput(problems[0]["message"], details=problems)
