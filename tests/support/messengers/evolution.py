@@ -66,7 +66,7 @@ class Evolution(Double):
                 self.webhook = url if enabled else None
                 return Reply({}, 201)
             case "/chat/getBase64FromMediaMessage", {"message": {"key": {"id": _}, "message": message}}:
-                if content := self.files.get(re.search(r"file\d+", str(message))[0]):
+                if content := self.files.get("".join(re.findall(r"file\d+", str(message)))):
                     return Reply({"base64": base64.b64encode(content).decode()}, 201)
             case "/chat/sendPresence", {"number": str(), "presence": "composing", "delay": int()}:
                 self.typing += 1

@@ -1,0 +1,63 @@
+"""docs/limits.md gives the figures that the code has."""
+
+import re
+from datetime import timedelta
+from importlib import import_module
+
+import pytest
+
+from tests.support.server import ROOT
+
+ROWS = dict(re.findall(r"^\| (.+?) \| (.+?) \|$", (ROOT / "docs/limits.md").read_text("utf-8"), re.MULTILINE))
+# How a row begins, and the constants that it states, by module.
+STATED = {
+    "JSON": "foreign_json MAX_DEPTH",
+    "Messages in one prompt": "api.message_input MAX_MESSAGES MAX_TEXT_LENGTH",
+    "A prompt's wait": "clients.turns WAIT_SECONDS",
+    "Tools in a gateway": "messages MAX_TOOLS",
+    "Replies whose": "gateway.restoring MAX_REPLIES",
+    "One message on": "server.site MAX_SOCKET_MESSAGE_BYTES",
+    "`systemInstruction`": "gateway.parameters MAX_INSTRUCTION_LENGTH",
+    "A file of skills": "gateway.skills MAX_IMPORT_BYTES MAX_IMPORT_LINES",
+    "Listing an MCP": "gateway.tools.mcp_client _LISTING_SECONDS _LISTING_BYTES",
+    "The answer from": "clients.session_context LOCATION_SECONDS LOCATION_BYTES",
+    "An identity token": "clients.identity MAX_TOKEN_LENGTH, clients.page_offer MAX_CONTEXT_LENGTH",
+    "Page tools": "clients.page_offer MAX_TOOLS MAX_DEFINITION_LENGTH, clients.page_calls _LONGEST",
+    "Sessions in a list": "clients.sessions MAX_LISTED",
+    "A tool's result": "gateway.tools.tool MAX_RESULT_BYTES",
+    "A worker's reply": "gateway.worker _SECONDS _MAX_BYTES, gateway.rewrites _MAX_REWRITES",
+    "One answer from": "providers.assembler MAX_ANSWER_CHARACTERS, providers.sse MAX_EVENT_BYTES",
+    "Files that a session": "clients.attachments MAX_FILES_A_DAY MAX_MEGABYTES_A_DAY",
+    "An image": "media.images MAX_MEGAPIXELS MAX_JPEG_MEGAPIXELS",
+    "Attachments that": "gateway.attachments MAX_READ MAX_FORWARDED MAX_FORWARDED_BYTES",
+    "Their text": "media.texts MAX_LENGTH, gateway.extracts MAX_TOKENS",
+    "An answer read aloud": "clients.speaking MAX_SPOKEN_LENGTH, media.speech_text PASSAGE_LENGTH",
+    "A document's name": "knowledge.documents MAX_NAME_LENGTH MAX_TITLE_LENGTH MAX_CONTENTS_LENGTH",
+    "A JSONL file": "knowledge.jsonl_files MAX_BYTES MAX_LINES _MAX_NAMED_ERRORS",
+    "A file or fetched": "media.documents.reading MAX_BYTES MAX_UNPACKED_BYTES MAX_CHARACTERS",
+    "Sitemap": "knowledge.importing_worker MAX_PAGES MAX_SITEMAPS FETCH_SECONDS",
+    "A member's reply": "clients.takeover MAX_REPLY_LENGTH, clients.handoffs MAX_REASON_LENGTH",
+    "For each visitor": "clients.limits _HANDOFFS_PER_HOUR _HELD_MESSAGES_PER_HOUR",
+    "A webhook's body": "channels.receiving _MAX_EVENTS",
+    "Messages that get": "channels.bursts MAX_MESSAGES, channels.receiving _LONGEST_BURST",
+    "A call to the provider": "channels.adapters.calling _CALL_SECONDS _DOWNLOAD_SECONDS",
+    "Trying to send": "channels.outbox _PATIENCE",
+    "A page for": "gateway.tools.builtin.open_url _SECONDS _MAX_BYTES MAX_CHARACTERS",
+    "Memories": "people.memories MAX_PER_PERSON MAX_BYTES MAX_FOUND",
+    "Notes on": "logs.annotations MAX_NOTES MAX_NOTE_LENGTH MAX_LABELS MAX_LABEL_LENGTH",
+    "Revisions": "revisions MAX_KEPT",
+    "A login": "accounts.logins LIFETIME, accounts.links _INVITATION_LIFETIME _RESET_LIFETIME",
+    "Wrong passwords": "accounts.throttle _MAX_FOR_ONE_EMAIL _MAX_FOR_ALL_EMAILS",
+}
+UNITS = {"": 1, "MB": 10**6, "million": 10**6, "KiB": 1024, "minutes": 60, "hours": 3600, "days": 86_400}
+
+
+@pytest.mark.parametrize("start", STATED)
+def test_a_row_states_its_constants(start):
+    [row] = [limit for what, limit in ROWS.items() if what.startswith(start)]
+    figures = re.findall(rf"(\d[\d,]*) ?({'|'.join(filter(None, UNITS))})?", row)
+    stated = {int(digits.replace(",", "")) * UNITS[one] for digits, unit in figures for one in ("", unit)}
+    for module, *names in map(str.split, STATED[start].split(",")):
+        for name in names:
+            value = getattr(import_module(f"aivax_app.{module}"), name)
+            assert (value.total_seconds() if isinstance(value, timedelta) else value) in stated, name
