@@ -191,7 +191,10 @@ def test_a_deep_value_in_any_argument_of_the_chat(server, records):
         socket.hydrate(path)
         for name, wanted in (handlers(ChatState) | handlers(FeedbackState) | handlers(PageToolState)).items():
             payload = {one.name: {"visit": 0} if one.name == "visitor" else holder for one in wanted}
-            event = ["event", {"name": name, "payload": payload, "router_data": {"pathname": path, "asPath": path}}]
+            event = [
+                "event",
+                {"name": name, "payload": payload, "router_data": {"pathname": path, "asPath": path}},
+            ]
             for levels in (300, 600, *range(900, 1000, 10)):
                 socket.send_event_text(json.dumps(event).replace('"DEEP"', nested(levels)))
         socket.settle(path)
