@@ -16,12 +16,8 @@ class Place:
 
     def __init__(self, *, always: bool = False) -> None:
         global _answers
-        if _answers >= settings().max_answers and not always:
-            if settings().metrics_token:
-                from aivax_app import metrics
-
-                metrics.overload_refusals.inc()
-            raise Overloaded("The server is writing as many answers as it can. Try again in a moment.")
+        if not always:
+            expect_room()
         _answers += 1
         self._is_held = True
 
@@ -39,8 +35,13 @@ class Place:
             raise
 
 
-def running_answers() -> int:
-    return _answers
+def expect_room() -> None:
+    if _answers >= settings().max_answers:
+        if settings().metrics_token:
+            from aivax_app import metrics
+
+            metrics.overload_refusals.inc()
+        raise Overloaded("The server is writing as many answers as it can. Try again in a moment.")
 
 
 def pause(updates_per_second: float) -> float:

@@ -5,6 +5,7 @@ from collections.abc import Coroutine
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
+from starlette.types import Receive, Scope, Send
 
 from aivax_app import background, load
 from aivax_app.api import completions_reply, edges, errors
@@ -14,9 +15,15 @@ from aivax_app.api.completions_request import CompletionRequest
 from aivax_app.api.streaming import KEEP_ALIVE_SECONDS, EventStream
 from aivax_app.gateway import completions
 
-router = APIRouter(
-    tags=["OpenAI-compatible"], route_class=PromptRoute, responses=errors.DOCUMENTED_FOR_OPENAI
-)
+
+class _Route(PromptRoute):
+    async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
+        # Before the key and the body are read, so that refusing stays far cheaper than answering.
+        load.expect_room()
+        await super().handle(scope, receive, send)
+
+
+router = APIRouter(tags=["OpenAI-compatible"], route_class=_Route, responses=errors.DOCUMENTED_FOR_OPENAI)
 
 
 @router.post("/v1/chat/completions", description="Takes a private or a public key. Also under `/api`.")

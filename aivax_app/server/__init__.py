@@ -18,6 +18,10 @@ from aivax_app.server.observing import Observed
 from aivax_app.server.site import MAX_SOCKET_MESSAGE_BYTES, create_site
 from aivax_app.settings import settings
 
+_MORE_LISTENERS = 31
+# Longer than the minute for which proxies and load balancers keep an idle connection.
+_KEEP_ALIVE_SECONDS = 65
+
 
 def serve(host: str, port: int) -> None:
     proxies = [str(network) for network in settings().trusted_proxies]
@@ -38,6 +42,7 @@ def serve(host: str, port: int) -> None:
             access_log=False,
             log_config=None,
             server_header=False,
+            timeout_keep_alive=_KEEP_ALIVE_SECONDS,
             timeout_lame_duck=settings().drain_seconds,
             timeout_graceful_shutdown=lifecycle.SHUTDOWN_GRACE_SECONDS,
         )
@@ -66,7 +71,8 @@ async def _run(server: uvicorn.Server, listener: socket.socket) -> None:
     async with lifecycle.running():
         await first_start.make_samples_once()
         print(await first_start.greeting(_address_of(listener)), flush=True)
-        await server.serve([listener])
+        # A listener accepts one connection in each round of uvloop, and a busy loop has few rounds.
+        await server.serve([listener, *(listener.dup() for _ in range(_MORE_LISTENERS))])
 
 
 def _address_of(listener: socket.socket) -> str:

@@ -36,7 +36,7 @@ class DormantStates(StateManagerMemory):
 
     async def _expire_states(self) -> None:
         while self._token_expires_at:
-            await asyncio.sleep(_SWEEP_SECONDS)
+            await asyncio.sleep(min(_SWEEP_SECONDS, self.token_expiration))
             for key, (expires_at, token) in list(self._token_expires_at.items()):
                 lock = self._states_locks.get(token.lock_key)
                 if self.is_connected(token.ident) or (lock and lock.locked()):

@@ -43,3 +43,13 @@ def test_an_answer_cut_by_a_crash_shows_as_interrupted_and_can_be_retried(new_se
     chat.press("Retry")
     expect(chat.answers).to_have_text(["Echo: Hi"])
     assert session.history() == [("user", "Hi"), ("assistant", "Echo: Hi")]
+
+
+def test_a_page_that_stays_open_outlasts_the_expiry_of_unused_state(new_server, provider, page):
+    server = new_server(REFLEX_REDIS_TOKEN_EXPIRATION=1)
+    chat = open_chat(page, server.chat(provider).talk_url)
+    chat.say("One")
+    expect(chat.answers).to_have_text(["Echo: One"])
+    page.wait_for_timeout(2000)
+    chat.say("Two")
+    expect(chat.answers).to_have_text(["Echo: One", "Echo: Two"])
