@@ -1,4 +1,5 @@
 import os
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
@@ -17,8 +18,25 @@ hypothesis.settings.register_profile(
 )
 hypothesis.settings.load_profile("seeded")
 
-DATABASE = os.environ.get("AIVAX_TEST_DATABASE", "sqlite")
+DATABASES = ["sqlite", "postgres"]
+CHOSEN = os.environ.get("AIVAX_TEST_DATABASE", "sqlite")
 HOOK_KEY = "the hook key of the tests"
+
+
+def pytest_generate_tests(metafunc):
+    """With `both`, a test that leaves the choice open runs on each database. Browser tests are too slow."""
+    used = set(metafunc.fixturenames)
+    if CHOSEN == "both" and "server" in used and not used & {"each_database", "browser"}:
+        metafunc.parametrize("database", DATABASES, indirect=True)
+
+
+def pytest_terminal_summary(terminalreporter):
+    say = terminalreporter.write_line
+    reasons = Counter(report.longrepr[2] for report in terminalreporter.stats.get("skipped", ()))
+    for reason, count in reasons.items():
+        say(f"{count} skipped: {reason.removeprefix('Skipped: ')}.", yellow=True)
+    if CHOSEN != "both":
+        say(f"Tests that can use either database ran only on {CHOSEN}. .ci/run uses both.")
 
 
 def _started(stack, folder, database, env):
@@ -44,20 +62,25 @@ def server_on(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def server(server_on):
-    return server_on(DATABASE)
+def database(request):
+    return getattr(request, "param", "sqlite" if CHOSEN == "both" else CHOSEN)
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
+@pytest.fixture(scope="session")
+def server(server_on, database):
+    return server_on(database)
+
+
+@pytest.fixture(params=DATABASES)
 def each_database(request):
     return request.param
 
 
 @pytest.fixture
-def new_server(tmp_path_factory):
+def new_server(tmp_path_factory, database):
     """Starts a server for this test alone: `new_server(AIVAX_TURN_TIMEOUT=1)`."""
     with ExitStack() as stack:
-        yield lambda database=DATABASE, **env: _started(stack, tmp_path_factory.mktemp("own"), database, env)
+        yield lambda database=database, **env: _started(stack, tmp_path_factory.mktemp("own"), database, env)
 
 
 @pytest.fixture

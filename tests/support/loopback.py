@@ -85,9 +85,9 @@ class _Handler(BaseHTTPRequestHandler):
 
     def serve(self):
         url = urlsplit(self.path)
-        body = self.rfile.read(int(self.headers.get("content-length", 0)))
+        body = self.rfile.read(length := int(self.headers.get("content-length", 0)))
         try:
-            if self.server.owner.closing.is_set():
+            if self.server.owner.closing.is_set() or len(body) < length:
                 raise HangUp
             request = Request(self.command, url.path, dict(parse_qsl(url.query)), self.headers, body)
             self.write(self.server.owner.answer(request))
