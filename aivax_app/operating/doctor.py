@@ -111,7 +111,7 @@ def _sqlite() -> tuple[str | None, str]:
     with embedded.connected(path) as connection:
         if damage := embedded.damage(connection):
             raise StartupError(f"{path} is damaged. Restore a backup. {damage}")
-        return embedded.schema(connection), f"SQLite at {path} ({format_size(path.stat().st_size)})"
+        return embedded.schema(connection), f"SQLite at {path}"
 
 
 @reads

@@ -1,6 +1,8 @@
 import sqlite3
 from contextlib import closing
 
+import pytest
+
 from tests.support.databases import fresh_database, stored_text
 from tests.support.installation import RELEASES, server_from, tour
 
@@ -16,6 +18,7 @@ def sql(server, statement):
         connection.execute(statement)
 
 
+@pytest.mark.timeout(300)  # It may have to wait for the embedder's port.
 def test_an_installation_moves_to_postgresql_whole_or_not_at_all(tmp_path, embedder, killed_after):
     server, facts = server_from(RELEASES[-1], tmp_path, embedder)
     killed_after(server).start()
