@@ -2,12 +2,17 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, TypeVar
+
+from sqlalchemy.exc import OperationalError
 
 logger = logging.getLogger(__name__)
 
 Result = TypeVar("Result")
+
+_SECONDS_BETWEEN_COMPLAINTS = 60
 
 _running: set[asyncio.Task[Any]] = set()
 
@@ -38,9 +43,14 @@ async def drain(seconds: float) -> None:
 
 
 async def repeat(chore: Callable[[], Awaitable[object]], every: float) -> None:
+    name, quiet_until = getattr(chore, "__name__", chore), 0.0
     while True:
         try:
             await chore()
+        except OperationalError as error:
+            if time.monotonic() >= quiet_until:
+                quiet_until = time.monotonic() + _SECONDS_BETWEEN_COMPLAINTS
+                logger.error("%s waits for the database: %s", name, error.orig)
         except Exception:
-            logger.exception("%s failed and will be tried again", getattr(chore, "__name__", chore))
+            logger.exception("%s failed and will be tried again", name)
         await asyncio.sleep(every)

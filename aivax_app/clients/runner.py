@@ -51,7 +51,7 @@ class Runner:
         except asyncio.CancelledError:
             self.status, self.error = (
                 TurnStatus.INTERRUPTED,
-                AivaxError(leases.INTERRUPTION, code="interrupted"),
+                Unavailable(leases.INTERRUPTION, code="interrupted"),
             )
         if work.done():
             self._settle(work.exception())
@@ -159,8 +159,7 @@ class Runner:
             await asyncio.gather(self._saving, return_exceptions=True)
         save = partial(saving.save_ending, self._admitted, self._saved, self.answer, self.status, self.error)
         try:
-            if not await outlasting(save):
-                self.error = Conflict("The session was reset or ended during this answer.", code="cancelled")
+            self.error = await outlasting(save) or self.error
         except OperationalError as error:
             self._lose_database(error)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from aivax_app.clients import history, leases, limits, page_calls, sessions
 from aivax_app.clients.admission import Admitted
 from aivax_app.clients.tables import ChatSession, SessionMessage, Turn, TurnStatus
-from aivax_app.errors import AivaxError, WorkerStopped
+from aivax_app.errors import AivaxError, Conflict, WorkerStopped
 from aivax_app.gateway.answer import Answer, Step
 from aivax_app.logs import recording
 from aivax_app.store.database import Db, writes
@@ -28,18 +28,18 @@ def save_steps(db: Db, admitted: Admitted, saved: Progress, steps: list[Step]) -
 @writes
 def save_ending(
     db: Db, admitted: Admitted, saved: Progress, answer: Answer, status: TurnStatus, error: AivaxError | None
-) -> bool:
-    """False if the turn was taken away. What it said and cost is logged all the same."""
+) -> Conflict | None:
+    """Says why, if the turn was taken away. What it said and cost is logged all the same."""
     holding = _held(db, admitted)
     if holding is None and answer.steps and _is_stored(db, admitted, answer.steps[-1]):
-        return True
+        return None
     cut_short = status not in (TurnStatus.DONE, TurnStatus.AWAITING_TOOLS)
     saved = _save(db, admitted, holding, saved, answer.steps, ending=status if cut_short else None)
     limits.count_tokens(db, admitted.client.id, answer.preparation.total_tokens)
     if error:
         recording.append.within(db, admitted.subject, [answer.error_entry(error, saved.parent_id)])
     if holding is None:
-        return False
+        return _why_not_held(db, admitted)
     session, turn = holding
     turn.status, turn.error_code = status, error and error.code
     if isinstance(error, WorkerStopped):
@@ -49,7 +49,14 @@ def save_ending(
     if not turn.commits:
         db.delete(turn)
     sessions.announce(db, session)
-    return True
+    return None
+
+
+def _why_not_held(db: Db, admitted: Admitted) -> Conflict:
+    turn = db.get(Turn, admitted.turn.id)
+    if turn and (turn.status == TurnStatus.INTERRUPTED or turn.lease != admitted.turn.lease):
+        return Conflict("This answer was interrupted. Try again.", code="interrupted")
+    return Conflict("The session was reset or ended during this answer.", code="cancelled")
 
 
 def _held(db: Db, admitted: Admitted) -> tuple[ChatSession, Turn] | None:

@@ -66,7 +66,7 @@ def test_a_run_that_lost_its_lease_writes_nothing(session, provider, meanwhile):
     set_time(session.server, "turn", "lease_until", -1, session_id=session.id)
     session.ask("Two")
     gate.release()
-    assert stalled.result().status_code == 409
+    assert (stalled.result().status_code, "interrupted" in stalled.result().text) == (409, True)
     assert session.history() == [("user", "One"), ("user", "Two"), ("assistant", "Echo: Two")]
 
 

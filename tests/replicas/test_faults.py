@@ -112,6 +112,7 @@ SOUND = checker.Talk("talk0x", [ONE, TWO], [ONE, TWO], [], SAID, SAID, [SAID], R
         ({"history": SAID + SAID[3:]}, "doubled Echo"),
         ({"history": SAID[2:] + SAID[:2]}, f"reordered {ONE}"),
         ({"history": SAID[::2] + SAID[1::2]}, "misplaced Echo"),
+        ({"history": SAID[:3], "answered": []}, "neither an answer nor an apology"),
         ({"heard": ["Echo: talk1x app1."]}, "saw ['talk1x']"),
         ({"pages": [SAID[:2]]}, "a page differs"),
         ({"delivered": REPLIES + REPLIES[1:]}, "the messenger was sent"),

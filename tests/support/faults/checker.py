@@ -69,6 +69,11 @@ def _of_deliveries(talk, kills):
     once = [text for text, before in zip(replies, [None, *replies], strict=False) if text != before]
     if once != _whole_answers(talk.history) or len(replies) - len(once) > kills:
         yield f"{talk.name}: the messenger was sent {replies}"
+    # Failures in a row get one apology.
+    shape = "".join("?" if role == "user" else text[-1] for role, text in talk.history)
+    silences = re.findall(r"(?:\?(?!\.)[^?]?)+", shape)
+    if len(silences) > len(talk.delivered) - len(replies):
+        yield f"{talk.name}: a message got neither an answer nor an apology"
 
 
 def _whole_answers(messages):

@@ -1,6 +1,5 @@
 """Keeps people busy on a cluster, and gathers what the checker needs."""
 
-import itertools
 import json
 import threading
 import time
@@ -103,13 +102,15 @@ class Load:
             return sum(connection.scalar(sa.text(f"SELECT count(*) FROM {rows}")) for rows in counts)
 
     def _read(self, talk, session_id):
-        server = self.replicas[-1]
-        # No route gives a messenger's history.
-        stored = sa.text("SELECT body FROM session_message WHERE session_id = :id ORDER BY sequence")
-        with engine_of(server).connect() as connection:
-            talk.history = _spoken(map(json.loads, connection.scalars(stored, {"id": session_id})))
-        logs = server.logs(chatSessionId=session_id)
-        talk.log = _spoken(itertools.chain(*(log["messages"] for log in logs)))
+        """No route gives a messenger's history, or tells the logged answers that came too late to be kept."""
+        history = "SELECT body FROM session_message WHERE session_id = :id ORDER BY sequence"
+        log = """
+            SELECT role, text AS content FROM log_entry JOIN conversation ON conversation.id = conversation_id
+            WHERE session_id = :id AND CAST(details AS text) NOT LIKE '%uncommitted%' ORDER BY log_entry.id
+        """
+        with engine_of(self.replicas[0]).connect() as connection:
+            talk.history = _spoken(map(json.loads, connection.scalars(sa.text(history), {"id": session_id})))
+            talk.log = _spoken(connection.execute(sa.text(log), {"id": session_id}).mappings())
 
     def _look_at(self, browser):
         def shown():
