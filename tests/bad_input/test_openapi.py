@@ -8,8 +8,11 @@ from schemathesis.specs.openapi.checks import response_schema_conformance
 
 from aivax_app.api import create_api
 from tests.support.confined import confined
+from tests.support.damage import damaged
 
 SCHEMA = schemathesis.openapi.from_dict(create_api().openapi())
+# Either would end a request at the door, and other tests cover both.
+SCHEMA.config.generation.update(with_security_parameters=False, allow_x00=False)
 OPERATIONS = [result.ok() for result in SCHEMA.get_all_operations()]
 REFERENCES = {
     "aiGatewayId": "gateway_id",
@@ -17,6 +20,57 @@ REFERENCES = {
     "collections": "collection_id",
     "sessionId": "session_id",
     "personId": "person_id",
+}
+_MESSAGES = [
+    {"role": "assistant", "tool_calls": [{"id": "1", "function": {"name": "find", "arguments": "{}"}}]},
+    {"role": "tool", "tool_call_id": "1", "content": "Found."},
+    {
+        "role": "user",
+        "content": [
+            {"type": "text", "text": "Hello"},
+            {"type": "file", "file": {"filename": "note.txt", "file_data": "QSBub3Rl"}},
+        ],
+    },
+]
+_TOOLS = [
+    {"function": {"name": "find", "parameters": {"type": "object", "properties": {"q": {"type": "string"}}}}}
+]
+_FUNCTIONS = [
+    {"name": "order", "callbackUrl": "", "headers": {"X-Key": "a"}, "contentFormat": {"type": "object"}}
+]
+_SKILL = {
+    "slug": "care",
+    "description": "Care",
+    "instructions": "Be kind.",
+    "options": {"allowedToolsNames": ["a"]},
+}
+_DOCUMENT = {"name": "ferns", "contents": "Ferns like shade.", "tags": ["a"], "metadata": {"a": 1}}
+# Rules that a description cannot state refuse nearly every generated body of these, so they also get
+# a sound one, damaged. Each key is the end of a path.
+SOUND = {
+    "/completions": {
+        "model": "",
+        "messages": _MESSAGES,
+        "tools": _TOOLS,
+        "user": "ana",
+        "conversation_token": "a",
+    },
+    "/prompt": {"prompt": _MESSAGES, "tools": _TOOLS, "instructions": ["Be brief."], "stream": False},
+    "/insert-message": {"sessionId": "", "messages": _MESSAGES},
+    "/ai-gateways": {
+        "name": "Shop",
+        "parameters": {"protocolFunctions": _FUNCTIONS, "tools": _TOOLS, "stop": ["a"]},
+    },
+    "/skills": _SKILL,
+    "/documents": [_DOCUMENT],
+    "/query": {"collections": "", "terms": ["shade"], "minScore": 0},
+    "/people/export": {"personId": ""},
+    "/integrations": {
+        "integrationType": "Kapso",
+        "integrations": {
+            "kapsoIntegration": {"apiKey": "a", "phoneNumberId": "1", "sessionDuration": "01:00:00"}
+        },
+    },
 }
 
 
@@ -45,8 +99,16 @@ def confine(case, address):
 def test_no_request_breaks_the_server(server, double, records, operation, effort):
     cases = st.one_of([operation.as_strategy(generation_mode=mode) for mode in schemathesis.GenerationMode])
 
+    takes_json = any(body.media_type == "application/json" for body in operation.body)
+    sound = next((body for end, body in SOUND.items() if takes_json and operation.path.endswith(end)), None)
+    if sound:
+        path = {one.name: "none" for one in operation.path_parameters}
+        cases |= damaged(sound, least=0).map(
+            lambda body: operation.Case(path_parameters=dict(path), body=body, media_type="application/json")
+        )
+
     @settings(
-        max_examples=effort * (10 if operation.body or operation.query else 2),
+        max_examples=effort * (30 if sound else 6 if operation.body or operation.query else 2),
         phases=[Phase.generate],
         suppress_health_check=list(HealthCheck),
     )
