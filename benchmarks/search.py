@@ -17,7 +17,7 @@ from aivax_app.knowledge import indexer, indexing, search
 from aivax_app.knowledge.tables import Collection, Document, Passage, passage_index
 from aivax_app.providers import embeddings, upstream
 from aivax_app.providers.local import embedding_model
-from aivax_app.store.database import Db, insert, writes
+from aivax_app.store.database import Db, insert, is_postgres, writes, writing_engine
 from aivax_app.store.opening import opened
 from aivax_app.store.text_search import Entry
 from benchmarks.search_questions import ARTICLES, QUESTIONS
@@ -68,6 +68,12 @@ def _add_synthetic(db: Db, collection_id: str, start: int, end: int) -> None:
     passage_index.put(db, [Entry(id_, collection_id, text) for id_, text in texts.items()])
 
 
+def _vacuum() -> None:
+    """As autovacuum would, a minute or two later."""
+    with writing_engine().connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+        connection.exec_driver_sql("VACUUM ANALYZE")
+
+
 async def recall() -> None:
     collection_id = await _collection(ARTICLES)
     loops = [asyncio.create_task(loop()) for loop in (indexer.keep_splitting, indexer.keep_embedding)]
@@ -99,6 +105,8 @@ async def speed(size: int) -> None:
     for start, end in ((0, size // 2), (size // 2, size)):
         for at in range(start, end, 5000):
             await _add_synthetic(collection_id, at, min(end, at + 5000))
+        if is_postgres():
+            await asyncio.to_thread(_vacuum)
         began = time.perf_counter()
         await search.search([collection_id], ["warm up"], limit=5)
         loading, times, cpu_before = time.perf_counter() - began, [], cpu()

@@ -258,6 +258,23 @@ def test_without_redis_pages_follow_the_database_and_stop_still_works(cluster, o
         visitor.do("stop")
 
 
+def test_a_page_that_read_in_vain_while_postgres_was_away_catches_up(cluster, one, two, provider):
+    session = one.chat(provider)
+    with Visitor(two, session) as visitor:
+        visitor.wait_for(lambda: visitor.shown.get("change"))
+        cluster.postgres.crash()
+        try:
+            cluster.redis.crash()  # A gap in the events makes every page read.
+            cluster.redis.start()
+            refusal = session.send("Too early")
+            assert (refusal.status_code, "retry-after" in refusal.headers) == (503, True)
+            eventually(lambda: "Waiting for the database" in two.output)
+        finally:
+            cluster.postgres.start()
+        session.ask("Hi")
+        visitor.wait_for(lambda: visitor.said == [("user", "Hi"), ("assistant", "Echo: Hi")])
+
+
 def test_a_browser_behind_a_round_robin_proxy_outlasts_its_replicas(cluster, one, provider, page, tmp_path):
     session = one.chat(provider)
     with nginx_balancing(cluster.replicas, tmp_path) as url:
