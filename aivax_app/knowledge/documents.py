@@ -148,12 +148,6 @@ def counted(results: Sequence[Upserted], removed: int = 0) -> Counts:
     return Counts(outcomes["Created"], outcomes["Modified"], outcomes["NotModified"], removed)
 
 
-async def replace_source(collection_id: str, source: str, documents: Sequence[NewDocument]) -> Counts:
-    """Makes these the only documents from that file or address. The old ones go last."""
-    results = await upsert_many(collection_id, documents, source=source)
-    return counted(results, await delete_others(collection_id, {one.id for one in results}, source=source))
-
-
 def _batches(documents: Sequence[NewDocument]) -> Iterator[list[NewDocument]]:
     batch, size = [], 0
     for document in documents:

@@ -133,7 +133,8 @@ async def test_child_is_private_and_yields_to_the_server(shared_model):
     child = process_behind(endpoint)
 
     assert (await post(endpoint, "/v1/chat/completions", {"messages": HELLO}, key="wrong")).status_code == 401
-    assert {socket.laddr.ip for socket in child.net_connections()} == {"127.0.0.1"}
+    # One that has just downloaded its model may still be connected to the hub.
+    assert {one.laddr.ip for one in child.net_connections() if one.status == "LISTEN"} == {"127.0.0.1"}
     assert endpoint.api_key not in str([child.cmdline(), child.environ(), endpoint])
     assert child.nice() == min(19, os.nice(0) + 5)
 

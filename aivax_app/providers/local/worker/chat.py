@@ -14,32 +14,22 @@ PROMPT_CACHE_MIB = 512
 
 def serve(parent: Parent) -> object:
     # Imported here because they start threads, which must inherit the lowered priority.
-    import xllamacpp
-
+    from aivax_app.providers.local.worker import llama_server
     from aivax_app.providers.local.worker.source import resolve
 
     request = parent.request
     path = resolve(request["source"], parent)
     parent.progress("loading")
 
-    params = xllamacpp.CommonParams()  # pyright: ignore[reportAttributeAccessIssue]
-    params.model.path = str(path)
-    params.model_alias = {request["name"]}
-    params.hostnames = ["127.0.0.1"]
-    params.api_keys = [request["api_key"]]
-    params.ui = params.endpoint_slots = False
+    params = llama_server.private_parameters(path, request)
     params.prefill_assistant = False  # As at OpenAI, a last assistant message is history, not a draft.
-    params.verbosity = 1  # Errors only.
-    # One slot with the whole context: each further slot would cost the default model 800 MB.
-    params.n_parallel = 1
-    params.n_ctx = request["context_size"]
     params.n_predict = DEFAULT_MAX_TOKENS
     params.cache_ram_mib = PROMPT_CACHE_MIB
     if "smollm2" in request["name"].lower():
         # Its own template drops tools without a word.
         params.chat_template = Path(__file__).with_name("smollm2.jinja").read_text("utf-8")
     try:
-        server = xllamacpp.Server(params)  # pyright: ignore[reportAttributeAccessIssue]
+        server = llama_server.start(params)
     except RuntimeError as error:
         raise ModelError(
             f"{path} could not be loaded: it is damaged, too large for the memory, or of an unsupported "

@@ -12,29 +12,21 @@ _PEAK_DISK_SHARE = 1.3
 
 def serve(parent: Parent) -> object:
     # Imported here because they start threads, which must inherit the lowered priority.
-    import xllamacpp
-
+    from aivax_app.providers.local.worker import llama_server
     from aivax_app.providers.local.worker.cache import prepared
 
     request = parent.request
     path = prepared(request["source"], parent, partial(_build, parent)) / _FILE
     parent.progress("loading")
 
-    params = xllamacpp.CommonParams()  # pyright: ignore[reportAttributeAccessIssue]
-    params.model.path = str(path)
-    params.model_alias = {request["name"]}
-    params.hostnames = ["127.0.0.1"]
-    params.api_keys = [request["api_key"]]
-    params.ui = params.endpoint_slots = False
-    params.verbosity = 1  # Errors only.
+    params = llama_server.private_parameters(path, request)
     params.embedding = True
-    params.n_parallel = 1
-    params.n_ctx = params.n_batch = params.n_ubatch = request["context_size"]
+    params.n_batch = params.n_ubatch = request["context_size"]
     params.cache_ram_mib = 0
     # Its threads wait for each other at every layer, so they must not compete with chats for a core.
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = min(4, (os.cpu_count() or 1) // 2 or 1)
     try:
-        server = xllamacpp.Server(params)  # pyright: ignore[reportAttributeAccessIssue]
+        server = llama_server.start(params)
     except RuntimeError as error:
         raise ModelError(
             f"{path} could not be loaded. Delete it to fetch it again.", quote_log=True
