@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psycopg
 
-from tests.support.needs import program
+from tests.support.needs import missing, program
 from tests.support.server import eventually
 
 
@@ -73,6 +73,12 @@ class Postgres(_Daemon):
         self.command = [postgres, "-D", "data", "-h", "127.0.0.1", "-p", self.port, "-k", "", "-F"]
         options = ["--username=aivax", "--auth=trust", "--encoding=UTF8", "--locale=C.UTF-8", "--no-sync"]
         assert self._spawn(initdb, "data", *options).wait() == 0, self.output
+
+    def start(self):
+        super().start()
+        with psycopg.connect(self.url) as connection:
+            if not connection.execute("SELECT FROM pg_available_extensions WHERE name = 'vector'").rowcount:
+                missing(f"{self.command[0]} lacks pgvector. Name another folder in AIVAX_TEST_SERVERS_BIN")
 
     def _answers(self):
         try:
