@@ -16,9 +16,9 @@ def test_skills_are_written_imported_exported_and_deleted(console):
         page.get_by_label(label, exact=True).fill(value)
     page.get_by_role("button", name="Save").click()
     expect(page.get_by_text("with no spaces")).to_be_visible()
-    page.get_by_label("Slug", exact=True).fill("fern-care")
+    page.get_by_label("Slug", exact=True).fill("fern-misting")
     page.get_by_role("button", name="Save").click()
-    expect(page.get_by_role("heading", name="fern-care")).to_be_visible()
+    expect(page.get_by_role("heading", name="fern-misting")).to_be_visible()
     page.get_by_label("Tools", exact=True).fill("water")
     page.get_by_role("button", name="Save").click()
     expect(page.get_by_text("Saved", exact=True)).to_be_visible()
@@ -33,12 +33,12 @@ def test_skills_are_written_imported_exported_and_deleted(console):
     with page.expect_download() as download:
         page.get_by_role("button", name="Export").click()
     exported = {row["slug"]: row for row in map(json.loads, download.value.path().read_bytes().splitlines())}
-    assert exported["fern-care"]["options"]["allowedToolsNames"] == ["water"]
+    assert exported["fern-misting"]["options"]["allowedToolsNames"] == ["water"]
 
     page.get_by_role("link", name="repotting").click()
     page.get_by_role("button", name="Delete").first.click()
     page.get_by_role("dialog").get_by_role("button", name="Delete").click()
-    expect(page.get_by_role("link", name="fern-care")).to_be_visible()
+    expect(page.get_by_role("link", name="fern-misting")).to_be_visible()
     expect(page.get_by_role("link", name="repotting")).to_have_count(0)
 
 
