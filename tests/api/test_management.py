@@ -161,7 +161,7 @@ def test_ids_are_checked(server):
         (b'{"name": "\\ud800"}', 400, "half a surrogate pair"),
         (b"[" * 5000, 400, "100 levels"),
         (b'{"name": "%b"}' % (b"a" * 4_000_000), 413, "4 MB"),
-        (iter([b" " * 1_000_000] * 5), 413, "4 MB"),
+        ([b" " * 1_000_000] * 5, 413, "4 MB"),
     ],
     ids=["cut", "empty", "array", "nul", "surrogate", "deep", "large", "chunked"],
 )
