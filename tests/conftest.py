@@ -26,7 +26,7 @@ HOOK_KEY = "the hook key of the tests"
 def pytest_generate_tests(metafunc):
     """With `both`, a test that leaves the choice open runs on each database. Browser tests are too slow."""
     used = set(metafunc.fixturenames)
-    if CHOSEN == "both" and "server" in used and not used & {"each_database", "browser"}:
+    if CHOSEN == "both" and {"server", "database"} <= used and not used & {"each_database", "browser"}:
         metafunc.parametrize("database", DATABASES, indirect=True)
 
 
