@@ -11,7 +11,7 @@ from aivax_app import background
 from aivax_app.accounts import audit
 from aivax_app.errors import NotAuthenticated, NotFound
 from aivax_app.store.columns import created, now, primary_id, text
-from aivax_app.store.database import Db, reads, writes
+from aivax_app.store.database import Db, looks_up, reads, writes
 from aivax_app.store.prepared import Prepared, shared_record
 from aivax_app.store.secrets import fingerprint, random_token
 from aivax_app.wire import Name, Wire
@@ -84,7 +84,7 @@ async def authenticate(secret: str) -> ApiKey:
     return key
 
 
-@reads
+@looks_up
 def _find(db: Db, wanted: str) -> ApiKey | None:
     row = _by_fingerprint.first(db, {"wanted": wanted})
     return shared_record(ApiKey, row) if row else None

@@ -70,7 +70,13 @@ class _Opening:
 
 
 async def prepare(request: Request) -> "Completion":
-    opening = await _open(request)
+    gateway = await gateways.by_id_or_slug(request.model)
+    token = request.token or new_id()
+    history = [message for message in request.messages if not message.is_system]
+    marks = history_marks.marks(history)
+    opening = _Opening(gateway, token, history, marks, restoring.nothing_yet(request.scope, token, None))
+    if request.user or request.token:
+        opening = await _recall(request, opening)
     if request.user and opening.recalled.person_id is None:
         person = await people.identify(people.API_NAMESPACE, request.user)
         opening = replace(opening, recalled=restoring.nothing_yet(request.scope, opening.token, person.id))
@@ -78,22 +84,18 @@ async def prepare(request: Request) -> "Completion":
 
 
 @reads
-def _open(db: Db, request: Request) -> _Opening:
-    gateway = gateways.by_id_or_slug.within(db, request.model)
+def _recall(db: Db, request: Request, opening: _Opening) -> _Opening:
     person_id = request.user and db.scalar(
         select(col(people.Alias.person_id)).filter_by(
             namespace=people.API_NAMESPACE, external_id=request.user
         )
     )
-    token = request.token or new_id()
-    history = [message for message in request.messages if not message.is_system]
-    marks = history_marks.marks(history)
-    recalled = restoring.nothing_yet(request.scope, token, person_id)
+    marks, recalled = opening.marks, restoring.nothing_yet(request.scope, opening.token, person_id)
     if request.token and (person_id or not request.user):
-        recalled = restoring.recall(db, recalled, history, marks)
+        recalled = restoring.recall(db, recalled, opening.history, marks)
     if recalled.anchor:
         marks = history_marks.anchored(marks, *recalled.anchor)
-    return _Opening(gateway, token, history, marks, recalled)
+    return replace(opening, marks=marks, recalled=recalled)
 
 
 def _overrides(request: Request, gateway: Gateway) -> dict[str, Any]:

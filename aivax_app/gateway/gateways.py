@@ -22,7 +22,7 @@ from aivax_app.gateway.tools.builtin_settings import check_web_search
 from aivax_app.knowledge import collections, documents
 from aivax_app.media.speech_settings import check_voice
 from aivax_app.store.columns import Text, created, now, primary_id, text
-from aivax_app.store.database import Db, lock_name, reads, writes
+from aivax_app.store.database import Db, lock_name, looks_up, reads, writes
 from aivax_app.store.prepared import Prepared, shared_record
 from aivax_app.store.secrets import seal, unseal
 from aivax_app.wire import MASK, Name, Wire, invalid_field, parse
@@ -91,7 +91,7 @@ def get(db: Db, gateway_id: str, *, lock: bool = False) -> Gateway:
     return gateway
 
 
-@reads
+@looks_up
 def by_id_or_slug(db: Db, model: str) -> Gateway:
     wanted = model.strip().lower()
     if ":" in wanted:

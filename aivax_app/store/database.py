@@ -16,7 +16,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache, update_wrapper
-from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
+from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, cast
 
 import pydantic_core
 from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select
@@ -27,7 +27,17 @@ from sqlmodel import Session as Db
 from aivax_app.errors import StartupError
 from aivax_app.settings import settings
 
-__all__ = ["Db", "after_commit", "database_url", "insert", "is_postgres", "lock_name", "reads", "writes"]
+__all__ = [
+    "Db",
+    "after_commit",
+    "database_url",
+    "insert",
+    "is_postgres",
+    "lock_name",
+    "looks_up",
+    "reads",
+    "writes",
+]
 
 Params = ParamSpec("Params")
 Result = TypeVar("Result")
@@ -83,6 +93,21 @@ class Transaction(Generic[Params, Result]):
         return await loop.run_in_executor(lane.threads, contextvars.copy_context().run, run)
 
 
+class _Lookup(Transaction[Params, Result]):
+    async def __call__(self, *args: Params.args, **kwargs: Params.kwargs) -> Result:
+        if is_postgres():
+            return await super().__call__(*args, **kwargs)
+        return self.within(_on_the_loop(), *args, **kwargs)
+
+
+def looks_up(function: Callable[Concatenate[Db, Params], Result]) -> Transaction[Params, Result]:
+    """For one `Prepared` query of a few rows.
+
+    SQLite answers it on the event loop: no reader waits for a writer, and a thread costs more than the query.
+    """
+    return _Lookup(function, writing=False)
+
+
 def reads(function: Callable[Concatenate[Db, Params], Result]) -> Transaction[Params, Result]:
     """All its queries see one snapshot."""
     return Transaction(function, writing=False)
@@ -110,7 +135,7 @@ def insert(table: Any) -> sqlite.Insert | postgresql.Insert:
 
 
 def is_postgres() -> bool:
-    return database_url().get_backend_name() == "postgresql"
+    return database_url().drivername != "sqlite"
 
 
 @cache
@@ -132,6 +157,11 @@ def database_url() -> URL:
 
 def writing_engine() -> Engine:
     return _lane(True).engine
+
+
+@cache
+def _on_the_loop() -> Db:
+    return Db(_lane(False).engine.connect())
 
 
 @cache
@@ -186,6 +216,9 @@ def _sqlite_engine(writing: bool, options: dict[str, Any]) -> Engine:
 
 
 def close() -> None:
+    if _on_the_loop.cache_info().currsize:
+        cast(Connection, _on_the_loop().bind).close()
+        _on_the_loop.cache_clear()
     for writing in (False, True):
         lane = _lane(writing)
         lane.threads.shutdown()

@@ -102,7 +102,7 @@ def test_a_console_pages_handlers(server, double, records, page, effort):
         run()
 
 
-@pytest.mark.parametrize("state", ConsoleState.get_substates(), ids=lambda state: state.__name__)
+@pytest.mark.parametrize("state", sorted(ConsoleState.get_substates(), key=str), ids=lambda one: one.__name__)
 def test_a_console_handler_on_a_page_that_is_not_its_own(server, double, state):
     with Socket(server, admin_login(server)) as socket:
         socket.hydrate()
