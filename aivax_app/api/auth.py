@@ -25,6 +25,10 @@ async def _any_key(
     return key
 
 
+async def any_key(request: Request) -> keys.ApiKey:
+    return await _any_key(request, await _bearer(request))
+
+
 def _given_another_way(request: Request) -> str | None:
     scheme, _, value = request.headers.get("authorization", "").partition(" ")
     if scheme.lower() == "basic":

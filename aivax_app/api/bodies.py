@@ -5,10 +5,12 @@ from typing import Any, ClassVar
 
 from fastapi import Request, Response, params
 from fastapi.routing import APIRoute
+from pydantic import ValidationError
 from starlette.types import Message
 
 from aivax_app import foreign_json
 from aivax_app.errors import InvalidInput, TooLarge
+from aivax_app.wire import Model, invalid_field, invalid_input
 
 MEGABYTE = 1_000_000
 
@@ -37,6 +39,17 @@ def parse_json(body: bytes) -> Any:
         return foreign_json.strict(body)
     except ValueError as error:
         raise InvalidInput(f"The body {error}.") from None
+
+
+async def read_model(request: Request, model: type[Model]) -> Model:
+    """Refuses in the same words as a route that leaves this to FastAPI."""
+    body = await request.body()
+    if not body or (value := parse_json(body)) is None:
+        raise invalid_field("body", "This field is required.")
+    try:
+        return model.model_validate(value)
+    except ValidationError as error:
+        raise invalid_input(item | {"loc": item["loc"] or ["body"]} for item in error.errors()) from None
 
 
 class _ParsedRequest(Request):

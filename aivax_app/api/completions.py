@@ -1,26 +1,32 @@
 """The OpenAI-compatible endpoint. A caller who hangs up stops the answer."""
 
 import asyncio
-from collections.abc import Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
-from starlette.types import Receive, Scope, Send
 
 from aivax_app import background, load
 from aivax_app.api import completions_reply, edges, errors
-from aivax_app.api.auth import AnyKey
-from aivax_app.api.bodies import PromptRoute
+from aivax_app.api.auth import AnyKey, any_key
+from aivax_app.api.bodies import PromptRoute, limited, read_model
 from aivax_app.api.completions_request import CompletionRequest
 from aivax_app.api.streaming import KEEP_ALIVE_SECONDS, EventStream
 from aivax_app.gateway import completions
 
 
 class _Route(PromptRoute):
-    async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
-        # Before the key and the body are read, so that refusing stays far cheaper than answering.
-        load.expect_room()
-        await super().handle(scope, receive, send)
+    """Fills in the route's arguments itself. FastAPI's way of doing so is a tenth of a request's cost."""
+
+    def get_route_handler(self) -> Callable[[Request], Awaitable[Response]]:
+        async def handle(request: Request) -> Response:
+            # Before the key and the body are read, so that refusing stays far cheaper than answering.
+            load.expect_room()
+            key = await any_key(request)
+            body = await read_model(limited(request, self.max_bytes), CompletionRequest)
+            return await create_chat_completion(body, key, request)
+
+        return handle
 
 
 router = APIRouter(tags=["OpenAI-compatible"], route_class=_Route, responses=errors.DOCUMENTED_FOR_OPENAI)

@@ -35,7 +35,7 @@ class Edges:
         path: str = scope.get("path", "")
         if path.startswith(("/api/", "/v1/")):
             scope["path"] = path.removesuffix("/")
-        if not path.startswith(_OPEN_TO_ANY_SITE):
+        if not path.startswith(_OPEN_TO_ANY_SITE) or _is_from_a_backend(scope):
             await self._app(scope, receive, send)
             return
         state = scope.setdefault("state", {})
@@ -46,3 +46,8 @@ class Edges:
             await send(message)
 
         await self._with_cors(scope, receive, send_unless_hidden)
+
+
+def _is_from_a_backend(scope: Scope) -> bool:
+    """A browser names its origin in every POST."""
+    return scope.get("method") == "POST" and b"origin" not in dict(scope["headers"])

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from sqlmodel import col, select
@@ -117,9 +118,9 @@ class Completion:
         self._stopped = False
         self._is_logged = request.allow_logging and opening.gateway.parameters.allow_logging
 
-    @property
+    @cached_property
     def reply(self) -> Message:
-        """All that the caller is given, as one message."""
+        """All that the caller is given, as one message, once the run has ended."""
         steps = self.answer.steps
         return Message(
             role="assistant",

@@ -61,7 +61,7 @@ class Assembler:
         self._usage: Usage | None = None
         self._size = 0
         self._half_pair = ""
-        self._deltas: list[Delta] = []
+        self._runs: list[tuple[type[Delta], list[str]]] = []
         self.done = False
 
     def feed(self, chunk: bytes) -> None:
@@ -69,9 +69,9 @@ class Assembler:
             self.feed_event(data)
 
     def take(self) -> list[Delta]:
-        """What has arrived since the last call, even if `feed` then raised."""
-        deltas, self._deltas = self._deltas, []
-        return deltas
+        """What has arrived since the last call, even if `feed` then raised. Neighbours are joined."""
+        runs, self._runs = self._runs, []
+        return [kind("".join(pieces)) for kind, pieces in runs]
 
     def feed_event(self, data: bytes) -> None:
         if self.done or data in (b"", b"%ping%"):
@@ -150,10 +150,16 @@ class Assembler:
         self._grow(len(reasoning) + len(text))
         if reasoning:
             self._reasoning.append(reasoning)
-            self._deltas.append(ReasoningDelta(reasoning))
+            self._offer(ReasoningDelta, reasoning)
         if text:
             self._text.append(text)
-            self._deltas.append(TextDelta(text))
+            self._offer(TextDelta, text)
+
+    def _offer(self, kind: type[Delta], piece: str) -> None:
+        if self._runs and self._runs[-1][0] is kind:
+            self._runs[-1][1].append(piece)
+        else:
+            self._runs.append((kind, [piece]))
 
     def _grow(self, characters: int) -> None:
         self._size += characters
