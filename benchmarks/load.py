@@ -17,7 +17,7 @@ import uvloop
 from benchmarks import processes
 from benchmarks.peers import Caller
 from benchmarks.processes import report
-from benchmarks.visitor import Visitor
+from benchmarks.visitor import Answer, Visitor
 from tests.support.server import CLIENTS, Server
 
 VISITORS, WORDS, GAP = 2000, 200, 0.02
@@ -52,25 +52,34 @@ class Site:
 
 
 async def crowd(site: Site) -> list[bool]:
-    """All the answers of a round are asked for in the same instant."""
+    """A round's questions come in one instant, or within two seconds. Either way, all its answers overlap."""
+
+    async def ask(one: Visitor, delay: float) -> Answer:
+        await asyncio.sleep(delay)
+        return await one.ask(WORDS, GAP)
+
     await (await site.visitor()).ask(WORDS)
     alone = processes.megabytes(site.pid)
     everyone = await site.visitors(VISITORS)
     together = processes.megabytes(site.pid)
     print(f"{VISITORS} visitors: {together:.0f} MB, {(together - alone) * 1000 / VISITORS:.0f} kB each")
     slowest = {}
-    for count in (100, 200):
+    for count, spread in ((100, 0), (100, 2), (200, 0), (200, 2)):
         before = processes.cpu_seconds(site.pid)
-        answers = await asyncio.gather(*(one.ask(WORDS, GAP) for one in everyone[count : count * 2]))
+        asking = [everyone.pop(0) for _ in range(count)]
+        everyone += asking
+        answers = await asyncio.gather(*(ask(one, spread * at / count) for at, one in enumerate(asking)))
         spent = (processes.cpu_seconds(site.pid) - before) * 1000 / count
-        slowest[count] = max(answer.seconds for answer in answers) / IDEAL_SECONDS
+        slowest[count, spread] = max(answer.seconds for answer in answers) / IDEAL_SECONDS
         print(
-            f"{count} answers, none failed: slowest {slowest[count]:.2f} of its ideal duration; medians: "
+            f"{count} answers asked within {spread} s, none failed: "
+            f"slowest {slowest[count, spread]:.2f} of its ideal duration; medians: "
             f"first words in {statistics.median(answer.first_words_seconds for answer in answers):.2f} s, "
             f"{statistics.median(answer.updates for answer in answers):.0f} updates; {spent:.0f} CPU-ms each"
         )
     return [
-        report("Slowest of 100 answers, over its ideal duration", slowest[100], 1.5),
+        report("Slowest of 100 asked at once, over its ideal duration", slowest[100, 0], 1.5),
+        report("The same, asked within 2 s", slowest[100, 2], 1.5),
         report("Visitors disconnected", sum(not one.is_connected for one in everyone), 0),
     ]
 

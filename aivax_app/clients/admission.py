@@ -107,7 +107,8 @@ def admit(db: Db, session_id: str, prompt: Prompt) -> Admitted | Answered:
     turn.logged = subject.logged
     leases.take(db, turn)
     if turn.commits:
-        page_calls.forget(db, session.id)
+        with db.no_autoflush:
+            page_calls.forget(db, session.id)
         session.turn_id = turn.id
         sessions.announce(db, session)
     if prompt.tab and not any(message.role == "user" for message in added):
@@ -162,12 +163,14 @@ def _accept(
         page_calls.cancel(db, session)
     added = history.continuation(history.open_calls(db, session.id), prompt.messages, may_end_open=False)
     limits.check_room(client, session, sum(message.role in history.COUNTED_ROLES for message in added))
+    # Read before anything changes, so that all the changes go in one flush.
+    parent_id = history.last_id(db, session.id)
     # Tool results continue a message that was counted, unless they can be sent again and again.
     if not prompt.commit or any(message.role != "tool" for message in prompt.messages):
         limits.count_message(db, client, session)
     session.expires_at = max(session.expires_at, now() + timedelta(seconds=session.extension))
     details = {} if prompt.commit else {"uncommitted": True}
-    recording.append.within(db, subject, recording.chained(added, history.last_id(db, session.id), **details))
+    recording.append.within(db, subject, recording.chained(added, parent_id, **details))
     if prompt.commit:
         history.append(db, session, added, turn_id=turn.id)[-1].client_key = prompt.client_key
     return added

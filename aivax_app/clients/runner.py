@@ -26,7 +26,8 @@ logger = logging.getLogger(__name__)
 
 _DRAFT_SECONDS = 0.1
 # For all running answers together. Each draft costs its page a rendering and a message.
-_DRAFTS_PER_SECOND = 200
+_DRAFTS_PER_SECOND = 100
+_LONGEST_LOOK_AWAY_SECONDS = 0.5
 _RENEWAL_SECONDS = 3
 
 
@@ -94,7 +95,7 @@ class Runner:
         session = self._admitted.session
         renew_at = time.monotonic() + _RENEWAL_SECONDS
         with live.subscribe(_control_topic(session.id), client_topic(session.client_id)) as control:
-            while not (await asyncio.wait([work], timeout=_DRAFT_SECONDS))[0]:
+            while not (await asyncio.wait([work], timeout=self._until_next_look()))[0]:
                 asked = {event["type"] for event in control.poll()}
                 if "resend" in asked or (self._draft_is_stale and time.monotonic() >= self._next_draft_at):
                     self._publish_draft()
@@ -102,6 +103,9 @@ class Runner:
                     renew_at = time.monotonic() + _RENEWAL_SECONDS
                     if not await self._renew():
                         return
+
+    def _until_next_look(self) -> float:
+        return min(max(self._next_draft_at - time.monotonic(), _DRAFT_SECONDS), _LONGEST_LOOK_AWAY_SECONDS)
 
     async def _renew(self) -> bool:
         turn, steps = self._admitted.turn, self.answer.steps

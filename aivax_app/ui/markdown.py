@@ -69,6 +69,8 @@ def new_parser() -> "MarkdownIt":
     assert parser.linkify
     # Otherwise a file name such as "setup.py" would link to a stranger's domain.
     parser.linkify.set({"fuzzy_link": False})
+    # Its own first look still searches for such names, which is a third of all parsing.
+    parser.linkify.pretest = lambda text: "//" in text or "@" in text
     parser.add_render_rule("image", _image)
     parser.add_render_rule("text", _text_with_citations)
     parser.add_render_rule("link_open", _link_edge)
