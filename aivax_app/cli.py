@@ -24,6 +24,8 @@ class _Commands(click.Group):
 @click.group(cls=_Commands)
 def main() -> None:
     """A self-hosted AI chat platform. Settings come from AIVAX_* variables or a .env file."""
+    # Loading modules makes many objects and little garbage.
+    gc.set_threshold(100_000)
 
 
 @main.command()

@@ -1,3 +1,4 @@
+import gc
 import os
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +13,9 @@ from tests.support.provider import Provider
 from tests.support.server import Server
 
 pytest_plugins = ["tests.support.browser", "tests.support.console"]
+
+# As in the server: by default, the collector would walk all the loaded modules again and again.
+gc.set_threshold(50_000)
 
 hypothesis.settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=100

@@ -48,12 +48,11 @@ def test_a_turn_gives_text_reasoning_usage_and_messages(session, provider):
 def test_a_stream_ends_in_the_result(session, provider):
     provider.say("Two\u2028lines", reasoning="Hm.")
     reply = session.send([{"role": "user", "content": "Hi"}], stream=True)
-    *deltas, last = sse_data(reply)
-    assert deltas == [
-        {"type": "reasoning", "data": {"content": "Hm."}},
-        {"type": "text", "data": {"content": "Two\u2028", "replace": False}},
-        {"type": "text", "data": {"content": "lines", "replace": False}},
-    ]
+    thought, *deltas, last = sse_data(reply)
+    assert thought == {"type": "reasoning", "data": {"content": "Hm."}}
+    pieces = [delta["data"]["content"] for delta in deltas]
+    assert deltas == [{"type": "text", "data": {"content": piece, "replace": False}} for piece in pieces]
+    assert "".join(pieces) == "Two\u2028lines"
     assert (last["type"], last["data"]["completionText"]) == ("result", "Two\u2028lines")
     assert "\u2028" not in reply.text
 

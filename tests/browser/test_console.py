@@ -32,7 +32,7 @@ def test_the_first_admin_sets_up_signs_out_and_returns(new_server, page):
     press(page, "Create admin")
     expect(page.get_by_role("heading", name="Home")).to_be_visible()
     press(page, "Sign out")
-    page.wait_for_url("**/console/login")
+    page.wait_for_url("**/console/login*")
     page.goto(f"{server.url}/console/gateways")
     fill(page, {"Email": " Admin@Example.com", "Password": ADMIN["password"]})
     press(page, "Sign in")

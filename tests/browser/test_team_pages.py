@@ -49,7 +49,7 @@ def test_a_colleague_joins_changes_their_password_and_is_removed(server, page, n
     expect(theirs.get_by_text("Your role does not allow this.")).to_be_visible()
     assert violations(page) == []
     confirm(page, "Remove")
-    theirs.wait_for_url("**/console/login")
+    theirs.wait_for_url("**/console/login*")
 
     page.get_by_role("link", name="Audit trail").click()
     fill(page, {"Search": EMAIL})

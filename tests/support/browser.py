@@ -16,9 +16,9 @@ expect.set_options(timeout=20_000)
 @pytest.fixture(scope="module")
 def browser():
     with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=_QUIET + _MICROPHONE
-        )
+        # The headless shell is the same engine, for a third less CPU.
+        program = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+        chromium = playwright.chromium.launch(executable_path=program, args=_QUIET + _MICROPHONE)
         yield chromium
         chromium.close()
 

@@ -138,7 +138,7 @@ def test_a_new_password_ends_the_other_logins(server):
         own.until("This is not your current password.")
         own.emit(change, submission={"values": {"current": ADMIN["password"], "password": NEW_PASSWORD}})
         own.until("Password changed")
-        other.until("/console/login")
+        other.until("/console/login?next=%2Fconsole")
     assert (is_signed_in(server, here), is_signed_in(server, there)) == (True, False)
     assert post(server, "login", email=email, password=ADMIN["password"]).status_code == 401
 

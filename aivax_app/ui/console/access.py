@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
-from urllib.parse import urlencode
 
 import reflex as rx
 from reflex.event import Event
@@ -28,7 +27,7 @@ async def allows(state: rx.State, event: Event) -> bool:
 
     login = login_token(state) if is_console_host(state.router.headers.host) else ""
     member = await logins.member_for(login) if login else None
-    open_tabs.note(state.router.session.session_id, login, member)
+    open_tabs.note(state.router.session.session_id, console._path(), login, member)
     # A page's token alone restores its state, so what another login loaded goes before hydration.
     if not open_tabs.same_rights(member, console._member):
         console.reset()
@@ -62,8 +61,7 @@ def _has_whole_form(event: Event) -> bool:
 async def _explain_refusal(console: ConsoleState, member: Member | None) -> None:
     context = EventContext.get()
     if member is None:
-        login = f"{paths.LOGIN}?{urlencode({'next': console._path()})}"
-        await context.emit_event(*Event.from_event_type(rx.redirect(login)))
+        await context.emit_event(*Event.from_event_type(rx.redirect(paths.login_then(console._path()))))
         return
     console._show(t("Your role does not allow this."))
     await chain_updates(None, "guard", console._get_root_state())

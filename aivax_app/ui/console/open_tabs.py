@@ -30,6 +30,7 @@ class _Tab:
     login: str
     member: Member
     socket_id: str
+    path: str
     handlers: set[asyncio.Task[Any]] = field(default_factory=set)
     watcher: asyncio.Task[None] = field(init=False)
 
@@ -41,18 +42,18 @@ def same_rights(one: Member | None, other: Member | None) -> bool:
     return (one and (one.id, one.role)) == (other and (other.id, other.role))
 
 
-def note(socket_id: str, login: str, member: Member | None) -> None:
-    """Says who has sent the current event."""
+def note(socket_id: str, path: str, login: str, member: Member | None) -> None:
+    """Says who has sent the current event, and from which page."""
     context = EventContext.get()
     tab = _tabs.get(context.token)
     if tab and tab.login == login and same_rights(tab.member, member):
-        tab.socket_id = socket_id
+        tab.socket_id, tab.path = socket_id, path
         return
     if tab:
         tab.watcher.cancel()
         _close(context.token, tab)
     if member:
-        fresh = _tabs[context.token] = _Tab(login, member, socket_id)
+        fresh = _tabs[context.token] = _Tab(login, member, socket_id, path)
         fresh.watcher = asyncio.create_task(_watch(fresh, context))
 
 
@@ -78,7 +79,7 @@ async def _watch(tab: _Tab, context: EventContext) -> None:
     finally:
         _close(context.token, tab)
     # Either way the page sends an event, at which the guard drops what the state held.
-    leave = rx.call_script("location.reload()") if member else rx.redirect(paths.LOGIN)
+    leave = rx.call_script("location.reload()") if member else rx.redirect(paths.login_then(tab.path))
     await context.emit_event(*Event.from_event_type(leave))
 
 

@@ -1,5 +1,7 @@
 """The console's addresses."""
 
+from urllib.parse import urlencode
+
 HOME = "/console"
 LOGIN = f"{HOME}/login"
 SETUP = f"{HOME}/setup"
@@ -32,3 +34,7 @@ SIGN_OUT = f"{HOME}/auth/logout"
 CREATE_ADMIN = f"{HOME}/auth/setup"
 CHECK_LINK = f"{HOME}/auth/link"
 REDEEM_LINK = f"{HOME}/auth/redeem"
+
+
+def login_then(path: str) -> str:
+    return f"{LOGIN}?{urlencode({'next': path})}"
