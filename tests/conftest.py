@@ -9,6 +9,7 @@ import pytest
 
 from tests.support.databases import fresh_database
 from tests.support.loopback import Loopback
+from tests.support.messengers import Kapso
 from tests.support.provider import Provider
 from tests.support.server import Server
 
@@ -32,6 +33,16 @@ def pytest_generate_tests(metafunc):
     used = set(metafunc.fixturenames)
     if CHOSEN == "both" and {"server", "database"} <= used and not used & {"each_database", "browser"}:
         metafunc.parametrize("database", DATABASES, indirect=True)
+
+
+def pytest_collection_modifyitems(items):
+    """Messengers share their storage, so one of them is enough to try it on the second database."""
+
+    def repeats(item):
+        chosen = item.callspec.params if hasattr(item, "callspec") else {}
+        return chosen.get("database") == "postgres" and chosen.get("messenger", Kapso) is not Kapso
+
+    items[:] = [item for item in items if not repeats(item)]
 
 
 def pytest_terminal_summary(terminalreporter):

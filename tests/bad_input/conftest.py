@@ -3,10 +3,17 @@ import os
 import pytest
 
 from tests.support import confined
-from tests.support.databases import fresh_database
+from tests.support.databases import POSTGRES_URL, fresh_database
 from tests.support.embedder import shared_embedder
 from tests.support.provider import Provider
 from tests.support.server import Server
+
+EFFORT = int(os.environ.get("AIVAX_TEST_FUZZ_EFFORT", "1"))
+_LONGEST = (
+    "test_no_request_breaks_the_server",
+    "test_a_console_pages_handlers",
+    "test_a_console_handler_on_a_page_that_is_not_its_own",
+)
 
 
 @pytest.fixture(scope="package")
@@ -30,6 +37,17 @@ def server(request, double, tmp_path_factory):
             server.kill()
 
 
+def pytest_collection_modifyitems(items):
+    """The longest fuzzers take the stricter database alone, unless more effort is asked for."""
+    if EFFORT == 1:
+        spared = "sqlite" if POSTGRES_URL else "postgres"
+        items[:] = [
+            item
+            for item in items
+            if item.originalname not in _LONGEST or item.callspec.params["server"] != spared
+        ]
+
+
 @pytest.fixture(autouse=True)
 def no_unexpected_failure(server):
     since = len(server.output)
@@ -46,4 +64,4 @@ def records(server, double):
 @pytest.fixture(scope="session")
 def effort():
     """Multiplies the number of examples."""
-    return int(os.environ.get("AIVAX_TEST_FUZZ_EFFORT", "1"))
+    return EFFORT

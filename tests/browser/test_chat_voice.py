@@ -1,5 +1,6 @@
 from playwright.sync_api import expect
 
+from tests.support.browser import launch
 from tests.support.chat import open_chat
 from tests.support.loopback import Reply
 from tests.support.voice import AudioEndpoints, described, tone
@@ -11,7 +12,7 @@ def voice_chat(server, provider):
 
 
 def test_a_voice_note_is_recorded_and_its_answer_is_spoken(server, provider, new_page):
-    audio, page = AudioEndpoints(provider), new_page(permissions=["microphone"])
+    audio, page = AudioEndpoints(provider), new_page()
     audio.sound = tone(30)
     chat = open_chat(page, voice_chat(server, provider))
     chat.press("Record a voice note")
@@ -37,8 +38,8 @@ def test_a_voice_note_is_recorded_and_its_answer_is_spoken(server, provider, new
     assert len(audio.speeches) == 1
 
 
-def test_a_blocked_microphone_and_failed_speech_leave_the_text_chat_working(server, provider, new_page):
-    audio, page = AudioEndpoints(provider), new_page(permissions=[])
+def test_a_blocked_microphone_and_failed_speech_leave_the_text_chat_working(server, provider, browser):
+    audio, page = AudioEndpoints(provider), launch(browser.browser_type, microphone="deny").new_page()
     audio.failure = Reply({"error": {"message": "Incorrect API key."}}, 401)
     chat = open_chat(page, voice_chat(server, provider))
     chat.press("Record a voice note")

@@ -7,18 +7,22 @@ from playwright.sync_api import expect, sync_playwright
 
 PHONE = {"viewport": {"width": 390, "height": 844}, "is_mobile": True, "has_touch": True}
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-_MICROPHONE = ["--use-fake-device-for-media-stream"]
 
 expect.set_options(timeout=20_000)
+
+
+def launch(chromium, microphone="allow"):
+    # The headless shell is the same engine, for a third less CPU.
+    program = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+    fakes = ["--use-fake-device-for-media-stream", f"--use-fake-ui-for-media-stream={microphone}"]
+    return chromium.launch(executable_path=program, args=_QUIET + fakes)
 
 
 # Per module, because Playwright keeps an event loop running on this thread, where async tests need their own.
 @pytest.fixture(scope="module")
 def browser():
     with sync_playwright() as playwright:
-        # The headless shell is the same engine, for a third less CPU.
-        program = shutil.which("chromium-headless-shell") or shutil.which("chromium")
-        chromium = playwright.chromium.launch(executable_path=program, args=_QUIET + _MICROPHONE)
+        chromium = launch(playwright.chromium)
         yield chromium
         chromium.close()
 

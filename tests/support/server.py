@@ -7,12 +7,17 @@ import socket
 import subprocess
 import sys
 import time
+import uuid
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 import httpx
+from sqlalchemy import insert
 
+from aivax_app.accounts.keys import ApiKey
+from aivax_app.store.secrets import fingerprint
+from tests.support.databases import engine_of
 from tests.support.embedder import shared_embedder
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -103,7 +108,12 @@ class Server:
 
     @cached_property
     def key(self):
-        return self.new_key()
+        """Put straight into the database: `new_key` starts a process, and nearly every server needs one."""
+        secret = f"sk-aiv-acc{uuid.uuid4().hex}"
+        key = ApiKey(label="tests", type="private", fingerprint=fingerprint(secret), preview=secret[-4:])
+        with engine_of(self).begin() as connection:
+            connection.execute(insert(ApiKey).values(key.model_dump()))
+        return secret
 
     def new_key(self, *flags):
         done = self.command("keys", "create", "--label", "tests", *flags)
