@@ -40,6 +40,7 @@ class Settings(BaseSettings):
     )
     drain_seconds: int = Field(default=0, ge=0, le=600)
     local_model: str = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+    local_threads: int | None = Field(default=None, ge=1, le=256)
     # In force until an embedding model is saved in the console or through the API.
     embedding_url: HttpUrl | None = None
     embedding_model: str = "text-embedding-3-small"

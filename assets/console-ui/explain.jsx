@@ -3,6 +3,7 @@ import { memo, useEffect, useId, useRef, useState } from "react";
 import { useLocation } from "react-router";
 
 const NEAR_END_PX = 160;
+const SETTLING_FRAMES = 4;
 
 /** Messages. Goes to the one that the address names, and follows new ones for a reader at the end.
  * @param {any} props */
@@ -18,7 +19,12 @@ export function Thread({ count, children }) {
       return [anchor, encodeURI(anchor)].includes(hash.slice(1));
     });
     named?.setAttribute("aria-current", "true");
-    const frame = requestAnimationFrame(() => named?.scrollIntoView({ block: "center" }));
+    // Its neighbours get their true heights only once they are near the screen, which moves it.
+    let framesLeft = SETTLING_FRAMES;
+    let frame = requestAnimationFrame(function centre() {
+      named?.scrollIntoView({ block: "center" });
+      if (named && --framesLeft) frame = requestAnimationFrame(centre);
+    });
     return () => {
       cancelAnimationFrame(frame);
       named?.removeAttribute("aria-current");

@@ -24,14 +24,14 @@ pytestmark = [pytest.mark.asyncio, pytest.mark.timeout(600)]
 
 @pytest.fixture(scope="module")
 def shared_model():
-    model = LocalModel(lambda: SMALL)
+    model = LocalModel(lambda: SMALL, threads=lambda: 1)
     yield model
     asyncio.run(model.close())
 
 
 @pytest_asyncio.fixture
 async def model():
-    model = LocalModel(lambda: SMALL)
+    model = LocalModel(lambda: SMALL, threads=lambda: 1)
     yield model
     await model.close()
 
@@ -137,6 +137,17 @@ async def test_child_is_private_and_yields_to_the_server(shared_model):
     assert {one.laddr.ip for one in child.net_connections() if one.status == "LISTEN"} == {"127.0.0.1"}
     assert endpoint.api_key not in str([child.cmdline(), child.environ(), endpoint])
     assert child.nice() == min(19, os.nice(0) + 5)
+
+
+async def test_one_thread_does_all_the_work_when_told_so(shared_model):
+    endpoint = await shared_model.endpoint()
+    child = process_behind(endpoint)
+    before = {thread.id: thread.user_time for thread in child.threads()}, child.cpu_times().user
+
+    await answer(endpoint, [{"role": "user", "content": "fern " * 150}])
+
+    busiest = max(thread.user_time - before[0].get(thread.id, 0) for thread in child.threads())
+    assert busiest > 0.8 * (child.cpu_times().user - before[1])
 
 
 async def test_template_renders_tools_parts_and_late_system_messages(shared_model):

@@ -10,7 +10,7 @@ from aivax_app.settings import settings
 
 __all__ = ["LocalEndpoint", "LocalModel", "ModelStatus", "chat_model", "embedding_model"]
 
-chat_model = LocalModel(source=lambda: settings().local_model)
+chat_model = LocalModel(source=lambda: settings().local_model, threads=lambda: settings().local_threads)
 embedding_model = LocalModel(
     source=lambda: "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     worker="aivax_app.providers.local.worker.embedding",

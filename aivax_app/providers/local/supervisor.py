@@ -50,10 +50,16 @@ class LocalModel:
     """`source` gives a Hugging Face repository or a GGUF path; `worker` is the module that serves it."""
 
     def __init__(
-        self, source: Callable[[], str], *, worker: str = CHAT_WORKER, context_size: int = 4096
+        self,
+        source: Callable[[], str],
+        *,
+        worker: str = CHAT_WORKER,
+        context_size: int = 4096,
+        threads: Callable[[], int | None] = lambda: None,
     ) -> None:
         # Shrinks once loaded, if the model was trained for less.
         self.context_size = context_size
+        self._threads = threads
         self._source = source
         self._worker = worker
         self._lock = threading.Lock()
@@ -96,7 +102,9 @@ class LocalModel:
                     f"{self._run.status.describe()} After {CRASH_LIMIT} crashes it is paused for {pause} s.",
                     retry_after=pause,
                 )
-            self._run = _Run(self._worker, self._source().strip(), self.context_size, self._crashes.append)
+            self._run = _Run(
+                self._worker, self._source().strip(), self.context_size, self._threads(), self._crashes.append
+            )
             return self._run
 
     def _crash_pause(self) -> int:
@@ -109,10 +117,16 @@ class _Run:
     """The life of one child process."""
 
     def __init__(
-        self, worker: str, source: str, context_size: int, on_crash: Callable[[float], None]
+        self,
+        worker: str,
+        source: str,
+        context_size: int,
+        threads: int | None,
+        on_crash: Callable[[float], None],
     ) -> None:
         self.status = ModelStatus("loading", _short_name(source))
         self.context_size = context_size
+        self._threads = threads
         self.outcome: Future[LocalEndpoint | None] = Future()
         # A running future cannot be cancelled, so one caller giving up leaves the others waiting.
         self.outcome.set_running_or_notify_cancel()
@@ -152,6 +166,7 @@ class _Run:
             "name": self.status.name,
             "api_key": self._api_key,
             "context_size": self.context_size,
+            "threads": self._threads,
         }
         with tempfile.TemporaryFile() as stderr, _spawn(worker, stderr) as process:
             assert process.stdin

@@ -25,6 +25,8 @@ def serve(parent: Parent) -> object:
     params.prefill_assistant = False  # As at OpenAI, a last assistant message is history, not a draft.
     params.n_predict = DEFAULT_MAX_TOKENS
     params.cache_ram_mib = PROMPT_CACHE_MIB
+    if threads := request["threads"]:
+        params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads
     if "smollm2" in request["name"].lower():
         # Its own template drops tools without a word.
         params.chat_template = Path(__file__).with_name("smollm2.jinja").read_text("utf-8")
