@@ -14,6 +14,9 @@ Result = TypeVar("Result")
 
 _SECONDS_BETWEEN_COMPLAINTS = 60
 
+SHUTDOWN = "shutdown"
+"""The message of the cancellation that ends work which has outlasted a shutdown."""
+
 _running: set[asyncio.Task[Any]] = set()
 
 
@@ -36,10 +39,14 @@ async def drain(seconds: float) -> None:
     deadline = asyncio.get_running_loop().time() + seconds
     while _running and (left := deadline - asyncio.get_running_loop().time()) > 0:
         await asyncio.wait(_running, timeout=left)
-    for task in _running:
-        task.cancel()
+    cut_short()
     if _running:
         await asyncio.wait(_running, timeout=5)
+
+
+def cut_short() -> None:
+    for task in _running:
+        task.cancel(SHUTDOWN)
 
 
 async def repeat(chore: Callable[[], Awaitable[object]], every: float) -> None:

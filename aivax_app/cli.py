@@ -2,6 +2,8 @@
 
 import asyncio
 import gc
+import signal
+import sys
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -19,6 +21,11 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except (StartupError, AivaxError) as error:
             raise click.ClickException(str(error)) from None
+
+
+def _clean_up_on_sigterm() -> None:
+    """Half a backup is a copy of the data that nobody knows of."""
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
 
 
 @click.group(cls=_Commands)
@@ -72,15 +79,16 @@ def doctor(no_models: bool) -> None:
 
 
 @main.command()
-@click.argument("target", type=click.Path(path_type=Path))
-def backup(target: Path) -> None:
+@click.argument("target", type=click.Path())
+def backup(target: str) -> None:
     """Copy the SQLite database, the files and the secret key to TARGET, a new file or a folder.
 
     The server may go on serving.
     """
     from aivax_app.operating import backups
 
-    made = backups.make(target)
+    _clean_up_on_sigterm()
+    made = backups.make(Path(target), is_folder=target.endswith("/"))
     click.echo(made.path)
     key = "the secret key. Keep it private" if made.has_key else "no secret key. Keep AIVAX_SECRET_KEY safe"
     click.echo(f"It holds the database, {made.file_count:,} stored file(s) and {key}.", err=True)
@@ -94,6 +102,7 @@ def restore(file: Path, replace: bool) -> None:
     from aivax_app.operating import backups
     from aivax_app.settings import settings
 
+    _clean_up_on_sigterm()
     aside = backups.restore(file, replace=replace)
     click.echo(f"Restored into {settings().data_dir}.")
     if aside:

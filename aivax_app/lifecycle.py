@@ -17,8 +17,6 @@ from aivax_app.settings import settings
 from aivax_app.store import live
 from aivax_app.store.opening import opened
 
-SHUTDOWN_GRACE_SECONDS = 30
-
 _CHORES = (
     (importing_worker.import_files, 1),
     (importing_worker.import_addresses, 1),
@@ -58,7 +56,7 @@ async def running() -> AsyncIterator[None]:
             for chore in chores:
                 chore.cancel()
             await asyncio.wait(chores, timeout=5)
-            await background.drain(SHUTDOWN_GRACE_SECONDS)
+            await background.drain(settings().shutdown_seconds)
             await asyncio.gather(
                 upstream.close(), outbound.close(), chat_model.close(), embedding_model.close(), voice.close()
             )

@@ -39,6 +39,7 @@ class Settings(BaseSettings):
         default_factory=lambda: "text" if sys.stderr.isatty() else "json"
     )
     drain_seconds: int = Field(default=0, ge=0, le=600)
+    shutdown_seconds: int = Field(default=30, ge=1, le=3600)
     local_model: str = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
     local_threads: int | None = Field(default=None, ge=1, le=256)
     # In force until an embedding model is saved in the console or through the API.

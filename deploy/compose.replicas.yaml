@@ -24,14 +24,14 @@ services:
       - 127.0.0.1:8001:8000
 
   postgres:
-    image: pgvector/pgvector:pg17
+    image: pgvector/pgvector:pg18
     restart: unless-stopped
     shm_size: 256mb
     environment:
       POSTGRES_USER: aivax
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it in deploy/.env}
     volumes:
-      - postgres:/var/lib/postgresql/data
+      - postgres:/var/lib/postgresql
     healthcheck:
       # Over TCP, which is closed while the image sets up a new cluster.
       test: [CMD, pg_isready, --host, 127.0.0.1, --username, aivax]

@@ -10,7 +10,7 @@ from typing import Any
 from sqlmodel import col, select
 
 from aivax_app import alerts, background
-from aivax_app.errors import AivaxError
+from aivax_app.errors import AivaxError, Unavailable
 from aivax_app.gateway import gateways, history_marks, pipeline, restoring
 from aivax_app.gateway.answer import Answer
 from aivax_app.gateway.events import Event
@@ -155,9 +155,13 @@ class Completion:
             inference = self._inference()
             with alerts.watching(inference.gateway.id, inference.gateway.name):
                 await pipeline.run(inference, emit)
-        except asyncio.CancelledError:
-            self._stopped = True
-            self.error = AivaxError("The connection closed before the answer ended.", code="disconnected")
+        except asyncio.CancelledError as cancellation:
+            self._stopped = background.SHUTDOWN not in cancellation.args
+            self.error = (
+                AivaxError("The connection closed before the answer ended.", code="disconnected")
+                if self._stopped
+                else Unavailable("The server stopped during this answer.", code="interrupted")
+            )
         except AivaxError as error:
             self.error = error
             logger.warning("Completion %s failed: %s", self.id, getattr(error, "cause", error))

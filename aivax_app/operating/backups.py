@@ -33,11 +33,14 @@ class Backup:
     has_key: bool
 
 
-def make(target: Path) -> Backup:
+def make(target: Path, *, is_folder: bool = False) -> Backup:
     """Takes no lock that a server waits for. `target` is a new file, or a folder to make one in."""
     database = _database()
     if not database.exists():
         raise StartupError(f"There is no database at {database}. Check AIVAX_DATA_DIR.")
+    if is_folder:
+        with _explained(f"Cannot back up to {target}"):
+            target.mkdir(mode=0o700, parents=True, exist_ok=True)
     if target.is_dir():
         target /= f"aivax-{_timestamp()}.tar.gz"
     if target.exists():

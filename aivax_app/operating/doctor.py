@@ -25,6 +25,12 @@ from aivax_app.store import files, migrations, secrets, values
 from aivax_app.store.columns import now
 from aivax_app.store.database import Db, database_url, is_postgres, reads
 
+# A superuser's first start adds it.
+_HAS_PGVECTOR = text(
+    "SELECT string_to_array(coalesce(installed_version, default_version), '.')::int[] >= '{0,7}' "
+    "AND (installed_version IS NOT NULL OR current_setting('is_superuser')::bool) "
+    "FROM pg_available_extensions WHERE name = 'vector'"
+)
 _LOW_DISK_BYTES = 1_000_000_000
 # A lease lasts 15 s, by the clock of whichever replica looks at it.
 _MAX_CLOCK_SECONDS = 2
@@ -118,6 +124,11 @@ def _sqlite() -> tuple[str | None, str]:
 def _postgres(db: Db) -> tuple[str | None, str]:
     if (encoding := db.scalar(text("SHOW server_encoding"))) != "UTF8":
         raise StartupError(f"The database's encoding is {encoding}. Create one with UTF8.")
+    if not db.scalar(_HAS_PGVECTOR):
+        raise StartupError(
+            "PostgreSQL needs the pgvector extension, 0.7 or newer. "
+            "Install it, and run CREATE EXTENSION vector in this database as a superuser."
+        )
     version, url = db.scalar(text("SHOW server_version")).split()[0], database_url()
     return migrations.current(db.connection()), f"PostgreSQL {version} at {url.host or ''}/{url.database}"
 

@@ -8,7 +8,7 @@ from types import FrameType
 
 import uvicorn
 
-from aivax_app import first_start, lifecycle
+from aivax_app import background, first_start, lifecycle
 from aivax_app.api import health
 from aivax_app.errors import StartupError
 from aivax_app.frontend import IS_CHECKOUT
@@ -21,6 +21,7 @@ from aivax_app.settings import settings
 _MORE_LISTENERS = 31
 # Longer than the minute for which proxies and load balancers keep an idle connection.
 _KEEP_ALIVE_SECONDS = 65
+_LAST_WORDS_SECONDS = 5
 
 
 def serve(host: str, port: int) -> None:
@@ -44,7 +45,7 @@ def serve(host: str, port: int) -> None:
             server_header=False,
             timeout_keep_alive=_KEEP_ALIVE_SECONDS,
             timeout_lame_duck=settings().drain_seconds,
-            timeout_graceful_shutdown=lifecycle.SHUTDOWN_GRACE_SECONDS,
+            timeout_graceful_shutdown=settings().shutdown_seconds + _LAST_WORDS_SECONDS,
         )
         _resume_collecting_garbage()
         with asyncio.Runner(loop_factory=config.get_loop_factory()) as runner:
@@ -62,6 +63,14 @@ class _Server(uvicorn.Server):
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         health.begin_draining()
         super().handle_exit(sig, frame)
+
+    async def _wait_tasks_to_complete(self) -> None:
+        # An answer that we end tells its caller why. Uvicorn would just cut the request.
+        deadline = asyncio.get_running_loop().call_later(settings().shutdown_seconds, background.cut_short)
+        try:
+            await super()._wait_tasks_to_complete()
+        finally:
+            deadline.cancel()
 
 
 async def _run(server: uvicorn.Server, listener: socket.socket) -> None:

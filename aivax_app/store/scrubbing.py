@@ -5,11 +5,14 @@ import logging
 from collections.abc import Iterable
 from contextlib import closing
 
+from aivax_app import background
 from aivax_app.store.database import Db, is_postgres, writes, writing_engine
 
 logger = logging.getLogger(__name__)
 
 _PAGES_AT_ONCE = 200
+_PATIENCE_SECONDS = 5
+_SECONDS_BETWEEN_TRIES = 1
 
 
 async def scrub(text_indexes: Iterable[str]) -> None:
@@ -22,7 +25,8 @@ async def scrub(text_indexes: Iterable[str]) -> None:
         pages = -_PAGES_AT_ONCE
         while await _merge(f"{name}_fts", pages):
             pages = _PAGES_AT_ONCE
-    await asyncio.to_thread(_empty_wal)
+    if not (await asyncio.wait([background.spawn(_empty_wal())], timeout=_PATIENCE_SECONDS))[0]:
+        logger.warning("Another program is reading the database. Its WAL keeps erased text until that ends.")
 
 
 @writes
@@ -34,8 +38,15 @@ def _merge(db: Db, fts: str, pages: int) -> bool:
     return run("SELECT total_changes()").scalar_one() - before >= 2
 
 
-def _empty_wal() -> None:
+async def _empty_wal() -> None:
+    while not await asyncio.to_thread(_truncate_wal):  # noqa: ASYNC110
+        await asyncio.sleep(_SECONDS_BETWEEN_TRIES)
+
+
+def _truncate_wal() -> bool:
+    """No one can write while this waits for readers, so it soon gives up."""
     with closing(writing_engine().raw_connection()) as connection, closing(connection.cursor()) as cursor:
+        connection.detach()
+        cursor.execute("PRAGMA busy_timeout = 200")
         cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-        if cursor.fetchall()[0][0]:
-            logger.warning("Another program is reading the database, so its WAL keeps erased text.")
+        return not cursor.fetchall()[0][0]

@@ -1,13 +1,17 @@
 import io
 import shutil
+import sqlite3
+import subprocess
+import sys
 import tarfile
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from tests.support.attachments import file_part, said
 from tests.support.installation import RELEASES, server_from, tour
-from tests.support.server import Server, data
+from tests.support.server import Server, data, eventually
 
 KEY = "a secret key from the environment"
 
@@ -105,3 +109,34 @@ def test_a_backup_that_cannot_be_used_changes_nothing(tmp_path):
     assert "pg_dump" in refusal(
         Server(tmp_path, AIVAX_DATABASE_URL="postgresql://127.0.0.1/x"), "backup", "x"
     )
+
+
+def test_a_folder_is_made_for_it_and_a_stopped_backup_leaves_nothing(tmp_path):
+    server = Server(tmp_path)
+    server.new_key()
+    assert Path(succeeds(server, "backup", "nightly/")).parent == Path("nightly")
+    large = server.data_dir / "files/ab/abcd"
+    large.parent.mkdir(parents=True)
+    with large.open("wb") as sparse:
+        sparse.truncate(20_000_000_000)
+    line = [sys.executable, "-m", "aivax_app", "backup", "stopped/"]
+    with subprocess.Popen(line, env=server.env, cwd=tmp_path) as backup:
+        try:
+            eventually(lambda: [*tmp_path.glob("stopped/.unfinished-*/archive")])
+        finally:
+            backup.terminate()
+    assert [*(tmp_path / "stopped").iterdir()] == []
+
+
+def test_an_erasure_during_a_backup_lets_others_write_and_ends_afterwards(new_server, provider):
+    server = new_server("sqlite")
+    client = server.client(server.gateway(provider))
+    server.session(client, tag="ana").ask("My secret is marzipan")
+    wal = server.data_dir / "aivax.sqlite3-wal"
+    with closing(sqlite3.connect(server.data_dir / "aivax.sqlite3")) as reading:
+        reading.execute("BEGIN")
+        reading.execute("SELECT count(*) FROM person").fetchall()
+        data(server.api.post("/api/v1/people/erase", json={"tag": "ana"}, timeout=25))
+        server.session(client).ask("Still there?")
+        assert b"marzipan" in wal.read_bytes()
+    eventually(lambda: b"marzipan" not in wal.read_bytes())

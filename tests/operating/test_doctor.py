@@ -4,7 +4,7 @@ from contextlib import closing
 
 from tests.support.attachments import file_part, said
 from tests.support.console import admin_login
-from tests.support.databases import refusing_connections
+from tests.support.databases import fresh_database, refusing_connections
 from tests.support.nginx import nginx_before
 from tests.support.server import Server
 
@@ -76,3 +76,11 @@ def test_it_makes_and_migrates_nothing_and_finds_damage(tmp_path):
     assert (status, "FAILED Database" in report) == (1, True)
     assert server.command("backup", "copy").returncode == 1
     assert not (tmp_path / "copy").exists()
+
+
+def test_a_role_that_cannot_add_pgvector_is_told_so(tmp_path):
+    with fresh_database("postgres") as settings:
+        # Every PostgreSQL has this role, and it is no superuser.
+        as_plain_role = settings["AIVAX_DATABASE_URL"] + "?options=-c%20role%3Dpg_monitor"
+        status, report = examined(Server(tmp_path, **settings | {"AIVAX_DATABASE_URL": as_plain_role}))
+    assert (status, "FAILED Database PostgreSQL needs the pgvector extension" in report) == (1, True), report

@@ -2,7 +2,7 @@ import re
 
 from tests.support.daemons import Redis
 from tests.support.databases import refusing_connections
-from tests.support.server import eventually
+from tests.support.server import eventually, sse_data
 
 TOKEN = "the-token-of-the-metrics"
 
@@ -55,3 +55,24 @@ def test_on_sigterm_it_stops_being_ready_but_serves_on_and_finishes_its_answers(
         r"INFO http: request method=POST route=\S+/prompt status=200 ms=\S+ request_id=late\n", server.output
     )
     assert "/healthz" not in server.output
+
+
+def test_answers_that_outlast_a_shutdown_tell_their_callers(new_server, provider, meanwhile):
+    server = new_server(AIVAX_SHUTDOWN_SECONDS=1)
+    gateway, session = server.gateway(provider), server.chat(provider)
+    body = {"model": gateway, "prompt": "Count"}
+    replies = []
+    for call in (
+        lambda: session.send("Count"),
+        lambda: server.api.post("/v1/chat/completions", json=body),
+        lambda: server.api.post("/v1/chat/completions", json=body | {"stream": True}),
+    ):
+        gate = provider.hold("One ", "two")
+        replies.append(meanwhile(call))
+        gate.wait_until_reached()
+    server.process.terminate()
+    prompt, whole, stream = (reply.result() for reply in replies)
+    assert (prompt.status_code, whole.status_code) == (503, 503)
+    assert sse_data(stream)[-2]["error"]["message"] == "The server stopped during this answer."
+    assert server.process.wait(30) == 0
+    assert "Traceback" not in server.output
