@@ -25,6 +25,7 @@ from aivax_app.gateway.gateways import Gateway
 from aivax_app.gateway.inference import Caller, Inference
 from aivax_app.logs import recording
 from aivax_app.messages import Message, Part, Tool, Usage
+from aivax_app.store import records
 from aivax_app.store.columns import now
 from aivax_app.store.database import Db, writes
 
@@ -77,10 +78,10 @@ class Answered:
 @writes
 def admit(db: Db, session_id: str, prompt: Prompt) -> Admitted | Answered:
     session = sessions.locked_active(db, session_id)
-    client = db.get_one(ChatClient, session.client_id)
+    client = records.get_one(db, ChatClient, session.client_id)
     if not prompt.resumes:
         chat_clients.expect_running(client)
-    gateway = db.get_one(Gateway, client.gateway_id)
+    gateway = records.get_one(db, Gateway, client.gateway_id)
     inference = _inference(gateway, client, session, prompt)
     setup.check_tool_names(inference)
     leases.expect_idle(db, session)
@@ -224,8 +225,10 @@ def _earlier_answer(db: Db, session: ChatSession, sent: SessionMessage) -> Answe
 
 def _repeats_unfinished(db: Db, session: ChatSession, prompt: Prompt) -> bool:
     """A caller with no key answers a failure by sending the same messages, which are stored already."""
-    turn = db.get(Turn, session.turn_id) if session.turn_id else None
-    if prompt.client_key or not prompt.commit or not turn or turn.status not in _UNFINISHED:
+    if prompt.client_key or not prompt.commit or not session.turn_id:
+        return False
+    turn = db.get(Turn, session.turn_id)
+    if not turn or turn.status not in _UNFINISHED:
         return False
     submitted = select(SessionMessage).where(
         SessionMessage.session_id == session.id,

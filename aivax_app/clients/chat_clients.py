@@ -11,7 +11,7 @@ from aivax_app.clients.speaking_settings import check_speaking
 from aivax_app.clients.tables import ChatClient
 from aivax_app.errors import Forbidden, NotFound
 from aivax_app.gateway.gateways import Gateway
-from aivax_app.store import live
+from aivax_app.store import live, records
 from aivax_app.store.columns import now
 from aivax_app.store.database import Db, reads, writes
 from aivax_app.store.secrets import seal
@@ -76,7 +76,11 @@ def expect_running(client: ChatClient) -> None:
 
 @reads
 def get(db: Db, client_id: str, *, lock: bool = False) -> ChatClient:
-    client = db.get(ChatClient, client_id, with_for_update={"key_share": True} if lock else None)
+    client = (
+        db.get(ChatClient, client_id, with_for_update={"key_share": True})
+        if lock
+        else records.get(db, ChatClient, client_id)
+    )
     if client is None:
         raise NotFound("No such chat client.")
     return client

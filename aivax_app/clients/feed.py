@@ -11,7 +11,7 @@ from aivax_app.clients.tables import ChatClient, HandoffStatus, SessionMessage, 
 from aivax_app.gateway.answer import reports_failure
 from aivax_app.messages import Message, Part, Source
 from aivax_app.providers.local import ModelStatus
-from aivax_app.store import live
+from aivax_app.store import live, records
 from aivax_app.store.columns import now
 from aivax_app.store.database import Db, reads
 
@@ -132,7 +132,7 @@ async def follow(session_id: str) -> AsyncGenerator[Change | Draft, None]:
 def _read(db: Db, session_id: str, seen: _Seen) -> tuple[Change, _Seen, datetime]:
     opened = sessions.by_id.within(db, session_id)
     session, client = opened.session, opened.client
-    turn = db.get(Turn, session.turn_id) if session.turn_id else None
+    turn = records.get(db, Turn, session.turn_id) if session.turn_id else None
     status = TurnStatus(turn.status) if turn else None
     replace = (session.epoch, client.revision) != (seen.epoch, seen.client_revision)
     rows = history.rows.within(db, session_id, 0 if replace else seen.sequence)

@@ -20,6 +20,7 @@ from aivax_app.logs import recording
 from aivax_app.settings import settings
 from aivax_app.store.columns import now
 from aivax_app.store.database import Db, after_commit, writes
+from aivax_app.store.records import Records
 
 KEPT_ALIVE = timedelta(days=7)
 """How long a session outlives its hand-off's last step, so that the visitor can come back for a reply."""
@@ -29,12 +30,12 @@ MAX_REASON_LENGTH = 500
 MAX_EMAIL_LENGTH = 254
 OPEN = col(Handoff.status).in_([HandoffStatus.WAITING, HandoffStatus.MISSED, HandoffStatus.HELD])
 
-_OF_SESSION = select(Handoff).where(Handoff.session_id == bindparam("id"))
+_OF_SESSION = Records(select(Handoff).where(Handoff.session_id == bindparam("id")))
 _ENDED = {"status": HandoffStatus.ENDED, "session_id": None, "reason": "", "email": ""}
 
 
 def of(db: Db, session_id: str) -> Handoff | None:
-    return db.scalar(_OF_SESSION, {"id": session_id})
+    return _OF_SESSION.first(db, id=session_id)
 
 
 def held(db: Db, session_id: str) -> Handoff | None:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import Executable, bindparam, delete, func
+from sqlalchemy import Executable, bindparam, delete, func, or_
 from sqlmodel import col, select
 
 from aivax_app.clients.tables import ChatSession, SessionMessage
@@ -11,8 +11,9 @@ from aivax_app.gateway.answer import CANCELLED
 from aivax_app.logs.explaining import signed
 from aivax_app.messages import Message, ToolCall, tool_result
 from aivax_app.store.columns import new_id, now
-from aivax_app.store.database import Db, reads
+from aivax_app.store.database import Db, looks_up, reads
 from aivax_app.store.prepared import Prepared
+from aivax_app.store.records import Records
 
 COUNTED_ROLES = ("user", "assistant")
 NOTICE = "notice"
@@ -25,15 +26,14 @@ UNCONFIRMED = "unconfirmed"
 _IS_MESSAGE = col(SessionMessage.role) != NOTICE
 BY_STAFF = col(SessionMessage.author).is_not(None)
 
-# Every turn runs these, and building a query costs as much as running it.
 _IN_SESSION = select(SessionMessage).where(SessionMessage.session_id == bindparam("id"))
-_AFTER = _IN_SESSION.where(SessionMessage.sequence > bindparam("after")).order_by(
-    col(SessionMessage.sequence)
+_NEWEST = _IN_SESSION.where(_IS_MESSAGE).order_by(col(SessionMessage.sequence).desc()).limit(1)
+_AFTER = Records(
+    _IN_SESSION.where(SessionMessage.sequence > bindparam("after")).order_by(col(SessionMessage.sequence))
 )
-_LAST = _IN_SESSION.where(_IS_MESSAGE).order_by(col(SessionMessage.sequence).desc()).limit(1)
-_LAST_SAID = _LAST.where(col(SessionMessage.role).in_(COUNTED_ROLES))
-_LAST_BY_STAFF = _LAST.where(BY_STAFF)
-_WITH_KEY = _IN_SESSION.where(SessionMessage.client_key == bindparam("key"))
+_LAST = Records(_NEWEST)
+_LAST_SAID = Records(_NEWEST.where(or_(*(col(SessionMessage.role) == role for role in COUNTED_ROLES))))
+_WITH_KEY = Records(_IN_SESSION.where(SessionMessage.client_key == bindparam("key")))
 
 
 @reads
@@ -53,23 +53,29 @@ def _bodies() -> Executable:
 
 @reads
 def rows(db: Db, session_id: str, after: int = 0) -> list[SessionMessage]:
-    return list(db.scalars(_AFTER, {"id": session_id, "after": after}))
+    return _AFTER.all(db, id=session_id, after=after)
 
 
 def last(db: Db, session_id: str, *conditions: Any) -> SessionMessage | None:
-    return db.scalar(_LAST.where(*conditions) if conditions else _LAST, {"id": session_id})
+    return db.scalar(_NEWEST.where(*conditions), {"id": session_id})
 
 
 def with_key(db: Db, session_id: str, client_key: str) -> SessionMessage | None:
-    return db.scalar(_WITH_KEY, {"id": session_id, "key": client_key})
+    return _WITH_KEY.first(db, id=session_id, key=client_key)
 
 
+@looks_up
 def has_staff_reply(db: Db, session_id: str) -> bool:
-    return db.scalar(_LAST_BY_STAFF, {"id": session_id}) is not None
+    return _last_by_staff.first(db, {"id": session_id}) is not None
+
+
+@Prepared
+def _last_by_staff() -> Executable:
+    return _NEWEST.with_only_columns(col(SessionMessage.id)).where(BY_STAFF)
 
 
 def last_id(db: Db, session_id: str) -> str | None:
-    row = last(db, session_id)
+    row = _LAST.first(db, id=session_id)
     return row.id if row else None
 
 
@@ -127,7 +133,7 @@ def drop_after(db: Db, session: ChatSession, sequence: int) -> int:
 
 def open_calls(db: Db, session_id: str) -> list[ToolCall]:
     """The tool calls at the end of the history that have no result yet."""
-    said = db.scalar(_LAST_SAID, {"id": session_id})
+    said = _LAST_SAID.first(db, id=session_id)
     calls = said.message.tool_calls if said else None
     if not said or not calls:
         return []

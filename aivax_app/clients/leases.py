@@ -10,21 +10,23 @@ from aivax_app.clients.tables import ChatSession, Turn, TurnStatus
 from aivax_app.errors import SessionBusy
 from aivax_app.logs import recording
 from aivax_app.messages import Message
+from aivax_app.store import records
 from aivax_app.store.columns import new_id, now
 from aivax_app.store.database import Db, is_postgres, reads, writes
 from aivax_app.store.prepared import Prepared
+from aivax_app.store.records import Records
 
 LEASE = timedelta(seconds=15)
 INTERRUPTION = "The server stopped during this answer."
 
 # A literal, since SQLite uses the partial index only for a query that spells its condition out.
 _IS_RUNNING = col(Turn.status) == literal_column("'running'")
-_RUNNING_IN_SESSION = select(Turn).where(Turn.session_id == bindparam("id"), _IS_RUNNING)
+_RUNNING_IN_SESSION = Records(select(Turn).where(Turn.session_id == bindparam("id"), _IS_RUNNING))
 
 
 def running(db: Db, session: ChatSession) -> Turn | None:
     """The live turn of a locked session. One whose lease has lapsed is closed as interrupted."""
-    turn = db.scalar(_RUNNING_IN_SESSION, {"id": session.id})
+    turn = _RUNNING_IN_SESSION.first(db, id=session.id)
     if turn and turn.lease_until <= now():
         cut_short(db, session, turn, TurnStatus.INTERRUPTED)
         return None
@@ -50,7 +52,7 @@ def take(db: Db, turn: Turn) -> None:
 def held(db: Db, session_id: str, turn_id: str, lease: str) -> tuple[ChatSession, Turn] | None:
     """The locked session and its turn, if this run may still write to them."""
     session = sessions.locked(db, session_id)
-    turn = session and db.get(Turn, turn_id)
+    turn = session and records.get(db, Turn, turn_id)
     if session and turn and turn.lease == lease and turn.status == TurnStatus.RUNNING:
         return session, turn
     return None

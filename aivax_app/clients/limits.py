@@ -14,6 +14,7 @@ from aivax_app.errors import RateLimited, SessionFull, TooLarge
 from aivax_app.store.columns import now
 from aivax_app.store.database import Db, insert, lock_name, reads, writes
 from aivax_app.store.prepared import Prepared
+from aivax_app.store.records import Records
 from aivax_app.store.secrets import derive
 
 USUAL_MESSAGE_LENGTH = 20_000
@@ -22,12 +23,10 @@ USUAL_MESSAGE_LENGTH = 20_000
 _HOUR = timedelta(hours=1)
 _HANDOFFS_PER_HOUR = 10
 _HELD_MESSAGES_PER_HOUR = 600
-_NTH_RECENT = (
-    select(col(RateEvent.at))
-    .where(RateEvent.key == bindparam("key"), RateEvent.at > bindparam("since"))
-    .order_by(col(RateEvent.at).desc())
-    .offset(bindparam("skipped"))
-    .limit(1)
+_KEPT_CLIENT = Records(
+    select(ChatClient)
+    .where(ChatClient.id == bindparam("id"))
+    .with_for_update(read=True, key_share=True, skip_locked=True)
 )
 
 
@@ -67,9 +66,25 @@ def subscriber(address: str) -> str:
 
 
 def _count(db: Db, key: str, limit: int, refusal: str, code: str) -> None:
-    if blocking := db.scalar(_NTH_RECENT, {"key": key, "since": now() - _HOUR, "skipped": limit - 1}):
-        raise RateLimited(refusal, retry_after=_seconds_until(blocking + _HOUR), code=code)
-    db.add(RateEvent(key=key))
+    if blocking := _nth_recent.first(db, {"key": key, "since": now() - _HOUR, "skipped": limit - 1}):
+        raise RateLimited(refusal, retry_after=_seconds_until(blocking[0] + _HOUR), code=code)
+    _new_event.run(db, {"key": key, "at": now()})
+
+
+@Prepared
+def _nth_recent() -> Executable:
+    return (
+        select(col(RateEvent.at))
+        .where(RateEvent.key == bindparam("key"), RateEvent.at > bindparam("since"))
+        .order_by(col(RateEvent.at).desc())
+        .offset(bindparam("skipped"))
+        .limit(1)
+    )
+
+
+@Prepared
+def _new_event() -> Executable:
+    return insert(RateEvent).inline()
 
 
 def check_room(client: ChatClient, session: ChatSession, adding: int) -> None:
@@ -100,8 +115,7 @@ def tokens_today(db: Db, client_id: str) -> int:
 
 def count_tokens(db: Db, client_id: str, tokens: int) -> None:
     """Skips a client that is being deleted: the deletion may be waiting for the caller's session."""
-    kept = {"read": True, "key_share": True, "skip_locked": True}
-    if tokens and (client := db.get(ChatClient, client_id, with_for_update=kept)):
+    if tokens and (client := _KEPT_CLIENT.first(db, id=client_id)):
         ((used,),) = _counting.all(db, {"client_id": client_id, "day": now().date(), "tokens": tokens})
         alerts.tokens_used(db, client_id, client.name, used, client.limits.tokens_per_day)
 

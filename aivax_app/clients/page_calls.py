@@ -6,7 +6,6 @@ A claim is never handed on, since a tab that fell silent may have acted already.
 from dataclasses import dataclass
 from datetime import timedelta
 
-from sqlalchemy import delete
 from sqlmodel import col, select
 
 from aivax_app.clients import history, sessions
@@ -16,6 +15,7 @@ from aivax_app.gateway.answer import CANCELLED
 from aivax_app.gateway.calling import FAILURE_PREFIX
 from aivax_app.logs import recording
 from aivax_app.messages import Message, Tool, ToolCall, tool_result
+from aivax_app.store import records
 from aivax_app.store.columns import new_id, now
 from aivax_app.store.database import Db, reads, writes
 
@@ -62,7 +62,7 @@ def begin(db: Db, turn: Turn, calls: list[ToolCall], tools: list[Tool], tab: str
 
 
 def of(db: Db, session: ChatSession) -> PageCalls | None:
-    waiting = db.get(PageCalls, session.id) if session.turn_id else None
+    waiting = records.get(db, PageCalls, session.id) if session.turn_id else None
     return waiting if waiting and waiting.turn_id == session.turn_id else None
 
 
@@ -72,7 +72,9 @@ def offered(waiting: PageCalls) -> Offered | None:
 
 
 def forget(db: Db, session_id: str) -> None:
-    db.exec(delete(PageCalls).where(col(PageCalls.session_id) == session_id))
+    if waiting := records.get(db, PageCalls, session_id):
+        db.delete(waiting)
+        db.flush()
 
 
 @writes

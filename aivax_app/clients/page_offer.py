@@ -45,7 +45,7 @@ class Offer:
 
 
 def read(tab: str, context: object, definitions: object) -> tuple[Offer, list[InvalidInput]]:
-    """What is usable, and why the rest is not. May be slow: call it on a thread."""
+    """What is usable, and why the rest is not. Tools may be slow to check: read those on a thread."""
     problems: list[InvalidInput] = []
     if not isinstance(context, str) or len(context) > MAX_CONTEXT_LENGTH:
         message = f"The context must be text of at most {MAX_CONTEXT_LENGTH:,} characters."

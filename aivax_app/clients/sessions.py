@@ -16,9 +16,10 @@ from aivax_app.gateway.gateways import Gateway
 from aivax_app.gateway.inference import Origin
 from aivax_app.logs.recording import Subject
 from aivax_app.people import people
-from aivax_app.store import live
+from aivax_app.store import live, records
 from aivax_app.store.columns import now
 from aivax_app.store.database import Db, reads, writes
+from aivax_app.store.records import Records
 from aivax_app.store.secrets import fingerprint, random_token, seal
 from aivax_app.wire import BlankIsNone, Metadata, Url, Wire
 
@@ -28,11 +29,11 @@ EMBEDDED_SECONDS = 30 * 24 * 3600
 _EXTENSION_SECONDS = 20 * 60
 _SWEPT_AT_ONCE = 200
 
-_LOCKED = select(ChatSession).where(ChatSession.id == bindparam("id")).with_for_update(key_share=True)
-_WITH_CLIENT_BY = {
-    column: select(ChatSession, ChatClient)
-    .join(ChatClient)
-    .where(getattr(ChatSession, column) == bindparam("value"))
+_LOCKED = Records(
+    select(ChatSession).where(ChatSession.id == bindparam("id")).with_for_update(key_share=True)
+)
+_FOUND_BY = {
+    column: Records(select(ChatSession).where(getattr(ChatSession, column) == bindparam("value")))
     for column in ("id", "access_fingerprint", "visitor_fingerprint")
 }
 
@@ -147,15 +148,16 @@ def by_id(db: Db, session_id: str) -> Opened:
 
 
 def _active(db: Db, column: str, value: str) -> Opened:
-    found = db.exec(_WITH_CLIENT_BY[column], params={"value": value}).first()
-    if found is None or found[0].expires_at <= now():
+    session = _FOUND_BY[column].first(db, value=value)
+    client = session and records.get(db, ChatClient, session.client_id)
+    if session is None or client is None or session.expires_at <= now():
         raise expired()
-    return Opened(*found)
+    return Opened(session, client)
 
 
 def locked(db: Db, session_id: str) -> ChatSession | None:
     """Every change to a session, its history or its turns begins here."""
-    return db.scalar(_LOCKED, {"id": session_id})
+    return _LOCKED.first(db, id=session_id)
 
 
 def locked_active(db: Db, session_id: str) -> ChatSession:
@@ -229,8 +231,8 @@ def origin(session: ChatSession) -> Origin:
 
 
 def log_subject(db: Db, session: ChatSession, *, logged: bool = True) -> Subject:
-    client = db.get_one(ChatClient, session.client_id)
-    gateway = db.get_one(Gateway, client.gateway_id)
+    client = records.get_one(db, ChatClient, session.client_id)
+    gateway = records.get_one(db, Gateway, client.gateway_id)
     return Subject(
         scope="session",
         token=session.conversation_token,

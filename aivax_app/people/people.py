@@ -7,6 +7,7 @@ from sqlmodel import SQLModel, col, select
 
 from aivax_app.store.columns import created, owned_by, primary_id, text
 from aivax_app.store.database import Db, insert, writes
+from aivax_app.store.prepared import Prepared
 
 API_NAMESPACE = "api"
 
@@ -24,8 +25,8 @@ class Alias(SQLModel, table=True):
     person_id: str = owned_by("person", index=True)
 
 
-_STILL_THERE = (
-    select(Person.id).where(Person.id == bindparam("id")).with_for_update(read=True, key_share=True)
+_STILL_THERE = Prepared(
+    lambda: select(Person.id).where(Person.id == bindparam("id")).with_for_update(read=True, key_share=True)
 )
 
 
@@ -67,7 +68,7 @@ def with_aliases(db: Db, namespace: str, external_ids: list[str]) -> list[Person
 @writes
 def is_erased(db: Db, person_id: str | None) -> bool:
     """For work that began earlier. If they are not, an erasure waits for this transaction."""
-    return person_id is not None and db.connection().scalar(_STILL_THERE, {"id": person_id}) is None
+    return person_id is not None and _STILL_THERE.first(db, {"id": person_id}) is None
 
 
 def _locked(db: Db, namespace: str, external_id: str) -> Person | None:

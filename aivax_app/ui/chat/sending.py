@@ -36,7 +36,8 @@ def checked(message: object, client: ChatClient) -> Outgoing:
 async def offer_of(page: object) -> tuple[page_offer.Offer, list[InvalidInput]]:
     if not isinstance(page, dict) or not (tab := page.get("tab")) or not is_key(tab):
         raise InvalidInput("A page names its tab.")
-    return await asyncio.to_thread(page_offer.read, tab, page.get("context", ""), page.get("tools"))
+    given = tab, page.get("context", ""), page.get("tools")
+    return await asyncio.to_thread(page_offer.read, *given) if page.get("tools") else page_offer.read(*given)
 
 
 async def deliver(session_id: str, outgoing: Outgoing, offer: page_offer.Offer) -> None:
