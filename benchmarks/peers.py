@@ -9,8 +9,9 @@ import subprocess
 import sys
 import time
 import venv
+from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -23,14 +24,13 @@ from benchmarks.upstream import PATH
 from tests.support.server import ROOT
 
 LITELLM = "litellm[proxy]==1.108.22"
-PLAIN, CHUNKS, AT_ONCE, GAP = 500, 200, 200, 0.01
-SHARES = {
-    "CPU per plain request, ms": 5,
-    "CPU per stream, ms": 8,
-    "Added to the first token, ms": 4,
-    "Start to first answer, s": 4,
-}
+ROUNDS, PLAIN, CHUNKS, AT_ONCE, GAP = 5, 300, 200, 200, 0.01
+PLAIN_CPU = "CPU per plain request, ms"
+STREAM_CPU = "CPU per stream, ms"
+FIRST_TOKEN = "Added to the first token, ms"
+START = "Start to first answer, s"
 MEMORY = "Idle memory, MB"
+SHARES = {PLAIN_CPU: 5, STREAM_CPU: 8, FIRST_TOKEN: 4, START: 4}
 
 
 @dataclass
@@ -62,25 +62,80 @@ class Caller:
         return first
 
 
-async def measure(subject: Subject, provider_url: str) -> dict[str, float]:
+class Trial:
+    """One subject's process, and the samples taken of it."""
+
+    def __init__(self, subject: Subject, session: aiohttp.ClientSession, provider_url: str) -> None:
+        self._subject, self._process, self._pid = subject, ExitStack(), 0
+        self._caller = Caller(session, f"http://127.0.0.1:{subject.port}", subject.model, subject.key)
+        self._direct = Caller(session, provider_url)
+        self.samples: dict[str, list[float]] = defaultdict(list)
+
+    def close(self) -> None:
+        self._process.close()
+
+    async def start(self) -> None:
+        self.close()
+        started = time.perf_counter()
+        running = processes.running(self._subject.command, **self._subject.options)
+        self._pid = self._process.enter_context(running)
+        await first_answer(self._caller)
+        self.samples[START].append(time.perf_counter() - started)
+
+    async def idle(self) -> None:
+        await asyncio.sleep(3)
+        self.samples[MEMORY].append(processes.megabytes(self._pid))
+
+    async def warm_up(self) -> None:
+        for number in range(40):
+            await self._caller.ask(20, stream=number % 2 == 0)
+
+    async def plain(self) -> None:
+        before = processes.cpu_seconds(self._pid)
+        for _ in range(PLAIN):
+            await self._caller.ask(20)
+        self.samples[PLAIN_CPU].append(await self._spent_since(before) / PLAIN)
+
+    async def first_token(self) -> None:
+        for _ in range(20):
+            through, alone = [await one.ask(10, 0.002, stream=True) for one in (self._caller, self._direct)]
+            self.samples[FIRST_TOKEN].append((through - alone) * 1000)
+
+    async def streams(self) -> None:
+        before, started = processes.cpu_seconds(self._pid), time.perf_counter()
+        await asyncio.gather(*(self._caller.ask(CHUNKS, GAP, stream=True) for _ in range(AT_ONCE)))
+        self.samples["All streams done, s"].append(time.perf_counter() - started)
+        self.samples[STREAM_CPU].append(await self._spent_since(before) / AT_ONCE)
+        self.samples["Memory after the streams, MB"].append(processes.megabytes(self._pid))
+
+    async def _spent_since(self, before: float) -> float:
+        await asyncio.sleep(1)  # Work that follows the answers counts too.
+        return (processes.cpu_seconds(self._pid) - before) * 1000
+
+
+async def measure(subjects: dict[str, Subject], provider_url: str) -> dict[str, dict[str, float]]:
+    """Subjects take turns at every step, so that a change in the machine's speed reaches them all."""
+    steps = [
+        *[Trial.start] * ROUNDS,
+        Trial.idle,
+        Trial.warm_up,
+        *[Trial.plain, Trial.first_token] * ROUNDS,
+        Trial.streams,
+    ]
     connector, timeout = aiohttp.TCPConnector(limit=0, keepalive_timeout=2), aiohttp.ClientTimeout(total=300)
     async with aiohttp.ClientSession(connector=connector, timeout=timeout) as session:
-        caller = Caller(session, f"http://127.0.0.1:{subject.port}", subject.model, subject.key)
-        starts = []
         with ExitStack() as stack:
-            # The first start may still compile bytecode, and the median passes it over.
-            for _ in range(3):
-                stack.close()
-                started = time.perf_counter()
-                pid = stack.enter_context(processes.running(subject.command, **subject.options))
-                await first_answer(caller)
-                starts.append(time.perf_counter() - started)
-            await asyncio.sleep(3)
-            figures = {
-                "Start to first answer, s": statistics.median(starts),
-                MEMORY: processes.megabytes(pid),
+            trials = {
+                name: stack.enter_context(closing(Trial(subject, session, provider_url)))
+                for name, subject in subjects.items()
             }
-            return figures | await under_load(caller, Caller(session, provider_url), pid)
+            for step in steps:
+                for trial in trials.values():
+                    await step(trial)
+    return {
+        name: {figure: statistics.median(samples) for figure, samples in trial.samples.items()}
+        for name, trial in trials.items()
+    }
 
 
 async def first_answer(caller: Caller) -> None:
@@ -90,33 +145,6 @@ async def first_answer(caller: Caller) -> None:
                 await caller.ask(20)
                 return
             await asyncio.sleep(0.02)
-
-
-async def under_load(caller: Caller, direct: Caller, pid: int) -> dict[str, float]:
-    async def spent_since(before: float) -> float:
-        await asyncio.sleep(1)  # Work that follows the answers counts too.
-        return (processes.cpu_seconds(pid) - before) * 1000
-
-    for number in range(40):
-        await caller.ask(20, stream=number % 2 == 0)
-    before = processes.cpu_seconds(pid)
-    for _ in range(PLAIN):
-        await caller.ask(20)
-    plain = await spent_since(before) / PLAIN
-    pairs = [
-        (await caller.ask(10, 0.002, stream=True), await direct.ask(10, 0.002, stream=True))
-        for _ in range(100)
-    ]
-    through, alone = (statistics.median(times) for times in zip(*pairs, strict=True))
-    before, started = processes.cpu_seconds(pid), time.perf_counter()
-    await asyncio.gather(*(caller.ask(CHUNKS, GAP, stream=True) for _ in range(AT_ONCE)))
-    return {
-        "All streams done, s": time.perf_counter() - started,
-        "CPU per plain request, ms": plain,
-        "CPU per stream, ms": await spent_since(before) / AT_ONCE,
-        "Added to the first token, ms": (through - alone) * 1000,
-        "Memory after the streams, MB": processes.megabytes(pid),
-    }
 
 
 @contextmanager
@@ -166,11 +194,13 @@ def main() -> int:
     parser.add_argument("--only", choices=subjects)
     parser.add_argument("--litellm-environment", type=Path, default=Path.home() / ".cache/aivax/litellm")
     arguments = parser.parse_args()
-    results = {}
-    with processes.upstream() as provider_url:
-        for name in [arguments.only] if arguments.only else subjects:
-            with subjects[name](provider_url, arguments.litellm_environment.absolute()) as subject:
-                results[name] = uvloop.run(measure(subject, provider_url))
+    environment = arguments.litellm_environment.absolute()
+    with processes.upstream() as provider_url, ExitStack() as stack:
+        chosen = {
+            name: stack.enter_context(subjects[name](provider_url, environment))
+            for name in ([arguments.only] if arguments.only else subjects)
+        }
+        results = uvloop.run(measure(chosen, provider_url))
     print(" " * 32 + "".join(f"{name:>10}" for name in results))
     for figure in next(iter(results.values())):
         print(f"{figure:<32}" + "".join(f"{one[figure]:>10.2f}" for one in results.values()))
