@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+import weakref
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -52,7 +53,8 @@ class _Substates(dict[str, BaseState]):
     """Looking a dormant State up makes it. Iterating, as hydration does, passes it by."""
 
     def __init__(self, root: BaseState, package: str) -> None:
-        self._root = root
+        # Weak, or each visitor who left would stay in memory until a full garbage collection.
+        self._root = weakref.ref(root)
         self._classes = {state.get_name(): state for state in root.get_substates()}
         for name, state in self._classes.items():
             if not _belongs(state, package):
@@ -62,7 +64,7 @@ class _Substates(dict[str, BaseState]):
         return name in self._classes
 
     def __missing__(self, name: str) -> BaseState:
-        self[name] = self._classes[name](parent_state=self._root, _reflex_internal_init=True)
+        self[name] = self._classes[name](parent_state=self._root(), _reflex_internal_init=True)
         return self[name]
 
 
