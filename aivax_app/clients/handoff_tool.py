@@ -8,6 +8,7 @@ from aivax_app.errors import AivaxError
 from aivax_app.gateway.inference import Caller
 from aivax_app.gateway.tools.tool import ServerTool, ToolFailed
 from aivax_app.logs.trace import Piece
+from aivax_app.store.database import Db, reads
 
 NAME = "hand_off_to_person"
 
@@ -42,5 +43,6 @@ def tool(session: ChatSession) -> ServerTool:
     return ServerTool(NAME, _DESCRIPTION, _SCHEMA, run)
 
 
-async def context(session_id: str) -> list[Piece]:
-    return [Piece("takeover", _WHO_SAID_WHAT)] if await history.has_staff_reply(session_id) else []
+@reads
+def context(db: Db, session_id: str) -> list[Piece]:
+    return [Piece("takeover", _WHO_SAID_WHAT)] if history.has_staff_reply(db, session_id) else []

@@ -11,7 +11,7 @@ from aivax_app.gateway.answer import CANCELLED
 from aivax_app.logs.explaining import signed
 from aivax_app.messages import Message, ToolCall, tool_result
 from aivax_app.store.columns import new_id, now
-from aivax_app.store.database import Db, looks_up, reads
+from aivax_app.store.database import Db, reads
 from aivax_app.store.prepared import Prepared
 from aivax_app.store.records import Records
 
@@ -33,6 +33,7 @@ _AFTER = Records(
 )
 _LAST = Records(_NEWEST)
 _LAST_SAID = Records(_NEWEST.where(or_(*(col(SessionMessage.role) == role for role in COUNTED_ROLES))))
+_LAST_BY_STAFF = Records(_NEWEST.where(BY_STAFF))
 _WITH_KEY = Records(_IN_SESSION.where(SessionMessage.client_key == bindparam("key")))
 
 
@@ -57,25 +58,21 @@ def rows(db: Db, session_id: str, after: int = 0) -> list[SessionMessage]:
 
 
 def last(db: Db, session_id: str, *conditions: Any) -> SessionMessage | None:
-    return db.scalar(_NEWEST.where(*conditions), {"id": session_id})
+    if conditions:
+        return db.scalar(_NEWEST.where(*conditions), {"id": session_id})
+    return _LAST.first(db, id=session_id)
 
 
 def with_key(db: Db, session_id: str, client_key: str) -> SessionMessage | None:
     return _WITH_KEY.first(db, id=session_id, key=client_key)
 
 
-@looks_up
 def has_staff_reply(db: Db, session_id: str) -> bool:
-    return _last_by_staff.first(db, {"id": session_id}) is not None
-
-
-@Prepared
-def _last_by_staff() -> Executable:
-    return _NEWEST.with_only_columns(col(SessionMessage.id)).where(BY_STAFF)
+    return _LAST_BY_STAFF.first(db, id=session_id) is not None
 
 
 def last_id(db: Db, session_id: str) -> str | None:
-    row = _LAST.first(db, id=session_id)
+    row = last(db, session_id)
     return row.id if row else None
 
 
