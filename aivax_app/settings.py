@@ -29,6 +29,8 @@ class Settings(BaseSettings):
     public_url: str | None = None
     console_url: str | None = None
     trusted_proxies: Annotated[list[IPv4Network | IPv6Network], NoDecode] = []
+    # The name at which this machine's own services are reached. In a container, localhost is the container.
+    host_name: str = Field(default="localhost", pattern=r"^([\w.-]+|\[[0-9A-Fa-f:.]+\])$")
     turn_timeout: float = Field(default=600, gt=0)
     max_answers: int = Field(default=500, gt=0)
     secret_key: str | None = Field(default=None, min_length=16)

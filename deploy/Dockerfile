@@ -24,7 +24,7 @@ RUN apt-get update \
     && useradd --uid 10001 --create-home aivax \
     && install --directory --owner aivax --mode 700 /data /models
 COPY --from=build /opt/aivax /opt/aivax
-ENV PATH="/opt/aivax/bin:$PATH" AIVAX_DATA_DIR=/data HF_HOME=/models
+ENV PATH="/opt/aivax/bin:$PATH" AIVAX_DATA_DIR=/data HF_HOME=/models AIVAX_HOST_NAME=host.docker.internal
 USER 10001
 WORKDIR /home/aivax
 VOLUME ["/data", "/models"]
