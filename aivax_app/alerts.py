@@ -11,7 +11,7 @@ from sqlalchemy import delete, update
 from sqlmodel import SQLModel, col, select
 
 from aivax_app import background, notifications
-from aivax_app.errors import ContextOverflow, ProviderFailed
+from aivax_app.errors import ProviderFailed
 from aivax_app.store.columns import counter, json_object, now, text
 from aivax_app.store.database import Db, after_commit, lock_name, reads, writes
 
@@ -75,7 +75,8 @@ def watching(gateway_id: str, name: str) -> Iterator[None]:
     try:
         yield
     except ProviderFailed as failure:
-        if not isinstance(failure, ContextOverflow):
+        # A lower status means that the request was at fault.
+        if failure.status >= 500:
             _seen_healthy_at.pop(gateway_id, None)
             background.spawn(_count_failure(gateway_id, name, failure.cause))
         raise

@@ -6,10 +6,14 @@ AivaxError
 ├── Forbidden ── WorkerStopped
 ├── Conflict ── SessionBusy, SessionFull
 ├── RateLimited, Unavailable
-└── ProviderFailed ── ProviderOverloaded, ContextOverflow
+└── ProviderFailed ── ProviderOverloaded, ContextOverflow, SettingRefused
 """
 
-from typing import Any
+from typing import Any, Literal
+
+FailureKind = Literal[
+    "key", "model", "quota", "rate", "overflow", "connection", "silence", "setting", "other"
+]
 
 
 class AivaxError(Exception):
@@ -102,12 +106,25 @@ class ProviderFailed(AivaxError):
     status = 502
     code = "provider_failed"
     provider_status: int | None = None
+    param: str | None = None
+    """The request field that the provider blames."""
 
-    def __init__(self, cause: str, *, retryable: bool = False, retry_after: float | None = None) -> None:
+    def __init__(
+        self,
+        cause: str,
+        *,
+        retryable: bool = False,
+        retry_after: float | None = None,
+        needs_fallback: bool = False,
+        kind: FailureKind = "other",
+    ) -> None:
+        """With `needs_fallback`, asking this provider again cannot help, but asking another can."""
         super().__init__("The assistant could not answer. Try again.")
         self.cause = cause
         self.retryable = retryable
         self.retry_after = retry_after
+        self.needs_fallback = needs_fallback
+        self.kind: FailureKind = kind
 
 
 class ProviderOverloaded(ProviderFailed):
@@ -121,9 +138,21 @@ class ContextOverflow(ProviderFailed):
     status = 400
     code = "context_overflow"
 
-    def __init__(self, cause: str) -> None:
-        super().__init__(cause)
+    def __init__(self, cause: str, *, needs_fallback: bool = False) -> None:
+        super().__init__(cause, needs_fallback=needs_fallback, kind="overflow")
         self.message = "The conversation is longer than the model's context. Send less, or start a new one."
+
+
+class SettingRefused(ProviderFailed):
+    """The model does not take a field that the caller sent, which is the caller's to fix."""
+
+    status = 400
+    code = "setting_refused"
+
+    def __init__(self, field: str, cause: str) -> None:
+        super().__init__(cause, kind="setting")
+        self.message = f"{field}: The model does not take this value. Leave it out."
+        self.details = [{"field": field, "message": self.message}]
 
 
 class StartupError(Exception):

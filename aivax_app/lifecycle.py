@@ -11,7 +11,7 @@ from aivax_app.gateway import restoring
 from aivax_app.knowledge import importing, importing_worker, indexer, vectors
 from aivax_app.people import memories
 from aivax_app.privacy import retention
-from aivax_app.providers import upstream
+from aivax_app.providers import ledger, upstream
 from aivax_app.providers.local import chat_model, embedding_model, voice
 from aivax_app.settings import settings
 from aivax_app.store import live
@@ -25,6 +25,7 @@ _CHORES = (
     (outbox.keep_sending, 2),
     (polling.keep_polling, 2),
     (receiving.forget_old, 3600),
+    (ledger.flush, 2),
     (restoring.sweep_expired, 600),
     (leases.close_lapsed, 2),
     (turns.go_on_without_lost_pages, 2),
@@ -57,6 +58,7 @@ async def running() -> AsyncIterator[None]:
                 chore.cancel()
             await asyncio.wait(chores, timeout=5)
             await background.drain(settings().shutdown_seconds)
+            await asyncio.wait([background.spawn(ledger.flush())], timeout=5)
             await asyncio.gather(
                 upstream.close(), outbound.close(), chat_model.close(), embedding_model.close(), voice.close()
             )

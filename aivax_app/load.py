@@ -1,5 +1,6 @@
 """Keeps a busy process useful: it streams in coarser steps, and then refuses new answers."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -8,7 +9,32 @@ from aivax_app.settings import settings
 
 _LONGEST_PAUSE_SECONDS = 2
 
+_STALLED_AFTER_SECONDS = 2
+_MOST_WITH_STALLED = 3
+"""Times AIVAX_MAX_ANSWERS. A stalled answer costs memory and two sockets, but no CPU."""
+
 _answers = 0
+_waits: "set[Wait]" = set()
+
+
+class Wait:
+    """An answer's wait for its provider. While no output comes, it counts only against its own gateway."""
+
+    def __init__(self, gateway_id: str) -> None:
+        self.gateway_id = gateway_id
+        self.stalls_at = 0.0
+
+    def hear(self) -> None:
+        self.stalls_at = time.monotonic() + _STALLED_AFTER_SECONDS
+
+    @contextmanager
+    def counted(self) -> Iterator[None]:
+        self.stalls_at = 0
+        _waits.add(self)
+        try:
+            yield
+        finally:
+            _waits.discard(self)
 
 
 class Place:
@@ -20,6 +46,12 @@ class Place:
             expect_room()
         _answers += 1
         self._is_held = True
+        self._may_refuse = not always
+
+    def expect_room_for(self, gateway_id: str) -> None:
+        """Once the gateway is known, and before anything is stored."""
+        if self._may_refuse:
+            _expect_room(_answers - 1, gateway_id)
 
     def release(self, _: object = None) -> None:
         global _answers
@@ -36,7 +68,17 @@ class Place:
 
 
 def expect_room() -> None:
-    if _answers >= settings().max_answers:
+    _expect_room(_answers, None)
+
+
+def _expect_room(running: int, gateway_id: str | None) -> None:
+    most = settings().max_answers
+    if running < most:
+        return
+    moment = time.monotonic()
+    # A copy, since an admission asks from the database's thread.
+    others_stalled = sum(wait.stalls_at < moment and wait.gateway_id != gateway_id for wait in tuple(_waits))
+    if running - others_stalled >= most or running >= most * _MOST_WITH_STALLED:
         if settings().metrics_token:
             from aivax_app import metrics
 

@@ -9,6 +9,8 @@ from aivax_app.wire import NoneIsEmpty, Url
 
 MAX_TOOLS = 128
 
+_OUR_FIELDS = {"private", "companions", "sources", "provider_state"}
+
 
 class Part(BaseModel):
     """Text, or media whose payload is in the field that `type` names."""
@@ -56,6 +58,16 @@ class ToolCall(BaseModel):
     extra_content: Any = None
 
 
+class ProviderState(BaseModel):
+    """What a provider wants back with its own message. It, and any `extra_content`, go to no other."""
+
+    upstream: str
+    reasoning_content: str | None = None
+    reasoning_details: list[Any] | None = None
+    items: list[dict[str, Any]] | None = None
+    """Output items of the Responses API, with their encrypted reasoning."""
+
+
 class Source(BaseModel):
     """A document that an answer cites as `[number]`."""
 
@@ -99,6 +111,7 @@ class Message(BaseModel):
     companions: "SkipJsonSchema[list[Message] | None]" = None
     # On an answer: the documents that it cites. On a private result: those that it offers.
     sources: SkipJsonSchema[list[Source] | None] = None
+    provider_state: SkipJsonSchema[ProviderState | None] = None
 
     @model_validator(mode="after")
     def _fits_role(self) -> Self:
@@ -134,7 +147,7 @@ class Message(BaseModel):
         return self.model_copy(update={"content": parts})
 
     def to_wire(self) -> dict[str, Any]:
-        fields = self.model_dump(mode="json", exclude_none=True, exclude={"private", "companions", "sources"})
+        fields = self.model_dump(mode="json", exclude_none=True, exclude=_OUR_FIELDS)
         if self.sources and self.role == "assistant":
             fields["sources"] = [source.model_dump() for source in self.sources]
         return {"role": self.role, "content": None} | fields
@@ -174,6 +187,10 @@ Tools = Annotated[list[Tool], Field(max_length=MAX_TOOLS), NoneIsEmpty]
 class Usage(BaseModel):
     prompt_tokens: int = 0
     completion_tokens: int = 0
+    cached_tokens: int = 0
+    """Of the prompt's."""
+    reasoning_tokens: int = 0
+    """Of the completion's."""
 
     @property
     def total_tokens(self) -> int:
@@ -185,7 +202,13 @@ class Usage(BaseModel):
         return Usage(
             prompt_tokens=self.prompt_tokens + other.prompt_tokens,
             completion_tokens=self.completion_tokens + other.completion_tokens,
+            cached_tokens=self.cached_tokens + other.cached_tokens,
+            reasoning_tokens=self.reasoning_tokens + other.reasoning_tokens,
         )
 
     def to_wire(self) -> dict[str, int]:
-        return self.model_dump() | {"total_tokens": self.total_tokens}
+        return {
+            "prompt_tokens": self.prompt_tokens,
+            "completion_tokens": self.completion_tokens,
+            "total_tokens": self.total_tokens,
+        }

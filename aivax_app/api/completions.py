@@ -40,6 +40,7 @@ async def create_chat_completion(body: CompletionRequest, key: AnyKey, request: 
     place = load.Place()
     with place.released_on_failure():
         completion = await completions.prepare(body.to_request(key))
+        place.expect_room_for(completion.gateway_id)
     if not body.stream:
         await asyncio.wait([_while_connected(request, place, completion.run())])
         return completions_reply.whole(completion)

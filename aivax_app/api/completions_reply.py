@@ -89,7 +89,7 @@ class Chunks:
         else:
             if sources := completion.answer.sources:
                 self._send({"sources": [source.model_dump() for source in sources]})
-            for index, call in enumerate(completion.answer.client_calls):
+            for index, call in enumerate(completion.reply.tool_calls or ()):
                 self._send({"tool_calls": [{"index": index} | call.model_dump(exclude_none=True)]})
             self._send({}, completion.finish_reason, **_totals(completion))
         self._stream.end(b"data: [DONE]\n\n")

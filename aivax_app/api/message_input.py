@@ -15,12 +15,12 @@ def _as_list(value: Any) -> Any:
     if isinstance(value, str):
         return [{"role": "user", "content": value}]
     given = [value] if isinstance(value, dict) else value
-    return list(map(_without_sources, given)) if isinstance(given, list) else given
+    return list(map(_without_our_fields, given)) if isinstance(given, list) else given
 
 
-def _without_sources(message: Any) -> Any:
-    """Only the server says what an answer cites."""
-    return message | {"sources": None} if isinstance(message, dict) else message
+def _without_our_fields(message: Any) -> Any:
+    """Only the server says what an answer cites, and what a provider wants back."""
+    return message | {"sources": None, "provider_state": None} if isinstance(message, dict) else message
 
 
 def _worth_storing(messages: list[Message]) -> list[Message]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlmodel import col, select
 
+from aivax_app import load
 from aivax_app.clients import (
     chat_clients,
     handoff_tool,
@@ -76,11 +77,13 @@ class Answered:
 
 
 @writes
-def admit(db: Db, session_id: str, prompt: Prompt) -> Admitted | Answered:
+def admit(db: Db, session_id: str, prompt: Prompt, place: load.Place | None = None) -> Admitted | Answered:
     session = sessions.locked_active(db, session_id)
     client = records.get_one(db, ChatClient, session.client_id)
     if not prompt.resumes:
         chat_clients.expect_running(client)
+    if place:
+        place.expect_room_for(client.gateway_id)
     gateway = records.get_one(db, Gateway, client.gateway_id)
     inference = _inference(gateway, client, session, prompt)
     setup.check_tool_names(inference)

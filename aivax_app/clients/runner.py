@@ -67,7 +67,9 @@ class Runner:
         if not stored and not inference.messages:
             raise Conflict("The session was reset or ended before this answer began.", code="cancelled")
         with alerts.watching(inference.gateway.id, inference.gateway.name):
-            await pipeline.run(replace(inference, messages=stored + inference.messages), self._on_event)
+            # A page is sent each draft whole, but a listener has passed the words on.
+            whole = replace(inference, messages=stored + inference.messages, can_take_back=not self._listener)
+            await pipeline.run(whole, self._on_event)
         if not self.answer.messages():
             answered = self.answer.steps[-1].answered
             raise ProviderFailed(f"The model's answer was empty ({answered and answered.finish_reason}).")

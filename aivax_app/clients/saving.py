@@ -8,6 +8,7 @@ from aivax_app.clients.tables import ChatSession, SessionMessage, Turn, TurnStat
 from aivax_app.errors import AivaxError, Conflict, WorkerStopped
 from aivax_app.gateway.answer import Answer, Step
 from aivax_app.logs import recording
+from aivax_app.providers import meter
 from aivax_app.store.database import Db, writes
 
 
@@ -35,9 +36,11 @@ def save_ending(
         return None
     cut_short = status not in (TurnStatus.DONE, TurnStatus.AWAITING_TOOLS)
     saved = _save(db, admitted, holding, saved, answer.steps, ending=status if cut_short else None)
-    limits.count_tokens(db, admitted.client.id, answer.preparation.total_tokens)
+    limits.count_tokens(db, admitted.client.id, meter.all_tokens(answer.preparation))
     if error:
         recording.append.within(db, admitted.subject, [answer.error_entry(error, saved.parent_id)])
+    else:
+        recording.charge(db, admitted.subject, answer.calls_without_message)
     if holding is None:
         return _why_not_held(db, admitted)
     session, turn = holding
@@ -86,7 +89,7 @@ def _save(
         marks = {"ending": cut, "uncommitted": not (holding and admitted.turn.commits)}
         entries = step.log_entries(saved.parent_id, **{name: mark for name, mark in marks.items() if mark})
         recording.append.within(db, admitted.subject, entries)
-        limits.count_tokens(db, admitted.client.id, usage.total_tokens)
+        limits.count_tokens(db, admitted.client.id, meter.all_tokens(step.calls))
         saved = replace(
             saved, parent_id=messages[-1].id if messages else saved.parent_id, steps=saved.steps + 1
         )

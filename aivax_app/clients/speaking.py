@@ -6,19 +6,21 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from aivax_app.clients import chat_clients, history, limits
+from aivax_app.clients import chat_clients, history, limits, sessions
 from aivax_app.clients.parameters import ClientParameters
 from aivax_app.clients.sessions import Opened, expired
 from aivax_app.clients.tables import ChatClient, SessionMessage
 from aivax_app.errors import Forbidden, InvalidInput, NotFound, ProviderFailed
-from aivax_app.gateway import fitting, gateways, model
+from aivax_app.gateway import gateways, model
 from aivax_app.gateway.parameters import INTEGRATED, GatewayParameters
+from aivax_app.logs import recording
 from aivax_app.media import audio, speech, speech_text
 from aivax_app.messages import Message
 from aivax_app.people import people
-from aivax_app.providers import upstream
+from aivax_app.providers import meter, upstream
 from aivax_app.providers.local import voice
 from aivax_app.settings import settings
 from aivax_app.store.columns import new_id
@@ -60,20 +62,30 @@ async def spoken(
     chat_clients.expect_running(client)
     if not own.speaks:
         raise Forbidden("This chat does not read answers aloud.", code="speech_off")
-    answer, gateway = await _answer(opened, message_id)
+    answer, gateway, subject = await _answer(opened, message_id)
     text = await asyncio.to_thread(speech_text.speakable, answer[:_MAX_READ_LENGTH])
     if not text:
         raise InvalidInput("This answer has nothing to read aloud.", code="nothing_to_speak")
     speaker = _speaker(own, own.language_code or language)
 
+    is_summarised = own.summarize_text_before_audio_synthesis and len(text) >= SUMMARISED_FROM_LENGTH
+    payer = meter.Payer(client.gateway_id, hear=partial(_charge, client.id, subject))
+
     async def summarise(target: Path) -> None:
-        await asyncio.to_thread(target.write_text, await _summary(text, client, gateway), "utf-8")
+        await reads(limits.check_daily_tokens)(client)
+        with meter.charging(payer):
+            summary = await _summary(text, client, gateway)
+        await asyncio.to_thread(target.write_text, summary, "utf-8")
 
     async def record(target: Path) -> None:
+        # A summary that has been paid for is always read.
+        if not is_summarised:
+            await reads(limits.check_daily_tokens)(client)
         passages = speech_text.passages(speech_text.passages(text, MAX_SPOKEN_LENGTH)[0])
-        await speech.synthesise(passages, speaker, gateway, target, to)
+        with meter.charging(payer):
+            await speech.synthesise(passages, speaker, gateway, target, to)
 
-    if own.summarize_text_before_audio_synthesis and len(text) >= SUMMARISED_FROM_LENGTH:
+    if is_summarised:
         summary = await _kept(person_id, (client.id, text, own.language_code), "txt", summarise)
         text = await asyncio.to_thread(summary.read_text, "utf-8")
     address = gateway.speech.base_address or gateway.base_address
@@ -83,13 +95,20 @@ async def spoken(
 
 
 @reads
-def _answer(db: Db, opened: Opened, message_id: str) -> tuple[str, GatewayParameters]:
+def _answer(db: Db, opened: Opened, message_id: str) -> tuple[str, GatewayParameters, recording.Subject]:
     row = history.last(
         db, opened.session.id, SessionMessage.id == message_id, SessionMessage.role == "assistant"
     )
     if row is None:
         raise NotFound("No such answer in this conversation.")
-    return row.message.text, gateways.get.within(db, opened.client.gateway_id).parameters
+    parameters = gateways.get.within(db, opened.client.gateway_id).parameters
+    return row.message.text, parameters, sessions.log_subject(db, opened.session)
+
+
+@writes
+def _charge(db: Db, client_id: str, subject: recording.Subject, call: meter.Call) -> None:
+    recording.charge(db, subject, [call])
+    limits.count_tokens(db, client_id, call.usage.total_tokens)
 
 
 def _speaker(own: ClientParameters, language: str | None) -> speech.Speaker:
@@ -106,7 +125,6 @@ async def _ignore(_: object) -> None:
 
 
 async def _summary(text: str, client: ChatClient, gateway: GatewayParameters) -> str:
-    await reads(limits.check_daily_tokens)(client)
     code = client.parameters.language_code
     language = f"the language whose code is {code}" if code else "the language of the message"
     asked = [
@@ -116,17 +134,10 @@ async def _summary(text: str, client: ChatClient, gateway: GatewayParameters) ->
     try:
         async with asyncio.timeout(_SUMMARY_SECONDS):
             target = await model.reach(gateway, _ignore)
-            completion = await upstream.complete(target.upstream, asked, {}, _ignore)
+            completion = await upstream.complete(target.upstream, asked, {}, purpose="summary")
     except (ProviderFailed, TimeoutError) as error:
         cause = error.cause if isinstance(error, ProviderFailed) else "The model took too long."
         raise speech.SpeechFailed("The answer could not be summarised.", cause) from None
-    usage = completion.usage
-    tokens = (
-        usage.prompt_tokens + usage.completion_tokens
-        if usage
-        else fitting.estimate([*asked, completion.message])
-    )
-    await writes(limits.count_tokens)(client.id, tokens)
     return await asyncio.to_thread(speech_text.speakable, completion.message.text) or text
 
 

@@ -102,7 +102,7 @@ async def _admit_and_run(
 ) -> Started:
     place = load.Place(always=not may_refuse)
     with place.released_on_failure():
-        admitted = await admit(session_id, prompt)
+        admitted = await admit(session_id, prompt, place)
     if isinstance(admitted, Answered):
         place.release()
         return Started(admitted)

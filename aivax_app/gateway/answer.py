@@ -17,10 +17,10 @@ from aivax_app.gateway.events import (
     ToolFinished,
     ToolStarted,
 )
-from aivax_app.gateway.fitting import estimate_text
 from aivax_app.logs.recording import Entry
 from aivax_app.logs.trace import Trace
 from aivax_app.messages import Message, Source, ToolCall, Usage, tool_result
+from aivax_app.providers.meter import Call, chat_usage
 from aivax_app.store.columns import new_id
 
 CANCELLED = "This call was cancelled."
@@ -42,8 +42,8 @@ class Step:
     reasoning_pieces: list[str] = field(default_factory=list)
     answered: ModelAnswered | None = None
     tools: dict[str, ToolStarted | ToolFinished] = field(default_factory=dict)
-    preparation: Usage = field(default_factory=Usage)
-    prompt_tokens: int = 0
+    calls: list[Call] = field(default_factory=list)
+    """Its own, and those that prepared it or served its tools."""
 
     @property
     def text(self) -> str:
@@ -55,12 +55,7 @@ class Step:
 
     @property
     def usage(self) -> Usage:
-        if self.answered:
-            return self.preparation + self.answered.usage
-        if self.first_token_ms is None:
-            return self.preparation
-        written = estimate_text(self.text + self.reasoning)
-        return self.preparation + Usage(prompt_tokens=self.prompt_tokens, completion_tokens=written)
+        return chat_usage(self.calls)
 
     @property
     def sources(self) -> list[Source] | None:
@@ -106,6 +101,7 @@ class Step:
                 parent_id=parent_id,
                 trace=self.trace,
                 usage=self.usage,
+                calls=self.calls,
                 elapsed_ms=self.model_ms or self.age_ms,
                 details=details | timing | ending,
             )
@@ -122,8 +118,8 @@ class Step:
 @dataclass
 class Answer:
     steps: list[Step] = field(default_factory=list)
-    preparation: Usage = field(default_factory=Usage)
-    """Spent on a step that has not started, and may never."""
+    preparation: list[Call] = field(default_factory=list)
+    """Made for a first step that has not started, and may never."""
 
     def apply(self, event: Event) -> None:
         if isinstance(event, TextDelta | ReasoningDelta):
@@ -133,14 +129,13 @@ class Answer:
                 step.first_token_ms = step.age_ms
         elif isinstance(event, StepStarted):
             if self.steps and self.steps[-1].answered is None:
-                self.steps[-1].trace = event.trace
+                step = self.steps[-1]
+                step.trace, step.text_pieces, step.reasoning_pieces = event.trace, [], []
             else:
-                self.steps.append(Step(event.trace, event.sources))
-            self.steps[-1].prompt_tokens = event.prompt_tokens
-            self.steps[-1].preparation += self.preparation
-            self.preparation = Usage()
+                self.steps.append(Step(event.trace, event.sources, calls=self.preparation))
+                self.preparation = []
         elif isinstance(event, TokensSpent):
-            self.preparation += event.usage
+            (self.steps[-1].calls if self.steps else self.preparation).append(event.call)
         elif isinstance(event, ModelAnswered):
             self.steps[-1].answered, self.steps[-1].model_ms = event, self.steps[-1].age_ms
         elif isinstance(event, ToolStarted | ToolFinished):
@@ -148,7 +143,7 @@ class Answer:
 
     @property
     def usage(self) -> Usage:
-        return sum((step.usage for step in self.steps), self.preparation)
+        return sum((step.usage for step in self.steps), chat_usage(self.preparation))
 
     @property
     def sources(self) -> list[Source] | None:
@@ -161,6 +156,12 @@ class Answer:
     def messages(self) -> list[Message]:
         return [message for step in self.steps for message in step.messages()]
 
+    @property
+    def calls_without_message(self) -> list[Call]:
+        """Those that no step's log entries carry."""
+        silent = (step for step in self.steps if not step.messages())
+        return [*self.preparation, *(call for step in silent for call in step.calls)]
+
     def error_entry(self, error: AivaxError, parent_id: str | None) -> Entry:
         """Carries the trace of a step that left no message to carry it."""
         silent = self.steps[-1] if self.steps and not self.steps[-1].messages() else None
@@ -169,7 +170,8 @@ class Answer:
             text=getattr(error, "cause", error.message),
             parent_id=parent_id,
             trace=silent and silent.trace,
-            usage=silent and silent.usage,
+            usage=chat_usage(self.calls_without_message) if silent or self.preparation else None,
+            calls=self.calls_without_message,
             elapsed_ms=silent.age_ms if silent else 0,
             details={"code": error.code},
         )

@@ -4,21 +4,25 @@ import asyncio
 import json
 import random
 from collections.abc import Collection
-from dataclasses import replace
+from functools import partial
 from typing import Any
 
+from aivax_app import load
 from aivax_app.errors import ContextOverflow, NotFound, ProviderFailed, ProviderOverloaded
 from aivax_app.gateway import attachments, extracts, fitting, gateways, model, prompt
 from aivax_app.gateway.events import Emit, StepStarted
 from aivax_app.gateway.inference import Inference
 from aivax_app.logs.trace import Piece, Trace
-from aivax_app.messages import Message, Source, Usage
+from aivax_app.messages import Message, Source
 from aivax_app.providers import upstream
-from aivax_app.providers.assembler import Completion, Delta
+from aivax_app.providers.assembler import Completion, Delta, TextDelta
+from aivax_app.providers.notices import Notice
 
 _BACKOFF_SECONDS = (0.5, 1.5)
 _LONGEST_RETRY_AFTER = 30
 _ABOUT_TOOLS = ("tool_choice", "parallel_tool_calls")
+# Providers cache no prompt of under about 1,000 tokens.
+_WORTH_CACHING = 2000
 
 
 class Asking:
@@ -31,7 +35,8 @@ class Asking:
         self._emit = emit
         self._tried = {inference.gateway.id}
         self._refused_size: int | None = None
-        self._inputs: Collection[str] = self._parameters.model_inputs
+        self._inputs: Collection[str] = self._taken_inputs()
+        self._wait = load.Wait(inference.gateway.id)
         self._spoke = False
         self._steps = 0
 
@@ -44,6 +49,17 @@ class Asking:
         sources: list[Source],
     ) -> Completion:
         """`pieces` become the system text; `notes` only go to the log. The result always has usage."""
+        with self._wait.counted():
+            return await self._ask(pieces, notes, messages, tools, sources)
+
+    async def _ask(
+        self,
+        pieces: list[Piece],
+        notes: list[Piece],
+        messages: list[Message],
+        tools: list[dict[str, Any]],
+        sources: list[Source],
+    ) -> Completion:
         system = prompt.system_text(pieces)
         opening = [Message(role="system", content=system)] if system else []
         fixed = fitting.estimate(opening) + (fitting.estimate_text(json.dumps(tools)) if tools else 0)
@@ -56,17 +72,23 @@ class Asking:
             kept, options = self._fitted(messages, fixed), self._options(tools)
             trace = Trace(
                 model=self._model.upstream.model,
-                pieces=[*pieces, *notes, *setbacks],
+                pieces=[*pieces, *notes, *setbacks, *self._cut_warning(fixed, kept)],
                 tools=tools,
-                options=options,
+                options=self._parameters.sampling() | options,
                 dropped_messages=len(messages) - len(kept),
                 disposable_parts=len(self._inference.disposable),
             )
-            await self._emit(StepStarted(trace, sources, fixed + fitting.estimate(kept)))
-            request = options | {"tools": tools} if tools else options
+            await self._emit(StepStarted(trace, sources))
             try:
-                sent = opening + prompt.with_companions(kept)
-                completion = await upstream.complete(self._model.upstream, sent, request, self._on_delta)
+                return await upstream.complete(
+                    self._model.upstream,
+                    opening + prompt.with_companions(kept),
+                    options | {"tools": tools} if tools else options,
+                    self._on_delta,
+                    sampling=self._parameters.sampling(),
+                    on_notice=partial(_note, trace),
+                    silence=self._silence(trace.options.get("reasoning_effort")),
+                )
             except ContextOverflow as failure:
                 # The estimate cannot tell what a file or a video costs, but its text can be cut to size.
                 if attachments.forwarded_inputs(kept) - {"Image"} and self._gives_up_media(kept):
@@ -74,18 +96,21 @@ class Asking:
                     continue
                 self._refused_size = fitting.estimate(kept)
                 if self._spoke or fitting.estimate(self._fitted(messages, fixed)) >= self._refused_size:
-                    if not self._gives_up_media(kept):
-                        raise
                     self._refused_size = None
+                    if self._gives_up_media(kept):
+                        continue
+                    setbacks.append(self._setback(failure))
+                    if self._spoke or not (failure.needs_fallback and await self._fall_back()):
+                        raise
             except ProviderFailed as failure:
                 setbacks.append(self._setback(failure))
-                # Some servers answer 500 to media that their model does not take.
-                lasting = not failure.retryable or not (waits or isinstance(failure, ProviderOverloaded))
-                if lasting and self._gives_up_media(kept):
+                if failure.kind == "silence" and self._inference.can_take_back:
+                    self._spoke = False
+                if self._may_be_about_media(failure, bool(waits)) and self._gives_up_media(kept):
                     continue
-                if self._spoke or not failure.retryable:
+                if self._spoke or not (failure.retryable or failure.needs_fallback):
                     raise
-                if waits and (failure.retry_after or 0) <= _LONGEST_RETRY_AFTER:
+                if failure.retryable and waits and (failure.retry_after or 0) <= _LONGEST_RETRY_AFTER:
                     await asyncio.sleep(
                         max(failure.retry_after or 0, waits.pop(0) * random.uniform(0.8, 1.2))
                     )
@@ -93,8 +118,32 @@ class Asking:
                     waits = list(_BACKOFF_SECONDS)
                 else:
                     raise
-            else:
-                return completion if completion.usage else _estimated(completion, fixed, kept)
+
+    @staticmethod
+    def _may_be_about_media(failure: ProviderFailed, can_retry: bool) -> bool:
+        if failure.needs_fallback or failure.kind == "setting":
+            return False
+        # Some servers answer 500 to media that their model does not take.
+        return not failure.retryable or not (can_retry or isinstance(failure, ProviderOverloaded))
+
+    def _taken_inputs(self) -> Collection[str]:
+        return set(self._parameters.model_inputs) - self._model.upstream.profile.drops_inputs
+
+    def _silence(self, effort: str | None) -> float | None:
+        in_session = self._inference.caller.origin != "ChatCompletionsApi"
+        return model.silence_timeout(self._parameters, effort, in_session=in_session)
+
+    def _cut_warning(self, fixed: int, kept: list[Message]) -> list[Piece]:
+        profile = self._model.upstream.profile
+        if not profile.cuts_prompt_at or self._parameters.context_maximum_size:
+            return []
+        if (size := fixed + fitting.estimate(kept)) <= profile.cuts_prompt_at:
+            return []
+        warning = (
+            f"The prompt has about {size:,} tokens, and {profile.name} silently cuts one at its "
+            f"context size, {profile.cuts_prompt_at:,} by default. Set contextMaximumSize to its real size."
+        )
+        return [Piece("provider", label=self._model.upstream.model, failure=warning)]
 
     def _setback(self, failure: ProviderFailed) -> Piece:
         return Piece("provider", label=self._model.upstream.model, failure=failure.cause)
@@ -107,7 +156,9 @@ class Asking:
         return True
 
     async def _on_delta(self, delta: Delta) -> None:
-        self._spoke = True
+        self._wait.hear()
+        # Reasoning alone is no answer yet, so the model can still be asked again.
+        self._spoke = self._spoke or isinstance(delta, TextDelta)
         await self._emit(delta)
 
     async def _fall_back(self) -> bool:
@@ -121,11 +172,11 @@ class Asking:
         except NotFound:
             return False
         self._model, self._refused_size = await model.reach(self._parameters, self._emit), None
-        self._inputs = self._parameters.model_inputs
+        self._inputs = self._taken_inputs()
         return True
 
     def _options(self, tools: list[dict[str, Any]]) -> dict[str, Any]:
-        options = self._parameters.sampling() | self._inference.options
+        options = dict(self._inference.options)
         # A forced tool, if it were forced at every step, would never let the model answer.
         if self._steps > 1 and options.get("tool_choice") != "none":
             options.pop("tool_choice", None)
@@ -142,7 +193,8 @@ class Asking:
         kept = extracts.fitted(kept, min(rooms, default=None))
         if action != "Throw":
             if limit:
-                kept = fitting.truncated(kept, limit - fixed if action == "TruncateHard" else limit)
+                room = limit - fixed if action == "TruncateHard" else limit
+                kept = fitting.truncated(kept, room, stride=room // 4 if room >= _WORTH_CACHING else 1)
             if self._model.hard_limit:
                 room = self._model.hard_limit - fixed
                 kept = fitting.with_results_clipped(
@@ -156,8 +208,9 @@ class Asking:
         return kept
 
 
-def _estimated(completion: Completion, fixed: int, kept: list[Message]) -> Completion:
-    usage = Usage(
-        prompt_tokens=fixed + fitting.estimate(kept), completion_tokens=fitting.estimate([completion.message])
-    )
-    return replace(completion, usage=usage)
+def _note(trace: Trace, notice: Notice) -> None:
+    """Keeps the step's log true to what was sent."""
+    value = trace.options.pop(notice.setting)
+    if notice.instead:
+        trace.options[notice.instead] = value
+    trace.pieces.append(Piece("provider", label=trace.model, failure=str(notice)))

@@ -98,7 +98,7 @@ class Attached:
         if not parameters.vision_gateway_id:
             raise _NoEngine("The model takes no images, and the gateway has no vision gateway.")
         seer = (await gateways.get(str(parameters.vision_gateway_id))).parameters
-        describe = partial(vision.describe, file, seer, self.inference.spend)
+        describe = partial(vision.describe, file, seer)
         return _Engine(f"vision {seer.base_address} {seer.model_name}", describe)
 
     def failed(self, error: Exception) -> Read:

@@ -11,7 +11,7 @@ from sqlmodel import col, select
 
 from aivax_app import alerts, background
 from aivax_app.errors import AivaxError, Unavailable
-from aivax_app.gateway import gateways, history_marks, pipeline, restoring
+from aivax_app.gateway import carried_state, gateways, history_marks, pipeline, restoring
 from aivax_app.gateway.answer import Answer
 from aivax_app.gateway.events import Event
 from aivax_app.gateway.gateways import Gateway
@@ -19,7 +19,7 @@ from aivax_app.gateway.inference import Caller, Inference
 from aivax_app.gateway.tools.builtin_settings import BuiltinTools, SentinelOptions, with_request
 from aivax_app.logs import recording
 from aivax_app.logs.recording import Entry
-from aivax_app.messages import Message, Tool
+from aivax_app.messages import Message, Tool, ToolCall
 from aivax_app.people import people
 from aivax_app.store.columns import new_id
 from aivax_app.store.database import Db, lock_name, reads, writes
@@ -73,6 +73,8 @@ class _Opening:
 async def prepare(request: Request) -> "Completion":
     gateway = await gateways.by_id_or_slug(request.model)
     token = request.token or new_id()
+    for message in request.messages:
+        carried_state.unpack(message)
     history = [message for message in request.messages if not message.is_system]
     marks = history_marks.marks(history)
     opening = _Opening(gateway, token, history, marks, restoring.nothing_yet(request.scope, token, None))
@@ -111,6 +113,7 @@ class Completion:
         self.id = f"aivx_{new_id().replace('-', '')}"
         self.request = request
         self.token = opening.token
+        self.gateway_id = opening.gateway.id
         self.answer = Answer()
         self.error: AivaxError | None = None
         self._opening = opening
@@ -127,9 +130,14 @@ class Completion:
             id=self.id,
             content=STEP_SEPARATOR.join(filter(None, (step.text for step in steps))) or None,
             reasoning=STEP_SEPARATOR.join(filter(None, (step.reasoning for step in steps))) or None,
-            tool_calls=None if self.error else self.answer.client_calls or None,
+            tool_calls=None if self.error else self._client_calls() or None,
             sources=self.answer.sources,
         )
+
+    def _client_calls(self) -> list[ToolCall]:
+        calls = self.answer.client_calls
+        answered = self.answer.steps[-1].answered if calls else None
+        return carried_state.packed(calls, answered.message.provider_state) if answered else calls
 
     @property
     def finish_reason(self) -> str:
@@ -152,7 +160,7 @@ class Completion:
                 listener(event)
 
         try:
-            inference = self._inference()
+            inference = self._inference(can_take_back=listener is None)
             with alerts.watching(inference.gateway.id, inference.gateway.name):
                 await pipeline.run(inference, emit)
         except asyncio.CancelledError as cancellation:
@@ -172,7 +180,7 @@ class Completion:
             # Waited for, so that the next request finds it. If it fails, the answer is still worth giving.
             await asyncio.wait([background.spawn(_save(self))])
 
-    def _inference(self) -> Inference:
+    def _inference(self, *, can_take_back: bool) -> Inference:
         request, opening = self.request, self._opening
         parameters = opening.gateway.parameters
         options = dict(request.options)
@@ -186,6 +194,7 @@ class Completion:
             options=options,
             overrides=self._overrides,
             restore=self._restore if opening.recalled.restored else None,
+            can_take_back=can_take_back,
         )
 
     async def _restore(self, messages: list[Message]) -> list[Message]:
@@ -206,7 +215,9 @@ class Completion:
         if request.token:
             lock_name(db, f"completion:{request.scope}:{self.token}")
         if request.token or self.ran_tools:
-            steps = self.answer.messages() if self.ran_tools or reply.sources else []
+            steps = self.answer.messages()
+            if not (self.ran_tools or reply.sources or any(step.provider_state for step in steps)):
+                steps = []
             restoring.keep(db, opening.recalled, mark, steps)
         if self._is_logged:
             subject = self._subject()

@@ -10,6 +10,7 @@ from aivax_app.logs.trace import Trace
 from aivax_app.messages import Message, Source, ToolCall, Usage
 from aivax_app.providers.assembler import ReasoningDelta, TextDelta
 from aivax_app.providers.local import ModelStatus
+from aivax_app.providers.meter import Call
 
 __all__ = ["ReasoningDelta", "TextDelta"]
 
@@ -23,20 +24,22 @@ class ModelStarting:
 
 @dataclass(frozen=True)
 class TokensSpent:
-    """By a call that prepares the next step: an image's description, or a query's rewrite."""
+    """By any call to a model: the step's own, or one beside it such as a description or an embedding."""
 
-    usage: Usage
+    call: Call
+
+    @property
+    def usage(self) -> Usage:
+        return self.call.usage
 
 
 @dataclass(frozen=True)
 class StepStarted:
-    """Sent again, for the same step, if the model has to be asked differently."""
+    """Sent again, for the same step, if the model has to be asked anew. What it had said is then void."""
 
     trace: Trace
     sources: list[Source]
     """What the step's text may cite."""
-    prompt_tokens: int
-    """An estimate, for an answer that ends before the provider reports its usage."""
 
 
 @dataclass(frozen=True)

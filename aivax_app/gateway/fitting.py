@@ -1,30 +1,11 @@
 """Fits a conversation into a model's context."""
 
-from collections.abc import Iterable
-
 from aivax_app.messages import Message
+from aivax_app.providers.tokens import estimate, estimate_message, estimate_text
 
-_MESSAGE_OVERHEAD = 4
-_MEDIA_TOKENS = 1000
+__all__ = ["estimate", "estimate_text", "paired", "truncated", "with_results_clipped"]
+
 _SHORTEST_CLIP = 200
-
-
-def estimate_text(text: str) -> int:
-    """Tokenizers differ; four bytes a token is near for English, and a provider's refusal corrects it."""
-    return ((len(text) if text.isascii() else len(text.encode(errors="replace"))) + 3) // 4
-
-
-def estimate(messages: Iterable[Message]) -> int:
-    return sum(map(_estimate_message, messages))
-
-
-def _estimate_message(message: Message) -> int:
-    size = _MESSAGE_OVERHEAD + estimate_text(message.text)
-    if isinstance(message.content, list):
-        size += _MEDIA_TOKENS * sum(part.type != "text" for part in message.content)
-    for call in message.tool_calls or ():
-        size += _MESSAGE_OVERHEAD + estimate_text(call.function.name + call.function.arguments)
-    return size + estimate(message.companions) if message.companions else size
 
 
 def truncated(messages: list[Message], budget: int, *, stride: int = 1) -> list[Message]:
@@ -33,7 +14,7 @@ def truncated(messages: list[Message], budget: int, *, stride: int = 1) -> list[
     Cuts fall before user messages, so no tool result loses its call. With a `stride`, in tokens, the cut
     stays in one place for several turns, and a model's cache of the prompt stays valid.
     """
-    sizes = [_estimate_message(message) for message in messages]
+    sizes = [estimate_message(message) for message in messages]
     excess = sum(sizes) - budget
     if excess <= 0:
         return messages

@@ -158,6 +158,8 @@ def restore(db: Db, gateway_id: str, number: int) -> list[str]:
     """Returns the fields that lack a secret which they had then: none follows an address, or comes back."""
     lock_name(db, SKILLS_LOCK)
     edit = revisions.as_edit(db, gateway_id, number, get.within(db, gateway_id, lock=True).snapshot())
+    # A setting that is newer than the revision had its default then.
+    edit["parameters"] = GatewayParameters().to_wire() | edit["parameters"]
     _leave_out_deleted(db, edit["parameters"])
     changes = parse(GatewayChanges, edit)
     restored = update.within(db, gateway_id, changes, may_move_secrets=False, restores=number)

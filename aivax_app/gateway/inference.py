@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from aivax_app.gateway.gateways import Gateway
 from aivax_app.gateway.parameters import GatewayParameters
 from aivax_app.logs.trace import Piece
-from aivax_app.messages import Message, Part, Tool, Usage
+from aivax_app.messages import Message, Part, Tool
 
 if TYPE_CHECKING:
     from aivax_app.gateway.tools.tool import ServerTool
@@ -27,10 +27,6 @@ class Caller:
 
 async def _no_context() -> list[Piece]:
     return []
-
-
-async def _uncounted(_: Usage) -> None:
-    return None
 
 
 @dataclass(frozen=True)
@@ -55,8 +51,8 @@ class Inference:
     """The chat client's, in which recordings are taken to be."""
     restore: Callable[[list[Message]], Awaitable[list[Message]]] | None = None
     """Puts back the server-side steps that a stateless caller was never given. Runs after the worker."""
-    spend: Callable[[Usage], Awaitable[None]] = _uncounted
-    """Set by the pipeline, to hear of model calls besides its steps."""
+    can_take_back: bool = False
+    """Whether the door can replace text that has streamed, so that a fallback may begin the step again."""
 
     @cached_property
     def parameters(self) -> GatewayParameters:

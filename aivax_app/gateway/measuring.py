@@ -6,7 +6,7 @@ from collections.abc import Callable, Coroutine
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec
 
-from aivax_app.errors import ContextOverflow, ProviderFailed, WorkerStopped
+from aivax_app.errors import ContextOverflow, ProviderFailed, SettingRefused, WorkerStopped
 from aivax_app.gateway.events import (
     Emit,
     Event,
@@ -25,7 +25,7 @@ Run = Callable[Concatenate[Inference, Emit, Rest], Coroutine[Any, Any, None]]
 
 _OUTCOMES = (
     (asyncio.CancelledError, "stopped"),
-    ((WorkerStopped, ContextOverflow), "refused"),
+    ((WorkerStopped, ContextOverflow, SettingRefused), "refused"),
     (ProviderFailed, "provider_failed"),
     (BaseException, "failed"),
 )
@@ -78,9 +78,9 @@ class _Meter:
             self._is_asking = True
         elif isinstance(event, ToolFinished):
             self._metrics.tool_calls.labels(self._gateway, "failed" if event.failed else "done").inc()
-        elif isinstance(event, ModelAnswered | TokensSpent):
-            if isinstance(event, ModelAnswered):
-                self._end_call("done")
+        elif isinstance(event, ModelAnswered):
+            self._end_call("done")
+        elif isinstance(event, TokensSpent):
             self._metrics.tokens.labels(self._gateway, "input").inc(max(0, event.usage.prompt_tokens))
             self._metrics.tokens.labels(self._gateway, "output").inc(max(0, event.usage.completion_tokens))
 

@@ -2,11 +2,17 @@
 
 import asyncio
 from dataclasses import dataclass
+from ipaddress import ip_address
+from urllib.parse import urlsplit
 
 from aivax_app.gateway.events import Emit, ModelStarting
 from aivax_app.gateway.parameters import GatewayParameters
+from aivax_app.providers import profiles
 from aivax_app.providers.local import chat_model
+from aivax_app.providers.prices import FREE
 from aivax_app.providers.upstream import Upstream
+
+SESSION_SILENCE_SECONDS = 90
 
 _PROGRESS_SECONDS = 0.5
 _LOCAL_ANSWER_TOKENS = 512
@@ -21,7 +27,7 @@ class Model:
 
 async def reach(parameters: GatewayParameters, emit: Emit) -> Model:
     if not parameters.is_integrated:
-        return Model(Upstream(parameters.base_address, parameters.model_name or "", parameters.api_key))
+        return Model(parameters.upstream())
     starting = asyncio.ensure_future(chat_model.endpoint())
     try:
         while not (await asyncio.wait([starting], timeout=_PROGRESS_SECONDS))[0]:
@@ -31,5 +37,32 @@ async def reach(parameters: GatewayParameters, emit: Emit) -> Model:
     endpoint = starting.result()
     size = chat_model.context_size
     room = size - min(parameters.max_completion_tokens or _LOCAL_ANSWER_TOKENS, size // 2)
+    api = None if parameters.provider_api == "Auto" else parameters.provider_api
+    local = Upstream(
+        endpoint.base_url, endpoint.model, endpoint.api_key, api=api, prices=parameters.prices or FREE
+    )
     # Its small vocabulary needs more tokens than the estimate, for any language but English most of all.
-    return Model(Upstream(endpoint.base_url, endpoint.model, endpoint.api_key), room * 3 // 4)
+    return Model(local, room * 3 // 4)
+
+
+def silence_timeout(parameters: GatewayParameters, effort: str | None, *, in_session: bool) -> float | None:
+    """None leaves it to the turn's timeout: a reasoning or local model can be silent for minutes."""
+    if parameters.provider_silence_timeout or not in_session or parameters.is_integrated:
+        return parameters.provider_silence_timeout
+    profile = profiles.resolve(parameters.provider, parameters.base_address)
+    if profile.is_local or (profile is profiles.GENERIC and _is_on_this_network(parameters.base_address)):
+        return None
+    reasons = (
+        effort != "none"
+        if effort
+        else profiles.matches(profiles.REASONING_MODELS, parameters.model_name or "")
+    )
+    return None if reasons else SESSION_SILENCE_SECONDS
+
+
+def _is_on_this_network(address: str) -> bool:
+    host = urlsplit(address).hostname or ""
+    try:
+        return not ip_address(host).is_global
+    except ValueError:
+        return "." not in host or host.endswith((".localhost", ".local", ".internal", ".lan"))

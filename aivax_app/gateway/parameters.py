@@ -12,12 +12,24 @@ from aivax_app.gateway.tools.settings import InstructionSource, ProtocolFunction
 from aivax_app.knowledge.rerankers import Reranker
 from aivax_app.media.speech_settings import SpeechEndpoint, TranscriptionEndpoint
 from aivax_app.messages import MAX_TOOLS, Tools
-from aivax_app.wire import BlankIsNone, Distinct, Name, NoneIsEmpty, Secret, Url, Wire
+from aivax_app.providers import profiles
+from aivax_app.providers.connection import Upstream
+from aivax_app.providers.prices import Prices
+from aivax_app.wire import BlankIsNone, Distinct, Headers, Name, NoneIsEmpty, Secret, Url, Wire
 
 INTEGRATED = "@integrated"
 MAX_INSTRUCTION_LENGTH = 500_000
 
 _URL = TypeAdapter(Url)
+_PROVIDERS = (profiles.AUTO, *profiles.PROFILES)
+_OUR_HEADERS = (
+    "host",
+    "content-type",
+    "content-length",
+    "content-encoding",
+    "transfer-encoding",
+    "connection",
+)
 
 
 def _base_address(address: str) -> str:
@@ -27,7 +39,7 @@ def _base_address(address: str) -> str:
         url = _URL.validate_python(address)
     except ValueError:
         raise ValueError(f"Enter {INTEGRATED} or an address such as https://api.openai.com/v1.") from None
-    return url.rstrip("/").removesuffix("/chat/completions")
+    return url.rstrip("/").removesuffix("/chat/completions").removesuffix("/responses")
 
 
 def _as_list(value: Any) -> Any:
@@ -62,6 +74,22 @@ TimeZone = Annotated[str, Field(max_length=100), AfterValidator(_time_zone)]
 Template = Annotated[str, Field(max_length=50_000), AfterValidator(_has_placeholder)]
 
 
+def _provider(name: str) -> str:
+    if name != profiles.AUTO and name not in profiles.PROFILES:
+        raise ValueError(f"Choose one of {', '.join(_PROVIDERS)}.")
+    return name
+
+
+def _not_ours(headers: dict[str, str]) -> dict[str, str]:
+    for name in headers:
+        if name.lower() in _OUR_HEADERS:
+            raise ValueError(f"The header {name} is set by the server. Remove it.")
+    return headers
+
+
+Provider = Annotated[str, Field(json_schema_extra={"enum": [*_PROVIDERS]}), AfterValidator(_provider)]
+
+
 class QueryStrategyParameters(Wire):
     """How many of the latest user messages a query is made from."""
 
@@ -73,6 +101,18 @@ class GatewayParameters(Wire):
     base_address: Annotated[str, AfterValidator(_base_address)] = INTEGRATED
     model_name: Annotated[str | None, Field(max_length=300), BlankIsNone] = None
     api_key: Annotated[Secret | None, BlankIsNone] = None
+    provider: Annotated[Provider, _none_is(profiles.AUTO)] = Field(
+        default=profiles.AUTO, description="Whose rules apply. `Auto` goes by the address's host."
+    )
+    provider_api: Annotated[Literal["Auto", "ChatCompletions", "Responses"], _none_is("Auto")] = "Auto"
+    provider_headers: Annotated[Headers, AfterValidator(_not_ours)] = Field(default_factory=dict)
+    provider_silence_timeout: float | None = Field(
+        default=None,
+        gt=0,
+        le=3600,
+        description="Seconds without any output, after which the fallback answers.",
+    )
+    prices: Prices | None = Field(default=None, description="Null takes the published prices.")
     fallback_gateway_id: Annotated[UUID | None, BlankIsNone] = None
     model_inputs: Annotated[list[Literal["Image", "Audio", "Video", "File"]], NoneIsEmpty, Distinct] = Field(
         default_factory=list, description="What the model takes as it is. The rest is turned into text."
@@ -132,7 +172,7 @@ class GatewayParameters(Wire):
     worker_url: Annotated[Url | None, BlankIsNone] = None
     allow_logging: Annotated[bool, _none_is(True)] = True
 
-    secrets: ClassVar = {"api_key": "base_address"}
+    secrets: ClassVar = {"api_key": "base_address", "provider_headers": "base_address"}
     unsupported: ClassVar = {
         "assistantPrefill": (),
         "includePrefillingInMessages": (),
@@ -147,6 +187,18 @@ class GatewayParameters(Wire):
     @property
     def is_integrated(self) -> bool:
         return self.base_address == INTEGRATED
+
+    def upstream(self) -> Upstream:
+        """For a hosted model. The built-in one has an address only while it runs."""
+        return Upstream(
+            self.base_address,
+            self.model_name or "",
+            self.api_key,
+            profiles.resolve(self.provider, self.base_address),
+            None if self.provider_api == "Auto" else self.provider_api,
+            self.provider_headers,
+            self.prices,
+        )
 
     def sampling(self) -> dict[str, Any]:
         """As OpenAI request fields."""

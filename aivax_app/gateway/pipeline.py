@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 from aivax_app import background
@@ -17,6 +16,7 @@ from aivax_app.gateway.tools.tool import ServerTool
 from aivax_app.gateway.worker import Worker
 from aivax_app.logs.trace import Piece
 from aivax_app.messages import Message, Part, Tool, ToolCall, Usage
+from aivax_app.providers import meter
 from aivax_app.settings import settings
 
 ADDED_TOOLS = "added tools"
@@ -34,8 +34,9 @@ async def run(inference: Inference, emit: Emit, adjust: Adjust | None = None) ->
     turn = _Run(inference, target, emit)
     try:
         try:
-            async with asyncio.timeout(limit):
-                await turn.to_the_end(adjust)
+            with meter.charging(meter.Payer(inference.gateway.id, hear=turn.spend)):
+                async with asyncio.timeout(limit):
+                    await turn.to_the_end(adjust)
         except TimeoutError:
             raise ProviderFailed(f"The answer took longer than AIVAX_TURN_TIMEOUT, {limit:g} s.") from None
     except WorkerStopped:
@@ -51,7 +52,7 @@ async def run(inference: Inference, emit: Emit, adjust: Adjust | None = None) ->
 
 class _Run:
     def __init__(self, inference: Inference, target: model.Model, emit: Emit) -> None:
-        self._inference = inference = replace(inference, spend=self._spend)
+        self._inference = inference
         self._parameters = inference.parameters
         self._asking = Asking(inference, target, emit)
         self._knowledge = Retrieval(inference.parameters, target)
@@ -89,7 +90,6 @@ class _Run:
             if sources := self._knowledge.sources:
                 message.sources = await asyncio.to_thread(citations.cited, message.text, sources)
             self._generated.append(message)
-            self._usage += usage
             await self._emit(ModelAnswered(message, usage, reason))
             calls = message.tool_calls or []
             # A client tool's call is ours to answer too, if its arguments are unusable.
@@ -104,9 +104,9 @@ class _Run:
                 return
             messages = [*messages, message, *await self._readable(results)]
 
-    async def _spend(self, usage: Usage) -> None:
-        self._usage += usage
-        await self._emit(TokensSpent(usage))
+    async def spend(self, call: meter.Call) -> None:
+        self._usage += meter.chat_usage([call])
+        await self._emit(TokensSpent(call))
 
     async def _prepare(self, adjust: Adjust | None) -> setup.Setup:
         prepared = await setup.gather(self._inference, self._knowledge)
@@ -128,7 +128,7 @@ class _Run:
         messages = fitting.paired([message for message in self._given if not message.is_empty])
         # Before the search, so that a voice note's words can be the query.
         messages = await self._readable(messages)
-        passages = await self._knowledge.begin(messages, self._inference.spend)
+        passages = await self._knowledge.begin(messages)
         messages = prompt.with_front(messages, passages + await self._disposable())
         return prompt.templated(messages, self._parameters.user_prompt_template)
 

@@ -53,7 +53,7 @@ async def prepare(logged: LoggedAnswer) -> Trial:
         or any(tool.function.name in offered for tool in gateway.parameters.tools),
         overrides={"worker_url": None},
     )
-    return Trial(inference, partial(_as_recorded, trace, _Results(explanation.turn)))
+    return Trial(inference, partial(_as_recorded, trace, _Results(explanation.turn)), purpose="replay")
 
 
 class _Results:

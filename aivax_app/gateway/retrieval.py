@@ -3,7 +3,6 @@
 import asyncio
 import json
 import logging
-from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,7 +15,7 @@ from aivax_app.gateway.tools.tool import MAX_RESULT_BYTES, Contribution, Output,
 from aivax_app.knowledge import collections, excerpts, rerankers, search
 from aivax_app.knowledge.tables import Document
 from aivax_app.logs.trace import Piece
-from aivax_app.messages import Message, Part, Source, Usage
+from aivax_app.messages import Message, Part, Source
 
 logger = logging.getLogger(__name__)
 
@@ -82,7 +81,7 @@ class Retrieval:
             tools=[tool] if offers_tool(self._parameters) else [],
         )
 
-    async def begin(self, messages: list[Message], spend: Callable[[Usage], Awaitable[None]]) -> list[Part]:
+    async def begin(self, messages: list[Message]) -> list[Part]:
         """Returns what goes in front of the last user message."""
         if not self._ids:
             return []
@@ -90,8 +89,6 @@ class Retrieval:
         if offers_tool(self._parameters):
             return []
         queries = await retrieval_queries.write(self._parameters, self._model, messages)
-        if queries.usage.total_tokens:
-            await spend(queries.usage)
         if queries.failure:
             self.notes.append(Piece("query rewrite", label="Query rewrite", failure=queries.failure))
         found = await self._search(queries.terms) if queries.terms else None

@@ -2,13 +2,12 @@
 
 import asyncio
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from aivax_app.errors import ProviderFailed
-from aivax_app.gateway import fitting
 from aivax_app.gateway.model import Model
 from aivax_app.gateway.parameters import GatewayParameters
-from aivax_app.messages import Message, Usage
+from aivax_app.messages import Message
 from aivax_app.providers import upstream
 
 MAX_QUERY_LENGTH = 2000
@@ -28,7 +27,6 @@ _LIST_MARK = re.compile(r"^\s*(?:[-*•]|\d{1,2}[.)])\s+")
 @dataclass(frozen=True)
 class Queries:
     terms: list[str]
-    usage: Usage = field(default_factory=Usage)
     failure: str | None = None
     """Why the plain query stands in for a rewrite."""
 
@@ -68,23 +66,18 @@ async def _rewritten(
         Message(role="user", content=f"{transcript}\n\nSearch queries:"),
     ]
     # The gateway's stop sequences and answer length were chosen for answers.
-    options = {name: value for name, value in parameters.sampling().items() if name == "reasoning_effort"}
+    sampling = {name: value for name, value in parameters.sampling().items() if name == "reasoning_effort"}
     if parameters.is_integrated:
-        options |= {"temperature": 0, "max_completion_tokens": _LOCAL_REWRITE_TOKENS}
+        sampling |= {"temperature": 0, "max_completion_tokens": _LOCAL_REWRITE_TOKENS}
     try:
         async with asyncio.timeout(_REWRITE_SECONDS):
-            completion = await upstream.complete(model.upstream, request, options, _ignore)
+            completion = await upstream.complete(
+                model.upstream, request, {}, sampling=sampling, purpose="rewrite"
+            )
     except ProviderFailed as failure:
         return Queries(plain, failure=failure.cause)
     except TimeoutError:
         return Queries(plain, failure=f"The model wrote no query within {_REWRITE_SECONDS} s.")
-    usage = completion.usage or Usage(
-        prompt_tokens=fitting.estimate(request), completion_tokens=fitting.estimate([completion.message])
-    )
     lines = (_LIST_MARK.sub("", line).strip(' \t"`') for line in completion.message.text.splitlines())
     terms = [line[:MAX_QUERY_LENGTH] for line in lines if line and not line.endswith(":")][:_MAX_QUERIES]
-    return Queries(terms, usage) if terms else Queries(plain, usage, "The model wrote no query.")
-
-
-async def _ignore(_: object) -> None:
-    return None
+    return Queries(terms) if terms else Queries(plain, "The model wrote no query.")

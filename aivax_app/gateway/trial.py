@@ -2,7 +2,7 @@
 
 import logging
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from aivax_app.errors import AivaxError
 from aivax_app.gateway import pipeline
@@ -10,6 +10,7 @@ from aivax_app.gateway.answer import Answer
 from aivax_app.gateway.events import Event, ModelStarting, StepStarted
 from aivax_app.gateway.inference import Inference
 from aivax_app.logs.explaining import Explanation
+from aivax_app.providers import meter
 
 logger = logging.getLogger(__name__)
 
@@ -25,11 +26,13 @@ class Trial:
     """For staff: it may quote the provider."""
     model_is_starting: bool = False
     elapsed_ms: int = 0
+    purpose: meter.Purpose = "playground"
 
     async def run(self) -> None:
         started = time.monotonic()
         try:
-            await pipeline.run(self.inference, self._on_event, self.adjust)
+            with meter.charging(meter.Payer(purpose=self.purpose)):
+                await pipeline.run(replace(self.inference, can_take_back=True), self._on_event, self.adjust)
         except AivaxError as error:
             self.failure = getattr(error, "cause", error.message)
         except Exception:

@@ -1,15 +1,12 @@
 """Has another gateway's model describe an image, for a model that cannot see."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
 
 from aivax_app.errors import ProviderFailed
-from aivax_app.gateway import fitting
 from aivax_app.gateway.parameters import GatewayParameters
 from aivax_app.media import intake, payloads
-from aivax_app.messages import Message, Part, Usage
+from aivax_app.messages import Message, Part
 from aivax_app.providers import upstream
-from aivax_app.providers.assembler import Delta
 
 SECONDS = 90
 
@@ -20,26 +17,20 @@ _REQUEST = (
 )
 
 
-async def describe(
-    file: intake.File, parameters: GatewayParameters, spend: Callable[[Usage], Awaitable[None]]
-) -> str:
+async def describe(file: intake.File, parameters: GatewayParameters) -> str:
     """Borrows the model and its sampling. The gateway's instructions and tools are for its own chats."""
     image = await intake.normalised(file)
     url = await asyncio.to_thread(payloads.data_url, image.path, image.media_type)
     asked = Message(role="user", content=[Part.of(_REQUEST), Part(type="image_url", image_url={"url": url})])
-    target = upstream.Upstream(parameters.base_address, parameters.model_name or "", parameters.api_key)
     async with asyncio.timeout(SECONDS):
-        completion = await upstream.complete(target, [asked], parameters.sampling(), _ignore)
-    await spend(
-        completion.usage
-        or Usage(
-            prompt_tokens=fitting.estimate([asked]), completion_tokens=fitting.estimate([completion.message])
+        completion = await upstream.complete(
+            parameters.upstream(),
+            [asked],
+            {},
+            sampling=parameters.sampling(),
+            purpose="description",
+            silence=parameters.provider_silence_timeout,
         )
-    )
     if not completion.message.text.strip():
         raise ProviderFailed("The vision gateway's answer was empty.")
     return completion.message.text
-
-
-async def _ignore(_: Delta) -> None:
-    pass

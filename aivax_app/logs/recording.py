@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, Literal
 
-from sqlalchemy import Executable, case, func
+from sqlalchemy import Executable, case, func, update
 from sqlmodel import SQLModel, col, select
 
 from aivax_app.logs import activity, search_index
@@ -14,8 +14,9 @@ from aivax_app.logs.tables import Conversation, LogEntry
 from aivax_app.logs.trace import Trace
 from aivax_app.media.payloads import name_of
 from aivax_app.media.tables import AttachmentUse
-from aivax_app.messages import Message, Part, Usage
+from aivax_app.messages import Message, Part, ProviderState, Usage
 from aivax_app.people import people
+from aivax_app.providers.meter import Call
 from aivax_app.store import live
 from aivax_app.store.columns import new_id, now
 from aivax_app.store.database import Db, insert, writes
@@ -60,6 +61,7 @@ class Entry:
     usage: Usage | None = None
     elapsed_ms: int = 0
     details: dict[str, Any] = field(default_factory=dict)
+    calls: list[Call] = field(default_factory=list)
 
 
 def chained(messages: list[Message], parent_id: str | None, **details: Any) -> list[Entry]:
@@ -100,6 +102,21 @@ def append(db: Db, subject: Subject, entries: list[Entry]) -> None:
         uses = [{"conversation_id": conversation_id, "attachment_id": id} for id in attached]
         _insert(AttachmentUse.__tablename__).run(db, *uses)
     live.publish_on_commit(db, TOPIC, {"id": conversation_id})
+
+
+def charge(db: Db, subject: Subject, calls: list[Call]) -> None:
+    """Adds to a conversation's cost what leaves no entry, such as an answer read aloud."""
+    if calls and subject.logged:
+        added = {name: getattr(Conversation, name) + amount for name, amount in _costs(calls).items()}
+        db.exec(update(Conversation).filter_by(scope=subject.scope, token=subject.token).values(added))
+
+
+def _costs(calls: list[Call]) -> dict[str, float]:
+    return {
+        "priced_cost": sum((call.cost or 0 for call in calls), 0.0),
+        "priced_answers": sum(call.cost is not None and call.purpose == "answer" for call in calls),
+        "unpriced_calls": sum(call.cost is None for call in calls),
+    }
 
 
 def _attachment_ids(entries: list[Entry]) -> list[str]:
@@ -143,7 +160,7 @@ def _summary(entries: list[Entry]) -> dict[str, Any]:
         "handed_off_at": moment if any("handoff" in entry.details for entry in entries) else None,
         "created_at": moment,
         "updated_at": moment,
-    }
+    } | _costs([call for entry in entries for call in entry.calls])
 
 
 def _preview(message: Message) -> str:
@@ -155,7 +172,7 @@ def _preview(message: Message) -> str:
 def _conversation_upsert() -> Executable:
     statement = insert(Conversation)
     old, new = statement.table.c, statement.excluded
-    summed = ("message_count", "error_count", "input_tokens", "output_tokens", "elapsed_ms")
+    summed = ("message_count", "error_count", "input_tokens", "output_tokens", "elapsed_ms", *_costs([]))
     renewed = ("gateway_id", "gateway_name", "client_name", "caller_metadata", "updated_at")
     first = ("title", "person_id", "external_user_id", "handed_off_at")
     changes = (
@@ -181,6 +198,8 @@ def _row(entry: Entry, texts: dict[str, str]) -> dict[str, Any]:
         details["trace"] = _stored_trace(entry.trace, texts)
     if entry.usage:
         details["usage"] = entry.usage.to_wire()
+    if entry.calls:
+        details["calls"] = [call.to_wire() for call in entry.calls]
     if entry.elapsed_ms:
         details["elapsedMs"] = entry.elapsed_ms
     message = entry.message
@@ -197,6 +216,9 @@ def _row(entry: Entry, texts: dict[str, str]) -> dict[str, Any]:
 
 
 def _body(message: Message) -> str:
+    if state := message.provider_state:
+        # Encrypted reasoning is large, and of no use to a reader.
+        message = message.model_copy(update={"provider_state": ProviderState(upstream=state.upstream)})
     if isinstance(message.content, list):
         return message.with_parts([_without_payload(part) for part in message.content]).to_storage()
     return message.model_dump_json(exclude_none=True, exclude={"content"} if message.content else None)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from pydantic import Field
 from sqlmodel import col, select
 
 from aivax_app.logs import annotations, finding, reading
@@ -30,6 +31,8 @@ class ConversationRow(Wire):
     message_count: int
     input_token_count: int
     output_token_count: int
+    cost: float | None = Field(description="In US dollars. Null where no price is known.")
+    unpriced_calls: int = Field(description="Calls to models that `cost` leaves out, for lack of a price.")
     elapsed_time: float
     is_error: bool
     error_message: str | None
@@ -69,6 +72,7 @@ class ConversationDetail(ConversationRow):
     usage_object: dict[str, int]
     resources: list[dict[str, str]]
     timestamps: dict[str, datetime]
+    model_calls: list[dict[str, Any]] = Field(description="Each with its model, purpose, tokens and cost.")
     warnings: list[str]
     events: list[ConversationEvent]
     feedback: list[ConversationFeedback]
@@ -103,6 +107,8 @@ def row(found: finding.Found) -> ConversationRow:
         message_count=conversation.message_count,
         input_token_count=conversation.input_tokens,
         output_token_count=conversation.output_tokens,
+        cost=conversation.cost,
+        unpriced_calls=conversation.unpriced_calls,
         elapsed_time=conversation.elapsed_ms / 1000,
         is_error=conversation.error_count > 0,
         error_message=conversation.last_error,
@@ -142,6 +148,7 @@ def read(db: Db, conversation_id: str) -> Record:
         usage_object=usage.to_wire(),
         resources=[{"type": kind, "id": id} for kind, id in resources.items() if id],
         timestamps={"createdAt": conversation.created_at, "updatedAt": conversation.updated_at},
+        model_calls=[call for entry in entries for call in entry.details.get("calls", ())],
         warnings=[failure for entry in entries for failure in reading.load_failures(entry)],
         events=[
             ConversationEvent(kind=entry.kind, text=entry.text, created_at=entry.created_at)

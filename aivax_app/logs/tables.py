@@ -41,6 +41,16 @@ class Conversation(SQLModel, table=True):
     reviewed_at: datetime | None = None
     reviewed_by: str | None = text(None)
     handed_off_at: datetime | None = None
+    # In US dollars, of the calls to models that have a known price.
+    priced_cost: float = 0
+    priced_answers: int = counter()
+    unpriced_calls: int = counter()
+
+    @property
+    def cost(self) -> float | None:
+        """None unless an answer has a price: an embedding's alone would pass for the whole cost."""
+        is_known = self.priced_answers and (self.priced_cost or not self.unpriced_calls)
+        return round(self.priced_cost, 10) if is_known else None
 
 
 class LogEntry(SQLModel, table=True):

@@ -5,7 +5,7 @@ import re
 import tempfile
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from aivax_app.errors import AivaxError, ProviderFailed
@@ -13,6 +13,7 @@ from aivax_app.foreign_json import storable
 from aivax_app.media import audio
 from aivax_app.media.speech_settings import SpeechEndpoint, VoiceParameters
 from aivax_app.providers import audio as endpoints
+from aivax_app.providers import prices, profiles
 from aivax_app.providers.local import LocalModel, voice
 from aivax_app.providers.upstream import Upstream
 from aivax_app.settings import settings
@@ -67,7 +68,7 @@ async def transcribe(path: Path, parameters: VoiceParameters, language: str | No
     async with _scratch() as folder:
         sound = folder / "sound.mp3"
         try:
-            await audio.convert([path], sound, "mp3", rate=16_000)
+            seconds = await audio.convert([path], sound, "mp3", rate=16_000)
         except AivaxError as error:
             raise SpeechFailed(error.message, code=audio.BadAudio.code) from None
         mp3 = await asyncio.to_thread(sound.read_bytes)
@@ -76,7 +77,7 @@ async def transcribe(path: Path, parameters: VoiceParameters, language: str | No
             target = _remote(endpoint, endpoint.model_name, parameters)
         else:
             target = await _built_in(voice.listener)
-        return storable(await endpoints.transcribe(target, mp3, _whisper_language(language))).strip()
+        return storable(await endpoints.transcribe(target, mp3, _whisper_language(language), seconds)).strip()
     except ProviderFailed as failure:
         raise SpeechFailed("The recording could not be transcribed.", failure.cause) from None
 
@@ -105,10 +106,12 @@ async def synthesise(
 
 def _remote(endpoint: SpeechEndpoint, model: str, parameters: VoiceParameters) -> Upstream:
     if endpoint.base_address:
-        return Upstream(endpoint.base_address, model, endpoint.api_key)
+        profile = profiles.resolve(profiles.AUTO, endpoint.base_address)
+        return Upstream(endpoint.base_address, model, endpoint.api_key, profile)
     if parameters.is_integrated:
         raise _unavailable(f"The gateway has no provider that could serve {model}. Give it a speech address.")
-    return Upstream(parameters.base_address, model, parameters.api_key)
+    # The gateway's prices are those of its chat model.
+    return replace(parameters.upstream(), model=model, prices=None)
 
 
 async def _built_in(model: LocalModel) -> Upstream:
@@ -120,7 +123,7 @@ async def _built_in(model: LocalModel) -> Upstream:
         raise _unavailable(failure.cause) from None
     except TimeoutError:
         raise _unavailable(model.status.describe()) from None
-    return Upstream(endpoint.base_url, endpoint.model, endpoint.api_key)
+    return Upstream(endpoint.base_url, endpoint.model, endpoint.api_key, prices=prices.FREE)
 
 
 def _unavailable(cause: str) -> SpeechFailed:

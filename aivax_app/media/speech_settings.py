@@ -5,6 +5,7 @@ from typing import Annotated, ClassVar, Protocol
 
 from pydantic import AfterValidator, Field
 
+from aivax_app.providers.connection import Upstream
 from aivax_app.wire import BlankIsNone, Secret, Url, Wire, invalid_field
 
 
@@ -37,6 +38,8 @@ class VoiceParameters(Protocol):
 
     @property
     def is_integrated(self) -> bool: ...
+
+    def upstream(self) -> Upstream: ...
 
 
 def check_voice(parameters: VoiceParameters) -> None:

@@ -3,26 +3,44 @@
 import asyncio
 import json
 
-import aiohttp
 import pydantic_core
 
 from aivax_app.errors import ProviderFailed
-from aivax_app.providers.connection import Upstream, post
+from aivax_app.messages import Usage
+from aivax_app.providers import meter
+from aivax_app.providers.assembler import reported_usage
+from aivax_app.providers.connection import Form, Upstream, post
+from aivax_app.providers.tokens import estimate_text
 
 _TRANSCRIPTION_SECONDS = 300
 _SPEECH_SECONDS = 120
 _MAX_TRANSCRIPT_BYTES = 1_000_000
 _MAX_SOUND_BYTES = 50_000_000
+# What a second of sound counts as toward tokensPerDay, where the provider reports no tokens.
+_TOKENS_PER_SECOND = 10
 
 
-async def transcribe(upstream: Upstream, mp3: bytes, language: str | None) -> str:
-    form = aiohttp.FormData(_given(model=upstream.model, response_format="json", language=language))
-    form.add_field("file", mp3, filename="sound.mp3", content_type="audio/mpeg")
+async def transcribe(upstream: Upstream, mp3: bytes, language: str | None, seconds: float = 0) -> str:
+    """`seconds` is the length of the recording, by which most models are priced."""
+    fields = _given(model=upstream.model, response_format="json", language=language)
+    form = Form(fields, {"file": ("sound.mp3", mp3, "audio/mpeg")})
     body = await _post(upstream, "/audio/transcriptions", form, _TRANSCRIPTION_SECONDS, _MAX_TRANSCRIPT_BYTES)
     try:
-        return "".join(json.loads(body)["text"])
-    except (ValueError, LookupError, TypeError):
+        answer = json.loads(body)
+        text, told = "".join(answer["text"]), answer.get("usage") or {}
+        counted = reported_usage(
+            {"prompt_tokens": told.get("input_tokens"), "completion_tokens": told.get("output_tokens")}
+        )
+    except (ValueError, LookupError, TypeError, AttributeError):
         raise ProviderFailed("The provider's answer holds no transcript.") from None
+    usage = counted or Usage(
+        prompt_tokens=round(seconds * _TOKENS_PER_SECOND), completion_tokens=estimate_text(text)
+    )
+    units = {"input_audio_tokens": usage.prompt_tokens} if counted else {}
+    await meter.record(
+        upstream, "transcription", usage, is_estimate=not counted, input_audio_seconds=seconds, **units
+    )
+    return text
 
 
 async def speak(upstream: Upstream, text: str, voice: str, instruction: str | None) -> bytes:
@@ -30,16 +48,17 @@ async def speak(upstream: Upstream, text: str, voice: str, instruction: str | No
     body = pydantic_core.to_json(
         _given(model=upstream.model, input=text, voice=voice, instructions=instruction)
     )
-    return await _post(upstream, "/audio/speech", body, _SPEECH_SECONDS, _MAX_SOUND_BYTES)
+    sound = await _post(upstream, "/audio/speech", body, _SPEECH_SECONDS, _MAX_SOUND_BYTES)
+    usage = Usage(prompt_tokens=estimate_text(text))
+    await meter.record(upstream, "speech", usage, is_estimate=True, input_characters=len(text))
+    return sound
 
 
 def _given(**fields: str | None) -> dict[str, str]:
     return {name: value for name, value in fields.items() if value}
 
 
-async def _post(
-    upstream: Upstream, path: str, body: bytes | aiohttp.FormData, seconds: int, max_bytes: int
-) -> bytes:
+async def _post(upstream: Upstream, path: str, body: bytes | Form, seconds: int, max_bytes: int) -> bytes:
     try:
         async with asyncio.timeout(seconds):
             return await post(upstream, path, body, max_bytes)

@@ -1,30 +1,23 @@
-"""Posts to an OpenAI-compatible provider, under the address rule. Every failure is a `ProviderFailed`.
-
-OpenAI's SDK would add a second to the start and a millisecond to each request.
-"""
+"""Requests to a provider, through the openai SDK. Every failure is a `ProviderFailed`."""
 
 import asyncio
-import json
-import socket
-import ssl
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+import importlib
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
-from typing import Any
-
-import aiohttp
-import truststore
-from yarl import URL
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 from aivax_app.errors import ProviderFailed
-from aivax_app.outbound import USER_AGENT, Reach
-from aivax_app.providers.failures import from_status
+from aivax_app.providers.prices import Prices
+from aivax_app.providers.profiles import GENERIC, Api, Profile
+from aivax_app.store.secrets import derive
 from aivax_app.wire import MASK
 
-_CONNECT_SECONDS = 10
-_MAX_ERROR_BYTES = 64_000
-_LAST_BYTES_SECONDS = 1
+if TYPE_CHECKING:
+    from aivax_app.providers.sdk import Body, Sdk
+
+_sdk: "Sdk | None" = None
 
 
 @dataclass(frozen=True)
@@ -32,106 +25,79 @@ class Upstream:
     base_url: str
     model: str
     api_key: str | None = field(default=None, repr=False)
+    profile: Profile = GENERIC
+    api: Api | None = None
+    """None leaves the choice to the profile and the request."""
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    prices: Prices | None = None
+    """None takes the published ones."""
+
+    @cached_property
+    def identity(self) -> str:
+        """Names this model on this account. Encrypted reasoning and signatures are valid nowhere else."""
+        return derive("upstream", f"{self.base_url}\n{self.model}\n{self.api_key}").hex()[:16]
+
+
+@dataclass(frozen=True)
+class Form:
+    """A multipart body. `files` maps a field to its file's name, content and media type."""
+
+    fields: Mapping[str, Any]
+    files: Mapping[str, tuple[str, bytes, str]]
 
 
 @asynccontextmanager
-async def posting(
-    upstream: Upstream, path: str, body: bytes | aiohttp.FormData
-) -> AsyncIterator[aiohttp.ClientResponse]:
-    """`body` is JSON or a form. Leaving by an error hangs up, which tells the provider to stop."""
+async def posting(upstream: Upstream, path: str, body: bytes | Form | None) -> "AsyncIterator[Body]":
+    """`body` is JSON or a form; with none, it is a GET. Leaving by an error hangs up on the provider."""
+    sdk = _sdk or await _load_sdk()
     try:
-        response = await _send(upstream, path, body)
+        reply = await sdk.send(upstream, path, body)
         try:
-            if response.status >= 300:
-                raise await _refusal(response)
-            yield response
+            yield reply
         except BaseException:
-            response.close()
+            reply.hang_up()
             raise
-        # The connection can be used again once its last bytes have come, which may follow `[DONE]`.
-        if not response.content.is_eof():
-            asyncio.get_running_loop().call_later(_LAST_BYTES_SECONDS, response.release)
-    except (ProviderFailed, aiohttp.ClientError, OSError) as error:
-        failure = error if isinstance(error, ProviderFailed) else _explained(error)
+        reply.release()
+    except ProviderFailed as failure:
         # Some providers quote the key that they refuse.
-        if upstream.api_key and len(upstream.api_key) >= len(MASK):
-            failure.cause = failure.cause.replace(upstream.api_key, MASK)
-        raise failure from None
+        for secret in (upstream.api_key, *upstream.headers.values()):
+            if secret and len(secret) >= len(MASK):
+                failure.cause = failure.cause.replace(secret, MASK)
+        raise
 
 
-async def post(upstream: Upstream, path: str, body: bytes | aiohttp.FormData, max_bytes: int) -> bytes:
-    async with posting(upstream, path, body) as response:
-        return await read_whole(response, max_bytes)
+async def post(upstream: Upstream, path: str, body: bytes | Form | None, max_bytes: int) -> bytes:
+    async with posting(upstream, path, body) as reply:
+        return await read_whole(reply, max_bytes)
 
 
-async def read_whole(response: aiohttp.ClientResponse, max_bytes: int) -> bytes:
-    body = await _read_past(response, max_bytes)
+async def get(upstream: Upstream, path: str, max_bytes: int) -> bytes:
+    return await post(upstream, path, None, max_bytes)
+
+
+async def read_whole(reply: "Body", max_bytes: int) -> bytes:
+    body = await reply.read_past(max_bytes)
     if len(body) > max_bytes:
         raise ProviderFailed(f"The provider's answer is larger than {max_bytes:,} bytes.")
     return body
 
 
-async def _read_past(response: aiohttp.ClientResponse, size: int) -> bytes:
-    body = bytearray()
-    while len(body) <= size and (chunk := await response.content.readany()):
-        body += chunk
-    return bytes(body)
+async def load() -> None:
+    """Call it before starting a clock on the provider: the first load takes half a second."""
+    if _sdk is None:
+        await _load_sdk()
 
 
-async def _send(upstream: Upstream, path: str, body: bytes | aiohttp.FormData) -> aiohttp.ClientResponse:
-    try:
-        url = _address(upstream.base_url, path)
-        headers = {"Content-Type": "application/json"} if isinstance(body, bytes) else {}
-        if url.user is None:
-            headers["Authorization"] = f"Bearer {upstream.api_key or 'none'}"
-        return await _session().post(url, data=body, headers=headers, allow_redirects=False)
-    except ValueError as error:
-        raise ProviderFailed(f"The provider's address or key cannot be used: {error}") from None
-
-
-@lru_cache(maxsize=256)
-def _address(base_url: str, path: str) -> URL:
-    base = URL(base_url)
-    return base.with_path(base.raw_path.rstrip("/") + path, encoded=True, keep_query=True)
-
-
-async def _refusal(response: aiohttp.ClientResponse) -> ProviderFailed:
-    body: Any = (await _read_past(response, _MAX_ERROR_BYTES)).decode(errors="replace")
-    with suppress(ValueError, RecursionError):
-        body = json.loads(body)
-    told = body.get("error", body) if isinstance(body, dict) else body
-    return from_status(response.status, told, response.headers.get("retry-after"))
-
-
-def _explained(error: Exception) -> ProviderFailed:
-    if isinstance(error, aiohttp.ClientConnectorError):
-        reason = error.os_error.strerror or error.os_error
-        return ProviderFailed(f"Could not connect to {error.host}:{error.port}: {reason}", retryable=True)
-    if isinstance(error, aiohttp.ClientPayloadError):
-        return ProviderFailed("The provider closed the connection before the answer ended.", retryable=True)
-    reason = str(error) or type(error).__name__
-    return ProviderFailed(f"The connection to the provider failed: {reason}", retryable=True)
-
-
-def _checked_socket(address: Any) -> socket.socket:
-    family, kind, protocol, _, (host, *_) = address
-    if not Reach.PRIVATE.allows(host):
-        raise OSError(0, f"{host} is not an address that this server may contact")
-    return socket.socket(family, kind, protocol)
-
-
-@cache
-def _session() -> aiohttp.ClientSession:
-    tls = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    return aiohttp.ClientSession(
-        connector=aiohttp.TCPConnector(limit=0, ssl=tls, socket_factory=_checked_socket),
-        cookie_jar=aiohttp.DummyCookieJar(),
-        timeout=aiohttp.ClientTimeout(sock_connect=_CONNECT_SECONDS),
-        headers={"User-Agent": USER_AGENT, "Accept": "application/json"},
-    )
+async def _load_sdk() -> "Sdk":
+    """On first use and on a thread, so that neither the start nor the event loop waits for the import."""
+    global _sdk
+    module = await asyncio.to_thread(importlib.import_module, "aivax_app.providers.sdk")
+    loaded = _sdk = _sdk or module.Sdk()
+    return loaded
 
 
 async def close() -> None:
-    if _session.cache_info().currsize:
-        await _session().close()
-    _session.cache_clear()
+    global _sdk
+    if _sdk:
+        closing, _sdk = _sdk, None
+        await closing.close()

@@ -5,16 +5,19 @@ import hashlib
 import logging
 import time
 from collections.abc import Sequence
-from typing import Annotated, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import pydantic_core
 from pydantic import BaseModel, BeforeValidator, Field
 
 from aivax_app.errors import ProviderFailed, ProviderOverloaded
 from aivax_app.foreign_json import storable
-from aivax_app.providers import activity
+from aivax_app.messages import Usage
+from aivax_app.providers import activity, connection, meter, prices, profiles
+from aivax_app.providers.assembler import reported_usage
 from aivax_app.providers.connection import Upstream, post
 from aivax_app.providers.local import embedding_model
+from aivax_app.providers.tokens import estimate_text
 from aivax_app.settings import settings
 from aivax_app.store import secrets, values
 from aivax_app.store.database import Db, reads
@@ -88,6 +91,7 @@ async def for_queries(model: EmbeddingSettings, texts: Sequence[str]) -> list[by
         return None
     if model.is_built_in and embedding_model.status.phase in ("downloading", "converting"):
         return None
+    await connection.load()
     try:
         async with activity.someone_waits(), asyncio.timeout(QUERY_SECONDS):
             return await _shortened_to_fit(model, texts)
@@ -142,12 +146,15 @@ async def _shortened_to_fit(model: EmbeddingSettings, texts: Sequence[str]) -> l
 async def _embed(model: EmbeddingSettings, texts: Sequence[str]) -> list[bytes]:
     if model.base_address is None:
         local = await embedding_model.endpoint()
-        target = Upstream(local.base_url, local.model, local.api_key)
+        target = Upstream(local.base_url, local.model, local.api_key, prices=prices.FREE)
     else:
-        target = Upstream(model.base_address, model.model_name or "", model.api_key)
+        profile = profiles.resolve(profiles.AUTO, model.base_address)
+        target = Upstream(model.base_address, model.model_name or "", model.api_key, profile)
     request = {"model": target.model, "input": [storable(text[:_MAX_CHARACTERS]) for text in texts]}
     answer = await _post(target, pydantic_core.to_json(request))
-    vectors = await asyncio.to_thread(_read_vectors, answer, len(texts))
+    vectors, counted = await asyncio.to_thread(_read_answer, answer, len(texts))
+    usage = counted or Usage(prompt_tokens=sum(map(estimate_text, request["input"])))
+    await meter.record(target, "embedding", usage, is_estimate=not counted)
     _paused_until.pop(model.tag, None)
     return vectors
 
@@ -172,17 +179,21 @@ class _Item(BaseModel):
 
 class _Answer(BaseModel):
     data: list[_Item]
+    usage: Any = None
 
 
-def _read_vectors(answer: bytes, count: int) -> list[bytes]:
+def _read_answer(answer: bytes, count: int) -> tuple[list[bytes], Usage | None]:
     import numpy as np
 
     try:
-        items = sorted(_Answer.model_validate_json(answer).data, key=lambda item: item.index)
+        read = _Answer.model_validate_json(answer)
+        items = sorted(read.data, key=lambda item: item.index)
         matrix = np.array([item.embedding for item in items], "<f4")
     except ValueError:
         raise ProviderFailed("The answer is not a list of embeddings. Check the base address.") from None
     if len(matrix) != count or not np.isfinite(matrix).all():
         raise ProviderFailed(f"The answer does not hold a usable embedding for each of {count} texts.")
     matrix /= np.linalg.norm(matrix, axis=1, keepdims=True).clip(min=1e-12)
-    return [row.tobytes() for row in matrix]
+    told = read.usage if isinstance(read.usage, dict) else {}
+    counted = reported_usage({"prompt_tokens": told.get("prompt_tokens") or told.get("total_tokens")})
+    return [row.tobytes() for row in matrix], counted

@@ -1,20 +1,36 @@
-"""One call to a chat model."""
+"""The one way to call a chat model: by its provider's profile, under a watch for silence, and metered."""
 
-import re
+import asyncio
+import json
 from collections.abc import Awaitable, Callable
-from typing import Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
-import aiohttp
 import pydantic_core
 
-from aivax_app.errors import ProviderFailed
-from aivax_app.messages import Message
-from aivax_app.providers import activity
+from aivax_app.errors import ProviderFailed, SettingRefused
+from aivax_app.messages import Message, ProviderState, Usage
+from aivax_app.providers import activity, adapter, connection, meter, notices, prices, profiles, tokens
 from aivax_app.providers.assembler import Assembler, Completion, Delta
-from aivax_app.providers.connection import Upstream, close, posting, read_whole
+from aivax_app.providers.connection import Upstream, close
+from aivax_app.providers.notices import Notice
 from aivax_app.providers.sse import MAX_EVENT_BYTES
 
+if TYPE_CHECKING:
+    from aivax_app.providers.sdk import Body
+
 __all__ = ["Upstream", "close", "complete"]
+
+OnDelta = Callable[[Delta], Awaitable[None]]
+
+# The silence timer is set this much too far, so that it need not be moved for each token.
+_TIMER_SLACK = 0.05
+
+_without_responses: set[str] = set()
+
+
+async def _ignore(_: Delta) -> None:
+    return None
 
 
 @activity.someone_waits()
@@ -22,57 +38,150 @@ async def complete(
     upstream: Upstream,
     messages: list[Message],
     options: dict[str, Any],
-    on_delta: Callable[[Delta], Awaitable[None]],
+    on_delta: OnDelta = _ignore,
+    *,
+    sampling: dict[str, Any] | None = None,
+    on_notice: Callable[[Notice], None] = lambda _: None,
+    purpose: meter.Purpose = "answer",
+    silence: float | None = None,
 ) -> Completion:
-    """`options` are OpenAI request fields. Cancelling this hangs up on the provider."""
-    body = options | {
-        "model": upstream.model,
-        "messages": [_for_provider(message) for message in messages],
-        "stream": True,
-        "stream_options": {"include_usage": True},
-    }
-    async with posting(upstream, "/chat/completions", pydantic_core.to_json(body)) as response:
-        return await _read(response, on_delta)
+    """The result always has usage. Cancelling this hangs up on the provider.
+
+    `options` and `sampling` are fields of a chat completion. `options` are the caller's, and are always sent.
+    `sampling` is the gateway's: what the model does not take is left out, with a notice.
+    `silence` is the seconds without any output after which the call fails.
+    """
+    await connection.load()
+    await prices.load_for(upstream)
+    settings = notices.Settings(upstream, sampling or {}, options, on_notice)
+    await settings.leave_out_known()
+    while True:
+        api = (
+            "ChatCompletions"
+            if _lacks_responses(upstream)
+            else adapter.choose_api(upstream, messages, settings.sent)
+        )
+        settings.leave_out_unfit_for(api)
+        request = adapter.request(upstream, api, messages, settings.sent, sends_stops=settings.sends_stops)
+        try:
+            completion = await _metered(upstream, request, messages, on_delta, purpose, silence)
+        except ProviderFailed as failure:
+            if api == "Responses" and _is_proxy_without_responses(upstream, failure):
+                _without_responses.add(upstream.base_url)
+            elif not settings.leave_out_refused(failure):
+                if own := notices.named_by(failure, [name for name in options if name != "tools"]):
+                    raise SettingRefused(own[0], failure.cause) from None
+                raise
+        else:
+            await settings.remember_refusals()
+            return completion
 
 
-async def _read(response: aiohttp.ClientResponse, on_delta: Callable[[Delta], Awaitable[None]]) -> Completion:
-    assembler = Assembler()
+def _lacks_responses(upstream: Upstream) -> bool:
+    return upstream.api is None and upstream.base_url in _without_responses
 
-    async def pass_on() -> None:
-        for delta in assembler.take():
-            await on_delta(delta)
+
+def _is_proxy_without_responses(upstream: Upstream, failure: ProviderFailed) -> bool:
+    is_proxy = profiles.resolve(profiles.AUTO, upstream.base_url) is not upstream.profile
+    return (
+        is_proxy
+        and upstream.api is None
+        and failure.provider_status in (404, 405)
+        and failure.kind != "model"
+    )
+
+
+async def _metered(
+    upstream: Upstream,
+    request: adapter.Request,
+    messages: list[Message],
+    on_delta: OnDelta,
+    purpose: meter.Purpose,
+    silence: float | None,
+) -> Completion:
+    assembler = request.assembler
+
+    async def record() -> Usage:
+        usage = assembler.usage
+        if usage is None:
+            tools = tokens.estimate_text(json.dumps(offered)) if (offered := request.body.get("tools")) else 0
+            usage = Usage(
+                prompt_tokens=tokens.estimate(messages) + tools, completion_tokens=assembler.estimate()
+            )
+        await meter.record(upstream, purpose, usage, is_estimate=assembler.usage is None)
+        return usage
 
     try:
-        # Some servers ignore `stream`, and some mislabel the stream that they send.
-        if response.headers.get("content-type", "").startswith(("application/json", "text/html")):
-            body = await read_whole(response, MAX_EVENT_BYTES)
-            (assembler.feed if body.startswith(b"data:") else assembler.feed_event)(body)
-        else:
-            while not assembler.done and (chunk := await response.content.readany()):
-                assembler.feed(chunk)
-                await pass_on()
-        completion = assembler.finish()
-    except ProviderFailed:
-        await pass_on()
+        completion = await _streamed(upstream, request, on_delta, silence)
+    except (ProviderFailed, asyncio.CancelledError) as error:
+        # A provider charges for an abandoned call, and for one that fails after it has begun to answer.
+        if assembler.size or assembler.usage or isinstance(error, asyncio.CancelledError):
+            await record()
         raise
-    await pass_on()
+    _make_ours(completion.message, upstream, request)
+    return replace(completion, usage=await record())
+
+
+async def _streamed(
+    upstream: Upstream, request: adapter.Request, on_delta: OnDelta, silence: float | None
+) -> Completion:
+    assembler, clock = request.assembler, asyncio.get_running_loop().time
+    heard, moved_at = 0, 0.0
+
+    async def pass_on() -> None:
+        nonlocal heard, moved_at
+        # Keep-alives and empty chunks are not output.
+        if silence and assembler.size > heard and not timer.expired():
+            heard = assembler.size
+            if clock() - moved_at > silence * _TIMER_SLACK:
+                moved_at = clock()
+                timer.reschedule(moved_at + silence * (1 + _TIMER_SLACK))
+        await _pass_on(assembler, on_delta)
+
+    timer = asyncio.timeout(silence)
+    body = pydantic_core.to_json(request.body)
+    try:
+        async with timer, connection.posting(upstream, request.path, body) as reply:
+            await _read(reply, assembler, pass_on)
+    except TimeoutError:
+        # After a finish reason, only the usage is missing.
+        if not assembler.finish_reason:
+            cause = f"The provider sent no output for {silence:g} s (providerSilenceTimeout)."
+            raise ProviderFailed(cause, kind="silence", needs_fallback=True) from None
+    except ProviderFailed:
+        await _pass_on(assembler, on_delta)
+        raise
+    completion = assembler.finish()
+    await _pass_on(assembler, on_delta)
     return completion
 
 
-def _for_provider(message: Message) -> dict[str, Any]:
-    """Leaves out our own fields, which strict providers refuse."""
-    sent: dict[str, Any] = {"role": message.role}
-    if isinstance(message.content, list) and any(part.type != "text" for part in message.content):
-        sent["content"] = [part.model_dump(exclude_none=True) for part in message.content]
-    else:
-        sent["content"] = message.text or (None if message.tool_calls else "")
-    if message.tool_calls:
-        sent["tool_calls"] = [call.model_dump(exclude_none=True) for call in message.tool_calls]
-    if message.role == "tool":
-        sent["tool_call_id"] = message.tool_call_id
-    elif message.name:
-        # OpenAI refuses a name with a space or an accent, and would go on refusing the stored history.
-        sent["name"] = re.sub("[^A-Za-z0-9_-]", "_", message.name)[:64]
-    if message.extra_content is not None:
-        sent["extra_content"] = message.extra_content
-    return sent
+async def _pass_on(assembler: Assembler, on_delta: OnDelta) -> None:
+    for delta in assembler.take():
+        await on_delta(delta)
+
+
+async def _read(reply: "Body", assembler: Assembler, pass_on: Callable[[], Awaitable[None]]) -> None:
+    # Some servers ignore `stream`, and some mislabel the stream that they send.
+    if reply.media_type.startswith(("application/json", "text/html")):
+        body = await connection.read_whole(reply, MAX_EVENT_BYTES)
+        (assembler.feed if body.startswith((b"data:", b"event:")) else assembler.feed_event)(body)
+        return
+    while not assembler.done and (chunk := await reply.read_some()):
+        assembler.feed(chunk)
+        await pass_on()
+    if assembler.reached_stop:
+        reply.hang_up()
+
+
+def _make_ours(message: Message, upstream: Upstream, request: adapter.Request) -> None:
+    """Restores our names for its tools, and marks what only this provider may be sent again."""
+    calls = message.tool_calls or []
+    for call in calls:
+        call.function.name = request.tool_names.get(call.function.name, call.function.name)
+    offered = request.assembler.wanted_back()
+    wanted = {
+        name: offered[name] for name in ("items", upstream.profile.wants_back) if name and offered.get(name)
+    }
+    if wanted or message.extra_content or any(call.extra_content for call in calls):
+        message.provider_state = ProviderState(upstream=upstream.identity, **wanted)

@@ -1,0 +1,121 @@
+"""Writes a request as the provider's profile wants it."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from aivax_app.messages import Message
+from aivax_app.providers import history, responses
+from aivax_app.providers.assembler import Assembler
+from aivax_app.providers.connection import Upstream
+from aivax_app.providers.profiles import Api, Profile, matches
+
+
+@dataclass(frozen=True)
+class Request:
+    path: str
+    body: dict[str, Any]
+    assembler: Assembler
+    """Reads its answer."""
+    tool_names: dict[str, str]
+    """Our name for each tool that the provider knows by another."""
+
+
+def choose_api(upstream: Upstream, messages: list[Message], options: dict[str, Any]) -> Api:
+    profile, model = upstream.profile, upstream.model
+    if upstream.api:
+        return upstream.api
+    if options.get("tools") and matches(profile.tools_need_responses, model):
+        return "Responses"
+    if profile.api == "ChatCompletions" or matches(profile.chat_only_models, model):
+        return "ChatCompletions"
+    return "Responses" if responses.can_carry(messages, options) else "ChatCompletions"
+
+
+def request(
+    upstream: Upstream, api: Api, messages: list[Message], options: dict[str, Any], *, sends_stops: bool
+) -> Request:
+    """`options` are fields of a chat completion, whichever API is used."""
+    profile, options = upstream.profile, dict(options)
+    tool_names = _rename_tools(options, profile)
+    own_stops = _take_stops(options, profile.max_stops if sends_stops and api == "ChatCompletions" else 0)
+    messages = history.adapted(messages, upstream)
+    if api == "Responses":
+        body = responses.body(upstream.model, messages, options)
+        return Request("/responses", body, responses.ResponsesAssembler(own_stops), tool_names)
+    if options.get("tools") and matches(profile.tools_need_no_reasoning, upstream.model):
+        options.setdefault("reasoning_effort", "none")
+    body = {profile.renamed.get(name, name): value for name, value in options.items()} | {
+        "model": upstream.model,
+        "messages": [_chat_message(message, profile) for message in messages],
+        "stream": True,
+    }
+    if profile.takes_stream_options:
+        body["stream_options"] = {"include_usage": True}
+    return Request("/chat/completions", body, Assembler(own_stops), tool_names)
+
+
+def _rename_tools(options: dict[str, Any], profile: Profile) -> dict[str, str]:
+    ours: dict[str, str] = {}
+
+    def renamed(tool: Any) -> Any:
+        function = tool.get("function") if isinstance(tool, dict) else None
+        if not isinstance(function, dict) or not isinstance(name := function.get("name"), str):
+            return tool
+        ours[theirs := history.tool_name(name, profile)] = name
+        return tool | {"function": function | {"name": theirs}}
+
+    if profile.tool_names and "tools" in options:
+        options["tools"] = [*map(renamed, options["tools"])]
+        if "tool_choice" in options:
+            options["tool_choice"] = renamed(options["tool_choice"])
+    return {theirs: name for theirs, name in ours.items() if theirs != name}
+
+
+def _take_stops(options: dict[str, Any], room: int | None) -> list[str]:
+    """Removes from `options`, and returns, the stop sequences that the provider has no room for."""
+    given = options.get("stop")
+    stops = [given] if isinstance(given, str) else given
+    if room is None or not isinstance(stops, list) or not all(isinstance(stop, str) for stop in stops):
+        return []
+    if room:
+        options["stop"] = stops[:room]
+    else:
+        del options["stop"]
+    return [stop for stop in stops[room:] if stop]
+
+
+def _chat_message(message: Message, profile: Profile) -> dict[str, Any]:
+    """Leaves out our own fields, which strict providers refuse."""
+    sent: dict[str, Any] = {"role": message.role}
+    if isinstance(message.content, list) and any(part.type != "text" for part in message.content):
+        parts = (part for part in message.content if part.text != "")
+        sent["content"] = [part.model_dump(exclude_none=True) for part in parts]
+    else:
+        sent["content"] = message.text or (None if message.tool_calls else "")
+    if message.tool_calls:
+        unwanted = None if profile.wants_back == "extra_content" else {"extra_content"}
+        sent["tool_calls"] = [
+            call.model_dump(exclude_none=True, exclude=unwanted) for call in message.tool_calls
+        ]
+        if profile.foreign_signature and not any(call.extra_content for call in message.tool_calls):
+            sent["tool_calls"][0]["extra_content"] = profile.foreign_signature
+    if message.role == "tool":
+        sent["tool_call_id"] = message.tool_call_id
+    elif message.name and profile.takes_speaker_names:
+        # OpenAI refuses a name with a space or an accent, and would go on refusing the stored history.
+        sent["name"] = re.sub("[^A-Za-z0-9_-]", "_", message.name)[:64]
+    if profile.wants_back and (wanted := _wanted_back(message, profile)) is not None:
+        sent[profile.wants_back] = wanted
+    return sent
+
+
+def _wanted_back(message: Message, profile: Profile) -> Any:
+    state = message.provider_state
+    if profile.wants_back == "extra_content":
+        return message.extra_content
+    if profile.wants_back == "reasoning_details":
+        return state and state.reasoning_details
+    if message.role != "assistant":
+        return None
+    return (state and state.reasoning_content) or ""
