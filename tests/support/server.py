@@ -135,7 +135,7 @@ class Server:
         limits = httpx.Limits(keepalive_expiry=1)
         return httpx.Client(base_url=self.url, headers=headers, timeout=100, trust_env=False, limits=limits)
 
-    def gateway(self, provider, name="Shop", **parameters):
+    def gateway(self, provider, /, name="Shop", **parameters):
         own = {"baseAddress": provider.base_url, "modelName": "scripted"} if provider else {}
         return data(self.api.post(GATEWAYS, json={"name": name, "parameters": own | parameters}))[
             "aiGatewayId"
@@ -149,7 +149,7 @@ class Server:
         made = data(self.api.post(f"{CLIENTS}/{client_id}/sessions", json=fields))
         return Session(self, client_id, made["sessionId"], made["accessKey"], made["talkUrl"])
 
-    def chat(self, provider, **parameters):
+    def chat(self, provider, /, **parameters):
         """A session on a new client of a new gateway with these parameters."""
         return self.session(self.client(self.gateway(provider, **parameters)))
 
