@@ -63,17 +63,40 @@ def _started(stack, folder, database, env):
 
 
 @pytest.fixture(scope="session")
-def server_on(tmp_path_factory):
-    """The shared server for a kind of database. Tests make their own gateways and clients on it."""
-    servers = {}
+def shared_servers():
+    return {}
+
+
+@pytest.fixture(scope="session")
+def server_on(tmp_path_factory, shared_servers):
+    """The shared server for a kind of database. Each file of tests finds it as it was when it started."""
+    # Not at the top: it imports a plugin, which pytest must load first.
+    from tests.support.shared_server import SharedServer
+
     with ExitStack() as stack:
 
         def shared(database):
-            if database not in servers:
-                servers[database] = _started(stack, tmp_path_factory.mktemp(database), database, {})
-            return servers[database]
+            if database not in shared_servers:
+                server = _started(stack, tmp_path_factory.mktemp(database), database, {})
+                shared_servers[database] = SharedServer(server)
+            return shared_servers[database].server
 
         yield shared
+
+
+@pytest.fixture(scope="module", autouse=True)
+def no_records_of_other_files(shared_servers):
+    for shared in shared_servers.values():
+        shared.restore_everything()
+
+
+@pytest.fixture(autouse=True)
+def no_settings_of_other_tests(request, shared_servers):
+    yield
+    if "server_on" in request.fixturenames:
+        for shared in shared_servers.values():
+            shared.is_used = True
+            shared.restore_what_is_installation_wide()
 
 
 @pytest.fixture(scope="session")

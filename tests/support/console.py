@@ -20,14 +20,14 @@ def setup_token(server):
 
 
 @cache
-def _make_admin(server):
+def make_admin(server):
     made = server.client_with({}).post("/console/auth/setup", json=ADMIN | {"token": setup_token(server)})
     assert made.status_code == 200, made.text
 
 
 def admin_login(server):
     """The cookie value of a new login."""
-    _make_admin(server)
+    make_admin(server)
     return server.client_with({}).post("/console/auth/login", json=ADMIN).cookies[COOKIE]
 
 

@@ -155,7 +155,10 @@ class Server:
 
     def logs(self, **wanted):
         """The conversation logs whose rows have these values, newest first."""
-        rows = data(self.api.get("/api/v1/conversations"))
+        rows, cursor = [], ""
+        while cursor is not None:
+            page = self.api.get("/api/v1/conversations", params={"limit": 1000, "cursor": cursor})
+            rows, cursor = rows + data(page), page.json()["nextCursor"]
         found = (row for row in rows if wanted.items() <= row.items())
         return [data(self.api.get(f"/api/v1/conversations/{row['id']}")) for row in found]
 
