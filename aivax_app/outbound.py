@@ -1,8 +1,11 @@
 """Requests to addresses that someone else chose: each has an address rule, a deadline and a size cap."""
 
 import asyncio
+import gzip
+import io
 import socket
 import ssl
+import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum
@@ -17,6 +20,7 @@ from aivax_app.foreign_json import storable
 
 USER_AGENT = "aivax"
 _MAX_REDIRECTS = 5
+_COMPRESSIONS = ("gzip", "x-gzip", "deflate", "br", "zstd", "compress")
 _NAT64 = ip_network("64:ff9b::/96")
 # Cloud metadata services outside the link-local ranges: AWS over IPv6, and Alibaba.
 _METADATA = {ip_address("fd00:ec2::254"), ip_address("100.100.100.200")}
@@ -96,6 +100,8 @@ async def fetch(
         async with asyncio.timeout(seconds):
             client = await shared_client(reach)
             request = client.build_request(method, url, headers=headers, **body)
+            # SearXNG's limiter takes a client that accepts no compression for a bot.
+            request.headers["Accept-Encoding"] = "gzip"
             for _ in range(_MAX_REDIRECTS + 1):
                 response = await client.send(request, stream=True)
                 try:
@@ -128,12 +134,40 @@ async def _read(response: httpx.Response, max_bytes: int) -> Fetched:
     if declared.isdecimal() and int(declared) > max_bytes:
         raise too_large
     body = bytearray()
-    async for chunk in response.aiter_bytes():
+    # Raw, because httpx would unpack each chunk whole, however large it becomes.
+    async for chunk in response.aiter_raw():
         body += chunk
+        if len(body) > max_bytes:
+            raise too_large
+    named = response.headers.get("content-encoding", "").lower().replace(",", " ").split()
+    # Some servers put a charset or "none" in this header.
+    if body and (compressions := [name for name in named if name in _COMPRESSIONS]):
+        body = await asyncio.to_thread(_unpacked, body, compressions, max_bytes + 1)
         if len(body) > max_bytes:
             raise too_large
     encoding = response.encoding or "utf-8"
     return Fetched(response.status_code, response.headers, bytes(body), encoding, str(response.url))
+
+
+def _unpacked(body: bytearray, compressions: list[str], most: int) -> bytes:
+    """Stops after `most` bytes."""
+    try:
+        match compressions:
+            case ["gzip" | "x-gzip"]:
+                return gzip.GzipFile(fileobj=io.BytesIO(body)).read(most)
+            case ["deflate"]:
+                # With zlib's header, as the standard says, or bare, as some servers send it.
+                inflater = zlib.decompressobj(15 if body[0] & 0x0F == zlib.DEFLATED else -15)
+                unpacked = inflater.decompress(body, most)
+                if len(unpacked) < most and not inflater.eof:
+                    raise EOFError
+                return unpacked
+            case [other]:
+                raise FetchFailed(f"Its answer is compressed with {other}, which was not asked for.")
+            case _:
+                raise FetchFailed("Its answer is compressed more than once.")
+    except (OSError, EOFError, zlib.error):
+        raise FetchFailed(f"Its answer is not valid {compressions[0]}.") from None
 
 
 class _CheckedNetwork:
@@ -189,7 +223,7 @@ def new_client(reach: Reach) -> httpx.AsyncClient:
     return httpx.AsyncClient(
         transport=_Transport(reach, httpx.create_ssl_context()),
         timeout=httpx.Timeout(None, connect=10),
-        # Uncompressed, so that the size cap cannot be outrun by a small answer that unpacks to a huge one.
+        # A small answer can unpack to a huge one. Only `fetch`, which caps that too, asks for compression.
         headers={"User-Agent": USER_AGENT, "Accept-Encoding": "identity"},
         cookies=no_cookies(),
         trust_env=False,

@@ -1,3 +1,7 @@
+import gzip
+import tracemalloc
+import zlib
+
 import pytest
 
 from aivax_app import outbound
@@ -60,3 +64,46 @@ async def test_an_endless_answer_or_redirect_is_cut_off(backend):
         await fetch(backend.on("/endless", Reply(iter(lambda: b"x" * 100, None))))
     with pytest.raises(FetchFailed, match="redirected more than 5"):
         await fetch(backend.on("/loop", Reply("", 302, {"Location": "/loop"})))
+
+
+def packed(body, encoding):
+    return Reply(body, headers={"Content-Encoding": encoding})
+
+
+@pytest.mark.asyncio
+async def test_a_compressed_answer_is_unpacked_or_refused_with_the_cause(backend):
+    text = b"x" * 1000
+    once = gzip.compress(text)
+    for body, encoding in (
+        (once, "GZIP"),
+        (gzip.compress(text[:500]) * 2, "gzip"),
+        (zlib.compress(text), "deflate"),
+        (zlib.compress(text, wbits=-15), "deflate"),
+        (text, "utf-8"),
+    ):
+        assert (await fetch(backend.on("/", packed(body, encoding)))).body == text
+    assert (await fetch(backend.on("/", packed(b"", "gzip")))).body == b""
+    for body, encoding, cause in (
+        (gzip.compress(text + b"x"), "gzip", "1,000 bytes"),
+        (gzip.compress(once), "gzip, gzip", "more than once"),
+        (once[:-9], "gzip", "not valid gzip"),
+        (zlib.compress(text)[:-5], "deflate", "not valid deflate"),
+        (text, "br", "compressed with br"),
+    ):
+        with pytest.raises(FetchFailed, match=cause):
+            await fetch(backend.on("/", packed(body, encoding)))
+
+
+@pytest.mark.asyncio
+@pytest.mark.parametrize(("encoding", "pack"), [("gzip", gzip.compress), ("deflate", zlib.compress)])
+async def test_a_small_answer_that_unpacks_to_a_huge_one_takes_little_memory(backend, encoding, pack):
+    url = backend.on("/", packed(pack(bytes(50_000_000)), encoding))
+    await outbound.shared_client(Reach.PRIVATE)
+    tracemalloc.start()
+    try:
+        with pytest.raises(FetchFailed, match="100,000 bytes"):
+            await outbound.fetch(url, reach=Reach.PRIVATE, seconds=20, max_bytes=100_000)
+        assert tracemalloc.get_traced_memory()[1] < 10_000_000
+    finally:
+        tracemalloc.stop()
+        await outbound.close()

@@ -1,3 +1,4 @@
+import gzip
 import json
 from datetime import UTC, datetime, timedelta
 
@@ -108,17 +109,35 @@ def test_a_page_is_read_without_its_furniture():
             readable(bad)
 
 
+def behind_the_limiter(answer):
+    """SearXNG's checks of headers, from its searx/botdetection, and a proxy that compresses."""
+
+    def serve(request):
+        accepted = {name.strip() for name in request.headers.get("Accept-Encoding", "").split(",")}
+        is_welcome = (
+            accepted & {"gzip", "deflate"}
+            and request.headers.get("Accept-Language", "").strip()
+            and any(kind in request.headers.get("Accept", "") for kind in ("text/html", "*/*"))
+            and not request.headers.get("User-Agent", "unknown").startswith(("unknown", "Python", "curl"))
+        )
+        packed = Reply(gzip.compress(json.dumps(answer).encode()), headers={"Content-Encoding": "gzip"})
+        return packed if is_welcome else Reply("Too Many Requests", 429)
+
+    return serve
+
+
 def test_searxng(server, provider, backend, use):
     results = [{"url": f"{backend.url}/{n}", "title": "Ferns", "content": "Shade"} for n in range(9)]
-    address = backend.on("/search", {"results": results})
+    address = backend.on("/search", behind_the_limiter({"results": results}))
     options = {"webSearchProvider": "searxng", "webSearchUrl": f"{address}?q=x", "web_search_max_results": 2}
     session = server.chat(provider, **enabling("WebSearch", **options))
     told = use(session, "web_search", query="!!g ferns & moss")
     assert told == [{"title": "Ferns", "url": f"{backend.url}/{n}", "snippet": "Shade"} for n in range(2)]
     assert backend.requests[0].query == {"q": "g ferns & moss", "format": "json"}
-    for answer in (Reply("", 403), "<html>"):
+    for answer in (Reply("", 403), Reply("", 429), "<html>"):
         backend.on("/search", answer)
         assert use(session, "web_search", query="ferns") == "Error: the search could not be run."
+    assert "pass_ip in its limiter.toml" in stored_text(server)
 
 
 def test_brave_gets_the_key_and_nobody_else_does(server, provider, backend, use):

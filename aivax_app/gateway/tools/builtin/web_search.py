@@ -18,6 +18,10 @@ _MAX_WORDS = 50
 _SECONDS = 20
 _MAX_BYTES = 2_000_000
 _FAILED = "the search could not be run."
+_LIMITED = (
+    "SearXNG answered 429. Its limiter allows an address four JSON searches an hour: "
+    "add this server's address to botdetection.ip_lists.pass_ip in its limiter.toml."
+)
 
 
 class _Result(BaseModel):
@@ -63,7 +67,11 @@ async def _search(options: BuiltinOptions, arguments: Arguments) -> list[dict[st
 
 
 async def _searxng(options: BuiltinOptions, query: str) -> list[_Result]:
-    answer = await _get(options.web_search_url or "", "/search", {"q": query, "format": "json"}, {})
+    # Its limiter refuses a request without this header. The wildcard leaves the search's language open.
+    headers = {"Accept-Language": "*"}
+    answer = await _get(options.web_search_url or "", "/search", {"q": query, "format": "json"}, headers)
+    if answer.status == 429:
+        raise ToolFailed(_FAILED, _LIMITED)
     if answer.status == 403:
         raise ToolFailed(_FAILED, "SearXNG answered 403. Add json to search.formats in its settings.yml.")
     return _SearxngAnswer.model_validate_json(answer.expect_ok().body).results
