@@ -44,6 +44,8 @@ class Settings(BaseSettings):
     shutdown_seconds: int = Field(default=30, ge=1, le=3600)
     local_model: str = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
     local_threads: int | None = Field(default=None, ge=1, le=256)
+    # The working directory of a self-hosted Telegram Bot API server, as this process sees it.
+    telegram_files_dir: Path | None = None
     # In force until an embedding model is saved in the console or through the API.
     embedding_url: HttpUrl | None = None
     embedding_model: str = "text-embedding-3-small"
@@ -66,10 +68,10 @@ class Settings(BaseSettings):
     def _in_any_case(cls, value: str) -> str:
         return value.lower()
 
-    @field_validator("data_dir")
+    @field_validator("data_dir", "telegram_files_dir")
     @classmethod
-    def _absolute(cls, path: Path) -> Path:
-        return path.expanduser().resolve()
+    def _absolute(cls, path: Path | None) -> Path | None:
+        return path and path.expanduser().resolve()
 
     @field_validator("public_url", "console_url")
     @classmethod

@@ -93,6 +93,17 @@ def test_a_file_on_another_host_is_not_fetched_from_a_private_address(server, pr
     assert backend.requests == []
 
 
+def test_a_closed_window_is_known_in_kapsos_words_and_in_metas(server, provider, kapso):
+    kapso.connect(server, server.gateway(provider))
+    kapso.refusals.append(kapso.refused)
+    for cause in ("400: Re-engagement", "422: Cannot send non-template"):
+        assert kapso.ask("Hi", 0) == []
+        health = kapso.stored()["health"]
+        assert cause in health["lastError"]
+        assert "approved template" in health["lastErrorAdvice"]
+        kapso.is_window_open = False
+
+
 def test_a_failure_that_kapso_reports_later_is_shown_once(server, provider, kapso):
     kapso.connect(server, server.gateway(provider)).ask("Hi")
     for _ in range(2):

@@ -102,7 +102,9 @@ class Kapso(Adapter[KapsoSettings]):
             )
         except Refusal as refusal:
             code = refusal.body["error"]["code"].integer
-            if code == _WINDOW_CLOSED:
+            # Kapso checks the window before Meta does, and refuses with a sentence and no code.
+            is_closed = refusal.http_status == 422 and "24-hour window" in refusal.body["error"].text.lower()
+            if is_closed or code == _WINDOW_CLOSED:
                 refusal.advice, refusal.permanent = Advice.WINDOW, True
             elif code in _THROTTLED:
                 refusal.throttle(refusal.retry_after)

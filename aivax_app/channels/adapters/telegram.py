@@ -1,5 +1,6 @@
 """Telegram's Bot API."""
 
+import asyncio
 import hmac
 import re
 from collections.abc import Mapping
@@ -9,7 +10,7 @@ from urllib.parse import quote
 from pydantic import AfterValidator
 
 from aivax_app.channels.adapter import Adapter, Address, Incoming, IntegrationSettings, Media, Undelivered
-from aivax_app.channels.adapters import reading
+from aivax_app.channels.adapters import reading, telegram_files
 from aivax_app.channels.adapters.calling import Refusal, Service
 from aivax_app.channels.failures import Advice, ChannelFailed
 from aivax_app.channels.loose import Loose
@@ -143,8 +144,18 @@ class Telegram(Adapter[TelegramSettings]):
 
     async def download(self, media: Media, max_bytes: int) -> bytes:
         path = (await self._call("getFile", json=media.reference))["file_path"].text
-        url = f"{self._service.base.rstrip('/')}/file/bot{self.settings.bot_token}/{quote(path)}"
-        return await self._service.download(url, max_bytes)
+        token, is_self_hosted = str(self.settings.bot_token), bool(self.settings.api_base_url)
+        if is_self_hosted:
+            content = await asyncio.to_thread(telegram_files.read, token, path, max_bytes)
+            if content is not None:
+                return content
+        url = f"{self._service.base.rstrip('/')}/file/bot{token}/{quote(path)}"
+        try:
+            return await self._service.download(url, max_bytes)
+        except Refusal as refusal:
+            if is_self_hosted and refusal.http_status == 404:
+                raise telegram_files.not_found() from None
+            raise
 
     async def send_text(self, address: Address, piece: Piece) -> None:
         # A preview makes Telegram fetch an address that a model wrote, which could leak the conversation.

@@ -12,6 +12,8 @@ class Kapso(Double):
     name, key, secret = "Kapso", "kapsoIntegration", "THE-KAPSO-KEY"
     throttled = Reply({"error": "Rate limit exceeded"}, 429, {"Retry-After": 1})
     refused = Reply({"error": {"message": "Re-engagement message", "code": 131047}}, 400)
+    window_closed = Reply({"error": "Cannot send non-template messages outside the 24-hour window."}, 422)
+    is_window_open = True
 
     def settings(self):
         return {
@@ -94,6 +96,8 @@ class Kapso(Double):
             case {"status": "read", "message_id": str(), "typing_indicator": {"type": "text"}}:
                 self.typing += 1
                 return {"success": True}
+            case {"type": kind} if kind != "template" and not self.is_window_open:
+                return self.window_closed
             case {"type": "text", "text": {"body": text}} if (
                 recipient and text.strip() and units(text) <= 4096
             ):

@@ -98,7 +98,7 @@ class Telegram(Double):
             case "getUpdates":
                 return self._updates(body)
             case "getFile" if body["file_id"] in self.files:
-                return ok({"file_path": f"files/{body['file_id']}"})
+                return ok({"file_path": self.file_path(body["file_id"])})
             case "getFile":
                 return refusal(400, "Bad Request: file is too big")
             case "sendChatAction":
@@ -107,6 +107,9 @@ class Telegram(Double):
             case "sendMessage":
                 return self._send(body)
         return refusal(404, "Not Found")
+
+    def file_path(self, file_id):
+        return f"files/{file_id}"
 
     def _updates(self, body):
         if self.webhook:
@@ -126,3 +129,21 @@ class Telegram(Double):
             return refusal(400, "Bad Request: message text is empty or too long")
         self.messages.append(body)
         return self.accept(str(body["chat_id"]), body["text"], ok({"message_id": 1}))
+
+
+class SelfHostedTelegram(Telegram):
+    """tdlib's telegram-bot-api: `getFile` puts the file on its disk, and it serves none."""
+
+    folder = None
+    is_local = True
+    names_instead = None
+
+    def file_path(self, file_id):
+        path = self.folder / self.secret / "documents" / file_id
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(self.files[file_id])
+        own = f"/var/lib/telegram-bot-api/{self.secret}/" if self.is_local else ""
+        return self.names_instead or f"{own}documents/{file_id}"
+
+    def serve(self, request):
+        return refusal(404, "Not Found") if request.path.startswith("/file/") else super().serve(request)
