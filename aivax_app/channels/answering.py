@@ -2,12 +2,15 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator
+import time
+from collections.abc import AsyncIterator, Coroutine
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import Any
 
 from sqlalchemy import delete
+from sqlalchemy.exc import OperationalError
 from sqlmodel import col, select
 
 from aivax_app.channels import bursts, chats, commands, outbox, queues, replies
@@ -17,6 +20,7 @@ from aivax_app.channels.tables import Inbound
 from aivax_app.clients import chat_clients, handoff_tool, handoffs, history, sessions, turns
 from aivax_app.clients.tables import ChatSession
 from aivax_app.errors import AivaxError, SessionBusy, TooLarge
+from aivax_app.gateway import gateways
 from aivax_app.gateway.events import Event, ToolStarted
 from aivax_app.messages import Message
 from aivax_app.store.columns import new_id, now
@@ -27,6 +31,8 @@ logger = logging.getLogger(__name__)
 # A message that brings the server down must not do so for ever.
 _MAX_ATTEMPTS = 5
 _REMIND_AFTER = timedelta(hours=1)
+# The chat page waits as long, in assets/chat/slow.js.
+_SLOW_SECONDS = 20
 _COME_BACK_LATER = (SessionBusy.code, "interrupted", "session_expired")
 
 
@@ -108,13 +114,26 @@ async def _answer(job: _Job) -> list[replies.Outgoing]:
     chat, own = job.chat, job.chat.client.parameters
     chat_clients.expect_running(chat.client)
     noted: list[asyncio.Task[None]] = []
+    quiet_since = time.monotonic()
 
     def note_progress(event: Event) -> None:
+        nonlocal quiet_since
         name = event.call.function.name if isinstance(event, ToolStarted) else None
         if name and name != handoff_tool.NAME and own.show_tool_calls and not (noted or job.stored):
             noted.append(asyncio.create_task(_interject(job, replies.progress(chat, name))))
+            quiet_since = time.monotonic()
 
-    async with _typing(job):
+    async def note_delay() -> None:
+        # An earlier attempt may have said it already.
+        if job.head.attempts > 1:
+            return
+        await asyncio.sleep(_SLOW_SECONDS)
+        # The one progress note starts the wait again.
+        await asyncio.sleep(quiet_since + _SLOW_SECONDS - time.monotonic())
+        with suppress(OperationalError):
+            await _tell_of_delay(job)
+
+    async with _meanwhile(_keep_typing(job)), _meanwhile(note_delay()):
         asked = job.stored or await bursts.as_message(
             chat, sessions.Opened(job.session, chat.client), job.burst
         )
@@ -133,17 +152,18 @@ async def _answer(job: _Job) -> list[replies.Outgoing]:
 
 
 @asynccontextmanager
-async def _typing(job: _Job) -> AsyncIterator[None]:
-    async def keep_showing() -> None:
-        with suppress(ChannelFailed):
-            while not job.is_held and (seconds := job.chat.adapter.typing_seconds):
-                await asyncio.gather(job.chat.adapter.show_typing(job.address), asyncio.sleep(seconds))
-
-    showing = asyncio.create_task(keep_showing())
+async def _meanwhile(work: Coroutine[Any, Any, None]) -> AsyncIterator[None]:
+    task = asyncio.create_task(work)
     try:
         yield
     finally:
-        showing.cancel()
+        task.cancel()
+
+
+async def _keep_typing(job: _Job) -> None:
+    with suppress(ChannelFailed):
+        while not job.is_held and (seconds := job.chat.adapter.typing_seconds):
+            await asyncio.gather(job.chat.adapter.show_typing(job.address), asyncio.sleep(seconds))
 
 
 @reads
@@ -163,6 +183,15 @@ def _said(db: Db, job: _Job) -> list[Message]:
 def _interject(db: Db, job: _Job, note: list[replies.Outgoing]) -> None:
     if (head := queues.held(db, job.head)) and (chat := chats.by_id(db, head.chat_id)):
         outbox.add(db, chat, note, job.address)
+
+
+@writes
+def _tell_of_delay(db: Db, job: _Job) -> None:
+    """Never follows the answer: `_finish` deletes the row that `_interject` needs."""
+    gateway = db.get(gateways.Gateway, job.chat.client.gateway_id)
+    # The built-in model is always slow.
+    if gateway and not gateway.parameters.is_integrated and not handoffs.held(db, job.session.id):
+        _interject.within(db, job, replies.notice(job.chat, job.chat.strings["slow"]))
 
 
 @writes

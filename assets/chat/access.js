@@ -43,18 +43,21 @@ function keepFocus({ target }) {
 function announceAnswers(before) {
   const { bubbles } = currentView();
   if (bubbles === before.bubbles) return;
-  const announcer = document.querySelector(".aivax-announcer");
-  if (!bubbles.length) return announcer?.replaceChildren();
+  if (!bubbles.length) return document.querySelector(".aivax-announcer")?.replaceChildren();
   const known = new Set(before.bubbles.map(({ id }) => id)).add(before.outgoing?.id ?? "");
   if (!known.has(bubbles[0].id)) return;
   for (const { id, role, author, content } of bubbles) {
     if (role === "user" || !content || known.has(id)) continue;
     const { body } = new DOMParser().parseFromString(content, "text/html");
     body.querySelectorAll("button").forEach((button) => button.remove());
-    const textContent = role === "notice" ? content : [author, body.textContent].filter(Boolean).join(": ");
-    const line = Object.assign(document.createElement("p"), { textContent });
-    announcer?.append(line);
-    // Left there, it would be met again by someone reading through the page.
-    setTimeout(() => line.remove(), 5000);
+    announce(role === "notice" ? content : [author, body.textContent].filter(Boolean).join(": "));
   }
+}
+
+/** @param {string} textContent */
+export function announce(textContent) {
+  const line = Object.assign(document.createElement("p"), { textContent });
+  document.querySelector(".aivax-announcer")?.append(line);
+  // Left there, it would be met again by someone reading through the page.
+  setTimeout(() => line.remove(), 5000);
 }

@@ -45,6 +45,17 @@ class Access(rx.Component):
     tag = "Access"
 
 
+class Slow(rx.Component):
+    """Says that the answer is taking longer than usual, when `output` has not changed for a while."""
+
+    library = f"{_FOLDER}/slow.js"
+    tag = "Slow"
+
+    output: Var[Any]
+    status: Var[str]
+    call: Var[Any]
+
+
 class OnSession(rx.Component):
     """Calls `on_session` with the visitor's key, on each new connection and when the key changes."""
 

@@ -5,7 +5,7 @@ from typing import Any
 import reflex as rx
 from reflex_components_core.el.elements.inline import A as Anchor
 
-from aivax_app.ui.chat.browser import OnDemand, click_calls, text, view
+from aivax_app.ui.chat.browser import OnDemand, Slow, click_calls, text, view
 from aivax_app.ui.chat.bubbles import Bubble, Cited, ToolStep
 from aivax_app.ui.chat.feedback import earlier_feedback, thumbs
 from aivax_app.ui.chat.icons import icon, icon_button
@@ -24,6 +24,7 @@ def thread() -> rx.Component:
             earlier_feedback(),
             rx.cond(outgoing, _outgoing()),
             rx.cond(view("answering", bool), _draft()),
+            _slow(),
             rx.cond(view("bubbles.at(-1)?.role") == "user", _regenerate()),
             class_name="aivax-thread",
         ),
@@ -204,6 +205,11 @@ def _draft() -> rx.Component:
         rx.cond(ChatState.status, status),
         mark="aivax-draft",
     )
+
+
+def _slow() -> rx.Component:
+    output = [ChatState.draft_html, ChatState.draft_reasoning, ChatState.draft_tools]
+    return Slow.create(output=output, status=ChatState.status, call=ChatState.call)
 
 
 def _regenerate() -> rx.Component:

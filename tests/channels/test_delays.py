@@ -1,0 +1,47 @@
+import threading
+
+from tests.support.databases import stored_text
+from tests.support.loopback import Reply
+from tests.support.messengers import Kapso, Telegram
+from tests.support.server import eventually
+
+
+def test_a_slow_answer_is_announced_once_but_not_for_the_built_in_model(
+    server_on, provider, backend, new_messenger
+):
+    """It waits the real 20 s, for all its chats at once."""
+    server = server_on("sqlite")
+    # This one waits for a file, and its worker then spares the test from running the model.
+    built_in = new_messenger(Telegram).connect(
+        server, server.gateway(None, workerUrl=backend.on("/", Reply("", 403)))
+    )
+    released, file = threading.Event(), built_in.document(b"A note", "note.txt")
+    path = built_in.file_path(file["message"]["document"]["file_id"])
+    built_in.on(f"/file/bot{built_in.secret}/{path}", lambda _: released.wait(50) and b"A note")
+    built_in.deliver(file)
+    eventually(lambda: built_in.received(f"/bot{built_in.secret}/getFile"))
+
+    gateway = server.gateway(provider)
+    quick = new_messenger(Telegram).connect(server, gateway)
+    assert quick.ask("Hi") == ["Echo: Hi"]
+    told = {
+        new_messenger(Telegram).connect(server, gateway): "This is taking longer than usual…",
+        new_messenger(Kapso).connect(
+            server, gateway, languageCode="pt-BR"
+        ): "Está demorando mais do que o normal…",
+    }
+    gates = []
+    for messenger in told:
+        gates.append(provider.hold("Half", " and half"))
+        messenger.say("Hi")
+        gates[-1].wait_until_reached()
+    eventually(lambda: all(messenger.sent for messenger in told), 45)
+    released.set()
+    for gate in gates:
+        gate.release()
+
+    for messenger, notice in told.items():
+        assert messenger.replies(2) == [notice, "Half and half"]
+        assert notice not in stored_text(server)
+    assert built_in.replies() == ["Your last message was not accepted."]
+    assert quick.replies(0) == []
