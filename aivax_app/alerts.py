@@ -19,6 +19,7 @@ WARNING_PERCENT = 80
 FAILURES_IN_A_ROW = 3
 _FAILURES_LAPSE = timedelta(hours=24)
 _HEALTHY_SECONDS = 1
+_MODELS_LAPSE = timedelta(days=90)
 
 _seen_healthy_at: dict[str, float] = {}
 
@@ -28,11 +29,16 @@ class Kind(StrEnum):
 
     TOKENS = "client.tokens_low"
     FAILURES = "gateway.failing"
+    MODEL_ENDING = "model.ending"
+    MODEL_GONE = "model.gone"
+
+
+ABOUT_MODELS = (Kind.MODEL_ENDING, Kind.MODEL_GONE)
 
 
 class Alert(SQLModel, table=True):
     kind: str = text(primary_key=True)
-    # A chat client or a gateway.
+    # A chat client, a gateway, or one use of a model, which a healthy answer therefore does not clear.
     subject_id: str = text(primary_key=True)
     details: dict[str, Any] = json_object()
     occurrences: int = counter()
@@ -67,6 +73,30 @@ def tokens_used(db: Db, client_id: str, name: str, used: int, limit: int | None)
     alert = _occurred(db, Kind.TOKENS, client_id, midnight)
     alert.details = {"clientId": client_id, "name": name, "tokensToday": used, "tokensPerDay": limit}
     _raise_once(db, alert, f"The chat client {name} has used {used:,} of its {limit:,} tokens for today.")
+
+
+@writes
+def model_in_trouble(db: Db, kind: Kind, use_id: str, details: dict[str, Any], sentence: str) -> None:
+    alert = _occurred(db, kind, use_id, now() + _MODELS_LAPSE)
+    alert.details = details
+    db.exec(delete(Alert).filter_by(subject_id=use_id).where(col(Alert.kind) != kind))
+    _raise_once(db, alert, sentence)
+
+
+async def model_is_served(use_id: str) -> None:
+    if use_id in await _models_in_trouble():
+        await clear(use_id)
+
+
+async def keep_models(use_ids: set[str]) -> None:
+    """Clears the alerts of the models that are no longer used."""
+    for use_id in await _models_in_trouble() - use_ids:
+        await clear(use_id)
+
+
+@reads
+def _models_in_trouble(db: Db) -> set[str]:
+    return set(db.exec(select(Alert.subject_id).where(col(Alert.kind).in_(ABOUT_MODELS))))
 
 
 @contextmanager

@@ -61,13 +61,21 @@ def build(force: bool) -> None:
 
 @main.command()
 @click.option("--no-models", is_flag=True, help="Skip the tiny request to each hosted model.")
-def doctor(no_models: bool) -> None:
+@click.option(
+    "--providers",
+    is_flag=True,
+    help="Also try tools, cancelling, images and a change of provider on each hosted model. "
+    "That is about ten small requests for each, at your expense.",
+)
+def doctor(no_models: bool, providers: bool) -> None:
     """Check the settings, the data and what the server talks to. Exits with 1 if anything fails."""
+    if no_models and providers:
+        raise click.UsageError("--providers asks the models, which --no-models forbids. Give one of them.")
     from aivax_app.operating import doctor
 
     async def report() -> bool:
         has_failed = False
-        async for verdict, subject, text in doctor.examine(ask_models=not no_models):
+        async for verdict, subject, text in doctor.examine(ask_models=not no_models, in_depth=providers):
             colour = {"ok": "green", "warning": "yellow", "FAILED": "red"}[verdict]
             plain = " ".join("".join(one if one.isprintable() else " " for one in text).split())
             click.echo(f"{click.style(f'{verdict:<8}', fg=colour)}{subject:<13}{plain}")

@@ -1,15 +1,21 @@
 """Gives a new installation something to try, and says where everything is."""
 
+import re
 from uuid import UUID
 
+from aivax_app import defaults
 from aivax_app.accounts import staff
 from aivax_app.clients import chat_clients
 from aivax_app.clients.chat_clients import SAMPLE_CLIENT
 from aivax_app.gateway import gateways
+from aivax_app.providers import profiles
 from aivax_app.settings import settings
 from aivax_app.store import values
 from aivax_app.store.database import Db, lock_name, writes
 from aivax_app.wire import parse
+
+# Not gpt-oss, which others serve.
+_OPENAI_MODEL = re.compile(r"(gpt-\d|o\d(-|$)|chatgpt-)")
 
 _INSTRUCTIONS = """You are the assistant of Fernleaf, an online shop for house plants.
 Answer briefly, from these facts:
@@ -50,10 +56,14 @@ def _provider() -> dict[str, object]:
     if not (given.openai_api_key or given.openai_base_url):
         # A small model keeps to the facts only at a low temperature.
         return {"temperature": 0.2}
+    model, address = given.openai_model or defaults.CHAT_MODEL, given.openai_base_url
+    # An address that we do not know, and that serves OpenAI's own model, is a proxy of OpenAI.
+    is_proxy = address and _OPENAI_MODEL.match(model) and profiles.resolve("Auto", address).name == "Generic"
     return {
-        "baseAddress": given.openai_base_url or "https://api.openai.com/v1",
+        "baseAddress": address or defaults.OPENAI_ADDRESS,
+        "provider": "OpenAI" if is_proxy else "Auto",
         "apiKey": given.openai_api_key,
-        "modelName": given.openai_model or "gpt-4.1-mini",
+        "modelName": model,
     }
 
 

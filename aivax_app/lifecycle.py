@@ -6,7 +6,17 @@ from contextlib import asynccontextmanager
 
 from aivax_app import background, outbound
 from aivax_app.channels import answering, outbox, polling, receiving
-from aivax_app.clients import attachment_sweep, handoffs, leases, limits, sessions, speaking, takeover, turns
+from aivax_app.clients import (
+    attachment_sweep,
+    handoffs,
+    leases,
+    limits,
+    model_watch,
+    sessions,
+    speaking,
+    takeover,
+    turns,
+)
 from aivax_app.gateway import restoring
 from aivax_app.knowledge import importing, importing_worker, indexer, vectors
 from aivax_app.people import memories
@@ -40,6 +50,7 @@ _CHORES = (
     (indexer.keep_splitting, 5),
     (indexer.keep_embedding, 5),
     (vectors.forget_deleted_collections, 600),
+    (model_watch.Watch().check_models, 2),
 )
 
 

@@ -11,6 +11,7 @@ from urllib.parse import unquote, urlsplit
 from pydantic import Field, HttpUrl, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from aivax_app import defaults
 from aivax_app.errors import StartupError
 
 
@@ -48,7 +49,7 @@ class Settings(BaseSettings):
     telegram_files_dir: Path | None = None
     # In force until an embedding model is saved in the console or through the API.
     embedding_url: HttpUrl | None = None
-    embedding_model: str = "text-embedding-3-small"
+    embedding_model: str = defaults.EMBEDDING_MODEL
     embedding_key: str | None = None
     transcription_model: str = "openai/whisper-small"
 

@@ -26,6 +26,8 @@ STATED = {
     "Sessions in a list": "clients.sessions MAX_LISTED",
     "A tool's result": "gateway.tools.tool MAX_RESULT_BYTES",
     "A worker's reply": "gateway.worker _SECONDS _MAX_BYTES, gateway.rewrites _MAX_REWRITES",
+    "A provider's list": "providers.model_lists MAX_MODELS _MAX_PAGES _MAX_BYTES _SECONDS",
+    "Each request of a connection": "gateway.conformance SECONDS",
     "One answer from": "providers.assembler MAX_ANSWER_CHARACTERS, providers.sse MAX_EVENT_BYTES",
     "Files that a session": "clients.attachments MAX_FILES_A_DAY MAX_MEGABYTES_A_DAY",
     "An image": "media.images MAX_MEGAPIXELS MAX_JPEG_MEGAPIXELS",

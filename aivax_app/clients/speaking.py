@@ -34,7 +34,6 @@ SUMMARISED_FROM_LENGTH = 400
 _MAX_READ_LENGTH = 100_000
 _KEPT_SECONDS = 24 * 3600
 _SUMMARY_SECONDS = 120
-_PROVIDERS_VOICE = "alloy"
 _SUMMARY_PROMPT = (
     "The user's message is an answer that a customer is about to hear. Retell it in at most three short, "
     "plain sentences, keeping the figures and names that matter. Write in {language}. "
@@ -115,9 +114,8 @@ def _speaker(own: ClientParameters, language: str | None) -> speech.Speaker:
     name = own.audio_synthesis_voice
     if own.audio_synthesis_source == INTEGRATED:
         return speech.Speaker(None, name or voice.default_voice(language or "") or voice.ENGLISH)
-    return speech.Speaker(
-        own.audio_synthesis_source, name or _PROVIDERS_VOICE, own.audio_synthesis_instruction
-    )
+    source = own.audio_synthesis_source
+    return speech.Speaker(source, name or speech.default_voice(source), own.audio_synthesis_instruction)
 
 
 async def _ignore(_: object) -> None:

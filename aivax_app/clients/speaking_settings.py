@@ -4,12 +4,14 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
+from aivax_app import defaults
 from aivax_app.gateway.parameters import INTEGRATED, GatewayParameters
+from aivax_app.providers import profiles
 from aivax_app.providers.local import voice
 from aivax_app.wire import BlankIsNone, Wire, invalid_field
 
 OFF = "None"
-_WITHOUT_INSTRUCTIONS = (INTEGRATED, "tts-1", "tts-1-hd")
+_WITHOUT_INSTRUCTIONS = (INTEGRATED, "tts-1", "tts-1-hd", *(model.name for model in defaults.SPEECH_MODELS))
 
 
 def _source(given: Any) -> Any:
@@ -28,6 +30,12 @@ class SpeakingParameters(Wire):
         return self.audio_synthesis_source != OFF
 
 
+def _may_serve(gateway: GatewayParameters, model: defaults.SpeechModel) -> bool:
+    """By the address alone, since a proxy may serve any provider's models."""
+    address = gateway.speech.base_address or gateway.base_address
+    return profiles.resolve(profiles.AUTO, address).name in (model.provider, profiles.GENERIC.name)
+
+
 def check_speaking(parameters: SpeakingParameters, language: str | None, gateway: GatewayParameters) -> None:
     """Refuses what the chosen engine could not honour."""
     source, name = parameters.audio_synthesis_source, parameters.audio_synthesis_voice
@@ -37,14 +45,14 @@ def check_speaking(parameters: SpeakingParameters, language: str | None, gateway
 
     if parameters.audio_synthesis_instruction and source in _WITHOUT_INSTRUCTIONS:
         engine = "The built-in voice" if source == INTEGRATED else source
-        refuse(
-            "Instruction", f"{engine} takes no instruction. Clear it, or use a model such as gpt-4o-mini-tts."
-        )
+        refuse("Instruction", f"{engine} takes no instruction. Clear it.")
     if source != INTEGRATED:
         if parameters.speaks and gateway.is_integrated and not gateway.speech.base_address:
             refuse(
                 "Source", f"The gateway has no provider to serve {source}. Give it a speech address first."
             )
+        if (offered := defaults.speech_model(source)) and not _may_serve(gateway, offered):
+            refuse("Source", f"Give the gateway the speech address {offered.address} first.")
     elif not voice.can_speak():
         refuse("Voice", f"The built-in voice is missing: {voice.HOW_TO_INSTALL}")
     elif name and not voice.VOICE_NAME.fullmatch(name):

@@ -1,17 +1,10 @@
-"""The console's "test connection": one tiny request with settings that may not be saved yet."""
+"""The console's "test connection": a streamed tool round, with settings that may not be saved yet."""
 
-import asyncio
-import time
 from dataclasses import dataclass
 
-from aivax_app.errors import ProviderFailed
-from aivax_app.gateway import model
+from aivax_app.gateway.conformance import Examination, Says, Step
 from aivax_app.gateway.parameters import GatewayParameters
-from aivax_app.messages import Message
-from aivax_app.providers import upstream
-
-_SECONDS = 30
-_MAX_TOKENS = 16
+from aivax_app.providers import notices
 
 
 @dataclass(frozen=True)
@@ -20,25 +13,28 @@ class Probe:
     text: str
     """The model's reply, or the cause of the failure. For staff only."""
     elapsed_ms: int
+    steps: tuple[Step, ...] = ()
 
 
-async def _ignore(_: object) -> None:
-    return None
-
-
-async def probe(parameters: GatewayParameters) -> Probe:
+async def probe(parameters: GatewayParameters, gateway_id: str = "") -> Probe:
     """For the built-in model this first waits for its download; follow that in `chat_model.status`."""
-    started = time.monotonic()
-    options = parameters.sampling() | {"max_completion_tokens": _MAX_TOKENS}
-    try:
-        target = await model.reach(parameters, _ignore)
-        started = time.monotonic()
-        async with asyncio.timeout(_SECONDS):
-            question = [Message(role="user", content="Say hello.")]
-            completion = await upstream.complete(target.upstream, question, options, _ignore)
-        ok, text = True, completion.message.text
-    except ProviderFailed as failure:
-        ok, text = False, failure.cause
-    except TimeoutError:
-        ok, text = False, f"The provider did not answer within {_SECONDS} s."
-    return Probe(ok, text, round((time.monotonic() - started) * 1000))
+    examination = Examination(parameters, gateway_id)
+    await examination.check(Examination.tool_round)
+    steps = examination.steps
+    if failure := next((step for step in steps if step.verdict == "FAILED"), None):
+        return Probe(False, failure.quote or str(failure), examination.elapsed_ms, tuple(steps))
+    return Probe(True, examination.reply, examination.elapsed_ms, (*steps, *await left_out(parameters)))
+
+
+async def left_out(parameters: GatewayParameters) -> list[Step]:
+    if parameters.is_integrated:
+        return []
+    return [
+        Step(
+            "warning",
+            Says.LEFT_OUT,
+            notice.cause if notice.kind == "refused" else "",
+            {"setting": notice.setting},
+        )
+        for notice in await notices.of(parameters.upstream(), parameters.sampling())
+    ]

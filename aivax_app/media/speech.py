@@ -8,9 +8,10 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from aivax_app import defaults
 from aivax_app.errors import AivaxError, ProviderFailed
 from aivax_app.foreign_json import storable
-from aivax_app.media import audio
+from aivax_app.media import audio, speech_text
 from aivax_app.media.speech_settings import SpeechEndpoint, VoiceParameters
 from aivax_app.providers import audio as endpoints
 from aivax_app.providers import prices, profiles
@@ -18,6 +19,8 @@ from aivax_app.providers.local import LocalModel, voice
 from aivax_app.providers.upstream import Upstream
 from aivax_app.settings import settings
 
+# OpenAI's, which most compatible servers know too.
+_USUAL_VOICE = "alloy"
 _START_SECONDS = 120
 _MAX_SPOKEN_SECONDS = 1800
 
@@ -74,7 +77,7 @@ async def transcribe(path: Path, parameters: VoiceParameters, language: str | No
         mp3 = await asyncio.to_thread(sound.read_bytes)
     try:
         if endpoint.model_name:
-            target = _remote(endpoint, endpoint.model_name, parameters)
+            target = remote(endpoint, endpoint.model_name, parameters)
         else:
             target = await _built_in(voice.listener)
         return storable(await endpoints.transcribe(target, mp3, _whisper_language(language), seconds)).strip()
@@ -86,8 +89,10 @@ async def synthesise(
     passages: Sequence[str], speaker: Speaker, parameters: VoiceParameters, target: Path, to: audio.Format
 ) -> None:
     """Writes `passages` to `target` as one recording. Raises only `SpeechFailed`."""
+    if (offered := defaults.speech_model(speaker.model)) and (longest := offered.longest_input):
+        passages = [part for passage in passages for part in speech_text.passages(passage, longest)]
     if speaker.model:
-        engine = _remote(parameters.speech, speaker.model, parameters)
+        engine = remote(parameters.speech, speaker.model, parameters)
     elif voice.can_speak():
         engine = await _built_in(await voice.speaker(speaker.voice))
     else:
@@ -104,7 +109,12 @@ async def synthesise(
         raise SpeechFailed("The answer could not be read aloud.", cause) from None
 
 
-def _remote(endpoint: SpeechEndpoint, model: str, parameters: VoiceParameters) -> Upstream:
+def default_voice(model: str) -> str:
+    offered = defaults.speech_model(model)
+    return offered.voice if offered else _USUAL_VOICE
+
+
+def remote(endpoint: SpeechEndpoint, model: str, parameters: VoiceParameters) -> Upstream:
     if endpoint.base_address:
         profile = profiles.resolve(profiles.AUTO, endpoint.base_address)
         return Upstream(endpoint.base_address, model, endpoint.api_key, profile)

@@ -5,6 +5,7 @@ from typing import Annotated, ClassVar, Protocol
 
 from pydantic import AfterValidator, Field
 
+from aivax_app import defaults
 from aivax_app.providers.connection import Upstream
 from aivax_app.wire import BlankIsNone, Secret, Url, Wire, invalid_field
 
@@ -50,7 +51,9 @@ def check_voice(parameters: VoiceParameters) -> None:
                 f"parameters.{name}.baseAddress", "Enter the address that the key is for, or remove the key."
             )
     if listening.base_address and not listening.model_name:
-        raise invalid_field("parameters.transcription.modelName", "Name the model, such as whisper-1.")
+        raise invalid_field(
+            "parameters.transcription.modelName", f"Name the model, such as {defaults.TRANSCRIPTION_MODEL}."
+        )
     if listening.model_name and not listening.base_address and parameters.is_integrated:
         raise invalid_field(
             "parameters.transcription.baseAddress",

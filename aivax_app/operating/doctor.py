@@ -1,4 +1,4 @@
-"""Checks an installation, serving or not. It changes nothing: above all, it migrates nothing."""
+"""Checks an installation, serving or not. It changes no setting, and above all it migrates nothing."""
 
 import difflib
 import os
@@ -37,14 +37,16 @@ _MAX_CLOCK_SECONDS = 2
 _NEWEST_FILES = 10_000
 
 
-async def examine(*, ask_models: bool) -> AsyncIterator[Finding]:
+async def examine(*, ask_models: bool, in_depth: bool = False) -> AsyncIterator[Finding]:
     for finding in (*_settings(), *_pages(), _data_folder()):
         yield finding
     can_unseal = False
     async for finding in _store():
         can_unseal |= finding[:2] == ("ok", "Secret key")
         yield finding
-    async for finding in doctor_network.examine(can_read=can_unseal, ask_models=ask_models):
+    async for finding in doctor_network.examine(
+        can_read=can_unseal, ask_models=ask_models, in_depth=in_depth
+    ):
         yield finding
 
 

@@ -12,19 +12,18 @@ from aivax_app import outbound
 from aivax_app.channels import health
 from aivax_app.channels.tables import Integration
 from aivax_app.clients.tables import ChatClient
-from aivax_app.errors import ProviderFailed, StartupError
-from aivax_app.gateway import gateways, probe
+from aivax_app.errors import StartupError
+from aivax_app.operating import doctor_models
 from aivax_app.operating.findings import Finding
-from aivax_app.providers import embeddings, upstream
+from aivax_app.providers import upstream
 from aivax_app.settings import settings
 from aivax_app.store import live
 from aivax_app.store.database import Db, is_postgres, reads
 
 _SECONDS = 10
-_MODELS_AT_ONCE = 8
 
 
-async def examine(*, can_read: bool, ask_models: bool) -> AsyncIterator[Finding]:
+async def examine(*, can_read: bool, ask_models: bool, in_depth: bool = False) -> AsyncIterator[Finding]:
     try:
         if settings().redis_url or is_postgres():
             yield await _redis()
@@ -37,7 +36,7 @@ async def examine(*, can_read: bool, ask_models: bool) -> AsyncIterator[Finding]
             for finding in await _messengers():
                 yield finding
         if can_read and ask_models:
-            for finding in (*await _models(), await _embedding_model()):
+            async for finding in doctor_models.examine(in_depth=in_depth):
                 yield finding
     finally:
         await asyncio.gather(upstream.close(), outbound.close())
@@ -82,38 +81,6 @@ async def _way_in(url: str) -> Finding:
         advice = "The proxy must pass WebSockets and the Host header."
         return Finding("FAILED", "Address", f"{url} answers {status} to the pages' socket. {advice}")
     return Finding("ok", "Address", f"{url} answers, WebSockets included.")
-
-
-async def _models() -> list[Finding]:
-    """One tiny request for each model, however many gateways share it."""
-    sharing: dict[object, list[gateways.Gateway]] = {}
-    for gateway in await gateways.list_all():
-        given = gateway.parameters
-        sharing.setdefault((given.base_address, given.model_name, given.api_key), []).append(gateway)
-    turns = asyncio.Semaphore(_MODELS_AT_ONCE)
-
-    async def ask(first: gateways.Gateway, *others: gateways.Gateway) -> Finding:
-        names = f"{first.name} and {len(others)} more" if others else first.name
-        if first.parameters.is_integrated:
-            return Finding("ok", "Gateway", f"{names}: the built-in model, which is not started here.")
-        async with turns:
-            result = await probe.probe(first.parameters)
-        if result.ok:
-            return Finding("ok", "Gateway", f"{names}: the model answered in {result.elapsed_ms:,} ms.")
-        return Finding("FAILED", "Gateway", f"{names}: {result.text}")
-
-    return await asyncio.gather(*(ask(*group) for group in sharing.values()))
-
-
-async def _embedding_model() -> Finding:
-    model = await embeddings.current()
-    if model.is_built_in:
-        return Finding("ok", "Embeddings", "The built-in model, which is not started here.")
-    try:
-        await embeddings.probe(model)
-    except ProviderFailed as failure:
-        return Finding("FAILED", "Embeddings", f"{model.model_name}: {failure.cause}")
-    return Finding("ok", "Embeddings", f"{model.model_name} answers.")
 
 
 @reads

@@ -5,6 +5,7 @@ import json
 
 import pydantic_core
 
+from aivax_app import defaults
 from aivax_app.errors import ProviderFailed
 from aivax_app.messages import Usage
 from aivax_app.providers import meter
@@ -22,7 +23,9 @@ _TOKENS_PER_SECOND = 10
 
 async def transcribe(upstream: Upstream, mp3: bytes, language: str | None, seconds: float = 0) -> str:
     """`seconds` is the length of the recording, by which most models are priced."""
-    fields = _given(model=upstream.model, response_format="json", language=language)
+    # See `TranscriptionCreateParamsBase` in the SDK.
+    hint = "languages[]" if "gpt-transcribe" in upstream.model else "language"
+    fields = _given(model=upstream.model, response_format="json", **{hint: language})
     form = Form(fields, {"file": ("sound.mp3", mp3, "audio/mpeg")})
     body = await _post(upstream, "/audio/transcriptions", form, _TRANSCRIPTION_SECONDS, _MAX_TRANSCRIPT_BYTES)
     try:
@@ -44,9 +47,17 @@ async def transcribe(upstream: Upstream, mp3: bytes, language: str | None, secon
 
 
 async def speak(upstream: Upstream, text: str, voice: str, instruction: str | None) -> bytes:
-    """In the provider's default format, which is the one that each of them is sure to have."""
+    """Unless the provider is known to need a format, in its default one, which it is sure to have."""
+    offers = [
+        one
+        for one in defaults.SPEECH_MODELS
+        if one.name == upstream.model or one.provider == upstream.profile.name
+    ]
+    wanted = offers[0].format if offers else None
     body = pydantic_core.to_json(
-        _given(model=upstream.model, input=text, voice=voice, instructions=instruction)
+        _given(
+            model=upstream.model, input=text, voice=voice, instructions=instruction, response_format=wanted
+        )
     )
     sound = await _post(upstream, "/audio/speech", body, _SPEECH_SECONDS, _MAX_SOUND_BYTES)
     usage = Usage(prompt_tokens=estimate_text(text))

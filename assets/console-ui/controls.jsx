@@ -3,6 +3,7 @@ import { createContext, useContext, useId, useState } from "react";
 import { DraftContext, isWithin, valueAt } from "./draft.jsx";
 
 const RowPrefix = createContext("");
+const NotesContext = createContext(/** @type {Record<string, {text: string, tone: string}>} */ ({}));
 const MOST_CHOICES_UNFILTERED = 8;
 
 /** The errors in the field `at`, each with the path of the part at fault ("" for the whole).
@@ -52,12 +53,12 @@ const CONTROLS = {
       <input type="text" spellCheck={false} {...input} />
     </div>
   ),
-  choice: ({ input, options, clears, set }) => (
+  choice: ({ input, options, resets, set }) => (
     <select
       {...input}
       onChange={(event) => {
         input.onChange(event);
-        for (const path of clears) set(path, "");
+        for (const [path, value] of Object.entries(resets)) set(path, value);
       }}
     >
       {options.map((/** @type {any} */ option) => (
@@ -68,16 +69,43 @@ const CONTROLS = {
       {!options.some((/** @type {any} */ option) => option.value === input.value) && <option>{input.value}</option>}
     </select>
   ),
-  // Any value it does not know shows as its last option.
-  preset: ({ input, options, clears, set }) => {
+  suggested: ({ input, options }) => (
+    <>
+      <input type="text" autoComplete="off" list={`${input.id}options`} {...input} />
+      <datalist id={`${input.id}options`}>
+        {options.map((/** @type {any} */ option) => (
+          <option key={option.value} {...option} />
+        ))}
+      </datalist>
+    </>
+  ),
+  // Any value that is no option's, and fits no option's `pattern`, shows as the last option.
+  preset: ({ input, options, resets, set }) => {
     /** @param {string} value */
-    const optionFor = (value) => options.find((/** @type {any} */ option) => option.value === value) ?? options.at(-1);
-    return CONTROLS.choice({ input: { ...input, value: optionFor(input.value).value }, options, clears, set });
+    const optionFor = (value) =>
+      options.find((/** @type {any} */ one) => one.value === value || (one.pattern && value.match(one.pattern))) ?? options.at(-1);
+    return CONTROLS.choice({ input: { ...input, value: optionFor(input.value).value }, options, resets, set });
   },
 };
 
+/** Gives the fields inside it `notes` from the server, by path.
+ * @param {any} props */
+export function Notes({ notes, children }) {
+  return <NotesContext.Provider value={notes}>{children}</NotesContext.Provider>;
+}
+
 /** @param {any} props */
-export function Field({ path, control, label, hint, rule, options, clears, attributes, className }) {
+function Note({ at, id }) {
+  const note = useContext(NotesContext)[at];
+  return note ? (
+    <p id={id} className={`note advice ${note.tone}`}>
+      {note.text}
+    </p>
+  ) : null;
+}
+
+/** @param {any} props */
+export function Field({ path, control, label, hint, rule, options, resets, attributes, className }) {
   const { values, errors, set } = useContext(DraftContext);
   const at = useContext(RowPrefix) + path;
   const id = useId();
@@ -92,16 +120,17 @@ export function Field({ path, control, label, hint, rule, options, clears, attri
     value,
     onChange: (/** @type {any} */ event) => change(event.target.value),
     "aria-invalid": !!error,
-    "aria-describedby": `${id}note`,
+    "aria-describedby": `${id}note ${id}advice`,
     ...attributes,
   };
   return (
     <div className={`field field-${control} ${className ?? ""}`}>
       <label htmlFor={id}>{label}</label>
-      {CONTROLS[control]({ input, options, clears, change, set })}
+      {CONTROLS[control]({ input, options, resets, change, set })}
       <p id={`${id}note`} className={error ? "note error" : "note"}>
         {error || hint}
       </p>
+      {control !== "preset" && <Note at={at} id={`${id}advice`} />}
     </div>
   );
 }
@@ -123,6 +152,7 @@ export function Choices({ path, label, hint, options, emptyLabel, filterLabel })
     <fieldset className="rows" aria-invalid={!!error} tabIndex={-1}>
       <legend>{label}</legend>
       <p className={error ? "note error" : "note"}>{error ?? hint}</p>
+      <Note at={at} />
       {all.length > MOST_CHOICES_UNFILTERED && (
         <input
           type="search"

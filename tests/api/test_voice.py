@@ -156,3 +156,51 @@ def test_a_setting_that_the_engine_cannot_honour_is_refused(server, source, more
 def test_half_an_endpoint_is_refused(server, parameters, field):
     made = server.api.post(GATEWAYS, json={"name": "Shop", "parameters": parameters})
     assert refused_field(made) == f"parameters.{field}"
+
+
+@pytest.mark.parametrize(
+    ("model", "voice", "wanted", "longest"),
+    [
+        ("canopylabs/orpheus-v1-english", "autumn", "wav", 200),
+        ("hexgrad/kokoro-82m", "af_heart", "mp3", 4096),
+    ],
+)
+def test_an_offered_speech_model_gets_what_its_provider_requires(
+    server, provider, model, voice, wanted, longest
+):
+    heard = []
+
+    def speak(request):
+        body = request.json
+        heard.append(body["input"])
+        if (body["voice"], body.get("response_format")) != (voice, wanted) or len(body["input"]) > longest:
+            return Reply({"error": {"message": "A wrong voice, format or length."}}, 400)
+        return recording(wanted)
+
+    provider.on("/v1/audio/speech", speak)
+    session = server.session(server.client(server.gateway(provider), audioSynthesisSource=model))
+    text = " ".join(f"Water fern number {number} twice a week." for number in range(12))
+    assert listen(session, answered(session, provider, text)).status_code == 200
+    assert " ".join(heard) == text
+
+
+def test_an_offered_speech_model_is_refused_on_another_known_provider(server):
+    ollama = server.gateway(None, baseAddress="http://127.0.0.1:11434/v1", modelName="llama3.2")
+    body = {
+        "name": "Site",
+        "aiGatewayId": ollama,
+        "clientParameters": {"audioSynthesisSource": "hexgrad/kokoro-82m"},
+    }
+    assert refused_field(server.api.post(CLIENTS, json=body)) == "clientParameters.audioSynthesisSource"
+
+
+@pytest.mark.parametrize(
+    ("model", "field"), [("gpt-transcribe", "languages[]"), ("whisper-large-v3", "language")]
+)
+def test_the_language_goes_in_the_field_that_the_model_takes(server, provider, model, field):
+    audio = AudioEndpoints(provider)
+    gateway = server.gateway(provider, transcription={"modelName": model})
+    session = server.session(server.client(gateway, inputModes=["Audio"], languageCode="pt-BR"))
+    session.ask(voice_message(recording("ogg")))
+    [form] = audio.transcriptions
+    assert {name: value for name, value in form.items() if name.startswith("language")} == {field: "pt"}

@@ -14,15 +14,19 @@ def test_voice_is_set_up_in_the_console(server, provider, page):
     signed_in(page, server, f"/console/gateways/{gateway}")
     tab(page, "Voice")
     page.get_by_label("Transcription address").fill(provider.base_url)
-    save(page, "Name the model, such as whisper-1.")
-    page.get_by_label("Transcription model").fill("whisper-1")
+    save(page, "Name the model, such as gpt-transcribe.")
+    page.get_by_label("Transcription model").fill("gpt-transcribe")
     save(page)
     stored = data(server.api.get(f"{GATEWAYS}/{gateway}"))["parameters"]["transcription"]
-    assert stored == {"baseAddress": provider.base_url, "modelName": "whisper-1", "apiKey": None}
+    assert stored == {"baseAddress": provider.base_url, "modelName": "gpt-transcribe", "apiKey": None}
 
     page.goto(f"{server.url}/console/clients/{client}")
     tab(page, "Voice")
-    page.get_by_label("Spoken replies").select_option(label="OpenAI")
+    expect(page.get_by_text("OpenAI is not offered")).to_be_visible()
+    page.get_by_label("Spoken replies").select_option(label="Groq")
+    expect(page.get_by_text("give it the speech address https://api.groq.com/openai/v1")).to_be_visible()
+    page.get_by_label("Spoken replies").select_option(label="Another speech model")
+    page.get_by_label("Speech model", exact=True).fill("our-own-voice")
     page.get_by_label("Speaking style").fill("Calm.")
     save(page)
     page.get_by_label("Spoken replies").select_option("@integrated")

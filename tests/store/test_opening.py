@@ -38,7 +38,9 @@ def test_another_secret_key_or_a_newer_schema_refuses_to_start(tmp_path):
 
 
 def test_the_samples_are_made_once_and_use_the_openai_variables(new_server, provider):
-    server = new_server(OPENAI_BASE_URL=provider.base_url, OPENAI_API_KEY="sk-from-the-shell")
+    server = new_server(
+        OPENAI_BASE_URL=provider.base_url, OPENAI_API_KEY="sk-from-the-shell", OPENAI_MODEL="scripted"
+    )
     [client] = data(server.api.get(CLIENTS))
     server.session(client["id"]).ask("Hi")
     assert provider.requests[0].headers["authorization"] == "Bearer sk-from-the-shell"

@@ -19,7 +19,12 @@ _ASSUMED = {
 
 
 def environment(provider, folder):
-    return {"OPENAI_BASE_URL": provider.base_url, "HF_HUB_OFFLINE": 1, "HF_HOME": folder}
+    return {
+        "OPENAI_BASE_URL": provider.base_url,
+        "OPENAI_MODEL": "scripted",
+        "HF_HUB_OFFLINE": 1,
+        "HF_HOME": folder,
+    }
 
 
 def confined(value, address, name=""):

@@ -10,6 +10,13 @@ from aivax_app.ui.console import browser, parts, paths
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.state import ConsoleState, acts
 
+_MODELS = {
+    "chat": "The chat model {model} of the gateway {name}",
+    "transcription": "The transcription model {model} of the gateway {name}",
+    "speech": "The speech model {model} of the chat client {name}",
+    "embedding": "The embedding model {model}",
+}
+
 
 class AlertBanner(ConsoleState):
     rows: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
@@ -31,8 +38,10 @@ class AlertBanner(ConsoleState):
 
 def _row(alert: alerts.Alert) -> dict[str, str]:
     facts = alert.details
-    if alert.kind == alerts.Kind.FAILURES:
-        pages = paths.GATEWAYS
+    if alert.kind in alerts.ABOUT_MODELS:
+        text, to = _about_model(alert)
+    elif alert.kind == alerts.Kind.FAILURES:
+        to = f"{paths.GATEWAYS}/{alert.subject_id}"
         text = t(
             "The gateway {name} has failed {count} times in a row. {cause}",
             name=facts["name"],
@@ -40,7 +49,7 @@ def _row(alert: alerts.Alert) -> dict[str, str]:
             cause=facts["cause"],
         )
     else:
-        pages = paths.CLIENTS
+        to = f"{paths.CLIENTS}/{alert.subject_id}"
         text = t(
             "The chat client {name} has used {used} of its {limit} tokens for today. "
             "At the limit it stops answering until midnight UTC.",
@@ -48,7 +57,20 @@ def _row(alert: alerts.Alert) -> dict[str, str]:
             used=f"{facts['tokensToday']:,}",
             limit=f"{facts['tokensPerDay']:,}",
         )
-    return {"kind": alert.kind, "id": alert.subject_id, "text": text, "to": f"{pages}/{alert.subject_id}"}
+    return {"kind": alert.kind, "id": alert.subject_id, "text": text, "to": to}
+
+
+def _about_model(alert: alerts.Alert) -> tuple[str, str]:
+    """The text, and the page on which the model is chosen."""
+    facts = alert.details
+    model = t(_MODELS[facts["purpose"]], model=facts["modelName"], name=facts.get("name"))
+    if alert.kind == alerts.Kind.MODEL_GONE:
+        text = t("{model} is no longer served. Choose another.", model=model)
+    else:
+        text = t("{model} ends on {date}. Choose another.", model=model, date=facts["shutdownDate"])
+    if "clientId" in facts:
+        return text, f"{paths.CLIENTS}/{facts['clientId']}"
+    return text, f"{paths.GATEWAYS}/{facts['gatewayId']}" if "gatewayId" in facts else paths.EMBEDDINGS
 
 
 def _notice(row: Any) -> rx.Component:

@@ -68,6 +68,29 @@ class Preview(_Draft):
     title: rx.Var[str]
 
 
+class Trial(rx.Component):
+    library = f"{_FOLDER}/trials.jsx"
+    tag = "Trial"
+    label: rx.Var[str]
+    paths: rx.Var[list[str]]
+    result: rx.Var[dict[str, Any]]
+    on_press: rx.EventHandler[_with_submission]
+
+
+class Watch(rx.Component):
+    library = f"{_FOLDER}/trials.jsx"
+    tag = "Watch"
+    paths: rx.Var[list[str]]
+    also: rx.Var[Any]
+    on_change: rx.EventHandler[_with_submission]
+
+
+class Notes(rx.Component):
+    library = f"{_FOLDER}/controls.jsx"
+    tag = "Notes"
+    notes: rx.Var[dict[str, dict[str, str]]]
+
+
 class _Control(rx.Component):
     library = f"{_FOLDER}/controls.jsx"
     path: rx.Var[str]
@@ -80,7 +103,7 @@ class Field(_Control):
     tag = "Field"
     control: rx.Var[str]
     options: rx.Var[list[dict[str, Any]]]
-    clears: rx.Var[list[str]]
+    resets: rx.Var[dict[str, Any]]
     attributes: rx.Var[dict[str, Any]]
 
 

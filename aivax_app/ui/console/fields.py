@@ -163,6 +163,8 @@ class Choice(Text):
     options: Mapping[str, str] | rx.Var[Any] = field(kw_only=True)
     clears: Sequence[str] = field(default=(), kw_only=True)
     """The paths of fields that a new choice empties."""
+    resets: Mapping[str, Any] = field(default_factory=dict, kw_only=True)
+    """What it puts in others, as their inputs show it."""
 
     control = "choice"
 
@@ -170,7 +172,21 @@ class Choice(Text):
         options = self.options
         if not isinstance(options, rx.Var):
             options = [{"value": value, "label": t(label)} for value, label in options.items()]
-        return super().render(options=options, clears=list(self.clears), **props)
+        resets = dict.fromkeys(self.clears, "") | dict(self.resets)
+        return super().render(options=options, resets=resets, **props)
+
+
+@dataclass
+class Suggested(Text):
+    """Free text. `options` maps each suggested value to its label."""
+
+    options: Mapping[str, str] = field(kw_only=True)
+
+    control = "suggested"
+
+    def render(self, **props: Any) -> rx.Component:
+        options = [{"value": value, "label": label} for value, label in self.options.items()]
+        return super().render(options=options, **props)
 
 
 @dataclass

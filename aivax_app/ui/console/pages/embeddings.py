@@ -4,6 +4,7 @@ from typing import Any
 
 import reflex as rx
 
+from aivax_app import defaults
 from aivax_app.accounts.staff import Role
 from aivax_app.knowledge import embedding_settings
 from aivax_app.providers import embeddings
@@ -35,9 +36,9 @@ _ITEMS: list[fields.Item] = [
                 "baseAddress",
                 "Base address",
                 "Documents, memories and visitors' questions are sent there.",
-                placeholder="https://api.openai.com/v1",
+                placeholder=defaults.OPENAI_ADDRESS,
             ),
-            fields.Text("modelName", "Model", placeholder="text-embedding-3-small", half=True),
+            fields.Text("modelName", "Model", placeholder=defaults.EMBEDDING_MODEL, half=True),
             fields.Secret("apiKey", "API key", "Stored encrypted and never shown again.", half=True),
         ],
     ),

@@ -4,6 +4,9 @@ from typing import Any
 
 import reflex as rx
 
+from aivax_app import defaults
+from aivax_app.providers.profiles import AUTO, PROFILES
+from aivax_app.settings import settings
 from aivax_app.ui.console.fields import (
     Area,
     Choice,
@@ -12,52 +15,126 @@ from aivax_app.ui.console.fields import (
     Item,
     Lines,
     Number,
+    Pairs,
     Preset,
     Rows,
     Secret,
     Text,
     When,
 )
+from aivax_app.ui.console.language import t
 from aivax_app.ui.console.pages import knowledge_fields, tool_fields, voice_fields
 
 INTEGRATED = "@integrated"
 ADDRESS = "parameters.baseAddress"
+MODEL_NAME = "parameters.modelName"
+PRICES = "parameters.prices"
+_KEY = "parameters.apiKey"
+_RULES = "parameters.provider"
+_API = "parameters.providerApi"
+_HEADERS = "parameters.providerHeaders"
+ACCOUNT = [ADDRESS, _KEY, _RULES, _HEADERS]
+"""The fields that decide whom a request goes to."""
 
-_PROVIDERS = {
-    INTEGRATED: "Built-in model (no key needed)",
-    "https://api.openai.com/v1": "OpenAI",
-    "https://api.anthropic.com/v1": "Anthropic",
-    "https://generativelanguage.googleapis.com/v1beta/openai": "Google Gemini",
-    "https://openrouter.ai/api/v1": "OpenRouter",
-    "https://api.groq.com/openai/v1": "Groq",
-    "https://api.mistral.ai/v1": "Mistral",
-    "https://api.deepseek.com/v1": "DeepSeek",
-    "http://localhost:11434/v1": "Ollama",
-    "http://localhost:1234/v1": "LM Studio",
-    "": "Another OpenAI-compatible provider",
-}
 _DEFAULT = "Provider's default"
 
-MODEL: list[Item] = [
-    Text("name", "Name", placeholder="Shop assistant", blank=""),
-    # One provider's key must not follow the gateway to another.
-    Preset(ADDRESS, "Provider", options=_PROVIDERS, clears=["parameters.modelName", "parameters.apiKey"]),
-    When(
-        ADDRESS,
-        INTEGRATED,
-        negate=True,
-        items=[
-            Text(
-                ADDRESS,
-                "Base address",
-                "The part before /chat/completions.",
-                placeholder="https://llm.example.com/v1",
-                blank="",
-            ),
-            Text("parameters.modelName", "Model", "As the provider spells it.", half=True),
-            Secret("parameters.apiKey", "API key", "Stored encrypted and never shown again.", half=True),
-            tool_fields.for_operators("If you change the base address, enter the API key again."),
-        ],
+
+def presets() -> list[dict[str, str]]:
+    """An address that fits a `pattern` shows as that preset."""
+    host = settings().host_name
+    addresses = {
+        t("Built-in model (no key needed)"): INTEGRATED,
+        "OpenAI": defaults.OPENAI_ADDRESS,
+        "Azure OpenAI": "https://<resource>.openai.azure.com/openai/v1",
+        "Anthropic": "https://api.anthropic.com/v1",
+        "Google Gemini": "https://generativelanguage.googleapis.com/v1beta/openai",
+        "OpenRouter": "https://openrouter.ai/api/v1",
+        "Groq": "https://api.groq.com/openai/v1",
+        "Mistral": "https://api.mistral.ai/v1",
+        "DeepSeek": "https://api.deepseek.com/v1",
+        "Ollama": f"http://{host}:11434/v1",
+        "LM Studio": f"http://{host}:1234/v1",
+        t("Another OpenAI-compatible provider"): "",
+    }
+    patterns = {"Azure OpenAI": r"\.azure\.com/", "Ollama": ":11434/", "LM Studio": ":1234/"}
+    return [
+        {"value": address, "label": label, "pattern": patterns.get(label, "")}
+        for label, address in addresses.items()
+    ]
+
+
+def _model(providers: Any) -> list[Item]:
+    hosted: list[Item] = [
+        Text(
+            ADDRESS,
+            "Base address",
+            "The part before /chat/completions.",
+            placeholder="https://llm.example.com/v1",
+            blank="",
+        ),
+        Secret(_KEY, "API key", "Stored encrypted and never shown again.", half=True),
+        Text(MODEL_NAME, "Model", "As the provider spells it.", half=True),
+        tool_fields.for_operators("If you change the base address, enter the API key again."),
+    ]
+    return [
+        Text("name", "Name", placeholder="Shop assistant", blank=""),
+        # One provider's secrets, rules and prices must not follow the gateway to another.
+        Preset(
+            ADDRESS,
+            "Provider",
+            options=providers,
+            clears=[MODEL_NAME, _KEY, *(f"{PRICES}.{name}" for name in _PRICES)],
+            resets={_RULES: AUTO, _API: AUTO, _HEADERS: []},
+        ),
+        When(ADDRESS, INTEGRATED, hosted, negate=True),
+    ]
+
+
+_PRICES = {"input": "Input price", "cachedInput": "Cached input price", "output": "Output price"}
+
+_HOSTED_CONNECTION: list[Item] = [
+    Choice(
+        _RULES,
+        "Provider's rules",
+        "Name one to apply its rules at any address, such as a proxy's.",
+        half=True,
+        blank=AUTO,
+        options={AUTO: "By the address", **{name: name for name in PROFILES}, "Generic": "None"},
+    ),
+    Choice(
+        _API,
+        "Kind of API",
+        "Automatic picks Responses for OpenAI.",
+        half=True,
+        blank=AUTO,
+        options={AUTO: "Automatic", "ChatCompletions": "Chat Completions", "Responses": "Responses"},
+    ),
+    Pairs(
+        _HEADERS,
+        "Extra headers",
+        "Sent with each request. Values are stored encrypted and never shown again.",
+        rule="A header's name has no spaces or colons, as in X-Api-Key.",
+        add="Add a header",
+        remove="Remove header",
+        items=[Text("key", "Header name", half=True), Secret("value", "Header value", half=True)],
+    ),
+    tool_fields.for_operators("If you change the address, enter the header values again."),
+    *(
+        Number(
+            f"{PRICES}.{name}", label, "US dollars for a million tokens.", placeholder="The published price"
+        )
+        for name, label in _PRICES.items()
+    ),
+]
+
+CONNECTION: list[Item] = [
+    When(ADDRESS, INTEGRATED, _HOSTED_CONNECTION, negate=True),
+    Number(
+        "parameters.providerSilenceTimeout",
+        "Silence timeout, in seconds",
+        "With no output for this long, the fallback answers. "
+        "Left empty, it is 90 in a chat, unless the model reasons or is local.",
+        placeholder="Automatic",
     ),
 ]
 
@@ -169,7 +246,7 @@ CONTEXT: list[Item] = [
 
 
 def sections(
-    other_gateways: rx.Var[Any], skills: rx.Var[Any], *, collections: rx.Var[Any]
+    other_gateways: rx.Var[Any], skills: rx.Var[Any], *, collections: rx.Var[Any], providers: Any = None
 ) -> dict[str, list[Item]]:
     """The arguments are state vars that list the options."""
     fallback = Choice(
@@ -185,7 +262,8 @@ def sections(
         options=other_gateways,
     )
     return {
-        "Model": [*MODEL, fallback],
+        "Model": [*_model({} if providers is None else providers), fallback],
+        "Connection": CONNECTION,
         "Instructions": INSTRUCTIONS,
         "Knowledge": knowledge_fields.knowledge(collections),
         "Functions": tool_fields.FUNCTIONS,

@@ -1,21 +1,24 @@
 """Gateways: the list, the editor and its connection test."""
 
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from textwrap import shorten
 from typing import Any
 
 import reflex as rx
 
-from aivax_app import revisions
+from aivax_app import masks, revisions
 from aivax_app.accounts.staff import Role
 from aivax_app.errors import AivaxError
 from aivax_app.gateway import gateways, skills
 from aivax_app.gateway.parameters import GatewayParameters
 from aivax_app.gateway.probe import probe
 from aivax_app.knowledge import collections
+from aivax_app.providers import notices
 from aivax_app.ui.console import browser, differences, fields, parts, paths
 from aivax_app.ui.console.alert_banner import alert_banner
 from aivax_app.ui.console.language import t
-from aivax_app.ui.console.pages import gateway_fields
+from aivax_app.ui.console.pages import gateway_advice, gateway_fields, gateway_trials
 from aivax_app.ui.console.pages.built_in_model import model_status
 from aivax_app.ui.console.shell import Page
 from aivax_app.ui.console.state import ConsoleState, acts, loads, needs, saves
@@ -30,7 +33,10 @@ class Gateways(ConsoleState):
     fallback_options: rx.Field[list[dict[str, Any]]] = rx.field(default_factory=list)
     skill_options: rx.Field[list[dict[str, Any]]] = rx.field(default_factory=list)
     collection_options: rx.Field[list[dict[str, Any]]] = rx.field(default_factory=list)
-    tested: rx.Field[dict[str, str]] = rx.field(default_factory=dict)
+    provider_options: rx.Field[list[dict[str, Any]]] = rx.field(default_factory=list)
+    tested: rx.Field[dict[str, Any]] = rx.field(default_factory=dict)
+    listed: rx.Field[dict[str, Any]] = rx.field(default_factory=dict)
+    notes: rx.Field[dict[str, dict[str, str]]] = rx.field(default_factory=dict)
 
     @rx.event
     @loads(Role.OPERATOR)
@@ -48,7 +54,8 @@ class Gateways(ConsoleState):
     @rx.event
     @loads(Role.OPERATOR)
     async def load(self) -> None:
-        self.tested = {}
+        self.tested, self.listed, self.notes = {}, {}, {}
+        self.provider_options = gateway_fields.presets()
         others = [one for one in await gateways.list_all() if one.id != self._record_id()]
         self.fallback_options = [
             {"value": "", "label": t("None")},
@@ -68,14 +75,19 @@ class Gateways(ConsoleState):
     @saves(Role.OPERATOR)
     async def save(self, submission: dict[str, Any]) -> Any:
         if self._record_id() == paths.NEW:
-            new = parse(gateways.NewGateway, fields.from_draft(_ITEMS, submission["values"]))
+            new = parse(
+                gateways.NewGateway, _without_blank_prices(fields.from_draft(_ITEMS, submission["values"]))
+            )
             gateway = await gateways.create(new)
             self._say(t("Gateway created"))
             return rx.redirect(f"{paths.GATEWAYS}/{gateway.id}", replace=True)
         may_move, seen = self._can(Role.ADMIN), submission["base"].get("revision")
         try:
             await gateways.update(
-                self._record_id(), _changes(submission), may_move_secrets=may_move, seen=seen
+                self._record_id(),
+                parse(gateways.GatewayChanges, _edit(submission)),
+                may_move_secrets=may_move,
+                seen=seen,
             )
         except revisions.EditConflict as conflict:
             await self._fill()
@@ -88,26 +100,29 @@ class Gateways(ConsoleState):
     @rx.event(background=True)
     @needs(Role.OPERATOR)
     async def test(self, submission: dict[str, Any]) -> None:
-        async with self:
-            page = self._path()
-            try:
-                stored = await self._stored()
-                parameters = gateways.settled(
-                    _changes(submission).parameters,
-                    stored.parameters if stored else None,
-                    may_move_secrets=self._can(Role.ADMIN),
-                )
-            except AivaxError as error:
-                self._refuse_form(error)
-                return
-            self.tested = {"state": "running"}
-        result = await probe(parameters)
-        worked = t("Connected. The model answered in {ms} ms: {text}", ms=result.elapsed_ms, text=result.text)
-        async with self:
-            if self._path() == page and self._can(Role.OPERATOR):
-                self.tested = (
-                    {"state": "good", "text": worked} if result.ok else {"state": "bad", "text": result.text}
-                )
+        async def ask(parameters: GatewayParameters) -> dict[str, Any]:
+            if not parameters.is_integrated:
+                # The provider may have come to take a setting that it once refused.
+                await notices.forget(parameters.upstream())
+            gateway_id = "" if self._record_id() == paths.NEW else self._record_id()
+            return {"steps": gateway_trials.worded((await probe(parameters, gateway_id)).steps)}
+
+        await self._try("tested", submission, ask)
+
+    @rx.event(background=True)
+    @needs(Role.OPERATOR)
+    async def list_models(self, submission: dict[str, Any]) -> None:
+        async def ask(parameters: GatewayParameters) -> dict[str, Any]:
+            return {} if parameters.is_integrated else await gateway_trials.listed(parameters.upstream())
+
+        await self._try("listed", submission, ask, is_whole=False)
+
+    @rx.event
+    @acts(Role.OPERATOR)
+    async def advise(self, submission: dict[str, Any]) -> None:
+        # A form that is halfway typed is not wrong yet.
+        with suppress(AivaxError):
+            self.notes = await gateway_advice.notes_on(await self._typed(submission, is_whole=False))
 
     @rx.event
     @acts(Role.OPERATOR)
@@ -115,6 +130,42 @@ class Gateways(ConsoleState):
         await gateways.delete(self._record_id())
         self._say(t("Gateway deleted"))
         return rx.redirect(paths.GATEWAYS, replace=True)
+
+    async def _try(
+        self,
+        var: str,
+        submission: dict[str, Any],
+        ask: Callable[[GatewayParameters], Awaitable[dict[str, Any]]],
+        *,
+        is_whole: bool = True,
+    ) -> None:
+        """Puts what `ask` finds in the state's `var`, unless a later press has taken its place."""
+        ticket = {"ticket": str(submission.get("ticket"))[:40]}
+        async with self:
+            try:
+                parameters = await self._typed(submission, is_whole=is_whole)
+            except AivaxError as error:
+                setattr(self, var, ticket)
+                self._refuse_form(error)
+                return
+            setattr(self, var, ticket | {"state": "running"})
+        found: dict[str, Any] = {}
+        try:
+            found = await ask(parameters)
+        finally:
+            async with self:
+                if getattr(self, var).get("ticket") == ticket["ticket"] and self._can(Role.OPERATOR):
+                    setattr(self, var, ticket | found)
+
+    async def _typed(self, submission: dict[str, Any], *, is_whole: bool) -> GatewayParameters:
+        """Without `is_whole`, the model may still be unnamed."""
+        stored, may_move = await self._stored(), self._can(Role.ADMIN)
+        old = stored.parameters if stored else GatewayParameters()
+        edit = _edit(submission)
+        changes = parse(gateways.GatewayChanges, {"parameters": edit.get("parameters")}).parameters
+        if is_whole:
+            return gateways.settled(changes, old, may_move_secrets=may_move)
+        return masks.merged(old, changes, may_move=may_move)
 
     async def _stored(self) -> gateways.Gateway | None:
         return None if self._record_id() == paths.NEW else await gateways.get(self._record_id())
@@ -131,13 +182,37 @@ class Gateways(ConsoleState):
 
 
 SECTIONS = gateway_fields.sections(
-    Gateways.fallback_options, Gateways.skill_options, collections=Gateways.collection_options
+    Gateways.fallback_options,
+    Gateways.skill_options,
+    collections=Gateways.collection_options,
+    providers=Gateways.provider_options,
 )
 _ITEMS = [item for items in SECTIONS.values() for item in items]
 
 
-def _changes(submission: dict[str, Any]) -> gateways.GatewayChanges:
-    return parse(gateways.GatewayChanges, fields.changes(_ITEMS, submission["values"], submission["base"]))
+# The settings that `gateway_advice` reads.
+_ADVISED = [
+    *gateway_fields.ACCOUNT,
+    *(setting.path for setting in fields.settings_in(gateway_fields.SAMPLING)),
+    *(
+        f"parameters.{name}"
+        for name in ("modelName", "providerApi", "modelInputs", "contextMaximumSize", "transcription")
+    ),
+]
+
+
+def _edit(submission: dict[str, Any]) -> fields.Document:
+    return _without_blank_prices(fields.changes(_ITEMS, submission["values"], submission["base"]))
+
+
+def _without_blank_prices(document: fields.Document) -> fields.Document:
+    """Three empty fields stand for no prices of one's own."""
+    parameters = document.get("parameters") or {}
+    if "prices" in parameters:
+        parameters["prices"] = {
+            name: one for name, one in parameters["prices"].items() if one is not None
+        } or None
+    return document
 
 
 def _size(count: int) -> str:
@@ -164,14 +239,16 @@ def _list_page() -> rx.Component:
 
 
 def _edit_page() -> rx.Component:
-    state, text = Gateways.tested["state"], Gateways.tested["text"]
+    address, built_in = gateway_fields.ADDRESS, gateway_fields.INTEGRATED
+    model_list = gateway_trials.model_list(Gateways.listed, Gateways.list_models)
     connection: list[fields.Item] = [
-        fields.When(gateway_fields.ADDRESS, gateway_fields.INTEGRATED, [model_status()]),
-        parts.actions(
-            browser.DraftButton.create(t("Test connection"), busy=state == "running", on_press=Gateways.test)
+        fields.When(address, built_in, [model_status()]),
+        fields.When(address, built_in, [model_list], negate=True),
+        gateway_trials.connection_test(Gateways.tested, Gateways.test),
+        # A test may teach us of a refused setting.
+        browser.Watch.create(
+            paths=_ADVISED, also=[Gateways.tested, Gateways.outcome], on_change=Gateways.advise
         ),
-        rx.cond(state == "good", parts.callout(text, tone="good")),
-        rx.cond(state == "bad", parts.callout(text, tone="bad")),
     ]
     delete = parts.confirm(
         t("Delete"), t("Delete this gateway?"), t("Its conversation logs stay."), Gateways.delete
@@ -182,8 +259,13 @@ def _edit_page() -> rx.Component:
         parts.record_heading(
             Gateways.title, t("New gateway"), (t("Gateways"), paths.GATEWAYS), rx.fragment(history, delete)
         ),
-        parts.editor(
-            SECTIONS | {"Model": [*model, *connection, fallback]}, Gateways.save, conflicts=Gateways.conflicts
+        browser.Notes.create(
+            parts.editor(
+                SECTIONS | {"Model": [*model, *connection, fallback]},
+                Gateways.save,
+                conflicts=Gateways.conflicts,
+            ),
+            notes=Gateways.notes,
         ),
     )
 

@@ -1,8 +1,11 @@
 """The voice settings of gateways and chat clients."""
 
+from aivax_app import defaults
 from aivax_app.clients.speaking_settings import OFF
 from aivax_app.gateway.parameters import INTEGRATED
-from aivax_app.ui.console.fields import Area, Item, Preset, Secret, Text, Toggle, When
+from aivax_app.ui.console import parts
+from aivax_app.ui.console.fields import Area, Item, Preset, Secret, Suggested, Text, Toggle, When
+from aivax_app.ui.console.language import t
 from aivax_app.ui.console.pages import tool_fields
 
 _SOURCE = "clientParameters.audioSynthesisSource"
@@ -12,11 +15,12 @@ _OWN_PROVIDER = "This gateway's provider"
 _KEY_HINT = "Only with an address of its own."
 
 GATEWAY: list[Item] = [
-    Text(
+    Suggested(
         "parameters.transcription.modelName",
         "Transcription model",
-        "Turns voice messages into text, such as whisper-1. The built-in model needs the voice extra.",
+        "Turns voice messages into text. The built-in model needs the voice extra.",
         placeholder="Built-in model",
+        options={defaults.TRANSCRIPTION_MODEL: "OpenAI"},
     ),
     Text(
         "parameters.transcription.baseAddress",
@@ -26,10 +30,11 @@ GATEWAY: list[Item] = [
         half=True,
     ),
     Secret("parameters.transcription.apiKey", "Transcription key", _KEY_HINT, half=True),
-    Text(
+    Suggested(
         "parameters.speech.baseAddress",
         "Speech address",
         "The part before /audio/speech. Each chat client chooses its model and voice.",
+        options={model.address: model.provider for model in defaults.SPEECH_MODELS},
         placeholder=_OWN_PROVIDER,
         half=True,
     ),
@@ -39,7 +44,7 @@ GATEWAY: list[Item] = [
 
 _PROVIDERS_MODEL: list[Item] = [
     Text(_SOURCE, "Speech model", "Served by the gateway's provider or speech address.", half=True, blank=""),
-    Text(_VOICE, "Voice", "As the provider spells it.", placeholder="alloy", half=True),
+    Text(_VOICE, "Voice", "As the provider spells it.", placeholder="The default", half=True),
     Area(_INSTRUCTION, "Speaking style", "For models that take instructions.", placeholder="Warm and calm."),
 ]
 _BUILT_IN: list[Item] = [
@@ -51,15 +56,28 @@ _BUILT_IN: list[Item] = [
     ),
 ]
 
+
+def _how_to_reach(model: defaults.SpeechModel) -> Item:
+    advice = t(
+        "Unless the gateway's own provider is {name}, give it the speech address {address} and a key, "
+        "on its Voice tab. The default voice, {voice}, speaks English.",
+        name=model.provider,
+        address=model.address,
+        voice=model.voice,
+    )
+    return parts.callout(advice)
+
+
 CLIENT: list[Item] = [
     Preset(
         _SOURCE,
         "Spoken replies",
-        "Visitors can listen to each answer.",
+        "Visitors can listen to each answer. "
+        f"OpenAI is not offered: from {defaults.OPENAI_SPEECH_ENDS} it has no speech model that we can call.",
         options={
             OFF: "Off",
             INTEGRATED: "Built-in voice (no key needed)",
-            "gpt-4o-mini-tts": "OpenAI",
+            **{model.name: model.provider for model in defaults.SPEECH_MODELS},
             "": "Another speech model",
         },
         clears=[_VOICE, _INSTRUCTION],
@@ -70,6 +88,7 @@ CLIENT: list[Item] = [
         negate=True,
         items=[
             When(_SOURCE, INTEGRATED, _BUILT_IN),
+            *(When(_SOURCE, model.name, [_how_to_reach(model)]) for model in defaults.SPEECH_MODELS),
             When(_SOURCE, INTEGRATED, _PROVIDERS_MODEL, negate=True),
             Toggle(
                 "clientParameters.summarizeTextBeforeAudioSynthesis",

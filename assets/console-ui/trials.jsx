@@ -1,0 +1,50 @@
+// What the server says about a form's unsaved values. It shows only while those values stand.
+import { useContext, useEffect, useRef, useState } from "react";
+import { DraftContext, valueAt } from "./draft.jsx";
+
+const TYPING_PAUSE_MS = 400;
+
+/** The values at `paths`, or all of them, as text that can be compared.
+ * @type {(values: any, paths?: string[]) => string} */
+const imprint = (values, paths) => JSON.stringify(paths ? paths.map((path) => valueAt(values, path)) : values);
+
+/** A button that hands the form to a Reflex event, with a ticket that `result` must quote to show the children.
+ * @param {any} props */
+export function Trial({ label, paths, result, onPress, children }) {
+  const { values, submission } = useContext(DraftContext);
+  const [pressed, setPressed] = useState({ ticket: "", imprint: "", at: 0 });
+  const stands = pressed.imprint === imprint(values, paths);
+  const isAnswered = stands && result.ticket === pressed.ticket;
+  const busy = isAnswered && result.state === "running";
+  const box = useRef(/** @type {HTMLDivElement | null} */ (null));
+  // The save bar would cover the last steps.
+  useEffect(() => {
+    if (isAnswered && !busy) box.current?.scrollIntoView({ block: "nearest" });
+  }, [result.ticket, result.state]);
+  const press = () => {
+    // The second half of a double click comes before the server has answered the first.
+    if (busy || (stands && !isAnswered && Date.now() - pressed.at < 2000)) return;
+    const ticket = Math.random().toString(36).slice(2);
+    setPressed({ ticket, imprint: imprint(values, paths), at: Date.now() });
+    onPress({ ...submission, ticket });
+  };
+  return (
+    <div ref={box} className="trial">
+      <button type="button" className="button" aria-busy={busy} onClick={press}>
+        {label}
+      </button>
+      {isAnswered && !busy && children}
+    </div>
+  );
+}
+
+/** Hands the form to a Reflex event at first, and after each change at `paths` or in `also`.
+ * @param {any} props */
+export function Watch({ paths, also, onChange }) {
+  const { values, submission } = useContext(DraftContext);
+  useEffect(() => {
+    const timer = setTimeout(() => onChange(submission), TYPING_PAUSE_MS);
+    return () => clearTimeout(timer);
+  }, [imprint(values, paths), JSON.stringify(also)]);
+  return null;
+}
