@@ -24,6 +24,7 @@ from aivax_app.api import (
     query,
     scraping,
     skills,
+    usage,
     webhooks,
 )
 from aivax_app.api.edges import Edges
@@ -61,6 +62,7 @@ def create_api() -> FastAPI:
         conversations_export,
         answers,
         people,
+        usage,
         embedding_settings,
         integrations,
         webhooks,

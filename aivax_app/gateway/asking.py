@@ -12,7 +12,7 @@ from aivax_app.errors import ContextOverflow, NotFound, ProviderFailed, Provider
 from aivax_app.gateway import attachments, extracts, fitting, gateways, model, prompt
 from aivax_app.gateway.events import Emit, StepStarted
 from aivax_app.gateway.inference import Inference
-from aivax_app.logs.trace import Piece, Trace
+from aivax_app.logs.trace import NOTICE, Piece, Trace
 from aivax_app.messages import Message, Source
 from aivax_app.providers import upstream
 from aivax_app.providers.assembler import Completion, Delta, TextDelta
@@ -143,7 +143,7 @@ class Asking:
             f"The prompt has about {size:,} tokens, and {profile.name} silently cuts one at its "
             f"context size, {profile.cuts_prompt_at:,} by default. Set contextMaximumSize to its real size."
         )
-        return [Piece("provider", label=self._model.upstream.model, failure=warning)]
+        return [Piece(NOTICE, label=self._model.upstream.model, failure=warning)]
 
     def _setback(self, failure: ProviderFailed) -> Piece:
         return Piece("provider", label=self._model.upstream.model, failure=failure.cause)
@@ -213,4 +213,4 @@ def _note(trace: Trace, notice: Notice) -> None:
     value = trace.options.pop(notice.setting)
     if notice.instead:
         trace.options[notice.instead] = value
-    trace.pieces.append(Piece("provider", label=trace.model, failure=str(notice)))
+    trace.pieces.append(Piece(NOTICE, label=trace.model, failure=str(notice)))

@@ -1,6 +1,7 @@
 """Opens conversations."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from sqlmodel import col, select
@@ -58,11 +59,11 @@ def attachment(db: Db, attachment_id: str) -> Attachment:
     return found
 
 
-def load_failures(entry: LogEntry) -> list[str]:
+def load_failures(entry: LogEntry, wanted: Callable[[str], bool] = lambda source: True) -> list[str]:
     """The context that this step had to do without, and why."""
     pieces = entry.details.get("trace", {}).get("pieces", ())
     return [
         f"{piece.get('label') or piece['source']}: {piece['failure']}"
         for piece in pieces
-        if "failure" in piece
+        if "failure" in piece and wanted(piece["source"])
     ]

@@ -3,6 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+NOTICE = "notice"
+"""The source of a piece that warns of what the model does not take."""
+
 
 @dataclass(frozen=True)
 class Piece:

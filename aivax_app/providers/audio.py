@@ -39,10 +39,10 @@ async def transcribe(upstream: Upstream, mp3: bytes, language: str | None, secon
     usage = counted or Usage(
         prompt_tokens=round(seconds * _TOKENS_PER_SECOND), completion_tokens=estimate_text(text)
     )
-    units = {"input_audio_tokens": usage.prompt_tokens} if counted else {}
-    await meter.record(
-        upstream, "transcription", usage, is_estimate=not counted, input_audio_seconds=seconds, **units
-    )
+    units = {"audio_seconds": seconds, "input_audio_seconds": seconds}
+    if counted:
+        units["input_audio_tokens"] = usage.prompt_tokens
+    await meter.record(upstream, "transcription", usage, is_estimate=not counted, **units)
     return text
 
 

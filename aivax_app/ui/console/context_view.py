@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from aivax_app.gateway import fitting, pipeline, replay
 from aivax_app.logs.explaining import Explanation
-from aivax_app.logs.trace import Piece
+from aivax_app.logs.trace import NOTICE, Piece
 from aivax_app.messages import Message
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.message_view import as_json, clipped, speaker
@@ -255,18 +255,17 @@ def _compared(items: list[Item], before: list[Item]) -> list[Item]:
     return marked + gone
 
 
+def _warning_title(piece: Piece) -> str:
+    if piece.source == "provider":
+        return t("An attempt with {model} failed", model=piece.label)
+    if piece.source == NOTICE:
+        return t("Check the settings for {model}", model=piece.label)
+    return t("Failed to load: {name}", name=piece.label or _source_name(piece.source))
+
+
 def _warnings(explanation: Explanation) -> list[list[str]]:
     trace = explanation.trace
-    warnings = [
-        [
-            t("An attempt with {model} failed", model=piece.label)
-            if piece.source == "provider"
-            else t("Failed to load: {name}", name=piece.label or _source_name(piece.source)),
-            piece.failure,
-        ]
-        for piece in trace.pieces
-        if piece.failure
-    ]
+    warnings = [[_warning_title(piece), piece.failure] for piece in trace.pieces if piece.failure]
     if count := trace.dropped_messages:
         warnings.append([t("Truncated"), t("Oldest messages that did not fit: {count:,}.", count=count)])
     warnings += [

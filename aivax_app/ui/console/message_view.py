@@ -9,8 +9,9 @@ import reflex as rx
 from aivax_app.gateway.answer import Answer
 from aivax_app.logs import explaining, reading
 from aivax_app.logs.tables import LogEntry
+from aivax_app.logs.trace import NOTICE
 from aivax_app.messages import Message
-from aivax_app.ui.console import attached_files, parts
+from aivax_app.ui.console import attached_files, costs, parts
 from aivax_app.ui.console.language import t
 from aivax_app.ui.markdown import render_markdown
 
@@ -47,7 +48,8 @@ def of_entry(entry: LogEntry, *, in_session: bool) -> Shown:
     more = {
         "id": explaining.anchor_of(entry),
         "at": entry.created_at.isoformat(),
-        "failures": "\n".join(reading.load_failures(entry)),
+        "failures": "\n".join(reading.load_failures(entry, lambda source: source != NOTICE)),
+        "notices": "\n".join(reading.load_failures(entry, lambda source: source == NOTICE)),
         "explained": "yes" if "trace" in entry.details else "",
     }
     return shown | _filled(more)
@@ -58,7 +60,12 @@ def of_answer(answer: Answer) -> list[Shown]:
     return [
         of_message(
             entry.message,
-            entry.details | {"elapsedMs": entry.elapsed_ms, "usage": entry.usage and entry.usage.to_wire()},
+            entry.details
+            | {
+                "elapsedMs": entry.elapsed_ms,
+                "usage": entry.usage and entry.usage.to_wire(),
+                "calls": [call.to_wire() for call in entry.calls],
+            },
         )
         for entry in entries
     ]
@@ -68,10 +75,11 @@ def of_message(message: Message | None, details: dict[str, Any], *, in_session: 
     if message is None:
         return {}
     role, text, usage = message.role, clipped(message.text), details.get("usage")
-    member = details.get("author")
+    member, model_calls = details.get("author"), details.get("calls", [])
     figures = [
         t("{ms:,} ms", ms=details["elapsedMs"]) if details.get("elapsedMs") else "",
         tokens(usage["prompt_tokens"], usage["completion_tokens"]) if usage else "",
+        costs.of_calls(model_calls) if model_calls else "",
     ]
     calls = [f"{call.function.name}({call.function.arguments})" for call in message.tool_calls or ()]
     shown = {
@@ -83,6 +91,7 @@ def of_message(message: Message | None, details: dict[str, Any], *, in_session: 
         "reasoning": clipped(message.reasoning or ""),
         "calls": clipped("\n".join(calls)),
         "figures": " · ".join(filter(None, figures)),
+        "model_calls": "\n".join(map(costs.described, model_calls)) if _says_more(model_calls) else "",
         "mark": _mark(details),
         "failed": "yes" if details.get("failed") else "",
         "cause": details.get("cause", ""),
@@ -90,6 +99,12 @@ def of_message(message: Message | None, details: dict[str, Any], *, in_session: 
     if role == "tool":
         shown |= {"tool": message.name or "", "result": text or t("(empty)")}
     return _filled(shown)
+
+
+def _says_more(model_calls: list[dict[str, Any]]) -> bool:
+    """Than the figures in the message's header do."""
+    asides = ("cachedTokens", "reasoningTokens", "estimated")
+    return len(model_calls) > 1 or any(call[name] for call in model_calls for name in asides)
 
 
 def tokens(read: int, written: int) -> str:
@@ -146,6 +161,7 @@ def message(shown: Any, below: Callable[[Any], rx.Component] = _nothing) -> rx.C
         ),
         rx.cond(shown["cause"], parts.callout(rx.el.p(shown["cause"], class_name="plain"), tone="bad")),
         rx.cond(shown["failures"], missing),
+        rx.cond(shown["notices"], parts.callout(rx.el.p(shown["notices"], class_name="plain"), tone="warn")),
         _folded(t("Reasoning"), shown["reasoning"]),
         rx.cond(shown["files"], rx.html(shown["files"], class_name="attached")),
         rx.cond(shown["html"], rx.html(shown["html"], class_name="body", dir="auto")),
@@ -156,6 +172,7 @@ def message(shown: Any, below: Callable[[Any], rx.Component] = _nothing) -> rx.C
         ),
         _folded(t("Tool calls"), shown["calls"], unfolded=True),
         _folded(t("What the model was given"), shown["result"], unfolded=True),
+        _folded(t("Calls to models"), shown["model_calls"]),
         below(shown),
         class_name=f"message {shown['role']}",
         custom_attrs={"data-anchor": shown["id"]},

@@ -10,7 +10,7 @@ from aivax_app.logs import statistics
 from aivax_app.store import values
 from aivax_app.ui.console import parts, paths
 from aivax_app.ui.console.language import reader_zone, t
-from aivax_app.ui.console.pages import home_charts, home_checklist
+from aivax_app.ui.console.pages import home_charts, home_checklist, home_usage
 from aivax_app.ui.console.pages.built_in_model import model_status
 from aivax_app.ui.console.shell import Page
 from aivax_app.ui.console.state import ConsoleState, acts, has_role, loads
@@ -26,6 +26,7 @@ class Home(ConsoleState):
     days: rx.Field[list[dict[str, Any]]] = rx.field(default_factory=list)
     totals: rx.Field[dict[str, Any]] = rx.field(default_factory=dict)
     worst: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
+    usage: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
 
     @rx.event
     @loads(Role.SUPPORT)
@@ -52,6 +53,7 @@ class Home(ConsoleState):
         overview = await statistics.overview(self.period, reader_zone())
         self.days = [{"date": day.date.isoformat()} | home_charts.figures([day]) for day in overview.days]
         self.totals = home_charts.figures(overview.days)
+        self.usage = await home_usage.rows(self.period) if self._can(Role.OPERATOR) else []
         self.worst = [
             {
                 "answer": plain_line(answer.excerpt) or t("An answer without text"),
@@ -108,6 +110,7 @@ def _page() -> rx.Component:
         rx.el.div(rx.el.h2(t("Activity")), _periods(), class_name="home-section"),
         home_charts.charts(Home.days, Home.totals),
         _worst(),
+        home_usage.usage(Home.usage),
     )
 
 

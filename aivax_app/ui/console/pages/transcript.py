@@ -11,7 +11,7 @@ from aivax_app.clients import feedback, inbox
 from aivax_app.errors import NotFound
 from aivax_app.logs import annotations, deleting, explaining
 from aivax_app.logs.tables import Conversation
-from aivax_app.ui.console import browser, message_view, parts, paths
+from aivax_app.ui.console import browser, costs, message_view, parts, paths
 from aivax_app.ui.console.context_panel import Composer, Memoised, Thread
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.pages.conversations_view import channel_name, export_links, metadata_facts
@@ -149,9 +149,16 @@ def _facts(conversation: Conversation) -> list[list[str]]:
         (t("Channel"), channel_name(conversation.channel)),
         (t("User"), conversation.external_user_id),
         (t("Usage"), message_view.tokens(conversation.input_tokens, conversation.output_tokens)),
+        (t("Cost"), _cost(conversation)),
         *metadata_facts(conversation.channel, conversation.caller_metadata),
     ]
     return [[label, str(value)] for label, value in facts if value]
+
+
+def _cost(conversation: Conversation) -> str:
+    if not (conversation.priced_answers or conversation.unpriced_calls):
+        return ""
+    return costs.money(conversation.cost, is_partial=conversation.unpriced_calls > 0)
 
 
 def _below(step: Any) -> rx.Component:
