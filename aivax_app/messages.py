@@ -146,6 +146,12 @@ class Message(BaseModel):
     def with_parts(self, parts: list[Part]) -> Self:
         return self.model_copy(update={"content": parts})
 
+    def without_provider_state(self) -> Self:
+        calls = [call.model_copy(update={"extra_content": None}) for call in self.tool_calls or ()]
+        return self.model_copy(
+            update={"provider_state": None, "extra_content": None, "tool_calls": calls or None}
+        )
+
     def to_wire(self) -> dict[str, Any]:
         fields = self.model_dump(mode="json", exclude_none=True, exclude=_OUR_FIELDS)
         if self.sources and self.role == "assistant":
@@ -153,7 +159,8 @@ class Message(BaseModel):
         return {"role": self.role, "content": None} | fields
 
     def to_caller(self) -> dict[str, Any]:
-        return self.to_wire() | ({"content": "[This result is for the model only.]"} if self.private else {})
+        shown = self.without_provider_state() if self.provider_state else self
+        return shown.to_wire() | ({"content": "[This result is for the model only.]"} if self.private else {})
 
     def to_storage(self) -> str:
         return self.model_dump_json(exclude_none=True)

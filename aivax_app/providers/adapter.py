@@ -38,7 +38,7 @@ def request(
     """`options` are fields of a chat completion, whichever API is used."""
     profile, options = upstream.profile, dict(options)
     tool_names = _rename_tools(options, profile)
-    own_stops = _take_stops(options, profile.max_stops if sends_stops and api == "ChatCompletions" else 0)
+    own_stops = _take_stops(options, profile, sends_any=sends_stops and api == "ChatCompletions")
     messages = history.adapted(messages, upstream)
     if api == "Responses":
         body = responses.body(upstream.model, messages, options)
@@ -72,17 +72,19 @@ def _rename_tools(options: dict[str, Any], profile: Profile) -> dict[str, str]:
     return {theirs: name for theirs, name in ours.items() if theirs != name}
 
 
-def _take_stops(options: dict[str, Any], room: int | None) -> list[str]:
-    """Removes from `options`, and returns, the stop sequences that the provider has no room for."""
+def _take_stops(options: dict[str, Any], profile: Profile, *, sends_any: bool) -> list[str]:
+    """Removes from `options`, and returns, the stop sequences that the provider cannot take."""
     given = options.get("stop")
     stops = [given] if isinstance(given, str) else given
-    if room is None or not isinstance(stops, list) or not all(isinstance(stop, str) for stop in stops):
+    if not isinstance(stops, list) or not all(isinstance(stop, str) for stop in stops):
         return []
-    if room:
-        options["stop"] = stops[:room]
-    else:
+    usable = [stop for stop in stops if profile.takes_blank_stops or stop.strip()]
+    theirs = usable[: profile.max_stops] if sends_any else []
+    if not theirs:
         del options["stop"]
-    return [stop for stop in stops[room:] if stop]
+    elif theirs != stops:
+        options["stop"] = theirs
+    return [stop for stop in stops if stop and stop not in theirs]
 
 
 def _chat_message(message: Message, profile: Profile) -> dict[str, Any]:

@@ -21,7 +21,7 @@ def adapted(messages: list[Message], upstream: Upstream) -> list[Message]:
     new_ids: dict[str | None, str] = {}
     for message in messages:
         if message.provider_state and message.provider_state.upstream != upstream.identity:
-            message = _without_state(message)
+            message = message.without_provider_state()
         if message.tool_calls:
             new_ids = {call.id: _call_id(call.id, profile, used_ids) for call in message.tool_calls}
             calls = [_renamed(call, new_ids[call.id], profile) for call in message.tool_calls]
@@ -41,13 +41,6 @@ def adapted(messages: list[Message], upstream: Upstream) -> list[Message]:
     if profile.needs_user_last and sent and sent[-1].role not in ("user", "tool"):
         sent.append(_GO_ON)
     return sent
-
-
-def _without_state(message: Message) -> Message:
-    calls = [call.model_copy(update={"extra_content": None}) for call in message.tool_calls or ()]
-    return message.model_copy(
-        update={"provider_state": None, "extra_content": None, "tool_calls": calls or None}
-    )
 
 
 def _renamed(call: ToolCall, call_id: str, profile: Profile) -> ToolCall:

@@ -42,6 +42,7 @@ class Profile:
     renamed: Mapping[str, str] = field(default_factory=dict)
     max_stops: int | None = None
     """Beyond these, the stop sequences are applied to the stream by us."""
+    takes_blank_stops: bool = True
     takes_stream_options: bool = True
 
     tool_names: str | None = "[A-Za-z0-9_-]{1,64}"
@@ -105,6 +106,7 @@ _RECORDS = (
             Unsupported(_ANY_MODEL, (*_PENALTIES, "reasoning_effort", "verbosity")),
             Unsupported(r"^claude-(opus-4-[7-9](\D|$)|[a-z]+-[5-9])", ("temperature", "top_p")),
         ),
+        takes_blank_stops=False,
         needs_user_last=True,
         refuses_empty_text=True,
         drops_inputs=frozenset({"Audio", "Video", "File"}),

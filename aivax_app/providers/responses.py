@@ -80,7 +80,8 @@ def _items(message: Message) -> list[dict[str, Any]]:
         ]
     if own := _own_items(message):
         return own
-    said = [{"role": "assistant", "content": message.text}] if message.text else []
+    # OpenAI infers the type, but llama.cpp refuses an assistant's message without it.
+    said = [{"type": "message", "role": "assistant", "content": message.text}] if message.text else []
     return [*said, *map(_call_item, message.tool_calls or ())]
 
 
