@@ -2,13 +2,9 @@
 
 import argparse
 import asyncio
-import json
-import os
 import statistics
-import subprocess
 import sys
 import time
-import venv
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -21,9 +17,9 @@ import uvloop
 
 from benchmarks import processes
 from benchmarks.upstream import PATH
+from tests.support import litellm_proxy
 from tests.support.server import ROOT
 
-LITELLM = "litellm[proxy]==1.108.22"
 ROUNDS, PLAIN, CHUNKS, AT_ONCE, GAP = 5, 300, 200, 200, 0.01
 PLAIN_CPU = "CPU per plain request, ms"
 STREAM_CPU = "CPU per stream, ms"
@@ -170,29 +166,20 @@ def ours(provider_url: str, _: Path) -> Iterator[Subject]:
 
 @contextmanager
 def litellm(provider_url: str, environment: Path) -> Iterator[Subject]:
-    if not (environment / "bin/litellm").exists():
-        venv.create(environment, with_pip=True)
-        subprocess.run([environment / "bin/python", "-m", "pip", "install", "--quiet", LITELLM], check=True)
+    if not litellm_proxy.is_installed(environment):
+        litellm_proxy.install(environment)
     model = {"model": "openai/bench", "api_base": f"{provider_url}/v1", "api_key": "the provider's key"}
-    config = {
-        "model_list": [{"model_name": "bench", "litellm_params": model}],
-        "general_settings": {"master_key": "sk-bench"},
-        "litellm_settings": {"telemetry": False},
-    }
     with TemporaryDirectory() as folder, Path(folder, "output").open("w") as output:
-        Path(folder, "config.yaml").write_text(json.dumps(config))
         port = processes.free_port()
-        flags = f"--config config.yaml --host 127.0.0.1 --port {port} --num_workers 1 --telemetry False"
-        offline = {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "LITELLM_TELEMETRY": "False"}
-        options = {"env": os.environ | offline, "cwd": folder, "stdout": output, "stderr": output}
-        yield Subject([environment / "bin/litellm", *flags.split()], port, options=options)
+        command, env = litellm_proxy.launch(environment, folder, port, "sk-bench", {"bench": model})
+        yield Subject(command, port, options={"env": env, "cwd": folder, "stdout": output, "stderr": output})
 
 
 def main() -> int:
     subjects = {"relay": relay, "litellm": litellm, "aivax": ours}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=subjects)
-    parser.add_argument("--litellm-environment", type=Path, default=Path.home() / ".cache/aivax/litellm")
+    parser.add_argument("--litellm-environment", type=Path, default=litellm_proxy.ENVIRONMENT)
     arguments = parser.parse_args()
     environment = arguments.litellm_environment.absolute()
     with processes.upstream() as provider_url, ExitStack() as stack:

@@ -35,8 +35,9 @@ _CALL = frozenset({"id", "type", "function"})
 
 
 class Generic(Vendor):
-    """A server such as vLLM, of which nothing is known but that it follows OpenAI's documented shapes."""
+    """A server such as vLLM, of which nothing is known. Like llama.cpp, it takes any name for a tool."""
 
+    tool_name = r".+"
     reasoning_field = "reasoning_content"
 
 

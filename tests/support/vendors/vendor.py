@@ -107,6 +107,11 @@ class Vendor(Loopback):
         address = {"baseAddress": self.base_url, "apiKey": self.key}
         return address | {"modelName": self.model, "provider": self.profile, "providerApi": "Auto"}
 
+    def forget(self):
+        """For a stand-in that several tests share."""
+        self.heard, self.refusals, self.window = [], [], None
+        self._script.clear()
+
     def then(self, answer):
         """An Answer, a Refusal, a Reply, or a function from the Heard to one of them."""
         self._script.append(answer)
