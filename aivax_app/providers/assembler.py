@@ -70,6 +70,8 @@ class Assembler:
         self._reasoning_details: list[dict[str, Any]] = []
         self._half_pair = ""
         self._runs: list[tuple[type[Delta], list[str]]] = []
+        self._is_plain = False
+        """Whether text can be kept as it comes."""
         self.done = self.reached_stop = False
         self.finish_reason: str | None = None
         self.usage: Usage | None = None
@@ -157,6 +159,16 @@ class Assembler:
                 self.finish_reason = "stop"
 
     def _read_delta(self, delta: dict[str, Any]) -> None:
+        # Nearly every chunk is a word and nothing else.
+        if (
+            self._is_plain
+            and len(delta) == 1
+            and type(word := delta.get("content")) is str
+            and word.isprintable()
+        ):
+            self._grow(len(word))
+            self._keep_text(word)
+            return
         if reasoning := delta.get("reasoning") or delta.get("reasoning_content"):
             self._add_reasoning(reasoning)
         if content := delta.get("content") or delta.get("refusal"):
@@ -197,6 +209,7 @@ class Assembler:
     def _add_text(self, text: str) -> None:
         self._grow(len(text))
         self._add(*self._tags.feed(self._whole_characters(text)))
+        self._is_plain = self._tags.are_over and not (self._stops or self._half_pair)
 
     def _add_reasoning(self, reasoning: str) -> None:
         self._grow(len(reasoning))

@@ -1,13 +1,12 @@
-"""The one openai client, on a transport that keeps our address rule and size caps. Slow to import."""
+"""The one openai client, on an HTTP client that keeps our address rule and size caps. Slow to import."""
 
 import asyncio
 import base64
 import json
 import socket
 import ssl
-from collections.abc import AsyncIterator
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, cast
 
 import aiohttp
@@ -17,14 +16,15 @@ import truststore
 from yarl import URL
 
 from aivax_app.errors import ProviderFailed
-from aivax_app.outbound import USER_AGENT, Reach, no_cookies
+from aivax_app.outbound import USER_AGENT, Reach
 from aivax_app.providers.connection import Form, Upstream
 from aivax_app.providers.failures import from_status
 
 _CONNECT_SECONDS = 10
 _MAX_ERROR_BYTES = 64_000
 _LAST_BYTES_SECONDS = 1
-_BODY = "aivax_body"
+# Left out, each would be a deep copy of its default at every request.
+_OPTIONS = {"params": {}, "max_retries": 0, "timeout": None, "security": {"bearer_auth": False}}
 
 
 class Body(httpx2.AsyncByteStream):
@@ -58,18 +58,19 @@ class Body(httpx2.AsyncByteStream):
         if not self._response.content.is_eof():
             asyncio.get_running_loop().call_later(_LAST_BYTES_SECONDS, self._response.release)
 
-    async def __aiter__(self) -> AsyncIterator[bytes]:
-        while chunk := await self.read_some():
-            yield chunk
-
     async def aclose(self) -> None:
         self.hang_up()
 
 
-class _Transport(httpx2.AsyncBaseTransport):
-    """The SDK's own aiohttp transport has no place for a check of the address, and reads errors whole."""
+class _Http(httpx2.AsyncClient):
+    """Gives the SDK's requests straight to aiohttp, with no cookies, redirects or proxies.
+
+    The SDK's own aiohttp client has no place for a check of the address, and reads errors whole. As a
+    transport, below httpx2's own layers, this would cost twice the CPU.
+    """
 
     def __init__(self) -> None:
+        super().__init__(transport=httpx2.AsyncBaseTransport(), trust_env=False)
         tls = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0, ssl=tls, socket_factory=_checked_socket),
@@ -77,23 +78,32 @@ class _Transport(httpx2.AsyncBaseTransport):
             timeout=aiohttp.ClientTimeout(sock_connect=_CONNECT_SECONDS),
         )
 
-    async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
+    def build_request(self, method: str, url: Any, **given: Any) -> httpx2.Request:  # pyright: ignore[reportIncompatibleMethodOverride]
+        if given.get("files"):
+            form = {"data": given.get("data"), "files": given["files"]}
+            return httpx2.Request(method, url, headers=given["headers"], **form)
+        body = httpx2.ByteStream(given.get("content") or b"")
+        return httpx2.Request(method, _sdk_url(url), headers=given["headers"], stream=body)
+
+    async def send(self, request: httpx2.Request, **_: Any) -> httpx2.Response:  # pyright: ignore[reportIncompatibleMethodOverride]
         response = await self._session.request(
             request.method,
-            _parsed(str(request.url)),
+            _aiohttp_url(str(request.url)),
             headers=request.headers.multi_items(),
             data=await request.aread() or None,
             allow_redirects=False,
         )
         body = Body(response)
         if response.status < 300:
-            return httpx2.Response(response.status, stream=body, extensions={_BODY: body})
+            return httpx2.Response(response.status, stream=body, request=request)
         try:
             content = await body.read_past(_MAX_ERROR_BYTES)
         finally:
             response.release()
         delay = response.headers.get("retry-after", "")
-        return httpx2.Response(response.status, content=content, extensions={"retry_after": delay})
+        return httpx2.Response(
+            response.status, content=content, request=request, extensions={"retry_after": delay}
+        )
 
     async def aclose(self) -> None:
         await self._session.close()
@@ -108,12 +118,9 @@ class _Client(openai.AsyncOpenAI):
 
 class Sdk:
     def __init__(self) -> None:
-        http = httpx2.AsyncClient(transport=_Transport(), cookies=no_cookies(), trust_env=False)
-        # aiohttp offers the encodings that it can unpack.
-        http.headers.pop("accept-encoding", None)
         # Each request names its address and key. Retries and deadlines are the caller's.
         self._client = _Client(
-            api_key="none", base_url="http://localhost", max_retries=0, timeout=None, http_client=http
+            api_key="none", base_url="http://localhost", max_retries=0, timeout=None, http_client=_Http()
         )
 
     async def send(self, upstream: Upstream, path: str, body: bytes | Form | None) -> Body:
@@ -126,12 +133,16 @@ class Sdk:
         except (openai.APIConnectionError, aiohttp.ClientError, OSError) as error:
             wrapped = isinstance(error, openai.APIConnectionError) and error.__cause__
             raise _explained(wrapped or error) from None
-        return cast(Body, response.extensions[_BODY])
+        return cast(Body, response.stream)
 
     async def _request(self, upstream: Upstream, path: str, body: bytes | Form | None) -> httpx2.Response:
         url, login = _address(upstream.base_url, path)
         headers = {"Authorization": login or f"Bearer {upstream.api_key or 'none'}", **upstream.headers}
-        how: dict[str, Any] = {"cast_to": httpx2.Response, "stream": True, "options": {"headers": headers}}
+        how: dict[str, Any] = {
+            "cast_to": httpx2.Response,
+            "stream": True,
+            "options": _OPTIONS | {"headers": headers},
+        }
         if body is None:
             return await self._client.get(url, **how)
         if isinstance(body, Form):
@@ -153,9 +164,8 @@ def _address(base_url: str, path: str) -> tuple[str, str | None]:
     return str(url), None if base.user is None else f"Basic {login}"
 
 
-@lru_cache(maxsize=256)
-def _parsed(url: str) -> URL:
-    return URL(url, encoded=True)
+_sdk_url = lru_cache(maxsize=256)(httpx2.URL)
+_aiohttp_url = lru_cache(maxsize=256)(partial(URL, encoded=True))
 
 
 def _refusal(response: httpx2.Response) -> ProviderFailed:

@@ -10,6 +10,10 @@ class ThinkTags:
         self._place = "start"
         self._held = ""
 
+    @property
+    def are_over(self) -> bool:
+        return self._place == "answer"
+
     def feed(self, piece: str) -> tuple[str, str]:
         """Returns (reasoning, text), holding back what may turn out to be part of a tag."""
         if self._place == "answer":

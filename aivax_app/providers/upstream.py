@@ -125,24 +125,11 @@ async def _metered(
 async def _streamed(
     upstream: Upstream, request: adapter.Request, on_delta: OnDelta, silence: float | None
 ) -> Completion:
-    assembler, clock = request.assembler, asyncio.get_running_loop().time
-    heard, moved_at = 0, 0.0
-
-    async def pass_on() -> None:
-        nonlocal heard, moved_at
-        # Keep-alives and empty chunks are not output.
-        if silence and assembler.size > heard and not timer.expired():
-            heard = assembler.size
-            if clock() - moved_at > silence * _TIMER_SLACK:
-                moved_at = clock()
-                timer.reschedule(moved_at + silence * (1 + _TIMER_SLACK))
-        await _pass_on(assembler, on_delta)
-
-    timer = asyncio.timeout(silence)
+    assembler, timer = request.assembler, asyncio.timeout(silence)
     body = pydantic_core.to_json(request.body)
     try:
         async with timer, connection.posting(upstream, request.path, body) as reply:
-            await _read(reply, assembler, pass_on)
+            await _read(reply, assembler, on_delta, timer, silence)
     except TimeoutError:
         # After a finish reason, only the usage is missing.
         if not assembler.finish_reason:
@@ -161,15 +148,25 @@ async def _pass_on(assembler: Assembler, on_delta: OnDelta) -> None:
         await on_delta(delta)
 
 
-async def _read(reply: "Body", assembler: Assembler, pass_on: Callable[[], Awaitable[None]]) -> None:
+async def _read(
+    reply: "Body", assembler: Assembler, on_delta: OnDelta, timer: asyncio.Timeout, silence: float | None
+) -> None:
     # Some servers ignore `stream`, and some mislabel the stream that they send.
     if reply.media_type.startswith(("application/json", "text/html")):
         body = await connection.read_whole(reply, MAX_EVENT_BYTES)
         (assembler.feed if body.startswith((b"data:", b"event:")) else assembler.feed_event)(body)
         return
+    clock, heard, moved_at = asyncio.get_running_loop().time, 0, 0.0
     while not assembler.done and (chunk := await reply.read_some()):
         assembler.feed(chunk)
-        await pass_on()
+        # Keep-alives and empty chunks are not output.
+        if silence and assembler.size > heard:
+            heard = assembler.size
+            if clock() - moved_at > silence * _TIMER_SLACK and not timer.expired():
+                moved_at = clock()
+                timer.reschedule(moved_at + silence * (1 + _TIMER_SLACK))
+        for delta in assembler.take():
+            await on_delta(delta)
     if assembler.reached_stop:
         reply.hang_up()
 
