@@ -137,7 +137,7 @@ async def _answer(job: _Job) -> list[replies.Outgoing]:
         asked = job.stored or await bursts.as_message(
             chat, sessions.Opened(job.session, chat.client), job.burst
         )
-        prompt = turns.Prompt([asked], client_key=job.key)
+        prompt = turns.Prompt([asked], client_key=job.key, can_take_back=True)
         try:
             await (
                 await turns.start(job.session.id, prompt, listener=note_progress, may_refuse=False)

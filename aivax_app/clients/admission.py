@@ -51,6 +51,8 @@ class Prompt:
     """The chat page that asks, if one does. Its `tools` are then run by a host page."""
     resumes: str = ""
     """The offer of page calls that `messages` are the results of."""
+    can_take_back: bool = False
+    """The turn's listener passes no words on. Without a listener, that goes without saying."""
 
 
 @dataclass(frozen=True)
@@ -154,6 +156,7 @@ def _inference(gateway: Gateway, client: ChatClient, session: ChatSession, promp
         runs_gateway_tools=prompt.runs_gateway_tools,
         options=prompt.options,
         language=client.parameters.language_code,
+        can_take_back=prompt.can_take_back,
     )
 
 

@@ -68,7 +68,8 @@ class Runner:
             raise Conflict("The session was reset or ended before this answer began.", code="cancelled")
         with alerts.watching(inference.gateway.id, inference.gateway.name):
             # A page is sent each draft whole, but a listener has passed the words on.
-            whole = replace(inference, messages=stored + inference.messages, can_take_back=not self._listener)
+            can_take_back = inference.can_take_back or not self._listener
+            whole = replace(inference, messages=stored + inference.messages, can_take_back=can_take_back)
             await pipeline.run(whole, self._on_event)
         if not self.answer.messages():
             answered = self.answer.steps[-1].answered

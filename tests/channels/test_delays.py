@@ -1,8 +1,10 @@
 import threading
+from contextlib import closing
 
 from tests.support.databases import stored_text
 from tests.support.loopback import Reply
 from tests.support.messengers import Kapso, Telegram
+from tests.support.provider import Provider
 from tests.support.server import eventually
 
 
@@ -45,3 +47,12 @@ def test_a_slow_answer_is_announced_once_but_not_for_the_built_in_model(
         assert notice not in stored_text(server)
     assert built_in.replies() == ["Your last message was not accepted."]
     assert quick.replies(0) == []
+
+
+def test_an_answer_that_falls_silent_is_written_anew_by_the_fallback(server, provider, new_messenger):
+    with closing(Provider()) as spare:
+        gateway = server.gateway(
+            provider, fallbackGatewayId=server.gateway(spare), providerSilenceTimeout=0.5
+        )
+        provider.hold("Half an ")
+        assert new_messenger(Telegram).connect(server, gateway).ask("Hi") == ["Echo: Hi"]

@@ -5,12 +5,16 @@ from typing import Any
 
 from aivax_app.ui.console.language import t
 
+_SMALLEST = 0.000001
+
 
 def money(cost: float | None, *, is_partial: bool = False) -> str:
     if cost is None:
         return t("Price unknown")
+    if 0 < cost < _SMALLEST:
+        return t("Price unknown") if is_partial else t("Under {amount}", amount=money(_SMALLEST))
     # One answer costs a small part of a cent, so small amounts keep two significant digits.
-    decimals = max(2, 1 - math.floor(math.log10(cost))) if cost else 2
+    decimals = min(6, max(2, 1 - math.floor(math.log10(cost)))) if cost else 2
     amount = t("${amount:,.{decimals}f}", amount=cost, decimals=decimals)
     return t("At least {amount}", amount=amount) if is_partial else amount
 

@@ -49,7 +49,7 @@ def of_entry(entry: LogEntry, *, in_session: bool) -> Shown:
         "id": explaining.anchor_of(entry),
         "at": entry.created_at.isoformat(),
         "failures": "\n".join(reading.load_failures(entry, lambda source: source != NOTICE)),
-        "notices": "\n".join(reading.load_failures(entry, lambda source: source == NOTICE)),
+        "notices": "\n".join(map(t, reading.load_failures(entry, lambda source: source == NOTICE))),
         "explained": "yes" if "trace" in entry.details else "",
     }
     return shown | _filled(more)
