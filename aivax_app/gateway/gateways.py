@@ -236,6 +236,10 @@ def settled(
     new = masks.merged(old, changes, may_move=may_move_secrets)
     if not new.is_integrated and not new.model_name:
         raise invalid_field("parameters.modelName", "Name the provider's model.")
+    if "<resource>" in new.base_address:
+        raise invalid_field(
+            "parameters.baseAddress", "Put your Azure resource's name in place of <resource>."
+        )
     names = Counter([*(tool.function.name for tool in new.tools), *(f.name for f in new.protocol_functions)])
     for name, count in names.items():
         if count > 1:

@@ -10,7 +10,7 @@ from tests.browser.test_tools import save, tab
 from tests.operating.test_doctor_models import in_days
 from tests.support.console import COOKIE, login_as, signed_in
 from tests.support.server import GATEWAYS, data, eventually
-from tests.support.vendors import OpenAI
+from tests.support.vendors import Generic, OpenAI
 from tests.support.vendors.vendor import Refusal
 
 LIST = "List the provider's models"
@@ -83,6 +83,9 @@ def test_a_provider_is_set_up_and_tested(page, server, openai):
     assert wanted.items() <= data(server.api.get(address))["parameters"].items()
 
     tab(page, "Model")
+    page.get_by_label("Provider", exact=True).select_option(label="Azure OpenAI")
+    fill(page, {"Model": "our-deployment"})
+    save(page, "Put your Azure resource's name in place of <resource>.")
     page.get_by_label("Provider", exact=True).select_option(label="Ollama")
     expect(page.get_by_label("Base address")).to_have_value("http://localhost:11434/v1")
     fill(page, {"Model": "llama3.2"})
@@ -94,6 +97,21 @@ def test_a_provider_is_set_up_and_tested(page, server, openai):
     page.get_by_role("link", name="History").click()
     expect(shown(page, "Connection / Output price").first).to_be_visible()
     assert "the-secret-team" not in page.content()
+
+
+def test_a_refused_setting_is_noted_until_a_test_finds_it_taken(page, server):
+    with closing(Generic()) as vendor:
+        gateway = server.gateway(None, **vendor.parameters, topP=0.5)
+        vendor.then(Refusal("Unsupported parameter: 'top_p'.", param="top_p"))
+        server.session(server.client(gateway)).ask("Hi")
+        signed_in(page, server, f"/console/gateways/{gateway}")
+        note = page.get_by_text("The provider refused this setting, so it is left out")
+        tab(page, "Sampling")
+        expect(note).to_contain_text("Unsupported parameter: 'top_p'.")
+        tab(page, "Model")
+        press(page, "Test connection")
+        expect(note).to_have_count(0)
+        assert vendor.heard[-1].body["top_p"] == 0.5
 
 
 def test_an_operator_cannot_send_the_key_elsewhere_and_reads_failures_in_portuguese(
