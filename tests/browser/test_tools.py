@@ -57,7 +57,7 @@ def test_an_operators_function_answers_in_the_widget(server, provider, backend, 
     expect(page.locator(".note.error")).to_have_count(0)
     save(page)
     expect(page.get_by_label("Header value")).to_have_value("********")
-    expect(page.get_by_text("enter the header values again")).to_be_visible()
+    expect(page.get_by_text("enter the header values again").filter(visible=True)).to_be_visible()
     fill(page, {"Header name": "X-Other"})
     save(page, "Enter the value of X-Other again")
     fill(page, {"Header name": "X-Key", "What it does": "Finds an order."})
