@@ -1,6 +1,7 @@
 """Keeps a busy process useful: it streams in coarser steps, and then refuses new answers."""
 
 import time
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -18,7 +19,7 @@ _waits: "set[Wait]" = set()
 
 
 class Wait:
-    """An answer's wait for its provider. While no output comes, it counts only against its own gateway."""
+    """An answer in progress. While no output comes, it counts only against its own gateway."""
 
     def __init__(self, gateway_id: str) -> None:
         self.gateway_id = gateway_id
@@ -29,7 +30,6 @@ class Wait:
 
     @contextmanager
     def counted(self) -> Iterator[None]:
-        self.stalls_at = 0
         _waits.add(self)
         try:
             yield
@@ -75,15 +75,22 @@ def _expect_room(running: int, gateway_id: str | None) -> None:
     most = settings().max_answers
     if running < most:
         return
-    moment = time.monotonic()
-    # A copy, since an admission asks from the database's thread.
-    others_stalled = sum(wait.stalls_at < moment and wait.gateway_id != gateway_id for wait in tuple(_waits))
-    if running - others_stalled >= most or running >= most * _MOST_WITH_STALLED:
+    stalled = stalled_by_gateway()
+    own = stalled[gateway_id] if gateway_id else 0
+    # However many gateways have stalled, one that has not can still answer.
+    is_hoarding = running >= most * _MOST_WITH_STALLED and own >= max(1, most // 10)
+    if running - (stalled.total() - own) >= most or is_hoarding:
         if settings().metrics_token:
             from aivax_app import metrics
 
             metrics.overload_refusals.inc()
         raise Overloaded("The server is writing as many answers as it can. Try again in a moment.")
+
+
+def stalled_by_gateway() -> Counter[str]:
+    moment = time.monotonic()
+    # A copy, since an admission asks from the database's thread.
+    return Counter(wait.gateway_id for wait in tuple(_waits) if wait.stalls_at < moment)
 
 
 def pause(updates_per_second: float) -> float:

@@ -12,7 +12,7 @@ from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import aliased
 from sqlmodel import col, select
 
-from aivax_app import background
+from aivax_app import background, load
 from aivax_app.channels.tables import Queued
 from aivax_app.store import live
 from aivax_app.store.columns import new_id, now
@@ -25,6 +25,7 @@ LEASE = timedelta(seconds=15)
 _RENEWAL_SECONDS = 3
 _LOOK_AGAIN_SECONDS = 2
 _AT_ONCE = 100
+_MOST_STALLED = 2000
 
 
 def wake(db: Db, queue: type[Queued]) -> None:
@@ -48,7 +49,9 @@ async def serve(queue: type[Row], work: Callable[[Row], Coroutine[Any, Any, None
 
         while True:
             seconds: float = _LOOK_AGAIN_SECONDS
-            for row_id, due_at in await _heads(queue, _AT_ONCE - len(working)):
+            # Chats that wait for a silent provider must not keep the others waiting.
+            stalled = min(load.stalled_by_gateway().total(), _MOST_STALLED)
+            for row_id, due_at in await _heads(queue, max(0, _AT_ONCE + stalled - len(working))):
                 if (left := (due_at - now()).total_seconds()) > 0:
                     seconds = min(seconds, left)
                 elif row := await _claim(queue, row_id):

@@ -7,7 +7,6 @@ from collections.abc import Collection
 from functools import partial
 from typing import Any
 
-from aivax_app import load
 from aivax_app.errors import ContextOverflow, NotFound, ProviderFailed, ProviderOverloaded
 from aivax_app.gateway import attachments, extracts, fitting, gateways, model, prompt
 from aivax_app.gateway.events import Emit, StepStarted
@@ -36,7 +35,6 @@ class Asking:
         self._tried = {inference.gateway.id}
         self._refused_size: int | None = None
         self._inputs: Collection[str] = self._taken_inputs()
-        self._wait = load.Wait(inference.gateway.id)
         self._spoke = False
         self._steps = 0
 
@@ -49,17 +47,6 @@ class Asking:
         sources: list[Source],
     ) -> Completion:
         """`pieces` become the system text; `notes` only go to the log. The result always has usage."""
-        with self._wait.counted():
-            return await self._ask(pieces, notes, messages, tools, sources)
-
-    async def _ask(
-        self,
-        pieces: list[Piece],
-        notes: list[Piece],
-        messages: list[Message],
-        tools: list[dict[str, Any]],
-        sources: list[Source],
-    ) -> Completion:
         system = prompt.system_text(pieces)
         opening = [Message(role="system", content=system)] if system else []
         fixed = fitting.estimate(opening) + (fitting.estimate_text(json.dumps(tools)) if tools else 0)
@@ -156,7 +143,6 @@ class Asking:
         return True
 
     async def _on_delta(self, delta: Delta) -> None:
-        self._wait.hear()
         # Reasoning alone is no answer yet, so the model can still be asked again.
         self._spoke = self._spoke or isinstance(delta, TextDelta)
         await self._emit(delta)

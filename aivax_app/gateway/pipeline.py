@@ -1,14 +1,23 @@
 """The one inference loop, which every door uses."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import Any
 
-from aivax_app import background
+from aivax_app import background, load
 from aivax_app.errors import AivaxError, ProviderFailed, WorkerStopped
 from aivax_app.gateway import attachments, calling, citations, fitting, model, prompt, rewrites, setup
 from aivax_app.gateway.asking import Asking
-from aivax_app.gateway.events import Emit, ModelAnswered, TokensSpent, ToolFinished, ToolStarted
+from aivax_app.gateway.events import (
+    Emit,
+    Event,
+    ModelAnswered,
+    ReasoningDelta,
+    TextDelta,
+    TokensSpent,
+    ToolFinished,
+    ToolStarted,
+)
 from aivax_app.gateway.inference import Inference
 from aivax_app.gateway.measuring import measured
 from aivax_app.gateway.retrieval import Retrieval
@@ -31,10 +40,17 @@ async def run(inference: Inference, emit: Emit, adjust: Adjust | None = None) ->
     # The clock starts once the model is there: a download is not the provider's slowness.
     target = await model.reach(inference.parameters, emit)
     limit = settings().turn_timeout
-    turn = _Run(inference, target, emit)
+    wait = load.Wait(inference.gateway.id)
+
+    def hearing(event: Event) -> Awaitable[None]:
+        if isinstance(event, TextDelta | ReasoningDelta):
+            wait.hear()
+        return emit(event)
+
+    turn = _Run(inference, target, hearing)
     try:
         try:
-            with meter.charging(meter.Payer(inference.gateway.id, hear=turn.spend)):
+            with wait.counted(), meter.charging(meter.Payer(inference.gateway.id, hear=turn.spend)):
                 async with asyncio.timeout(limit):
                     await turn.to_the_end(adjust)
         except TimeoutError:

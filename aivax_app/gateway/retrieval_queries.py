@@ -72,7 +72,12 @@ async def _rewritten(
     try:
         async with asyncio.timeout(_REWRITE_SECONDS):
             completion = await upstream.complete(
-                model.upstream, request, {}, sampling=sampling, purpose="rewrite"
+                model.upstream,
+                request,
+                {},
+                sampling=sampling,
+                purpose="rewrite",
+                silence=parameters.provider_silence_timeout,
             )
     except ProviderFailed as failure:
         return Queries(plain, failure=failure.cause)

@@ -33,15 +33,27 @@ def choose_api(upstream: Upstream, messages: list[Message], options: dict[str, A
 
 
 def request(
-    upstream: Upstream, api: Api, messages: list[Message], options: dict[str, Any], *, sends_stops: bool
+    upstream: Upstream,
+    api: Api,
+    messages: list[Message],
+    options: dict[str, Any],
+    *,
+    sends_stops: bool,
+    with_state: bool,
 ) -> Request:
-    """`options` are fields of a chat completion, whichever API is used."""
+    """`options` are fields of a chat completion, whichever API is used.
+
+    Without `with_state`, the provider is neither given nor asked for its encrypted reasoning.
+    """
     profile, options = upstream.profile, dict(options)
     tool_names = _rename_tools(options, profile)
     own_stops = _take_stops(options, profile, sends_any=sends_stops and api == "ChatCompletions")
+    if not with_state:
+        messages = [message.without_provider_state() for message in messages]
     messages = history.adapted(messages, upstream)
     if api == "Responses":
-        body = responses.body(upstream.model, messages, options)
+        reasons = with_state and not matches(profile.models_without_reasoning, upstream.model)
+        body = responses.body(upstream.model, messages, options, keeps_reasoning=reasons)
         return Request("/responses", body, responses.ResponsesAssembler(own_stops), tool_names)
     if options.get("tools") and matches(profile.tools_need_no_reasoning, upstream.model):
         options.setdefault("reasoning_effort", "none")

@@ -2,10 +2,10 @@
 
 import asyncio
 import importlib
-from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from aivax_app.errors import ProviderFailed
@@ -35,7 +35,12 @@ class Upstream:
     @cached_property
     def identity(self) -> str:
         """Names this model on this account. Encrypted reasoning and signatures are valid nowhere else."""
-        return derive("upstream", f"{self.base_url}\n{self.model}\n{self.api_key}").hex()[:16]
+        return _identity(self.base_url, self.model, self.api_key, *sorted(self.headers.items()))
+
+
+@lru_cache(maxsize=256)
+def _identity(*parts: object) -> str:
+    return derive("upstream", repr(parts)).hex()[:16]
 
 
 @dataclass(frozen=True)
@@ -50,7 +55,7 @@ class Form:
 async def posting(upstream: Upstream, path: str, body: bytes | Form | None) -> "AsyncIterator[Body]":
     """`body` is JSON or a form; with none, it is a GET. Leaving by an error hangs up on the provider."""
     sdk = _sdk or await _load_sdk()
-    try:
+    with secrets_masked(upstream):
         reply = await sdk.send(upstream, path, body)
         try:
             yield reply
@@ -58,10 +63,18 @@ async def posting(upstream: Upstream, path: str, body: bytes | Form | None) -> "
             reply.hang_up()
             raise
         reply.release()
+
+
+@contextmanager
+def secrets_masked(upstream: Upstream) -> Iterator[None]:
+    """Some providers quote the key that they refuse."""
+    try:
+        yield
     except ProviderFailed as failure:
-        # Some providers quote the key that they refuse.
-        for secret in (upstream.api_key, *upstream.headers.values()):
-            if secret and len(secret) >= len(MASK):
+        values = [upstream.api_key or "", *upstream.headers.values()]
+        # The last word too, for a header such as "Bearer KEY".
+        for secret in (*values, *(value.rpartition(" ")[2] for value in values)):
+            if len(secret) >= len(MASK):
                 failure.cause = failure.cause.replace(secret, MASK)
         raise
 

@@ -45,6 +45,9 @@ def from_error_object(error: Any) -> ProviderFailed:
     code = error.get("code") or error.get("type") if isinstance(error, dict) else None
     named = {"rate_limit_exceeded": 429, "overloaded_error": 529, "server_error": 500}
     status = code if isinstance(code, int) else named.get(str(code), 400)
+    # llama.cpp gives an overflow in mid-stream the code 500.
+    if _OVERFLOW.search(str(error)):
+        status = 400
     return _classified(f"The provider reported an error: {_quote(error)}", status, error)
 
 

@@ -25,6 +25,12 @@ _UNSUPPORTED = re.compile(
     r"|cannot|only the default|unknown (name|field|param)|unrecognized|unexpected keyword|extra_forbidden",
     re.IGNORECASE,
 )
+# Such a refusal is of one value, which the operator can correct.
+_OUT_OF_RANGE = re.compile(
+    r"(greater|less|larger|more|smaller) than|at (most|least)|exceed|between|range|maximum"
+    "|too (large|many|long)",
+    re.IGNORECASE,
+)
 # How the Responses API, Gemini and older servers spell them.
 _SPELLINGS = {
     "max_completion_tokens": "max_?(completion_|output_?)?tokens",
@@ -33,6 +39,7 @@ _SPELLINGS = {
 }
 # A model may refuse one of their values and take another.
 _CHOICES = ("reasoning_effort", "verbosity")
+_LIMIT = "max_completion_tokens"
 _NOT_IN_RESPONSES = ("presence_penalty", "frequency_penalty")
 
 
@@ -80,21 +87,24 @@ class Settings:
         sampling: dict[str, Any],
         options: dict[str, Any],
         tell: Callable[[Notice], None],
+        api: Api | None = None,
     ) -> None:
         self.sent = sampling | options
         self.sends_stops = "stop" not in unsupported(upstream.profile, upstream.model)
         self._upstream, self._tell = upstream, tell
+        self._api: Api = api or upstream.api or upstream.profile.api
         self._optional = [name for name in sampling if name not in options]
         self._new_refusals: list[RefusedSetting] = []
 
     async def leave_out_known(self, *, afresh: bool = False) -> None:
         upstream = self._upstream
         self._leave_out_unsupported(unsupported(upstream.profile, upstream.model))
-        for refused in await _remembered(upstream.identity, afresh) if self._optional else ():
-            if refused.setting in self._optional and refused.holds_for(self.sent):
+        for refused in await _remembered(upstream.identity, afresh) if self._changeable() else ():
+            if refused.setting in self._changeable() and refused.holds_for(self.sent):
                 self._leave_out(Notice("refused", refused.setting, refused.cause))
 
     def leave_out_unfit_for(self, api: Api) -> None:
+        self._api = api
         if api == "Responses":
             self._leave_out_unsupported(_NOT_IN_RESPONSES)
         elif self.sent.get("tools") and self.sent.get("reasoning_effort") != "none":
@@ -104,7 +114,7 @@ class Settings:
     def leave_out_refused(self, failure: ProviderFailed) -> bool:
         """Whether the call is worth another try. Of two settings that cannot go together, the last goes."""
         named = named_by(failure, self.sent.keys() - {"tools"})
-        blamed = next((name for name in reversed(self._optional) if name in named), None)
+        blamed = next((name for name in reversed(self._changeable()) if name in named), None)
         if blamed is None:
             return False
         condition = {name: self.sent[name] if name in _CHOICES else None for name in named}
@@ -122,20 +132,28 @@ class Settings:
             await _store(self._new_refusals)
             _cached.pop(self._upstream.identity, None)
 
+    def _changeable(self) -> list[str]:
+        """A caller's limit is among them if it can keep its value under the older name."""
+        return [*self._optional, *([_LIMIT] if _LIMIT in self.sent and self._has_older_name(_LIMIT) else [])]
+
+    def _has_older_name(self, name: str) -> bool:
+        return (
+            name == _LIMIT and self._api == "ChatCompletions" and name not in self._upstream.profile.renamed
+        )
+
     def _leave_out_unsupported(self, names: Collection[str]) -> None:
         for name in [name for name in self._optional if name in names]:
             self._leave_out(Notice("unsupported", name))
 
     def _leave_out(self, notice: Notice) -> None:
-        upstream, name = self._upstream, notice.setting
-        self._optional.remove(name)
+        name = notice.setting
+        self._optional = [other for other in self._optional if other != name]
         if name == "stop":
             # The adapter then applies them itself, so nothing is lost.
             self.sends_stops = False
             return
         value = self.sent.pop(name)
-        is_chat = (upstream.api or upstream.profile.api) == "ChatCompletions"
-        if name == "max_completion_tokens" and is_chat and name not in upstream.profile.renamed:
+        if self._has_older_name(name):
             self.sent["max_tokens"], notice = value, replace(notice, instead="max_tokens")
         self._tell(notice)
 
@@ -160,6 +178,8 @@ def unsupported(profile: Profile, model: str) -> frozenset[str]:
 def named_by(failure: ProviderFailed, settings: Collection[str]) -> list[str]:
     """Those of `settings` that this failure calls unsupported."""
     if failure.provider_status not in (400, 422) or not _UNSUPPORTED.search(failure.cause):
+        return []
+    if failure.kind == "overflow" or _OUT_OF_RANGE.search(failure.cause):
         return []
 
     def found_in(words: str) -> list[str]:

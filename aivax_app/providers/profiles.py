@@ -33,6 +33,8 @@ class Profile:
     api: Api = "ChatCompletions"
     chat_only_models: str | None = None
     """Not served by the Responses API."""
+    models_without_reasoning: str = r"^(ft:)?(chat)?gpt-(3|4|.*chat)"
+    """On the Responses API, these refuse a request for encrypted reasoning."""
     tools_need_no_reasoning: str | None = None
     """On Chat Completions, these models take tools only with `reasoning_effort: "none"`."""
     tools_need_responses: str | None = None

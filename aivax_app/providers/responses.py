@@ -6,7 +6,6 @@ from typing import Any
 from aivax_app.messages import Message, Part, ToolCall, Usage
 from aivax_app.providers.assembler import Assembler, keepable, reported_usage
 from aivax_app.providers.failures import from_error_object
-from aivax_app.providers.profiles import matches
 
 _CHAT_ONLY_FIELDS = frozenset(
     {
@@ -19,8 +18,6 @@ _CHAT_ONLY_FIELDS = frozenset(
         "store",
     }
 )
-# These refuse a request for encrypted reasoning.
-_MODELS_WITHOUT_REASONING = r"^(ft:)?(chat)?gpt-(3|4)"
 _FEWEST_OUTPUT_TOKENS = 16
 _NO_ARGUMENTS = {"type": "object", "properties": {}}
 _TEXT = ("response.output_text.delta", "response.refusal.delta")
@@ -36,11 +33,15 @@ def can_carry(messages: list[Message], options: dict[str, Any]) -> bool:
     )
 
 
-def body(model: str, messages: list[Message], options: dict[str, Any]) -> dict[str, Any]:
+def body(
+    model: str, messages: list[Message], options: dict[str, Any], *, keeps_reasoning: bool
+) -> dict[str, Any]:
     sent = _options(dict(options)) | {"model": model, "stream": True, "store": False}
-    if messages and messages[0].is_system and len(messages) > 1:
+    # JSON mode wants the word "JSON" in the input, and does not look in the instructions.
+    is_json_mode = options.get("response_format") == {"type": "json_object"}
+    if len(messages) > 1 and messages[0].is_system and not is_json_mode:
         sent["instructions"], messages = messages[0].text, messages[1:]
-    if not matches(_MODELS_WITHOUT_REASONING, model):
+    if keeps_reasoning:
         sent["include"] = ["reasoning.encrypted_content"]
     return sent | {"input": [item for message in messages for item in _items(message)]}
 

@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import re
+import time
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -26,7 +28,14 @@ OnDelta = Callable[[Delta], Awaitable[None]]
 # The silence timer is set this much too far, so that it need not be moved for each token.
 _TIMER_SLACK = 0.05
 
-_without_responses: set[str] = set()
+# A change of account behind one address makes these invalid, and the conversation must still go on.
+_STATE_REFUSED = re.compile(
+    r"encrypted[_ ]content|signature|reasoning[_ ]details|item .{0,4}rs_", re.IGNORECASE
+)
+_CHAT_ONLY_SECONDS = 600
+
+# By `Upstream.identity`, for proxies of OpenAI that serve Chat Completions but not the Responses API.
+_chat_only_until: dict[str, float] = {}
 
 
 async def _ignore(_: Delta) -> None:
@@ -53,32 +62,36 @@ async def complete(
     """
     await connection.load()
     await prices.load_for(upstream)
-    settings = notices.Settings(upstream, sampling or {}, options, on_notice)
+    is_chat_only = upstream.api is None and time.monotonic() < _chat_only_until.get(upstream.identity, 0)
+    forced: profiles.Api | None = "ChatCompletions" if is_chat_only else None
+    settings, with_state = notices.Settings(upstream, sampling or {}, options, on_notice, forced), True
     await settings.leave_out_known()
     while True:
-        api = (
-            "ChatCompletions"
-            if _lacks_responses(upstream)
-            else adapter.choose_api(upstream, messages, settings.sent)
-        )
+        api = forced or adapter.choose_api(upstream, messages, settings.sent)
         settings.leave_out_unfit_for(api)
-        request = adapter.request(upstream, api, messages, settings.sent, sends_stops=settings.sends_stops)
+        request = adapter.request(
+            upstream, api, messages, settings.sent, sends_stops=settings.sends_stops, with_state=with_state
+        )
         try:
             completion = await _metered(upstream, request, messages, on_delta, purpose, silence)
+            break
         except ProviderFailed as failure:
             if api == "Responses" and _is_proxy_without_responses(upstream, failure):
-                _without_responses.add(upstream.base_url)
+                forced = "ChatCompletions"
+            elif with_state and _refuses_state(failure):
+                with_state = False
             elif not settings.leave_out_refused(failure):
                 if own := notices.named_by(failure, [name for name in options if name != "tools"]):
                     raise SettingRefused(own[0], failure.cause) from None
                 raise
-        else:
-            await settings.remember_refusals()
-            return completion
+    if forced and not is_chat_only:
+        _chat_only_until[upstream.identity] = time.monotonic() + _CHAT_ONLY_SECONDS
+    await settings.remember_refusals()
+    return completion
 
 
-def _lacks_responses(upstream: Upstream) -> bool:
-    return upstream.api is None and upstream.base_url in _without_responses
+def _refuses_state(failure: ProviderFailed) -> bool:
+    return failure.provider_status in (400, 404) and _STATE_REFUSED.search(failure.cause) is not None
 
 
 def _is_proxy_without_responses(upstream: Upstream, failure: ProviderFailed) -> bool:
@@ -88,6 +101,7 @@ def _is_proxy_without_responses(upstream: Upstream, failure: ProviderFailed) -> 
         and upstream.api is None
         and failure.provider_status in (404, 405)
         and failure.kind != "model"
+        and not _refuses_state(failure)
     )
 
 
@@ -115,7 +129,8 @@ async def _metered(
         completion = await _streamed(upstream, request, on_delta, silence)
     except (ProviderFailed, asyncio.CancelledError) as error:
         # A provider charges for an abandoned call, and for one that fails after it has begun to answer.
-        if assembler.size or assembler.usage or isinstance(error, asyncio.CancelledError):
+        is_abandoned = not isinstance(error, ProviderFailed) or error.kind == "silence"
+        if assembler.size or assembler.usage or is_abandoned:
             await record()
         raise
     _make_ours(completion.message, upstream, request)
@@ -138,7 +153,8 @@ async def _streamed(
     except ProviderFailed:
         await _pass_on(assembler, on_delta)
         raise
-    completion = assembler.finish()
+    with connection.secrets_masked(upstream):
+        completion = assembler.finish()
     await _pass_on(assembler, on_delta)
     return completion
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from aivax_app.errors import ProviderFailed, ProviderOverloaded
+from aivax_app.errors import ContextOverflow, ProviderFailed, ProviderOverloaded
 from aivax_app.providers.assembler import Assembler, TextDelta
 from tests.support.provider import DONE, chunk, event
 
@@ -144,6 +144,7 @@ def test_calls_with_no_id_are_given_distinct_ones():
     ("ending", "kind", "cause"),
     [
         (event({"error": {"message": "Busy.", "code": 503}}), ProviderOverloaded, "Busy."),
+        (event({"error": {"message": "Context size exceeded.", "code": 500}}), ContextOverflow, "size"),
         (event({"error": "It broke."}), ProviderFailed, "It broke."),
         (chunk("error"), ProviderFailed, "no reason"),
         (b"", ProviderFailed, "ended before"),

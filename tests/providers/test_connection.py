@@ -6,6 +6,7 @@ import sys
 import tempfile
 
 from tests.support.loopback import Reply
+from tests.support.provider import stream
 from tests.support.server import GATEWAYS, ROOT
 
 
@@ -67,3 +68,20 @@ def test_the_start_does_not_import_the_sdk_or_the_prices():
         loaded = subprocess.check_output([sys.executable, "-c", line], cwd=ROOT, env=environment, text=True)
     assert "aivax_app.providers.upstream" in loaded.split()
     assert not {"openai", "genai_prices"} & set(loaded.split())
+
+
+def test_a_passing_404_does_not_switch_the_responses_api_off(server, provider):
+    session = server.chat(provider, provider="OpenAI")
+    provider.refuse(404, "Deploying.")
+    assert session.send("One").status_code == 502
+    session.ask("Two")
+    assert len(provider.received("/v1/responses")) == 2
+
+
+def test_a_quoted_secret_is_masked_wherever_it_comes(server, provider):
+    session = server.chat(
+        provider, apiKey="the-first-secret", providerHeaders={"X-Key": "Bearer a-second-secret"}
+    )
+    provider.then(stream([b'data: {"error": {"message": "Not the-first-secret, nor a-second-secret."}}']))
+    assert session.send("Hi").status_code == 502
+    assert session.log()["errorMessage"].endswith("Not ********, nor ********.")

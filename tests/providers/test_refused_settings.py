@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from aivax_app.providers.stops import Stops
 from tests.support.loopback import Reply
+from tests.support.provider import chunk, ending, stream
 from tests.support.server import GATEWAYS, data
 
 
@@ -114,3 +115,29 @@ def test_stops_do_not_depend_on_where_the_text_is_cut(text, sequences, cuts):
     stops, edges = Stops(sequences), [0, *sorted(cuts), None]
     pieces = [stops.feed(text[start:stop]) for start, stop in zip(edges, edges[1:], strict=False)]  # noqa: RUF007
     assert "".join(pieces) + stops.flush() == expected
+
+
+def test_a_limit_that_is_too_high_does_not_switch_limits_off(server, provider):
+    refusing(
+        provider, lambda body: body.get("max_tokens", 0) > 8192, "max_tokens cannot be greater than 8192"
+    )
+    assert (
+        server.chat(provider, provider="DeepSeek", maxCompletionTokens=20_000).send("Hi").status_code == 502
+    )
+    server.chat(provider, provider="DeepSeek", maxCompletionTokens=200).ask("Hi")
+    assert [call.get("max_tokens") for call in provider.calls] == [20_000, 200]
+
+
+def test_a_callers_limit_keeps_its_value_under_the_older_name(server, provider):
+    refusing(provider, lambda body: "max_completion_tokens" in body, "Unknown field: max_completion_tokens")
+    asked = {"model": server.gateway(provider), "prompt": "Hi", "max_tokens": 7}
+    assert [server.api.post("/v1/chat/completions", json=asked).status_code for _ in range(2)] == [200, 200]
+    assert [call.get("max_tokens") for call in provider.calls] == [None, 7, 7]
+
+
+def test_a_conversation_outlives_a_signature_that_is_no_longer_taken(server, provider):
+    session = server.chat(provider)
+    provider.then(stream([chunk(content="Signed.", extra_content={"signature": "old"}), *ending()]))
+    session.ask("One")
+    refusing(provider, lambda body: "old" in str(body["messages"]), "The thought signature is not valid.")
+    assert session.ask("Two")["completionText"] == "Echo: Two"

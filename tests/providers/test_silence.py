@@ -33,6 +33,7 @@ def test_silence_leads_to_the_fallback(server, provider, spare, silence):
     assert session.history() == [("user", "Hi"), ("assistant", "Echo: Hi")]
     assert (len(provider.calls), len(spare.calls)) == (1, 1)
     assert "no output for 0.5 s (providerSilenceTimeout)" in session.log()["warnings"][0]
+    assert [call["estimated"] for call in session.log()["modelCalls"]] == [True, False]
 
 
 def test_words_that_a_caller_has_been_sent_are_not_followed_by_another_answer(server, provider, spare):
@@ -119,8 +120,14 @@ def test_a_silent_gateway_fills_only_its_own_places(new_server, provider, spare,
 
     assert (complete(server, silent).status_code, refused.send("Hi").status_code) == (503, 503)
     assert refused.history() == []
+    for other in (server.gateway(provider), server.gateway(provider)):
+        more = [provider.hold("", "At last.") for _ in range(2)]
+        waiting += [meanwhile(complete, server, other) for _ in more]
+        gates += more
+        for gate in more:
+            gate.wait_until_reached()
     assert complete(server, healthy).status_code == 200
     assert server.session(server.client(healthy)).ask("Hi")["completionText"] == "Echo: Hi"
     for gate in gates:
         gate.release()
-    assert [one.result().status_code for one in waiting] == [200, 200]
+    assert [one.result().status_code for one in waiting] == [200] * 6
