@@ -30,7 +30,7 @@ HANDLERS = {
         "collections": "load_list load_new create load_settings save delete export",
         "document_editor": "load save delete",
         "documents": "load find turn refresh",
-        "gateways": "load_list load save test delete",
+        "gateways": "load_list load save test advise list_models delete",
         "home": "hide_checklist",
         "knowledge": "retry_failed",
         "messengers": "load_list load refresh save check register rotate disconnect",
