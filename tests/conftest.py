@@ -13,7 +13,7 @@ from tests.support.messengers import Kapso
 from tests.support.provider import Provider
 from tests.support.server import Server
 
-pytest_plugins = ["tests.support.browser", "tests.support.console"]
+pytest_plugins = ["tests.support.browser", "tests.support.console", "tests.support.habits"]
 
 # As in the server: by default, the collector would walk all the loaded modules again and again.
 gc.set_threshold(50_000)
