@@ -10,7 +10,7 @@ DOUBLE_CLICK_MS = 150
 
 
 def double_click(locator, gap_ms=DOUBLE_CLICK_MS, touch=False):
-    """Unlike `dblclick`, it leaves the page time to redraw, so the second click lands on whatever is there."""
+    """Unlike `dblclick`, it lets the page redraw, so the second click lands on whatever is there."""
     page = locator.page
     locator.click(trial=True)
     box = locator.bounding_box()
