@@ -9,7 +9,13 @@ from aivax_app.wire import NoneIsEmpty, Url
 
 MAX_TOOLS = 128
 
-_OUR_FIELDS = {"private", "companions", "sources", "provider_state"}
+_OUR_FIELDS = {"private", "companions", "sources", "provider_state", "outcome", "cut_by"}
+
+Outcome = Literal["done", "failed", "declined", "cancelled", "unknown"]
+"""How a tool call ended. With `unknown`, it may have acted."""
+
+FAILURE_PREFIX = "Error: "
+CANCELLED = "This call was cancelled."
 
 
 class Part(BaseModel):
@@ -112,6 +118,9 @@ class Message(BaseModel):
     # On an answer: the documents that it cites. On a private result: those that it offers.
     sources: SkipJsonSchema[list[Source] | None] = None
     provider_state: SkipJsonSchema[ProviderState | None] = None
+    outcome: SkipJsonSchema[Outcome | None] = None
+    # On an answer: the finish reason that ended it early.
+    cut_by: SkipJsonSchema[Literal["length", "content_filter"] | None] = None
 
     @model_validator(mode="after")
     def _fits_role(self) -> Self:
@@ -143,6 +152,19 @@ class Message(BaseModel):
             return False
         return not self.text.strip() and all(part.type == "text" for part in self.parts)
 
+    @property
+    def status(self) -> Outcome:
+        """Of a tool result. One that release 0.1.0 stored has only its text to go by."""
+        if self.outcome:
+            return self.outcome
+        return (
+            "cancelled"
+            if self.text == CANCELLED
+            else "failed"
+            if self.text.startswith(FAILURE_PREFIX)
+            else "done"
+        )
+
     def with_parts(self, parts: list[Part]) -> Self:
         return self.model_copy(update={"content": parts})
 
@@ -166,8 +188,8 @@ class Message(BaseModel):
         return self.model_dump_json(exclude_none=True)
 
 
-def tool_result(call: ToolCall, text: str) -> Message:
-    return Message(role="tool", tool_call_id=call.id, name=call.function.name, content=text)
+def tool_result(call: ToolCall, text: str, outcome: Outcome | None = None) -> Message:
+    return Message(role="tool", tool_call_id=call.id, name=call.function.name, content=text, outcome=outcome)
 
 
 class Function(BaseModel):

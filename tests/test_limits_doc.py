@@ -28,6 +28,7 @@ STATED = {
     "A worker's reply": "gateway.worker _SECONDS _MAX_BYTES, gateway.rewrites _MAX_REWRITES",
     "A provider's list": "providers.model_lists MAX_MODELS _MAX_PAGES _MAX_BYTES _SECONDS",
     "Each request of a connection": "gateway.conformance SECONDS",
+    "A stopped or failed": "clients.history MAX_UNFINISHED_KEPT MAX_UNFINISHED_READ",
     "One answer from": "providers.assembler MAX_ANSWER_CHARACTERS, providers.sse MAX_EVENT_BYTES",
     "Files that a session": "clients.attachments MAX_FILES_A_DAY MAX_MEGABYTES_A_DAY",
     "An image": "media.images MAX_MEGAPIXELS MAX_JPEG_MEGAPIXELS",

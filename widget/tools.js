@@ -30,12 +30,12 @@ export async function outcomeOf(tool, values) {
   } catch (error) {
     if (!signal.aborted) return { error: `${/** @type {Error} */ (error)?.message || error || "The tool failed."}` };
   }
-  if (signal.aborted) return { error: `The tool did not finish in ${TIMEOUT_SECONDS} seconds.` };
+  if (signal.aborted) return { error: `The tool did not finish in ${TIMEOUT_SECONDS} seconds.`, ran: true };
   try {
     const result = typeof value === "string" ? value : JSON.stringify(value === undefined ? { done: true } : value);
     if (result !== undefined) return { result };
   } catch {
     // It is circular, or holds a BigInt.
   }
-  return { error: "The tool ran, but its result is not JSON." };
+  return { error: "The tool ran, but its result is not JSON.", ran: true };
 }

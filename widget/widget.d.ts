@@ -108,7 +108,7 @@ export type ToChat =
   | { type: "aivax:context"; text: string }
   | { type: "aivax:tools"; tools: ToolDescription[] }
   | { type: "aivax:send"; text: string }
-  | { type: "aivax:tool-result"; id: string; result?: string; error?: string }
+  | { type: "aivax:tool-result"; id: string; result?: string; error?: string; ran?: boolean }
   | { type: "aivax:opened" }
   | { type: "aivax:closed" };
 

@@ -19,8 +19,11 @@ def _as_list(value: Any) -> Any:
 
 
 def _without_our_fields(message: Any) -> Any:
-    """Only the server says what an answer cites, and what a provider wants back."""
-    return message | {"sources": None, "provider_state": None} if isinstance(message, dict) else message
+    """Only the server says what an answer cites, how it ended and what a provider wants back."""
+    if not isinstance(message, dict):
+        return message
+    outcome = "done" if message.get("role") == "tool" else None
+    return message | {"sources": None, "provider_state": None, "cut_by": None, "outcome": outcome}
 
 
 def _worth_storing(messages: list[Message]) -> list[Message]:

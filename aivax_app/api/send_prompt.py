@@ -79,6 +79,11 @@ class PromptResult(Wire):
     tool_calls: list[CallToRun]
     usage: dict[str, int]
     created_messages: list[dict[str, Any]]
+    cut_by: str | None = Field(
+        default=None,
+        exclude_if=lambda cause: cause is None,
+        description="Only for an answer that ended early: `length` or `content_filter`.",
+    )
     held_by: str | None = Field(
         description="The support member who has the conversation. The assistant is silent."
     )
@@ -96,6 +101,7 @@ def shaped(result: turns.Result) -> PromptResult:
         ],
         usage=result.usage.to_wire(),
         created_messages=[message.to_caller() for message in result.messages],
+        cut_by=result.messages[-1].cut_by if result.messages else None,
         held_by=result.held_by,
     )
 

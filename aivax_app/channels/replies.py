@@ -33,6 +33,9 @@ def of_staff(chat: Chat, author: str, markdown: str) -> list[Outgoing]:
 def answer(chat: Chat, said: list[Message]) -> list[Outgoing]:
     """Blocks."""
     blocks = [block for message in said for block in styled.blocks(message.text)]
+    if said and said[-1].cut_by:
+        note = chat.strings["cut_at_limit" if said[-1].cut_by == "length" else "incomplete"]
+        blocks.append(styled.plain(f"({note})"))
     sources = {source.number: source for message in said for source in message.sources or ()}
     cited = [
         styled.plain(f"[{number}] ")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlmodel import col, select
 
@@ -51,6 +51,8 @@ class Prompt:
     """The chat page that asks, if one does. Its `tools` are then run by a host page."""
     resumes: str = ""
     """The offer of page calls that `messages` are the results of."""
+    rewords: bool = False
+    """With no `messages`: the results of the last answer's tools stay, and no tool runs again."""
     can_take_back: bool = False
     """The turn's listener passes no words on. Without a listener, that goes without saying."""
 
@@ -67,6 +69,14 @@ class Admitted:
     stored: int
     """How many messages this admission added to the history."""
     tab: str
+    replaces: "Replaced | None" = None
+
+
+class Replaced(NamedTuple):
+    """A whole answer, which stays in the history until its new wording is whole too."""
+
+    id: str
+    sequence: int
 
 
 @dataclass(frozen=True)
@@ -106,8 +116,9 @@ def admit(db: Db, session_id: str, prompt: Prompt, place: load.Place | None = No
     elif not (waiting := page_calls.of(db, session)) or waiting.offer_id != prompt.resumes:
         raise Conflict("The turn no longer waits for these results.")
     if earlier or not prompt.messages or _repeats_unfinished(db, session, prompt):
-        turn, added = _reopen(db, client, session, subject), []
+        (turn, replaces), added = _reopen(db, client, session, subject, rewords=prompt.rewords), []
     else:
+        replaces = None
         turn = Turn(session_id=session.id, commits=prompt.commit)
         added = _accept(db, client, session, subject, turn, prompt)
     turn.logged = subject.logged
@@ -117,11 +128,16 @@ def admit(db: Db, session_id: str, prompt: Prompt, place: load.Place | None = No
             page_calls.forget(db, session.id)
         session.turn_id = turn.id
         sessions.announce(db, session)
-    if prompt.tab and not any(message.role == "user" for message in added):
+    if replaces:
+        inference = replace(inference, overrides={"max_tool_rounds": 0})
+    elif prompt.tab and not any(message.role == "user" for message in added):
         # Results cost the visitor no message, so all the steps of one answer share its rounds.
         left = inference.parameters.max_tool_rounds - history.steps_since_question(db, session.id)
         inference = replace(inference, overrides={"max_tool_rounds": max(0, left)})
     parent_id = added[-1].id if added else history.last_id(db, session.id)
+    if replaces:
+        before = history.last(db, session.id, SessionMessage.sequence < replaces.sequence)
+        parent_id = before and before.id
     unsaved = [] if turn.commits else added
     return Admitted(
         session,
@@ -132,6 +148,7 @@ def admit(db: Db, session_id: str, prompt: Prompt, place: load.Place | None = No
         parent_id,
         len(added) - len(unsaved),
         prompt.tab,
+        replaces,
     )
 
 
@@ -246,26 +263,35 @@ def _repeats_unfinished(db: Db, session: ChatSession, prompt: Prompt) -> bool:
 
 
 def _as_sent(messages: list[Message]) -> list[dict[str, Any]]:
-    return [message.model_dump(exclude={"id"}) for message in messages]
+    return [message.model_dump(exclude={"id", "outcome"}) for message in messages]
 
 
-def _reopen(db: Db, client: ChatClient, session: ChatSession, subject: recording.Subject) -> Turn:
-    """After a failure the turn goes on from its last tool result, so that no tool runs twice."""
+def _reopen(
+    db: Db, client: ChatClient, session: ChatSession, subject: recording.Subject, *, rewords: bool
+) -> tuple[Turn, Replaced | None]:
+    """After a failure, or with `rewords`, the turn goes on from its last tool result: no tool runs twice."""
     turn = db.get(Turn, session.turn_id) if session.turn_id else None
-    if turn and turn.status in _UNFINISHED and turn.error_code != WorkerStopped.code:
-        end = history.last(db, session.id)
-        if end and end.ending and end.role == "assistant":
-            history.drop_after(db, session, end.sequence - 1)
-        # A failure that cost nothing is not held against the visitor.
-        if turn.completion_tokens:
-            limits.count_message(db, client, session)
-    else:
+    is_unfinished = bool(turn and turn.status in _UNFINISHED and turn.error_code != WorkerStopped.code)
+    # A failure that cost nothing is not held against the visitor.
+    is_free = is_unfinished and not (turn and turn.completion_tokens)
+    if not (turn and is_unfinished):
         asked = history.last(db, session.id, SessionMessage.role == "user")
         if asked is None:
             raise Conflict("There is no message to answer again.", code="nothing_to_retry")
-        limits.count_message(db, client, session)
-        history.drop_answer(db, session, asked)
+        if rewords:
+            history.expect_no_staff_reply(db, session, asked)
+            page_calls.cancel(db, session)
+        else:
+            history.drop_answer(db, session, asked)
         turn = (db.get(Turn, asked.turn_id) if asked.turn_id else None) or Turn(session_id=session.id)
+    if not is_free:
+        limits.count_message(db, client, session)
+    end, replaces = history.last(db, session.id), None
+    if end and end.role == "assistant":
+        if not (end.ending or end.message.tool_calls):
+            replaces = Replaced(end.id, end.sequence) if end.generated or rewords else None
+        elif end.ending or rewords:
+            history.drop_after(db, session, end.sequence - 1)
     turn.prompt_tokens = turn.completion_tokens = 0
     recording.append.within(db, subject, [recording.Entry("event", text="retry")])
-    return turn
+    return turn, replaces

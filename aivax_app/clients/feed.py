@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 from aivax_app.clients import chat_clients, handoffs, history, page_calls, runner, sessions
 from aivax_app.clients.tables import ChatClient, HandoffStatus, SessionMessage, Turn, TurnStatus
-from aivax_app.gateway.answer import reports_failure
-from aivax_app.messages import Message, Part, Source
+from aivax_app.messages import Message, Outcome, Part, Source
 from aivax_app.providers.local import ModelStatus
 from aivax_app.store import live, records
 from aivax_app.store.columns import now
@@ -23,6 +22,11 @@ class ToolUse(NamedTuple):
     name: str
     done: bool
     failed: bool
+    outcome: Outcome | None = None
+
+    @classmethod
+    def of(cls, name: str, outcome: Outcome | None) -> "ToolUse":
+        return cls(name, outcome is not None, outcome == "failed", outcome)
 
 
 class Attached(NamedTuple):
@@ -176,7 +180,7 @@ def _said(rows: list[SessionMessage], index: int, client: ChatClient) -> Said | 
         sources=message.sources or [],
         reasoning=(message.reasoning or "") if detailed else "",
         tools=_tool_uses(message, rows[index + 1 :]) if detailed and message.tool_calls else [],
-        ending=row.ending,
+        ending=row.ending or message.cut_by,
         client_key=row.client_key,
         tokens=row.tokens if client.parameters.debug else 0,
         author=row.author or "",
@@ -188,11 +192,8 @@ def _said(rows: list[SessionMessage], index: int, client: ChatClient) -> Said | 
 def _tool_uses(message: Message, later: list[SessionMessage]) -> list[ToolUse]:
     # Only this step's results, since some providers use the same call ids in every step.
     results = (row.message for row in takewhile(lambda row: row.role == "tool", later))
-    failed = {result.tool_call_id: reports_failure(result) for result in results}
-    return [
-        ToolUse(call.function.name, call.id in failed, failed.get(call.id, False))
-        for call in message.tool_calls or ()
-    ]
+    outcomes: dict[str | None, Outcome] = {result.tool_call_id: result.status for result in results}
+    return [ToolUse.of(call.function.name, outcomes.get(call.id)) for call in message.tool_calls or ()]
 
 
 def attached(part: Part) -> Attached:
@@ -205,7 +206,7 @@ def attached(part: Part) -> Attached:
 
 def _draft(event: live.Event, client: ChatClient) -> Draft:
     detailed = client.parameters.show_tool_calls
-    tools = [ToolUse(*use) for use in event["tools"]]
+    tools = [ToolUse.of(*use) for use in event["tools"]]
     return Draft(
         text=event["text"],
         reasoning=event["reasoning"] if detailed else "",

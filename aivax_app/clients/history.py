@@ -7,9 +7,8 @@ from sqlmodel import col, select
 
 from aivax_app.clients.tables import ChatSession, SessionMessage
 from aivax_app.errors import Conflict, InvalidInput
-from aivax_app.gateway.answer import CANCELLED
 from aivax_app.logs.explaining import signed
-from aivax_app.messages import Message, ToolCall, tool_result
+from aivax_app.messages import CANCELLED, Message, ToolCall, tool_result
 from aivax_app.store.columns import new_id, now
 from aivax_app.store.database import Db, reads
 from aivax_app.store.prepared import Prepared
@@ -22,6 +21,11 @@ UNDELIVERED = "undelivered"
 """The kind of notice that a messenger leaves when it gives up on a reply."""
 UNCONFIRMED = "unconfirmed"
 """The same, for a reply that may have arrived all the same."""
+
+MAX_UNFINISHED_KEPT = 100_000
+"""Characters of an answer that was stopped or failed, which may have been running away."""
+MAX_UNFINISHED_READ = 8000
+"""Of those, what the model reads in later turns."""
 
 _IS_MESSAGE = col(SessionMessage.role) != NOTICE
 BY_STAFF = col(SessionMessage.author).is_not(None)
@@ -40,13 +44,27 @@ _WITH_KEY = Records(_IN_SESSION.where(SessionMessage.client_key == bindparam("ke
 @reads
 def messages(db: Db, session_id: str, *, for_model: bool = False) -> list[Message]:
     stored = _bodies.all(db, {"id": session_id})
-    parsed = ((Message.model_validate_json(body), author) for body, author in stored)
-    return [signed(message, author) if author and for_model else message for message, author in parsed]
+    found: list[Message] = []
+    for body, author, ending in stored:
+        message = Message.model_validate_json(body)
+        if for_model and author:
+            message = signed(message, author)
+        found.append(clipped(message, MAX_UNFINISHED_READ) if for_model and ending else message)
+    return found
+
+
+def clipped(message: Message, length: int) -> Message:
+    if len(message.text) <= length and len(message.reasoning or "") <= length:
+        return message
+    text = f"{message.text[:length]}…" if len(message.text) > length else message.content
+    return message.model_copy(
+        update={"content": text, "reasoning": message.reasoning and message.reasoning[:length]}
+    )
 
 
 @Prepared
 def _bodies() -> Executable:
-    query = select(col(SessionMessage.body), col(SessionMessage.author))
+    query = select(col(SessionMessage.body), col(SessionMessage.author), col(SessionMessage.ending))
     return query.where(SessionMessage.session_id == bindparam("id"), _IS_MESSAGE).order_by(
         col(SessionMessage.sequence)
     )
@@ -113,9 +131,13 @@ def append_notice(db: Db, session: ChatSession, kind: str, about: str) -> None:
     row.role = NOTICE
 
 
-def drop_answer(db: Db, session: ChatSession, asked: SessionMessage) -> int:
+def expect_no_staff_reply(db: Db, session: ChatSession, asked: SessionMessage) -> None:
     if last(db, session.id, BY_STAFF, SessionMessage.sequence > asked.sequence):
         raise Conflict("A person answered this message, so it cannot be retried.", code="nothing_to_retry")
+
+
+def drop_answer(db: Db, session: ChatSession, asked: SessionMessage) -> int:
+    expect_no_staff_reply(db, session, asked)
     return drop_after(db, session, asked.sequence)
 
 
@@ -154,7 +176,7 @@ def continuation(waiting: list[ToolCall], incoming: list[Message], *, may_end_op
         elif message.role in COUNTED_ROLES:
             if answering and unanswered:
                 break
-            result += [tool_result(call, CANCELLED) for call in unanswered.values()]
+            result += [tool_result(call, CANCELLED, "cancelled") for call in unanswered.values()]
             unanswered, answering = {call.id: call for call in message.tool_calls or ()}, False
         result.append(message)
     if unanswered and (answering or not may_end_open):

@@ -41,7 +41,15 @@ class Offer:
 
     def prompt(self, messages: list[Message], *, key: str | None = None, resumes: str = "") -> Prompt:
         context = [Part.of(self.context)] if self.context.strip() else []
-        return Prompt(messages, key, context=context, tools=self.tools, tab=self.tab, resumes=resumes)
+        return Prompt(
+            messages,
+            key,
+            context=context,
+            tools=self.tools,
+            tab=self.tab,
+            resumes=resumes,
+            rewords=not messages,
+        )
 
 
 def read(tab: str, context: object, definitions: object) -> tuple[Offer, list[InvalidInput]]:

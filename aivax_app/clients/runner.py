@@ -16,7 +16,7 @@ from aivax_app.clients.chat_clients import topic as client_topic
 from aivax_app.clients.tables import TurnStatus
 from aivax_app.errors import AivaxError, Conflict, ProviderFailed, Unavailable
 from aivax_app.gateway import pipeline
-from aivax_app.gateway.answer import Answer, reports_failure
+from aivax_app.gateway.answer import Answer
 from aivax_app.gateway.events import Event, ModelStarting, StepStarted, ToolFinished
 from aivax_app.providers.local import ModelStatus
 from aivax_app.store import live
@@ -64,6 +64,8 @@ class Runner:
     async def _infer(self) -> None:
         inference = self._admitted.inference
         stored = await history.messages(self._admitted.session.id, for_model=True)
+        if old := self._admitted.replaces:
+            stored = [message for message in stored if message.id != old.id]
         if not stored and not inference.messages:
             raise Conflict("The session was reset or ended before this answer began.", code="cancelled")
         with alerts.watching(inference.gateway.id, inference.gateway.name):
@@ -112,8 +114,12 @@ class Runner:
 
     async def _renew(self) -> bool:
         turn, steps = self._admitted.turn, self.answer.steps
+        # Half a new wording must not outlive a crash beside the whole old one.
+        said = steps[-1].text if steps and not self._admitted.replaces else ""
         try:
-            return await leases.renew(turn.session_id, turn.id, turn.lease, steps[-1].text if steps else "")
+            return await leases.renew(
+                turn.session_id, turn.id, turn.lease, said[: history.MAX_UNFINISHED_KEPT]
+            )
         except OperationalError as error:
             logger.warning("Could not renew the lease of turn %s: %s", turn.id, error.orig)
             return True
@@ -135,11 +141,7 @@ class Runner:
             "text": step.text if step else "",
             "reasoning": step.reasoning if step else "",
             "tools": [
-                [
-                    run.call.function.name,
-                    isinstance(run, ToolFinished),
-                    isinstance(run, ToolFinished) and reports_failure(run.result),
-                ]
+                [run.call.function.name, run.result.status if isinstance(run, ToolFinished) else None]
                 for run in tools
             ],
             "model": status and asdict(status) | {"error": None},

@@ -86,7 +86,9 @@ def _save(
             saved = Progress(messages[-1].id, holding[0].last_sequence, saved.steps + 1)
             continue
         cut = ending if step is steps[-1] else None
-        marks = {"ending": cut, "uncommitted": not (holding and admitted.turn.commits)}
+        # Only a whole answer takes the place of the one that it rewords.
+        commits = admitted.turn.commits and not (cut and admitted.replaces)
+        marks = {"ending": cut, "uncommitted": not (holding and commits)}
         entries = step.log_entries(saved.parent_id, **{name: mark for name, mark in marks.items() if mark})
         recording.append.within(db, admitted.subject, entries)
         limits.count_tokens(db, admitted.client.id, meter.all_tokens(step.calls))
@@ -100,7 +102,11 @@ def _save(
         turn.prompt_tokens += usage.prompt_tokens
         turn.completion_tokens += usage.completion_tokens
         turn.partial_text = ""
-        if turn.commits and messages:
+        if commits and messages:
+            if admitted.replaces:
+                history.drop_after(db, session, admitted.replaces.sequence - 1)
+            if cut:
+                messages[0] = history.clipped(messages[0], history.MAX_UNFINISHED_KEPT)
             first, *_ = history.append(db, session, messages, turn_id=turn.id, generated=True)
             first.ending, first.tokens = cut, usage.total_tokens
             saved = replace(saved, sequence=session.last_sequence)

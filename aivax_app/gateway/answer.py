@@ -6,7 +6,6 @@ from typing import Any
 
 from aivax_app.errors import AivaxError
 from aivax_app.gateway import citations
-from aivax_app.gateway.calling import FAILURE_PREFIX
 from aivax_app.gateway.events import (
     Event,
     ModelAnswered,
@@ -19,15 +18,17 @@ from aivax_app.gateway.events import (
 )
 from aivax_app.logs.recording import Entry
 from aivax_app.logs.trace import Trace
-from aivax_app.messages import Message, Source, ToolCall, Usage, tool_result
+from aivax_app.messages import CANCELLED, Message, Source, ToolCall, Usage, tool_result
 from aivax_app.providers.meter import Call, chat_usage
 from aivax_app.store.columns import new_id
 
-CANCELLED = "This call was cancelled."
+__all__ = ["CANCELLED", "INTERRUPTED", "Answer", "Step", "reports_failure"]
+
+INTERRUPTED = "This call was interrupted before it gave a result. It may or may not have taken effect."
 
 
 def reports_failure(result: Message) -> bool:
-    return result.text.startswith(FAILURE_PREFIX) or result.text == CANCELLED
+    return result.status != "done"
 
 
 @dataclass
@@ -76,7 +77,7 @@ class Step:
         if message.is_empty:
             return []
         results = [
-            run.result if isinstance(run, ToolFinished) else tool_result(run.call, CANCELLED)
+            run.result if isinstance(run, ToolFinished) else tool_result(run.call, INTERRUPTED, "unknown")
             for run in self.tools.values()
         ]
         return [
@@ -107,7 +108,7 @@ class Step:
             )
         ]
         for parent, result, run in zip(messages, messages[1:], self.tools.values(), strict=False):
-            finished = run if isinstance(run, ToolFinished) else ToolFinished(run.call, result, failed=True)
+            finished = run if isinstance(run, ToolFinished) else ToolFinished(run.call, result, failed=False)
             outcome = {"failed": finished.failed} | ({"cause": finished.cause} if finished.cause else {})
             entries.append(
                 Entry(message=result, parent_id=parent.id, elapsed_ms=finished.elapsed_ms, details=outcome)

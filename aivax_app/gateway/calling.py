@@ -14,16 +14,14 @@ from aivax_app.gateway.inference import Caller
 from aivax_app.gateway.tools import schemas
 from aivax_app.gateway.tools.tool import MAX_RESULT_BYTES, Output, ServerTool, ToolFailed
 from aivax_app.gateway.worker import Worker, bad_action
-from aivax_app.messages import Message, ToolCall, tool_result
+from aivax_app.messages import FAILURE_PREFIX, Message, ToolCall, tool_result
 from aivax_app.wire import parse
 
 logger = logging.getLogger(__name__)
 
-FAILURE_PREFIX = "Error: "
-
 
 def refused(call: ToolCall, reason: str, cause: str | None = None) -> ToolFinished:
-    return ToolFinished(call, tool_result(call, FAILURE_PREFIX + reason), failed=True, cause=cause)
+    return ToolFinished(call, tool_result(call, FAILURE_PREFIX + reason, "failed"), failed=True, cause=cause)
 
 
 @dataclass(frozen=True)
@@ -40,14 +38,16 @@ class Calling:
             outcome = ToolFailed("this call was blocked.", stop.cause)
         elapsed_ms = round((time.monotonic() - started) * 1000)
         if isinstance(outcome, ToolFailed):
-            return ToolFinished(call, tool_result(call, _text(outcome)), True, elapsed_ms, outcome.cause)
+            return ToolFinished(
+                call, tool_result(call, _text(outcome), outcome.outcome), True, elapsed_ms, outcome.cause
+            )
         marks = {
             "private": tool.private or None,
             "companions": outcome.companions or None,
             "sources": outcome.sources,
         }
         return ToolFinished(
-            call, tool_result(call, _text(outcome)).model_copy(update=marks), False, elapsed_ms
+            call, tool_result(call, _text(outcome), "done").model_copy(update=marks), False, elapsed_ms
         )
 
     async def _under_the_worker(self, tool: ServerTool, arguments: dict[str, Any]) -> Output | ToolFailed:
@@ -84,7 +84,9 @@ class Calling:
         except ToolFailed as failure:
             return failure
         except TimeoutError:
-            return ToolFailed("the tool took too long.", f"It passed toolTimeout, {self.seconds:g} s.")
+            return ToolFailed(
+                "the tool took too long.", f"It passed toolTimeout, {self.seconds:g} s.", "unknown"
+            )
         except Exception as error:
             logger.exception("The tool %s failed", tool.name)
             return ToolFailed("the tool could not be run.", f"{type(error).__name__}: {str(error)[:300]}")

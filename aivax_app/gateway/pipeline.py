@@ -103,6 +103,8 @@ class _Run:
             message, reason, usage = completion.message, completion.finish_reason, completion.usage or Usage()
             if number == rounds and message.tool_calls:
                 message, reason = message.model_copy(update={"tool_calls": None}), "stop"
+            if reason in ("length", "content_filter"):
+                message.cut_by = reason
             if sources := self._knowledge.sources:
                 message.sources = await asyncio.to_thread(citations.cited, message.text, sources)
             self._generated.append(message)

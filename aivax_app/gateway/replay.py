@@ -11,14 +11,13 @@ import pydantic_core
 from aivax_app.errors import NotFound
 from aivax_app.gateway import gateways, pipeline, rewrites
 from aivax_app.gateway.answer import reports_failure
-from aivax_app.gateway.calling import FAILURE_PREFIX
 from aivax_app.gateway.inference import Caller, Inference, Origin
 from aivax_app.gateway.setup import AnyTool, Setup, SystemText, item_of
 from aivax_app.gateway.tools.tool import NO_ARGUMENTS, Output, ServerTool, ToolFailed
 from aivax_app.gateway.trial import Trial
 from aivax_app.logs.explaining import LoggedAnswer
 from aivax_app.logs.trace import Piece, Trace
-from aivax_app.messages import Message, Tool, ToolCall
+from aivax_app.messages import FAILURE_PREFIX, Message, Tool, ToolCall
 from aivax_app.wire import parse
 
 _SESSION_SOURCES = ("extraContext", "contextLocation", "takeover", "instructions")
@@ -83,7 +82,7 @@ class _Results:
             self._unused.remove(matching[0])
         result = matching[0][2]
         if reports_failure(result):
-            raise ToolFailed(result.text.removeprefix(FAILURE_PREFIX))
+            raise ToolFailed(result.text.removeprefix(FAILURE_PREFIX), outcome=result.status)
         return Output(result.text, result.companions or [])
 
 

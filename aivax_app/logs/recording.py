@@ -104,6 +104,18 @@ def append(db: Db, subject: Subject, entries: list[Entry]) -> None:
     live.publish_on_commit(db, TOPIC, {"id": conversation_id})
 
 
+def amend(db: Db, subject: Subject, message: Message, **details: Any) -> None:
+    """Replaces the logged message that has this id."""
+    conversation = (
+        select(Conversation.id).filter_by(scope=subject.scope, token=subject.token).scalar_subquery()
+    )
+    logged = select(LogEntry).where(
+        LogEntry.conversation_id == conversation, LogEntry.message_id == message.id
+    )
+    for entry in db.exec(logged):
+        entry.body, entry.text, entry.details = _body(message), message.text, entry.details | details
+
+
 def charge(db: Db, subject: Subject, calls: list[Call]) -> None:
     """Adds to a conversation's cost what leaves no entry, such as an answer read aloud."""
     if calls and subject.logged:

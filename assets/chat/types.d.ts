@@ -128,7 +128,7 @@ export interface BridgeProps {
 
 export interface Outcome {
   text: string;
-  failed: boolean;
+  status: "done" | "failed" | "declined" | "cancelled" | "unknown";
 }
 
 export interface PageToolsProps {
@@ -136,7 +136,7 @@ export interface PageToolsProps {
   /** The call that the turn waits for. Every tab sees it. */
   call: { id: string; name: string; label: string } | null;
   /** The last call that this tab has won. */
-  granted: { id: string; name: string; arguments: string } | null;
-  onClaim: (key: string, id: string, tab: string) => void;
+  granted: { id: string; name: string; arguments: string; started: boolean } | null;
+  onClaim: (key: string, id: string, tab: string, starts: boolean) => void;
   onAnswer: (key: string, id: string, outcome: Outcome, page: object) => void;
 }

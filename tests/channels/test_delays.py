@@ -4,7 +4,7 @@ from contextlib import closing
 from tests.support.databases import stored_text
 from tests.support.loopback import Reply
 from tests.support.messengers import Kapso, Telegram
-from tests.support.provider import Provider
+from tests.support.provider import Provider, ending, stream, words
 from tests.support.server import eventually
 
 
@@ -56,3 +56,9 @@ def test_an_answer_that_falls_silent_is_written_anew_by_the_fallback(server, pro
         )
         provider.hold("Half an ")
         assert new_messenger(Telegram).connect(server, gateway).ask("Hi") == ["Echo: Hi"]
+
+
+def test_an_answer_cut_by_the_limit_says_so(server, provider, new_messenger):
+    provider.then(stream([*words("It is"), *ending("length")]))
+    [reply] = new_messenger(Telegram).connect(server, server.gateway(provider)).ask("Hi")
+    assert reply == "It is\n\n(Cut short at the length limit)"

@@ -94,7 +94,8 @@ async def _call(function: ProtocolFunction, arguments: dict[str, Any], caller: C
             json=body,
         )
     except outbound.FetchFailed as failure:
-        raise ToolFailed("the function could not be run.", str(failure)) from None
+        outcome = "unknown" if isinstance(failure, outbound.Unanswered) else "failed"
+        raise ToolFailed("the function could not be run.", str(failure), outcome) from None
     if not response.ok:
         cause = f"It answered with status {response.status}: {response.text[:500]}"
         raise ToolFailed("the function could not be run.", cause)

@@ -6,7 +6,6 @@ from typing import Any
 import pydantic_core
 
 from aivax_app.gateway import skills
-from aivax_app.gateway.calling import FAILURE_PREFIX
 from aivax_app.gateway.inference import Caller, Inference
 from aivax_app.gateway.tools.tool import Contribution, ServerTool
 from aivax_app.logs.trace import Piece
@@ -73,7 +72,7 @@ def _latest_reads(messages: list[Message]) -> list[ToolCall]:
     """The reads of one step run at the same time, so they count as one."""
     succeeded: set[str | None] = set()
     for message in reversed(messages):
-        if message.role == "tool" and not message.text.startswith(FAILURE_PREFIX):
+        if message.role == "tool" and message.status == "done":
             succeeded.add(message.tool_call_id)
         elif calls := message.tool_calls:
             if reads := [call for call in calls if call.function.name == _NAME and call.id in succeeded]:

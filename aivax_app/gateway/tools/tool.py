@@ -6,7 +6,7 @@ from typing import Any
 
 from aivax_app.gateway.inference import Caller
 from aivax_app.logs.trace import Piece
-from aivax_app.messages import Function, Message, Source, Tool
+from aivax_app.messages import Function, Message, Outcome, Source, Tool
 
 MAX_RESULT_BYTES = 256 * 1024
 NO_ARGUMENTS: dict[str, Any] = {"type": "object", "properties": {}}
@@ -15,10 +15,11 @@ NO_ARGUMENTS: dict[str, Any] = {"type": "object", "properties": {}}
 class ToolFailed(Exception):
     """The model is told `message`. `cause` is for staff, and may quote a backend."""
 
-    def __init__(self, message: str, cause: str | None = None) -> None:
+    def __init__(self, message: str, cause: str | None = None, outcome: Outcome = "failed") -> None:
         super().__init__(message)
         self.message = message
         self.cause = cause
+        self.outcome: Outcome = outcome
 
 
 @dataclass(frozen=True)

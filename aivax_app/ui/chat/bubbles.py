@@ -27,12 +27,17 @@ _LOOK = {
     "input_modes",
     "upload_unsupported_files",
 }
+_ENDINGS = {"stopped": "stopped", "length": "cut_at_limit"}
 
 
 class ToolStep(TypedDict):
     name: str
     done: bool
     failed: bool
+    label: str
+    """Its status in words."""
+    aside: str
+    """The same, where an icon alone would not tell it."""
 
 
 class Cited(TypedDict):
@@ -65,8 +70,13 @@ def look_of(parameters: ClientParameters) -> dict[str, Any]:
 
 
 def tool_step(use: ToolUse, strings: Strings) -> ToolStep:
+    label = strings.get(f"step_{use.outcome or 'running'}", "")
     return ToolStep(
-        name=strings.get(f"tool_{use.name}") or _readable(use.name), done=use.done, failed=use.failed
+        name=strings.get(f"tool_{use.name}") or _readable(use.name),
+        done=use.done,
+        failed=use.failed,
+        label=label,
+        aside=label if use.outcome in ("declined", "cancelled", "unknown") else "",
     )
 
 
@@ -95,7 +105,7 @@ def bubbles_of(messages: list[Said], strings: Strings, image_origins: list[str])
             sources=[Cited(number=one.number, title=one.title, url=one.url) for one in said.sources],
             reasoning=said.reasoning,
             tools=[tool_step(use, strings) for use in said.tools],
-            note=strings["stopped" if said.ending == "stopped" else "incomplete"] if said.ending else "",
+            note=strings[_ENDINGS.get(said.ending, "incomplete")] if said.ending else "",
             usage=strings["usage"].format(tokens=said.tokens) if said.tokens else "",
         )
         for said in messages

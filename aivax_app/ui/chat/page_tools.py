@@ -3,7 +3,7 @@
 import asyncio
 from contextlib import suppress
 from dataclasses import asdict
-from typing import Any
+from typing import Any, get_args
 
 import reflex as rx
 from reflex.event import passthrough_event_spec
@@ -11,6 +11,7 @@ from reflex.vars import Var
 
 from aivax_app.clients import page_calls, sessions, turns
 from aivax_app.errors import AivaxError
+from aivax_app.messages import Outcome
 from aivax_app.ui.chat.addresses import is_key
 from aivax_app.ui.chat.bridge import Bridge
 from aivax_app.ui.chat.sending import offer_of
@@ -21,14 +22,16 @@ _RENEWAL_SECONDS = 3
 
 
 class PageToolState(rx.State):
-    granted: rx.Field[dict[str, str] | None] = rx.field(None)
+    granted: rx.Field[dict[str, Any] | None] = rx.field(None)
 
     @rx.event(background=True, temporal=True)
-    async def claim(self, key: str, offer_id: str, tab: str) -> None:
+    async def claim(self, key: str, offer_id: str, tab: str, starts: bool = True) -> None:
         """Holds the call for as long as this page's socket is open."""
         if is_key(key) and is_key(offer_id) and tab and is_key(tab):
             with suppress(AivaxError):
-                await claimants.run(self.router.session.session_id, lambda: self._hold(key, offer_id, tab))
+                await claimants.run(
+                    self.router.session.session_id, lambda: self._hold(key, offer_id, tab, bool(starts))
+                )
 
     @rx.event(background=True, temporal=True)
     async def answer(self, key: str, offer_id: str, outcome: dict[str, Any], page: dict[str, Any]) -> None:
@@ -38,19 +41,24 @@ class PageToolState(rx.State):
             if not (is_key(key) and is_key(offer_id) and isinstance(text, str)):
                 return
             session_id = (await sessions.by_visitor_key(key)).session.id
+            status = next((one for one in get_args(Outcome) if one == outcome.get("status")), None)
             failed = bool(outcome.get("failed"))
-            if settled := await page_calls.answer(session_id, offer_id, offer.tab, text, failed=failed):
+            if settled := await page_calls.answer(
+                session_id, offer_id, offer.tab, text, failed=failed, outcome=status
+            ):
                 await turns.go_on(session_id, settled, offer)
 
-    async def _hold(self, key: str, offer_id: str, tab: str) -> None:
+    async def _hold(self, key: str, offer_id: str, tab: str, starts: bool) -> None:
         session_id = (await sessions.by_visitor_key(key)).session.id
         while claimants.is_open(self.router.session.session_id):
-            claim = await page_calls.claim(session_id, offer_id, tab)
+            claim = await page_calls.claim(session_id, offer_id, tab, starts)
+            granted = asdict(claim) if isinstance(claim, page_calls.Offered) else None
+            async with self:
+                # Another tab may have taken over the question.
+                if granted or (self.granted and self.granted["id"] == offer_id):
+                    self.granted = granted
             if claim is None:
                 return
-            if isinstance(claim, page_calls.Offered):
-                async with self:
-                    self.granted = asdict(claim)
             await asyncio.sleep(_RENEWAL_SECONDS if isinstance(claim, page_calls.Offered) else claim)
 
 
@@ -61,7 +69,7 @@ class _PageTools(rx.Component):
     connection: Var[str]
     call: Var[Any]
     granted: Var[Any]
-    on_claim: rx.EventHandler[passthrough_event_spec(str, str, str)]
+    on_claim: rx.EventHandler[passthrough_event_spec(str, str, str, bool)]
     on_answer: rx.EventHandler[passthrough_event_spec(str, str, dict[str, Any], dict[str, Any])]
 
 

@@ -153,15 +153,16 @@ def _from_assistant(
 def _tool(step: Any) -> rx.Component:
     return rx.el.div(
         rx.el.span(
-            rx.cond(step["failed"], icon("alert"), rx.cond(step["done"], icon("check"), icon("clock"))),
-            role="img",
-            aria_label=rx.cond(
-                step["failed"],
-                text("step_failed"),
-                rx.cond(step["done"], text("step_done"), text("step_running")),
+            rx.cond(
+                step["failed"] | step["aside"],
+                icon("alert"),
+                rx.cond(step["done"], icon("check"), icon("clock")),
             ),
+            role="img",
+            aria_label=step["label"],
         ),
         rx.el.bdi(step["name"]),
+        rx.cond(step["aside"], rx.el.i(step["aside"], aria_hidden="true")),
         class_name=rx.cond(
             step["failed"],
             "aivax-tool aivax-tool-failed",

@@ -76,6 +76,7 @@ def of_message(message: Message | None, details: dict[str, Any], *, in_session: 
         return {}
     role, text, usage = message.role, clipped(message.text), details.get("usage")
     member, model_calls = details.get("author"), details.get("calls", [])
+    status = message.status if role == "tool" else ""
     figures = [
         t("{ms:,} ms", ms=details["elapsedMs"]) if details.get("elapsedMs") else "",
         tokens(usage["prompt_tokens"], usage["completion_tokens"]) if usage else "",
@@ -92,8 +93,8 @@ def of_message(message: Message | None, details: dict[str, Any], *, in_session: 
         "calls": clipped("\n".join(calls)),
         "figures": " · ".join(filter(None, figures)),
         "model_calls": "\n".join(map(costs.described, model_calls)) if _says_more(model_calls) else "",
-        "mark": _mark(details),
-        "failed": "yes" if details.get("failed") else "",
+        "mark": _mark(details, status),
+        "failed": "yes" if status == "failed" else "",
         "cause": details.get("cause", ""),
     }
     if role == "tool":
@@ -120,7 +121,16 @@ def _filled(shown: Shown) -> Shown:
     return {name: value for name, value in shown.items() if value}
 
 
-def _mark(details: dict[str, Any]) -> str:
+def _mark(details: dict[str, Any], status: str) -> str:
+    outcomes = {
+        "declined": t("Declined by the visitor"),
+        "cancelled": t("Cancelled"),
+        "unknown": t("Outcome unknown"),
+    }
+    if status in outcomes:
+        return outcomes[status]
+    if details.get("late"):
+        return t("Finished after the answer was stopped")
     if details.get("ending"):
         return t("Cut short")
     if details.get("finishReason") == "length":

@@ -11,7 +11,7 @@ const CONFIRM_SECONDS = 300;
 const RUN_SECONDS = 35;
 
 /** @typedef {import("../types").Outcome} Outcome */
-/** @typedef {{id: string, phase: "asking" | "running" | "done", outcome?: Outcome}} Run */
+/** @typedef {{id: string, phase: "asking" | "starting" | "running" | "done", isAllowed?: boolean, outcome?: Outcome}} Run */
 
 const sessionKey = () => visitorKey() ?? "";
 
@@ -25,50 +25,50 @@ export function Calls({ connection, call, granted, onClaim, onAnswer }) {
   const mine = run?.id === offered?.id ? run : null;
   const wantedId = connection && (tool || mine) ? offered?.id : undefined;
 
-  /** @type {(id: string, text: string, failed?: boolean) => void} */
-  const finish = (id, text, failed = true) =>
-    setRun((now) => (now?.id === id && now.phase !== "done" ? { id, phase: "done", outcome: { text, failed } } : now));
+  /** @type {(id: string, status: Outcome["status"], text: string) => void} */
+  const finish = (id, status, text) =>
+    setRun((now) => (now?.id === id && now.phase !== "done" ? { ...now, phase: "done", outcome: { text, status } } : now));
 
-  function start() {
-    if (!granted) return;
-    setRun({ id: granted.id, phase: "running" });
-    tellLoader({ type: "aivax:tool-call", ...granted, arguments: JSON.parse(granted.arguments) });
-  }
-
-  const claim = useEffectEvent(() => wantedId && onClaim(sessionKey(), wantedId, TAB));
-  useEffect(() => void claim(), [wantedId, connection]);
+  // The server hears of a start before it happens, so that it knows which calls cannot have run.
+  const starts = mine ? Boolean(mine.isAllowed) : !tool?.confirm;
+  const claim = useEffectEvent(() => wantedId && onClaim(sessionKey(), wantedId, TAB, starts));
+  useEffect(() => void claim(), [wantedId, connection, starts]);
 
   const grantedId = granted?.id === offered?.id ? granted?.id : undefined;
   const begin = useEffectEvent(() => {
-    if (!grantedId || mine) return;
-    if (!tool) setRun({ id: grantedId, phase: "done", outcome: { text: "the page no longer has this tool.", failed: true } });
-    else if (tool.confirm) setRun({ id: grantedId, phase: "asking" });
-    else start();
+    if (!grantedId || !granted || (mine && mine.phase !== "starting")) return;
+    if (!tool) setRun({ id: grantedId, phase: "done", outcome: { text: "the page no longer has this tool.", status: "failed" } });
+    else if (granted.started) {
+      setRun({ id: grantedId, phase: "running", isAllowed: true });
+      tellLoader({ type: "aivax:tool-call", id: grantedId, name: granted.name, arguments: JSON.parse(granted.arguments) });
+    } else if (!mine && tool.confirm) setRun({ id: grantedId, phase: "asking" });
   });
-  useEffect(() => begin(), [grantedId]);
+  useEffect(() => begin(), [grantedId, granted?.started]);
 
   useEffect(() => {
     /** @param {Event} event */
     function take(event) {
-      const { id, result, error } = /** @type {CustomEvent} */ (event).detail;
+      const { id, result, error, ran } = /** @type {CustomEvent} */ (event).detail;
       const given = error ?? result ?? "";
       // Cut just past the server's limit, which it then names.
-      finish(id, (typeof given === "string" ? given : JSON.stringify(given)).slice(0, 128_001), error != null);
+      const text = (typeof given === "string" ? given : JSON.stringify(given)).slice(0, 128_001);
+      finish(id, error == null ? "done" : ran ? "unknown" : "failed", text);
     }
     events.addEventListener("tool-result", take);
     return () => events.removeEventListener("tool-result", take);
   }, []);
 
   useEffect(() => {
-    if (!run || run.phase === "done") return;
+    if (!run || run.phase === "done" || run.phase === "starting") return;
     const isAsking = run.phase === "asking";
     const reason = isAsking ? "the visitor did not confirm in time. It did not run." : "the tool took too long.";
-    const timer = setTimeout(() => finish(run.id, reason), (isAsking ? CONFIRM_SECONDS : RUN_SECONDS) * 1000);
+    const timer = setTimeout(() => finish(run.id, isAsking ? "cancelled" : "unknown", reason), (isAsking ? CONFIRM_SECONDS : RUN_SECONDS) * 1000);
     return () => clearTimeout(timer);
   }, [run]);
 
-  const outcome = mine?.outcome;
-  const answer = useEffectEvent(() => mine && outcome && onAnswer(sessionKey(), mine.id, outcome, pageForServer()));
+  // Sent even if the turn was stopped meanwhile, so that the record says what happened.
+  const outcome = run?.outcome;
+  const answer = useEffectEvent(() => run && outcome && onAnswer(sessionKey(), run.id, outcome, pageForServer()));
   useEffect(() => void answer(), [outcome, connection]);
 
   const isAsking = mine?.phase === "asking" && Boolean(grantedId);
@@ -80,8 +80,8 @@ export function Calls({ connection, call, granted, onClaim, onAnswer }) {
       label={offered.label}
       values={JSON.parse(granted.arguments)}
       canAllow={!offline}
-      onAllow={start}
-      onDecline={() => finish(granted.id, "the visitor declined this action. It did not run.")}
+      onAllow={() => setRun({ id: granted.id, phase: "starting", isAllowed: true })}
+      onDecline={() => finish(granted.id, "declined", "the visitor declined this action. It did not run.")}
     />
   );
 }
