@@ -18,7 +18,7 @@ export function describe({ name, description, parameters, confirm, run }) {
 /**
  * @param {import("./widget").PageTool<never> | undefined} tool
  * @param {unknown} values
- * @returns {Promise<{result?: string, error?: string}>}
+ * @returns {Promise<{result?: string, error?: string, ran?: boolean}>}
  */
 export async function outcomeOf(tool, values) {
   if (!tool) return { error: "The page has no such tool." };
