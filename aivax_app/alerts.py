@@ -13,7 +13,7 @@ from sqlmodel import SQLModel, col, select
 from aivax_app import background, notifications
 from aivax_app.errors import ProviderFailed
 from aivax_app.store.columns import counter, json_object, now, text
-from aivax_app.store.database import Db, after_commit, lock_name, reads, writes
+from aivax_app.store.database import Db, lock_name, reads, writes
 
 WARNING_PERCENT = 80
 FAILURES_IN_A_ROW = 3
@@ -153,4 +153,4 @@ def _occurred(db: Db, kind: Kind, subject_id: str, lapses_at: datetime) -> Alert
 def _raise_once(db: Db, alert: Alert, sentence: str) -> None:
     if alert.raised_at is None:
         alert.raised_at = now()
-        after_commit(db, lambda: notifications.notify(alert.kind, alert.details, sentence))
+        notifications.add.within(db, alert.kind, alert.details, sentence, subject_id=alert.subject_id)

@@ -115,6 +115,10 @@ def restore(file: Path, replace: bool) -> None:
     click.echo(f"Restored into {settings().data_dir}.")
     if aside:
         click.echo(f"What it held before is in {aside}. Delete that when you no longer need it.")
+    click.echo(
+        "Messengers and the webhook are held, so that nobody is answered twice. "
+        "Release them in the console, or with `aivax jobs release`."
+    )
 
 
 @main.command()
@@ -131,6 +135,30 @@ def move_to_postgres(source: Path | None) -> None:
     moving.move(source, lambda table, rows: click.echo(f"{rows:>12,}  {table}"))
     click.echo(f"Moved. Files stay in {settings().data_dir / 'files'}, which every replica must share.")
     click.echo(f"{source} is unchanged. Delete it when you no longer need a way back.")
+
+
+@main.group()
+def jobs() -> None:
+    """Hold and release outgoing work: messengers' answers, replies and polling, and the webhook."""
+
+
+@jobs.command("hold")
+def hold_jobs() -> None:
+    """Hold outgoing work, as `restore` does. Run it after pg_restore, before any server starts."""
+    from aivax_app import background_work
+
+    _in_store(background_work.hold_outgoing)
+    click.echo("Outgoing work is held.")
+
+
+@jobs.command("release")
+@click.option("--set-aside-earlier", is_flag=True, help="Keep back the work that was waiting in the backup.")
+def release_jobs(set_aside_earlier: bool) -> None:
+    """Let outgoing work go on."""
+    from aivax_app import background_work
+
+    _in_store(lambda: background_work.release(set_aside_earlier=set_aside_earlier))
+    click.echo("Outgoing work was released.")
 
 
 @main.group()

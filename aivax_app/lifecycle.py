@@ -1,10 +1,11 @@
 """What starts and stops with the server."""
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 
-from aivax_app import background, outbound
+from aivax_app import background, notifications, outbound
 from aivax_app.channels import answering, outbox, polling, receiving
 from aivax_app.clients import (
     attachment_sweep,
@@ -18,14 +19,18 @@ from aivax_app.clients import (
     turns,
 )
 from aivax_app.gateway import restoring
+from aivax_app.jobs import hold, set_aside
 from aivax_app.knowledge import importing, importing_worker, indexer, vectors
 from aivax_app.people import memories
 from aivax_app.privacy import retention
 from aivax_app.providers import ledger, upstream
 from aivax_app.providers.local import chat_model, embedding_model, voice
 from aivax_app.settings import settings
-from aivax_app.store import live
+from aivax_app.store import live, occupancy
+from aivax_app.store.database import is_postgres
 from aivax_app.store.opening import opened
+
+logger = logging.getLogger(__name__)
 
 _CHORES = (
     (importing_worker.import_files, 1),
@@ -34,6 +39,8 @@ _CHORES = (
     (answering.keep_answering, 2),
     (outbox.keep_sending, 2),
     (polling.keep_polling, 2),
+    (notifications.WEBHOOKS.serve, 2),
+    (set_aside.sweep_old, 3600),
     (receiving.forget_old, 3600),
     (ledger.flush, 2),
     (restoring.sweep_expired, 600),
@@ -55,8 +62,17 @@ _CHORES = (
 
 
 @asynccontextmanager
+async def _announced() -> AsyncIterator[None]:
+    """Logs what an operator would not expect of this start."""
+    if await hold.since():
+        logger.warning("Messengers and the webhook are held after a restore. Run `aivax jobs release`.")
+    with nullcontext() if is_postgres() else occupancy.serving():
+        yield
+
+
+@asynccontextmanager
 async def running() -> AsyncIterator[None]:
-    async with opened(), live.shared_with_replicas():
+    async with opened(), _announced(), live.shared_with_replicas():
         chores = [asyncio.create_task(background.repeat(chore, seconds)) for chore, seconds in _CHORES]
         if settings().metrics_token:
             from aivax_app import metrics

@@ -1,22 +1,22 @@
 """Tells the installation's webhook, if it has one, about things that need a person."""
 
-import asyncio
-import logging
+from datetime import timedelta
 from typing import Annotated, Any
 
 import pydantic_core
 
 from aivax_app import background, outbound
 from aivax_app.accounts import audit, hook_key
+from aivax_app.jobs.backoff import Backoff
+from aivax_app.jobs.kinds import Kind
+from aivax_app.jobs.queues import Failed
 from aivax_app.store import values
 from aivax_app.store.columns import new_id, now
+from aivax_app.store.database import Db, writes
 from aivax_app.store.secrets import seal, unseal
 from aivax_app.wire import BlankIsNone, Url, Wire
 
-logger = logging.getLogger(__name__)
-
 _STORED_AS = "notification_webhook"
-_PAUSES_SECONDS = (1, 5, 15)
 _SECONDS = 10
 _MAX_BYTES = 1_000_000
 
@@ -36,12 +36,28 @@ async def set_address(url: str | None) -> None:
     await audit.record(None, "webhook.updated", "Notifications", "url")
 
 
-def notify(event: str, data: dict[str, Any], text: str = "") -> None:
-    """Returns at once. Call it on the event loop: from a transaction, through `after_commit`.
+@writes
+def add(
+    db: Db,
+    event: str,
+    data: dict[str, Any],
+    text: str = "",
+    *,
+    subject_id: str | None = None,
+    person_id: str | None = None,
+) -> None:
+    """Call it `within` the transaction that causes the event.
 
-    `text` is a sentence for people, which is what a team chat's webhook shows.
+    `text` is a sentence for people, which is what a team chat's webhook shows. The events of one
+    `subject_id` arrive in order. `person_id` is whom `data` tells of.
     """
-    background.spawn(_deliver(event, _body(event, data, text)))
+    if values.get.within(db, _STORED_AS):
+        WEBHOOKS.add(db, _body(event, data, text), key=subject_id, person_id=person_id)
+
+
+def notify(event: str, data: dict[str, Any], text: str = "") -> None:
+    """`add`, for an event that no transaction causes. Call it on the event loop; it returns at once."""
+    background.spawn(add(event, data, text))
 
 
 async def send_test(url: str) -> None:
@@ -58,18 +74,16 @@ def _body(event: str, data: dict[str, Any], text: str) -> dict[str, Any]:
     }
 
 
-async def _deliver(event: str, body: dict[str, Any]) -> None:
-    for pause in (*_PAUSES_SECONDS, None):
-        if not (url := await address()):
-            return
+async def _deliver(body: dict[str, Any]) -> None:
+    # Read each time, so that correcting the address rescues what waits.
+    if url := await address():
         try:
             await _post(url, body)
-            return
         except outbound.FetchFailed as failure:
-            if pause is None:
-                logger.warning("The webhook did not accept %s. %s", event, failure)
-            else:
-                await asyncio.sleep(pause)
+            raise Failed(str(failure)) from None
+
+
+WEBHOOKS = Kind("webhook", _deliver, backoff=Backoff(longest=1800), patience=timedelta(days=1))
 
 
 async def _post(url: str, body: dict[str, Any]) -> None:
@@ -79,7 +93,7 @@ async def _post(url: str, body: dict[str, Any]) -> None:
         seconds=_SECONDS,
         max_bytes=_MAX_BYTES,
         method="POST",
-        headers=await hook_key.signed_headers(),
+        headers=await hook_key.signed_headers(body, message_id=body["id"]),
         json=body,
     )
     response.expect_ok()

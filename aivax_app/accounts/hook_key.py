@@ -1,14 +1,21 @@
 """The key by which an operator's backend knows that a call came from this installation."""
 
 import asyncio
+import base64
+import hmac
+import time
+from contextlib import suppress
 from functools import lru_cache
+from typing import Any
 
 import bcrypt
+import httpx
 
 from aivax_app.accounts import audit
 from aivax_app.errors import Conflict
 from aivax_app.settings import settings
 from aivax_app.store import values
+from aivax_app.store.columns import new_id
 from aivax_app.store.database import Db, writes
 from aivax_app.store.secrets import random_token, seal, unseal
 
@@ -43,8 +50,24 @@ async def nonce() -> str:
     return await asyncio.to_thread(_hashed, await current())
 
 
-async def signed_headers() -> dict[str, str]:
-    return {NONCE_HEADER: await nonce()}
+async def signed_headers(json: Any = None, *, message_id: str | None = None) -> dict[str, str]:
+    """For a request with this JSON body, or with none. A retry passes its first attempt's `message_id`."""
+    return await asyncio.to_thread(_signed, await current(), json, message_id or new_id())
+
+
+def _signed(key: str, json: Any, message_id: str) -> dict[str, str]:
+    """As the Standard Webhooks specification says."""
+    timestamp = str(int(time.time()))
+    signature = hmac.new(key.encode(), f"{message_id}.{timestamp}.".encode(), "sha256")
+    # httpx writes the body, here as when it is sent. One that it cannot encode is reported then.
+    with suppress(UnicodeError):
+        signature.update(httpx.Request("POST", "/", json=json).content)
+    return {
+        NONCE_HEADER: _hashed(key),
+        "webhook-id": message_id,
+        "webhook-timestamp": timestamp,
+        "webhook-signature": f"v1,{base64.b64encode(signature.digest()).decode()}",
+    }
 
 
 @lru_cache(maxsize=1)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Annotated
 
 from fastapi import APIRouter, Header, Response
-from sqlalchemy import func, true
+from sqlalchemy import func
 from sqlalchemy.exc import DBAPIError
 from sqlmodel import col, select
 
@@ -25,8 +25,8 @@ router = APIRouter(include_in_schema=False)
 
 _COUNTING_SECONDS = 3
 _QUEUES = {
-    "messenger_in": (Inbound.created_at, true()),
-    "messenger_out": (Outbound.created_at, true()),
+    "messenger_in": (Inbound.created_at, col(Inbound.set_aside_at).is_(None)),
+    "messenger_out": (Outbound.created_at, col(Outbound.set_aside_at).is_(None)),
     "indexing": (
         Document.updated_at,
         col(Document.index_state).in_((IndexState.QUEUED, IndexState.EMBEDDING)),

@@ -1,7 +1,6 @@
 """Answers a chat's oldest messages. Every step can be repeated after a crash without doubling anything."""
 
 import asyncio
-import logging
 import time
 from collections.abc import AsyncIterator, Coroutine
 from contextlib import asynccontextmanager, suppress
@@ -18,7 +17,7 @@ from aivax_app.channels.adapter import Address, Incoming
 from aivax_app.channels.failures import ChannelFailed
 from aivax_app.channels.tables import Inbound
 from aivax_app.clients import chat_clients, handoff_tool, handoffs, history, sessions, turns
-from aivax_app.clients.tables import ChatSession
+from aivax_app.clients.tables import ChatSession, Turn, TurnStatus
 from aivax_app.errors import AivaxError, SessionBusy, TooLarge
 from aivax_app.gateway import gateways
 from aivax_app.gateway.events import Event, ToolStarted
@@ -26,10 +25,6 @@ from aivax_app.messages import Message
 from aivax_app.store.columns import new_id, now
 from aivax_app.store.database import Db, reads, writes
 
-logger = logging.getLogger(__name__)
-
-# A message that brings the server down must not do so for ever.
-_MAX_ATTEMPTS = 5
 _REMIND_AFTER = timedelta(hours=1)
 # The chat page waits as long, in assets/chat/slow.js.
 _SLOW_SECONDS = 20
@@ -56,16 +51,13 @@ class _Job:
 
 
 async def keep_answering() -> None:
-    await queues.serve(Inbound, _work)
+    await queues.ANSWERS.serve(_work, _apologise)
 
 
 async def _work(head: Inbound) -> None:
     if (job := await _begin(head)) is None:
         return
     try:
-        if job.head.attempts > _MAX_ATTEMPTS:
-            logger.error("Gave up on a message in session %s", job.session.id)
-            raise AivaxError("This message could not be answered.")
         if commands.is_known(job.chat, job.burst[0].command):
             await _obey(job)
         else:
@@ -73,6 +65,11 @@ async def _work(head: Inbound) -> None:
     except AivaxError as error:
         if error.code not in _COME_BACK_LATER:
             await _finish(job, replies.trouble(job.chat, error), error)
+
+
+def _apologise(db: Db, set_aside: Inbound) -> None:
+    if chat := chats.by_id(db, set_aside.chat_id):
+        outbox.add(db, chat, replies.trouble(chat, AivaxError(set_aside.error)))
 
 
 def _client_key(head: Inbound) -> str:
@@ -87,10 +84,10 @@ def _begin(db: Db, claimed: Inbound) -> _Job | None:
     session = chats.session_for(db, chat, Incoming.model_validate(claimed.content))
     if (head := queues.held(db, claimed)) is None:
         return None
-    waiting = select(Inbound).filter_by(chat_id=head.chat_id, batch=head.batch).order_by(col(Inbound.id))
-    rows = db.exec(waiting.limit(bursts.MAX_MESSAGES)).all()
+    waiting = select(Inbound).filter_by(chat_id=head.chat_id, batch=head.batch, set_aside_at=None)
+    rows = db.exec(waiting.order_by(col(Inbound.id)).limit(bursts.MAX_MESSAGES)).all()
     burst = [Incoming.model_validate(row.content) for row in rows]
-    if head.batch is None:
+    if head.batch is None or _was_left_behind(db, session, head):
         burst, batch = list(bursts.first_of(chat, burst)), new_id()
         for row in rows[: len(burst)]:
             row.batch = batch
@@ -99,6 +96,14 @@ def _begin(db: Db, claimed: Inbound) -> _Job | None:
         outbox.add(db, chat, notice)
     stored = history.with_key(db, session.id, _client_key(head))
     return _Job(head, chat, session, burst, stored and stored.message, bool(handoffs.held(db, session.id)))
+
+
+def _was_left_behind(db: Db, session: ChatSession, head: Inbound) -> bool:
+    """Whether the chat moved on while this was set aside without an answer. It is then asked anew."""
+    asked = history.with_key(db, session.id, _client_key(head))
+    turn = db.get(Turn, asked.turn_id) if asked and asked.turn_id else None
+    is_unfinished = turn is not None and turn.status in (TurnStatus.FAILED, TurnStatus.INTERRUPTED)
+    return is_unfinished and asked is not None and asked.turn_id != session.turn_id
 
 
 @writes

@@ -37,7 +37,8 @@ class Health(Wire):
 def of(db: Db, integration: Integration) -> Health:
     def waiting(queue: Any) -> int:
         counted = select(func.count()).select_from(queue).join(MessengerChat)
-        return db.exec(counted.where(MessengerChat.integration_id == integration.id)).one()
+        ours = MessengerChat.integration_id == integration.id
+        return db.exec(counted.where(ours, queue.set_aside_at.is_(None))).one()
 
     return Health(
         account=integration.account.get("label"),

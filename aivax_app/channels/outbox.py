@@ -4,7 +4,6 @@ import asyncio
 from datetime import timedelta
 
 from sqlalchemy import delete
-from sqlmodel import col
 
 from aivax_app.channels import chats, health, queues, replies
 from aivax_app.channels.adapter import Address
@@ -14,15 +13,18 @@ from aivax_app.channels.tables import Outbound
 from aivax_app.clients import delivery, history, sessions, speaking
 from aivax_app.clients.tables import ChatSession
 from aivax_app.errors import AivaxError
+from aivax_app.jobs.backoff import Backoff
 from aivax_app.logs import recording
 from aivax_app.store.columns import new_id, now
 from aivax_app.store.database import Db, reads, writes
 from aivax_app.store.outages import outlasting
 
 _PATIENCE = timedelta(hours=6)
-_LONGEST_WAIT_SECONDS = 120
 # A send that got no answer may have been delivered, so it is repeated few times, and far apart.
-_UNANSWERED_WAITS_SECONDS = (1, 30, 300)
+_UNANSWERED = Backoff(factor=30, longest=300)
+_UNANSWERED_REPEATS = 3
+# An operator can put these right, and then try the reply again.
+_MENDABLE = (Advice.CREDENTIALS, Advice.PHONE)
 
 
 def add(db: Db, chat: chats.Chat, reply: list[replies.Outgoing], address: Address | None = None) -> None:
@@ -52,7 +54,7 @@ for _provider in PROVIDERS.values():
 
 
 async def keep_sending() -> None:
-    await queues.serve(Outbound, _send)
+    await queues.REPLIES.serve(_send, _report_set_aside)
 
 
 async def _send(row: Outbound) -> None:
@@ -101,27 +103,28 @@ def _failed(db: Db, claimed: Outbound, chat: chats.Chat, failure: ChannelFailed)
     if (row := queues.held(db, claimed)) is None:
         return
     row.timeouts += failure.may_have_arrived
-    if (
-        failure.permanent
-        or row.timeouts > len(_UNANSWERED_WAITS_SECONDS)
-        or row.created_at + _PATIENCE < now()
-    ):
-        # The rest of the reply would make no sense with a hole in it.
-        db.exec(
-            delete(Outbound).where(
-                col(Outbound.chat_id) == row.chat_id, col(Outbound.reply_id) == row.reply_id
-            )
-        )
-        what = "A reply" if row.content["piece"] else "A voice reply"
-        _mark(db, session, failure, what, is_certain=not row.timeouts)
+    is_hopeless = row.timeouts > _UNANSWERED_REPEATS or row.created_at + _PATIENCE < now()
+    if not failure.permanent and not is_hopeless:
+        queues.REPLIES.postpone(row, _wait_after(failure, row))
+        return
+    # The rest of the reply goes with it, since it would make no sense with a hole in it.
+    if failure.permanent and failure.advice not in _MENDABLE:
+        db.exec(delete(Outbound).where(*queues.REPLIES.with_its_fellows(row)))
     else:
-        row.lease, row.due_at = "", now() + timedelta(seconds=_wait_after(failure, row))
+        queues.REPLIES.set_aside(db, row, failure.message)
+    what = "A reply" if row.content["piece"] else "A voice reply"
+    _mark(db, session, failure, what, is_certain=not row.timeouts)
 
 
 def _wait_after(failure: ChannelFailed, row: Outbound) -> float:
     if failure.may_have_arrived:
-        return _UNANSWERED_WAITS_SECONDS[row.timeouts - 1]
-    return failure.retry_after or min(2 ** (row.attempts - 1), _LONGEST_WAIT_SECONDS)
+        return _UNANSWERED.seconds(row.timeouts)
+    return queues.REPLIES.backoff.seconds(row.attempts, failure.retry_after)
+
+
+def _report_set_aside(db: Db, row: Outbound) -> None:
+    if chat := chats.by_id(db, row.chat_id):
+        report(db, chat, ChannelFailed(row.error))
 
 
 def report(db: Db, chat: chats.Chat, failure: ChannelFailed) -> None:

@@ -3,24 +3,30 @@
 import asyncio
 import logging
 from contextlib import suppress
-from functools import partial
 
 from sqlalchemy import update
 from sqlalchemy.exc import OperationalError
-from sqlmodel import col, select
+from sqlmodel import col
 
-from aivax_app.channels import health, integrations, queues, receiving
+from aivax_app.channels import health, integrations, receiving
 from aivax_app.channels.adapters.telegram import Telegram
 from aivax_app.channels.failures import ChannelFailed
+from aivax_app.channels.loose import Loose
 from aivax_app.channels.tables import Integration
 from aivax_app.errors import AivaxError
-from aivax_app.store.columns import new_id, now
+from aivax_app.jobs import hold
+from aivax_app.jobs.backoff import Backoff
+from aivax_app.jobs.leases import Leases
+from aivax_app.store.columns import now
 from aivax_app.store.database import Db, reads, writes
 
 logger = logging.getLogger(__name__)
 
 _LOOK_AGAIN_SECONDS = 2
-_LONGEST_WAIT_SECONDS = 60
+_BACKOFF = Backoff(longest=60)
+_TRIES_FOR_AN_UPDATE = 3
+# Saving other credentials clears the lease, which ends the poller that has the old ones.
+_LEASES = Leases(Integration, holder="poll_lease", until="poll_lease_until")
 # A proxy that answers at once, without waiting for updates, must not be asked in a tight loop.
 _SHORTEST_ROUND_SECONDS = 0.25
 
@@ -37,7 +43,7 @@ async def keep_polling() -> None:
 
 async def _attend(integration: Integration) -> None:
     try:
-        await queues.while_leased(_poll(integration), partial(_renew, integration))
+        await _LEASES.of(integration).during(_poll(integration))
     except Exception:
         logger.exception("Polling for chat client %s failed and will start again", integration.client_id)
     finally:
@@ -63,35 +69,38 @@ async def _poll(integration: Integration) -> None:
             # After an idle week the numbers start anew, perhaps lower.
             latest, failures = None, 0
             for one in updates:
-                await receiving.accept(integration, {}, one)
+                await _accept(integration, one)
                 latest = one["update_id"].integer
         except (AivaxError, OperationalError) as error:
             told = error.retry_after if isinstance(error, ChannelFailed) else None
-            await asyncio.sleep(told or min(2**failures, _LONGEST_WAIT_SECONDS))
+            await asyncio.sleep(_BACKOFF.seconds(failures + 1, told))
             failures, is_ours = failures + 1, False
+
+
+async def _accept(integration: Integration, update: Loose) -> None:
+    """An update that can never be stored is passed over, or it would hold up every chat of the bot."""
+    for tries in range(1, _TRIES_FOR_AN_UPDATE + 1):
+        try:
+            return await receiving.accept(integration, {}, update)
+        except (AivaxError, OperationalError):
+            raise
+        except Exception:
+            logger.exception("An update for chat client %s could not be stored", integration.client_id)
+        await asyncio.sleep(_BACKOFF.seconds(tries))
+    lost = ChannelFailed("An update could not be stored, and was skipped. The server's log has the cause.")
+    return await health.record_failure(integration.id, lost)
 
 
 @reads
 def _unattended(db: Db) -> list[str]:
-    return list(
-        db.exec(select(Integration.id).where(Integration.polls, Integration.poll_lease_until <= now()))
-    )
+    free = _LEASES.free(db, col(Integration.polls))
+    return [] if free and hold.since.within(db) else free
 
 
 @writes
 def _claim(db: Db, integration_id: str) -> Integration | None:
-    integration = db.get(Integration, integration_id, with_for_update={"key_share": True})
-    if integration is None or not integration.polls or integration.poll_lease_until > now():
-        return None
-    integration.poll_lease, integration.poll_lease_until = new_id(), now() + queues.LEASE
-    return integration
-
-
-@writes
-def _renew(db: Db, integration: Integration) -> bool:
-    """Saving other credentials clears the lease, which ends the poller that has the old ones."""
-    ours = update(Integration).filter_by(id=integration.id, poll_lease=integration.poll_lease)
-    return db.exec(ours.values(poll_lease_until=now() + queues.LEASE)).rowcount > 0
+    lease = _LEASES.claim(db, Integration.id == integration_id, col(Integration.polls))
+    return lease.row(db) if lease else None
 
 
 @writes

@@ -87,8 +87,8 @@ def _store(db: Db, integration: Integration, events: list[Incoming | Undelivered
 
 def _queue(db: Db, chat: chats.Chat, message: Incoming) -> None:
     due_at = now() + timedelta(seconds=_wait(db, chat, message))
-    waiting = select(Inbound).filter_by(chat_id=chat.row.id, batch=None, lease="").order_by(col(Inbound.id))
-    first = db.scalar(waiting.limit(1).with_for_update())
+    waiting = select(Inbound).filter_by(chat_id=chat.row.id, batch=None, lease="", set_aside_at=None)
+    first = db.scalar(waiting.order_by(col(Inbound.id)).limit(1).with_for_update())
     if first and not commands.is_known(chat, first.content["command"]):
         first.due_at = min(due_at, max(first.due_at, first.created_at + _LONGEST_BURST))
     db.add(Inbound(chat_id=chat.row.id, content=message.model_dump(), due_at=due_at))

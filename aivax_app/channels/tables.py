@@ -4,7 +4,8 @@ from typing import Any
 from sqlalchemy import UniqueConstraint
 from sqlmodel import SQLModel
 
-from aivax_app.store.columns import counter, created, json_object, owned_by, primary_id, serial_id, text
+from aivax_app.jobs import tables as job_tables
+from aivax_app.store.columns import counter, created, json_object, owned_by, primary_id, text
 from aivax_app.store.secrets import unseal
 
 
@@ -66,17 +67,10 @@ class MessengerChat(SQLModel, table=True):
     told_of_trouble_at: datetime = created()
 
 
-class Queued(SQLModel):
-    """Only a chat's oldest row is worked on, which keeps the order. It is deleted when done."""
+class Queued(job_tables.Queued):
+    """Only a chat's oldest row is worked on, which keeps the order."""
 
-    id: int | None = serial_id()
     chat_id: str = owned_by("messenger_chat", index=True)
-    content: dict[str, Any] = json_object()
-    # Not before then: the end of a debounce, of a wait to try again, or of the lease.
-    due_at: datetime = created()
-    lease: str = text("")
-    attempts: int = counter()
-    created_at: datetime = created()
 
 
 class Inbound(Queued, table=True):

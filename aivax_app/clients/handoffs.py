@@ -19,7 +19,7 @@ from aivax_app.errors import Conflict, Forbidden, InvalidInput
 from aivax_app.logs import recording
 from aivax_app.settings import settings
 from aivax_app.store.columns import now
-from aivax_app.store.database import Db, after_commit, writes
+from aivax_app.store.database import Db, writes
 from aivax_app.store.records import Records
 
 KEPT_ALIVE = timedelta(days=7)
@@ -166,4 +166,6 @@ def notify(db: Db, session: ChatSession, handoff: Handoff, what: str, headline: 
     }
     # No word of a visitor or a model goes into the sentence: team chats read it as markup.
     text = f"{headline} in {client.name}. {url or ''}".strip()
-    after_commit(db, lambda: notifications.notify(f"handoff.{what}", data, text))
+    notifications.add.within(
+        db, f"handoff.{what}", data, text, subject_id=session.id, person_id=session.person_id
+    )

@@ -67,7 +67,7 @@ class Worker:
                 seconds=_SECONDS,
                 max_bytes=_MAX_BYTES,
                 method="POST",
-                headers=await hook_key.signed_headers(),
+                headers=await hook_key.signed_headers(body),
                 json=body,
             )
             return response.expect_ok()

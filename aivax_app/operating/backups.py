@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from aivax_app.errors import StartupError
+from aivax_app.jobs import hold
 from aivax_app.operating import embedded
 from aivax_app.settings import settings
 from aivax_app.store import files, migrations, occupancy
@@ -102,6 +103,7 @@ def restore(backup: Path, *, replace: bool) -> Path | None:
                 )
             _unpack(backup, work)
             _check(backup, work)
+            _hold_outgoing_work(work / SQLITE_FILE)
             # A WAL that stayed behind would be replayed into the restored database.
             earlier = [Path(f"{database}{suffix}") for suffix in ("", "-wal", "-shm")]
             earlier += [
@@ -148,6 +150,13 @@ def _check(backup: Path, work: Path) -> None:
         if key is None or not embedded.was_made_with(connection, key):
             advice = "Unset AIVAX_SECRET_KEY" if embedded.key_in(work) else "Set AIVAX_SECRET_KEY to that key"
             raise StartupError(f"This backup opens only with the secret key that it was made with. {advice}.")
+
+
+def _hold_outgoing_work(database: Path) -> None:
+    """Before the database is in place, so that no server can start on it unheld."""
+    with embedded.connected(database) as connection:
+        statement = "INSERT OR REPLACE INTO installation_value (name, value) VALUES (?, ?)"
+        connection.execute(statement, (hold.STORED_AS, now().isoformat()))
 
 
 def _set_aside(paths: list[Path]) -> Path | None:

@@ -1,11 +1,14 @@
 """Keeps a restore or a move away from a SQLite database that a server or a command has open."""
 
 import fcntl
+import logging
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 
 from aivax_app.errors import StartupError
 from aivax_app.settings import settings
+
+logger = logging.getLogger(__name__)
 
 
 def shared() -> AbstractContextManager[None]:
@@ -14,6 +17,23 @@ def shared() -> AbstractContextManager[None]:
 
 def alone() -> AbstractContextManager[None]:
     return _locked(fcntl.LOCK_EX, "is in use by a server or a command. Stop that first.")
+
+
+@contextmanager
+def serving() -> Iterator[None]:
+    """Warns of a second server. It is not refused, since a restart may overlap the old server's last work."""
+    folder = settings().data_dir
+    with (folder / "serving.lock").open("a+") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            logger.warning(
+                "Another server is using the data folder %s. SQLite is for one server: stop the other, "
+                "or move to PostgreSQL and Redis to run several.",
+                folder,
+            )
+        fcntl.flock(file, fcntl.LOCK_SH)
+        yield
 
 
 @contextmanager

@@ -80,6 +80,7 @@ def test_a_backup_restores_whole_on_another_machine(tmp_path, embedder, killed_a
     shutil.rmtree(server.data_dir)
     assert "There is no database" in refusal(server, "backup", "other.tar.gz")
     succeeds(server, "restore", "copy.tar.gz")
+    succeeds(server, "jobs", "release")
     tour(killed_after(server).start(), facts, embedder)
 
 

@@ -14,7 +14,7 @@ from tests.support.databases import engine_of
 from tests.support.server import eventually
 
 # What shows on every page of the console, limits every caller, or keeps calling a double that has closed.
-_INSTALLATION_WIDE = ("alert", "handoff", "login_attempt", "integration")
+_INSTALLATION_WIDE = ("alert", "handoff", "login_attempt", "integration", "job")
 
 
 class SharedServer:

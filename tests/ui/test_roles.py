@@ -32,6 +32,7 @@ HANDLERS = {
         "documents": "load find turn refresh",
         "gateways": "load_list load save test advise list_models delete",
         "home": "hide_checklist",
+        "jobs": "load refresh retry discard retry_all release",
         "knowledge": "retry_failed",
         "messengers": "load_list load refresh save check register rotate disconnect",
         "playground": "load send restart",

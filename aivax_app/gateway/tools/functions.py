@@ -90,7 +90,7 @@ async def _call(function: ProtocolFunction, arguments: dict[str, Any], caller: C
             seconds=_CALL_SECONDS,
             max_bytes=MAX_RESULT_BYTES,
             method="POST",
-            headers=function.headers | await hook_key.signed_headers(),
+            headers=function.headers | await hook_key.signed_headers(body),
             json=body,
         )
     except outbound.FetchFailed as failure:

@@ -6,6 +6,7 @@ import reflex as rx
 
 from aivax_app import alerts
 from aivax_app.accounts.staff import Role
+from aivax_app.jobs import hold
 from aivax_app.ui.console import browser, parts, paths
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.state import ConsoleState, acts
@@ -20,6 +21,7 @@ _MODELS = {
 
 class AlertBanner(ConsoleState):
     rows: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
+    is_held: rx.Field[bool] = rx.field(False)
 
     @rx.event
     @acts(Role.OPERATOR)
@@ -34,6 +36,7 @@ class AlertBanner(ConsoleState):
 
     async def _read(self) -> None:
         self.rows = [_row(alert) for alert in await alerts.active()]
+        self.is_held = await hold.since() is not None
 
 
 def _row(alert: alerts.Alert) -> dict[str, str]:
@@ -84,10 +87,19 @@ def _notice(row: Any) -> rx.Component:
     )
 
 
+def _held() -> rx.Component:
+    return parts.callout(
+        rx.el.p(t("Messengers and the webhook are on hold after a restore. Nothing is answered or sent.")),
+        parts.actions(parts.link(t("See the work"), to=paths.JOBS, class_name="button")),
+        tone="warn",
+    )
+
+
 def alert_banner() -> rx.Component:
     """For operators and admins."""
     notices = rx.el.div(rx.foreach(AlertBanner.rows, _notice), class_name="stack")
     return rx.fragment(
         browser.Poll.create(seconds=15, on_tick=AlertBanner.refresh.temporal),
+        rx.cond(AlertBanner.is_held & (ConsoleState.shown != paths.JOBS), _held()),
         rx.cond(AlertBanner.rows.length() > 0, notices),
     )

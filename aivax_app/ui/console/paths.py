@@ -24,6 +24,7 @@ KEYS = f"{HOME}/keys"
 TEAM = f"{HOME}/team"
 AUDIT = f"{HOME}/audit"
 ACCOUNT = f"{HOME}/account"
+JOBS = f"{HOME}/jobs"
 NOTIFICATIONS = f"{HOME}/notifications"
 
 # Stands for the id in the address of a record that is not saved yet.

@@ -93,7 +93,7 @@ def _hook_key() -> rx.Component:
     consequence = t("Your backend will refuse this server's calls until it has the new key.")
     return parts.card(
         rx.el.h2(t("Hook key")),
-        parts.muted(t("Calls to your backend carry a bcrypt hash of this key in X-Request-Nonce.")),
+        parts.muted(t("Calls to your backend are signed with this key, as Standard Webhooks.")),
         rx.cond(Keys.hook_secret, parts.copyable(Keys.hook_secret)),
         parts.actions(
             rx.cond(Keys.hook_secret == "", parts.button(t("Show"), Keys.show_hook_key)),

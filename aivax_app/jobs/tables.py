@@ -1,0 +1,34 @@
+from datetime import datetime
+from typing import Any
+
+import sqlalchemy as sa
+from sqlmodel import SQLModel
+
+from aivax_app.store.columns import counter, created, json_object, owned_by, serial_id, text
+
+
+class Queued(SQLModel):
+    """The columns of every queue's table. A row is deleted when its work is done."""
+
+    id: int | None = serial_id()
+    content: dict[str, Any] = json_object()
+    # Not before then: its time, or the end of a wait to try again, or of the lease.
+    due_at: datetime = created()
+    lease: str = text("")
+    attempts: int = counter()
+    # The attempts that raised, or whose lease lapsed. One that postponed its row is not among them.
+    failures: int = counter()
+    error: str = text("")
+    set_aside_at: datetime | None = None
+    created_at: datetime = created()
+
+
+class Job(Queued, table=True):
+    """The rows of every `kinds.Kind`."""
+
+    __table_args__ = (sa.Index(None, "kind", "key"),)
+
+    kind: str = text()
+    key: str = text()
+    # Whom its content is about. It is exported and erased with them.
+    person_id: str | None = owned_by("person", None, index=True)

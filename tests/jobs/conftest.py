@@ -1,0 +1,1 @@
+from tests.channels.conftest import new_messenger, telegram  # noqa: F401
