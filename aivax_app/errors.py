@@ -5,7 +5,8 @@ AivaxError
 ├── NotAuthenticated, NotFound
 ├── Forbidden ── WorkerStopped
 ├── Conflict ── SessionBusy, SessionFull
-├── RateLimited, Unavailable
+├── RateLimited
+├── Unavailable ── Overloaded, DiskFull
 └── ProviderFailed ── ProviderOverloaded, ContextOverflow, SettingRefused
 """
 
@@ -98,6 +99,11 @@ class Overloaded(Unavailable):
 
     code = "overloaded"
     retry_after = 1
+
+
+class DiskFull(Unavailable):
+    def __init__(self) -> None:
+        super().__init__("The server's disk is full. Try again later.")
 
 
 class ProviderFailed(AivaxError):

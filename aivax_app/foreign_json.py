@@ -11,7 +11,10 @@ import pydantic_core
 
 # The parser stops at 200, and a value is stored inside others.
 MAX_DEPTH = 100
+# The parser holds the interpreter's lock even on a thread, and each value takes up to 30 times its text.
+MAX_VALUES = 500_000
 
+_SLICE_BYTES = 65_536
 _HAS_NUL = "holds a NUL character (\\u0000), which cannot be stored"
 _TOO_DEEP = f"is nested more than {MAX_DEPTH} levels deep"
 _UNSTORABLE = re.compile(
@@ -22,6 +25,8 @@ _UNSTORABLE_CHARACTER = re.compile("[\x00\ud800-\udfff]")
 
 def strict(body: bytes) -> Any:
     """For a sender who can be told what is wrong."""
+    if len(body) > MAX_VALUES and _has_too_many_values(body):
+        raise ValueError(f"holds more than the limit of {MAX_VALUES:,} JSON values")
     if b"\\u0000" in body and b"\\u0000" in _plain_escapes(body):
         raise ValueError(_HAS_NUL)
     try:
@@ -63,6 +68,20 @@ def check_depth(value: Any) -> None:
         if not (level := [item for items in inner for item in items if isinstance(item, (dict, list))]):
             return
     raise ValueError(_TOO_DEEP)
+
+
+def _has_too_many_values(body: bytes) -> bool:
+    """Counts the commas and opening brackets outside strings, a slice at a time."""
+    count, in_string, is_escaped = 0, False, False
+    for start in range(0, len(body), _SLICE_BYTES):
+        piece = body[start + is_escaped : start + _SLICE_BYTES].replace(rb"\\", b"")
+        is_escaped = piece.endswith(b"\\")
+        runs = piece.replace(rb"\"", b"").split(b'"')
+        count += sum(map(b"".join(runs[in_string::2]).count, b",[{"))
+        if count > MAX_VALUES:
+            return True
+        in_string ^= len(runs) % 2 == 0
+    return False
 
 
 def _plain_escapes(body: bytes) -> bytes:

@@ -11,8 +11,8 @@ from tests.support.server import ROOT
 ROWS = dict(re.findall(r"^\| (.+?) \| (.+?) \|$", (ROOT / "docs/limits.md").read_text("utf-8"), re.MULTILINE))
 # How a row begins, and the constants that it states, by module.
 STATED = {
-    "JSON": "foreign_json MAX_DEPTH",
-    "Messages in one prompt": "api.message_input MAX_MESSAGES MAX_TEXT_LENGTH",
+    "JSON": "foreign_json MAX_DEPTH MAX_VALUES",
+    "Messages in one prompt": "api.message_input MAX_MESSAGES MAX_TEXT_LENGTH MAX_PARTS",
     "A prompt's wait": "clients.turns WAIT_SECONDS",
     "Tools in a gateway": "messages MAX_TOOLS",
     "Replies whose": "gateway.restoring MAX_REPLIES",

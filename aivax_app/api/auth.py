@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Annotated
 
 from fastapi import Depends, Request
+from fastapi.dependencies.models import Dependant
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from aivax_app.accounts import audit, keys
@@ -17,11 +18,14 @@ _bearer = HTTPBearer(auto_error=False, description="Also as `x-api-key`, `?api-k
 async def _any_key(
     request: Request, bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
 ) -> keys.ApiKey:
+    if key := getattr(request.state, "api_key", None):
+        return key
     secret = bearer.credentials if bearer else _given_another_way(request)
     if not secret:
         raise NotAuthenticated("Send an API key, as Authorization: Bearer KEY.")
     key = await keys.authenticate(secret.strip())
     audit.act_as(audit.Actor("key", key.id, key.label))
+    request.state.api_key = key
     return key
 
 
@@ -49,8 +53,21 @@ async def _private_key(key: AnyKey) -> keys.ApiKey:
 PRIVATE = [Depends(_private_key)]
 
 
-async def _session(access_key: str) -> sessions.Opened:
-    return await sessions.by_access_key(access_key)
+async def _session(request: Request, access_key: str) -> sessions.Opened:
+    return getattr(request.state, "session", None) or await sessions.by_access_key(access_key)
 
 
 OwnSession = Annotated[sessions.Opened, Depends(_session)]
+
+
+async def admit(request: Request, route: Dependant) -> None:
+    """Checks the route's credential now. FastAPI would do so only once it has read and parsed the body."""
+    for needed in route.dependencies:
+        if needed.call is _session:
+            request.state.session = await _session(request, request.path_params["access_key"])
+        elif needed.call is _private_key:
+            await _private_key(await any_key(request))
+        elif needed.call is _any_key:
+            await any_key(request)
+        else:
+            await admit(request, needed)

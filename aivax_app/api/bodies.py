@@ -1,14 +1,16 @@
-"""Reads request bodies: within a limit, and as JSON whatever their label, which curl gets wrong."""
+"""Reads request bodies: after the key, within a limit, and as JSON whatever label curl gave them."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from typing import Any, ClassVar
 
 from fastapi import Request, Response, params
 from fastapi.routing import APIRoute
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 from starlette.types import Message
 
 from aivax_app import foreign_json
+from aivax_app.api import auth
 from aivax_app.errors import InvalidInput, TooLarge
 from aivax_app.wire import Model, invalid_field, invalid_input
 
@@ -43,34 +45,52 @@ def parse_json(body: bytes) -> Any:
 
 async def read_model(request: Request, model: type[Model]) -> Model:
     """Refuses in the same words as a route that leaves this to FastAPI."""
-    body = await request.body()
-    if not body or (value := parse_json(body)) is None:
+    if (value := await _parsed(await request.body(), model, PromptRoute.inline_bytes)) is None:
         raise invalid_field("body", "This field is required.")
-    try:
-        return model.model_validate(value)
-    except ValidationError as error:
-        raise invalid_input(item | {"loc": item["loc"] or ["body"]} for item in error.errors()) from None
+    return value
+
+
+async def _parsed(body: bytes, model: type[BaseModel] | None, inline_bytes: int) -> Any:
+    def parse() -> Any:
+        value = parse_json(body) if body else None
+        try:
+            return model.model_validate(value) if model and value is not None else value
+        except ValidationError as error:
+            raise invalid_input(item | {"loc": item["loc"] or ["body"]} for item in error.errors()) from None
+
+    return parse() if len(body) <= inline_bytes else await asyncio.to_thread(parse)
 
 
 class _ParsedRequest(Request):
-    def __init__(self, request: Request, body: bytes) -> None:
+    """FastAPI passes on a model that is already validated."""
+
+    def __init__(self, request: Request, body: bytes, value: Any) -> None:
         headers = [pair for pair in request.scope["headers"] if pair[0] != b"content-type"]
         request.scope["headers"] = [*headers, (b"content-type", b"application/json")]
         super().__init__(request.scope, request.receive)
         self._body = body
-        self._json = parse_json(body) if body else None
+        self._json = value
 
 
 class JsonRoute(APIRoute):
     max_bytes: ClassVar[int] = 4 * MEGABYTE
+    inline_bytes: ClassVar[int] = 0
+    """A larger body is parsed on a thread. Even small settings can be slow to check: they hold schemas."""
 
     def get_route_handler(self) -> Callable[[Request], Awaitable[Response]]:  # pyright: ignore[reportIncompatibleMethodOverride]
         handle = super().get_route_handler()
-        takes_json = self.body_field is not None and not isinstance(self.body_field.field_info, params.Form)
+        field = self.body_field.field_info if self.body_field else None
+        declared = field.annotation if field else None
+        model = declared if isinstance(declared, type) and issubclass(declared, BaseModel) else None
 
         async def handle_checked(request: Request) -> Response:
             request = limited(request, self.max_bytes)
-            return await handle(_ParsedRequest(request, await request.body()) if takes_json else request)
+            if field:
+                await auth.admit(request, self.dependant)
+            if field and not isinstance(field, params.Form):
+                body = await request.body()
+                request = _ParsedRequest(request, body, await _parsed(body, model, self.inline_bytes))
+            return await handle(request)
 
         return handle_checked
 
@@ -79,3 +99,4 @@ class PromptRoute(JsonRoute):
     """For bodies that may hold media as base64."""
 
     max_bytes = 40 * MEGABYTE
+    inline_bytes = 100_000

@@ -1,8 +1,9 @@
 """Turns errors into HTTP replies, in one place."""
 
-import errno
 import logging
 import math
+import tempfile
+from contextlib import suppress
 from typing import Any
 
 from fastapi import FastAPI, Request
@@ -13,7 +14,8 @@ from sqlalchemy.exc import OperationalError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from aivax_app.errors import AivaxError, InvalidInput, Unavailable
+from aivax_app.errors import AivaxError, DiskFull, InvalidInput, Unavailable
+from aivax_app.store import disk
 from aivax_app.wire import invalid_input
 
 logger = logging.getLogger(__name__)
@@ -51,16 +53,15 @@ def install(api: FastAPI) -> None:
     ):
         api.add_exception_handler(kind, _reply)
     api.add_exception_handler(OSError, _reply_if_disk_is_full)
+    # Uploads wait in this folder. Looked for on a full disk, it would be reported as missing.
+    with suppress(OSError):
+        tempfile.gettempdir()
 
 
 async def _reply_if_disk_is_full(request: Request, raised: Exception) -> JSONResponse:
-    if not _is_disk_full(raised):
+    if not disk.is_full(raised):
         raise raised
     return await _reply(request, raised)
-
-
-def _is_disk_full(error: BaseException) -> bool:
-    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 async def _reply(request: Request, raised: Exception) -> JSONResponse:
@@ -85,17 +86,18 @@ def as_ours(error: BaseException) -> AivaxError:
         # The first step of a location is "body", "query" or "path".
         return invalid_input(item | {"loc": item["loc"][1:] or item["loc"]} for item in error.errors())
     if isinstance(error, HTTPException):
-        if isinstance(error.__cause__, AivaxError):
-            return error.__cause__
+        # FastAPI turns whatever is raised while it reads a body into a 400.
+        if (cause := error.__cause__) and (isinstance(cause, AivaxError) or disk.is_full(cause)):
+            return as_ours(cause)
         ours = AivaxError("No such route." if error.status_code == 404 else error.detail)
         ours.status = error.status_code
         return ours
+    if disk.is_full(error):
+        logger.error("The disk is full: %s", getattr(error, "orig", error))
+        return DiskFull()
     if isinstance(error, OperationalError):
         logger.error("The database failed: %s", error.orig)
         return Unavailable("The database is not available. Try again shortly.")
-    if _is_disk_full(error):
-        logger.error("A file could not be written: %s", error)
-        return Unavailable("The server's disk is full. Try again later.")
     if isinstance(error, ClientDisconnect):
         return InvalidInput("The request ended early.")
     return AivaxError("Something went wrong on the server.")

@@ -11,7 +11,8 @@ from pydantic import BaseModel
 from sqlalchemy.exc import DBAPIError
 
 from aivax_app.settings import settings
-from aivax_app.store import live, values
+from aivax_app.store import disk, live, values
+from aivax_app.store.database import is_postgres
 
 router = APIRouter(tags=["Health"])
 
@@ -44,6 +45,7 @@ async def _database_answers() -> bool:
 
 
 _database = _Check(_database_answers, patience=2)
+_disk = _Check(lambda: asyncio.to_thread(disk.has_room), patience=2)
 # Brief, or a silent Redis would make the prober give up on a replica that works.
 _redis = _Check(live.is_reachable, patience=0.5)
 _is_draining = False
@@ -55,7 +57,7 @@ def begin_draining() -> None:
 
 
 async def dependencies() -> dict[str, bool]:
-    checks = {"database": _database} | ({"redis": _redis} if settings().redis_url else {})
+    checks = {"database": _database, "disk": _disk} | ({"redis": _redis} if settings().redis_url else {})
     return dict(zip(checks, await asyncio.gather(*(one.passes() for one in checks.values())), strict=True))
 
 
@@ -74,8 +76,8 @@ async def healthz() -> dict[str, str]:
 @router.get("/readyz", summary="200 while it should be sent requests", responses={503: {"model": Readiness}})
 async def readyz(response: Response) -> Readiness:
     checks = {} if _is_draining else await dependencies()
-    if _is_draining or not checks["database"]:
+    if _is_draining or not checks["database"] or not (checks["disk"] or is_postgres()):
         response.status_code = 503
         return Readiness(status="draining" if _is_draining else "unavailable", checks=checks)
-    # All replicas share Redis, and work without it. To withdraw them would make an outage of a slowdown.
+    # All replicas share Redis and the folder, and chat without them. To withdraw them would make an outage.
     return Readiness(status="ready" if all(checks.values()) else "degraded", checks=checks)

@@ -9,13 +9,29 @@ from aivax_app.messages import Message
 
 MAX_MESSAGES = 5000
 MAX_TEXT_LENGTH = 1_000_000
+MAX_PARTS = 20_000
 
 
 def _as_list(value: Any) -> Any:
     if isinstance(value, str):
         return [{"role": "user", "content": value}]
     given = [value] if isinstance(value, dict) else value
-    return list(map(_without_our_fields, given)) if isinstance(given, list) else given
+    if not isinstance(given, list) or len(given) > MAX_MESSAGES:
+        return given
+    if sum(map(_count_parts, given)) > MAX_PARTS:
+        raise TooLarge(
+            f"The messages have more than the limit of {MAX_PARTS:,} content parts and tool calls."
+        )
+    return list(map(_without_our_fields, given))
+
+
+def _count_parts(message: Any) -> int:
+    """Before any is validated, which is what costs. A companion's parts count as its message's."""
+    if not isinstance(message, dict):
+        return 0
+    held = (message.get(name) for name in ("content", "tool_calls", "companions"))
+    content, calls, companions = (value if isinstance(value, list) else [] for value in held)
+    return len(content) + len(calls) + len(companions) + sum(map(_count_parts, companions))
 
 
 def _without_our_fields(message: Any) -> Any:

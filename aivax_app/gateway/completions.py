@@ -7,10 +7,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+from sqlalchemy.exc import OperationalError
 from sqlmodel import col, select
 
 from aivax_app import alerts, background
-from aivax_app.errors import AivaxError, Unavailable
+from aivax_app.errors import AivaxError, DiskFull, Unavailable
 from aivax_app.gateway import carried_state, gateways, history_marks, pipeline, restoring
 from aivax_app.gateway.answer import Answer
 from aivax_app.gateway.events import Event
@@ -21,12 +22,18 @@ from aivax_app.logs import recording
 from aivax_app.logs.recording import Entry
 from aivax_app.messages import Message, Tool, ToolCall
 from aivax_app.people import people
+from aivax_app.store import disk
 from aivax_app.store.columns import new_id
 from aivax_app.store.database import Db, lock_name, reads, writes
+from aivax_app.store.outages import outlasting
 
 logger = logging.getLogger(__name__)
 
 STEP_SEPARATOR = "\n\n"
+
+_ROOM_WAIT_SECONDS = 86_400
+_waiting_for_room: set[str] = set()
+"""The completions that a full disk keeps from the log."""
 
 _ORIGIN = "ChatCompletionsApi"
 WITHOUT_SERVER_TOOLS = {
@@ -72,6 +79,9 @@ class _Opening:
 
 async def prepare(request: Request) -> "Completion":
     gateway = await gateways.by_id_or_slug(request.model)
+    if _waiting_for_room and request.allow_logging and gateway.parameters.allow_logging:
+        # Before the model is paid, and before a stream's status is sent.
+        raise DiskFull
     token = request.token or new_id()
     for message in request.messages:
         carried_state.unpack(message)
@@ -177,8 +187,30 @@ class Completion:
             self.error = AivaxError("Something went wrong on the server.")
             logger.exception("Completion %s failed", self.id)
         if self._is_logged or self.request.token or self.ran_tools:
-            # Waited for, so that the next request finds it. If it fails, the answer is still worth giving.
-            await asyncio.wait([background.spawn(_save(self))])
+            # Waited for, so that the next request finds it.
+            await asyncio.wait([background.spawn(self._keep())])
+
+    async def _keep(self) -> None:
+        """An answer that should be in the log, and is not, ends as a failure."""
+        try:
+            await _save(self)
+        except Exception as error:
+            if not self._is_logged:
+                raise
+            if disk.is_full(error):
+                self.error = self.error or DiskFull()
+                _waiting_for_room.add(self.id)
+                background.spawn(self._save_when_there_is_room())
+                return
+            kind = Unavailable if isinstance(error, OperationalError) else AivaxError
+            self.error = self.error or kind("The answer could not be stored. Try again shortly.")
+            raise
+
+    async def _save_when_there_is_room(self) -> None:
+        try:
+            await outlasting(lambda: _save(self), _ROOM_WAIT_SECONDS)
+        finally:
+            _waiting_for_room.discard(self.id)
 
     def _inference(self, *, can_take_back: bool) -> Inference:
         request, opening = self.request, self._opening

@@ -18,6 +18,7 @@ from aivax_app.accounts import audit
 from aivax_app.errors import Conflict, NotFound
 from aivax_app.gateway.parameters import GatewayParameters
 from aivax_app.gateway.skill_table import Skill
+from aivax_app.gateway.tools import schemas
 from aivax_app.gateway.tools.builtin_settings import check_web_search
 from aivax_app.knowledge import collections, documents
 from aivax_app.media.speech_settings import check_voice
@@ -54,7 +55,7 @@ class Gateway(SQLModel, table=True):
 
 @lru_cache(maxsize=256)
 def _opened(sealed: str) -> GatewayParameters:
-    return GatewayParameters.model_validate_json(unseal(sealed))
+    return GatewayParameters.model_validate_json(unseal(sealed), context=schemas.STORED)
 
 
 def slugified(name: str) -> str:

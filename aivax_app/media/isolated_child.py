@@ -1,6 +1,7 @@
 """The process that `isolation.run_isolated` starts: one call in on stdin, its ending out on stdout."""
 
 import contextlib
+import errno
 import math
 import os
 import pickle
@@ -33,7 +34,10 @@ def _ending() -> bytes:
         return pickle.dumps(("refused", (type(error), vars(error))))
     except MemoryError:
         return pickle.dumps(("out_of_memory", None))
-    except Exception:
+    except Exception as error:
+        # Not `store.disk`, whose imports would slow every child's start.
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            return pickle.dumps(("disk_full", error.errno))
         return pickle.dumps(("crashed", traceback.format_exc()))
 
 

@@ -31,8 +31,8 @@ async def run_isolated(
 ) -> Result:
     """`function` is a module-level one that imports its heavy libraries inside its body.
 
-    Arguments and result are pickled. An `AivaxError` is raised again here; any other ending is
-    `IsolationFailed`. `seconds` does not count the wait for a free slot.
+    Arguments and result are pickled. An `AivaxError` or a full disk is raised again here; any other
+    ending is `IsolationFailed`. `seconds` does not count the wait for a free slot.
     """
     request = await asyncio.to_thread(pickle.dumps, (function, args))
     async with _slots.setdefault(asyncio.get_running_loop(), asyncio.Semaphore(MAX_CHILDREN)):
@@ -47,6 +47,8 @@ async def run_isolated(
         error = kind.__new__(kind, fields["message"])
         vars(error).update(fields)
         raise error
+    if ending == "disk_full":
+        raise OSError(value, os.strerror(value))
     if ending == "out_of_memory":
         raise IsolationFailed(f"Reading it needs more than {megabytes:,} MB of memory.", code=ending)
     logger.warning("%s failed in its own process: %s", function.__qualname__, value)

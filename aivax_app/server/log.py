@@ -14,6 +14,9 @@ from aivax_app.server.redaction import redacted
 from aivax_app.settings import settings
 from aivax_app.wire import MASK
 
+# The MCP library logs a traceback for each frame of another server that it cannot read.
+_MCP_LOGGERS = ("mcp", "client")
+
 request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
 """Tasks and transactions inherit it, so an answer's lines carry the id of the request that began it."""
 
@@ -58,7 +61,11 @@ class _Lines(logging.Handler):
             message = record.getMessage().strip()
         except (TypeError, ValueError, KeyError):
             message = str(record.msg)
-        traceback = logging.Formatter().formatException(record.exc_info) if record.exc_info else ""
+        traceback = ""
+        if record.exc_info and record.name.partition(".")[0] in _MCP_LOGGERS:
+            message = f"{message}: {type(record.exc_info[1]).__name__}"
+        elif record.exc_info:
+            traceback = logging.Formatter().formatException(record.exc_info)
         write(record.levelname.lower(), record.name, self._safe(message), {}, self._safe(traceback))
 
     def _safe(self, text: str) -> str:

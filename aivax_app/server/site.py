@@ -29,9 +29,9 @@ def create_site() -> ASGIApp:
     with contextlib.chdir(PAGES_DIR):
         from aivax_app.aivax_app import app
         from aivax_app.server.dispatcher import Dispatcher
-        from aivax_app.ui import chat, console
+        from aivax_app.ui import chat, console, intake
 
-        sockets = app()
+        sockets = intake.without_stray_frames(app())
     # Its warnings quote the token that restores a page's state.
     logging.getLogger("reflex.app").setLevel(logging.ERROR)
     return Dispatcher(

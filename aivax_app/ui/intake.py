@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import re
 from collections.abc import Callable
 from functools import cache
 from types import SimpleNamespace
@@ -11,9 +12,12 @@ import reflex as rx
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 from reflex.event import Event
 from reflex_base.registry import RegistrationContext
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from aivax_app import foreign_json
 
+# Engine.IO's close and pong; Socket.IO's connect and disconnect; then the events that Reflex listens to.
+_FRAME = re.compile(r'[13]\Z|4[01]/_event(,?\Z|,\{)|42/_event,\[(\s*"(event|client_error)"\s*,|"ping"\]\Z)')
 _Address = Annotated[str, Field(max_length=16_000)]
 
 
@@ -34,13 +38,32 @@ def install(app: rx.App) -> None:
     assert app.event_namespace
     packets: Any = app.sio.packet_class
     packets.json = SimpleNamespace(dumps=packets.json.dumps, loads=_loads)
-    accept = app.event_namespace.on_event
+    accept, report = app.event_namespace.on_event, app.event_namespace.on_client_error
 
     async def on_event(sid: str, data: Any = None, *_: Any) -> None:
         if _is_event(data):
             await accept(sid, data)
 
+    async def on_client_error(sid: str, data: Any = None, *_: Any) -> None:
+        await report(sid, data)
+
     app.event_namespace.on_event = on_event
+    app.event_namespace.on_client_error = on_client_error
+
+
+def without_stray_frames(sockets: ASGIApp) -> ASGIApp:
+    """The socket libraries log a traceback for each frame that they cannot read."""
+
+    async def serve(scope: Scope, receive: Receive, send: Send) -> None:
+        async def receive_known() -> Message:
+            while True:
+                message = await receive()
+                if message["type"] != "websocket.receive" or _FRAME.match(message.get("text") or ""):
+                    return message
+
+        await sockets(scope, receive_known, send)
+
+    return serve
 
 
 def _loads(text: str) -> Any:

@@ -14,7 +14,10 @@ def readiness(server):
 
 def test_without_its_database_a_replica_is_alive_but_not_ready(new_server):
     server = new_server("postgres", AIVAX_METRICS_TOKEN=TOKEN)
-    assert server.http.get("/readyz").json() == {"status": "ready", "checks": {"database": True}}
+    assert server.http.get("/readyz").json() == {
+        "status": "ready",
+        "checks": {"database": True, "disk": True},
+    }
     with refusing_connections(server):
         eventually(lambda: readiness(server) == (503, "unavailable"))
         assert server.http.get("/healthz").status_code == 200

@@ -62,7 +62,7 @@ def via(replica, session):
 def test_starting_together_makes_one_installation(one, two):
     assert [row["name"] for row in data(two.api.get(CLIENTS))].count("Fernleaf demo shop") == 1
     assert setup_token(one) == setup_token(two)
-    assert two.http.get("/readyz").json()["checks"] == {"database": True, "redis": True}
+    assert two.http.get("/readyz").json()["checks"] == {"database": True, "disk": True, "redis": True}
 
 
 def test_a_tag_has_one_session(one, provider, on_both):

@@ -38,9 +38,8 @@ def confined(value, address, name=""):
 
 
 def unexpected_failures(server, since=0):
-    """The logged tracebacks, but for the MCP library's, about an answer that it cannot read."""
     lines = server.output[since:].splitlines()
-    return [line.replace("\\n", "\n") for line in lines if "Traceback" in line and "mcp.client" not in line]
+    return [line.replace("\\n", "\n") for line in lines if "Traceback" in line]
 
 
 class Records:

@@ -87,7 +87,10 @@ class Socket:
         self.send_event_text(json.dumps(["event", event]))
 
     def send_event_text(self, text):
-        self._socket.send(f"42/_event,{text}")
+        self.send_frame(f"42/_event,{text}")
+
+    def send_frame(self, frame):
+        self._socket.send(frame)
 
     def settle(self, path="/console"):
         """Returns when the events sent so far have been handled, but for those that run in the background."""

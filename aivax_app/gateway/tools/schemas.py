@@ -3,10 +3,20 @@
 import itertools
 from typing import Any
 
+from pydantic import ValidationInfo
+
+STORED = {"is_stored": True}
+"""The validation context for settings that were checked when they were saved."""
+
 _MAX_PROBLEMS = 5
 
 
+def checked_unless_stored(schema: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
+    return schema if info.context == STORED else checked(schema)
+
+
 def checked(schema: dict[str, Any]) -> dict[str, Any]:
+    """May be slow: call it on a thread."""
     from jsonschema import Draft202012Validator, SchemaError, validators
 
     try:

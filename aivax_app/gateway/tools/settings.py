@@ -25,7 +25,7 @@ class ProtocolFunction(Wire):
     name: Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[A-Za-z_$][A-Za-z0-9_$]{2,63}$")]
     description: str | None = Field(default=None, max_length=20_000)
     callback_url: Url
-    content_format: Annotated[dict[str, Any], AfterValidator(schemas.checked)] | None = None
+    content_format: Annotated[dict[str, Any], AfterValidator(schemas.checked_unless_stored)] | None = None
     headers: Headers = Field(default_factory=dict)
 
     secrets: ClassVar = {"headers": "callback_url"}

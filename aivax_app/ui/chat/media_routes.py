@@ -4,12 +4,13 @@ from collections.abc import Awaitable, Callable
 
 from fastapi import APIRouter, Request
 from fastapi.responses import FileResponse, JSONResponse, Response
+from sqlalchemy.exc import OperationalError
 
-from aivax_app.api.errors import retry_headers
+from aivax_app.api.errors import as_ours, retry_headers
 from aivax_app.clients import attachments, feed, sessions, speaking
 from aivax_app.clients.parameters import ClientParameters
 from aivax_app.clients.strings import Strings, strings_for, wanted_languages
-from aivax_app.errors import AivaxError, Forbidden, RateLimited
+from aivax_app.errors import AivaxError, Forbidden, RateLimited, Unavailable
 from aivax_app.media import intake
 from aivax_app.ui import same_host
 from aivax_app.ui.chat import notices
@@ -85,6 +86,11 @@ async def _in_session(
         return await handle(opened)
     except AivaxError as error:
         return _refusal(request, error, opened.client.parameters if opened else None, otherwise)
+    except (OSError, OperationalError) as error:
+        failure = as_ours(error)
+        if not isinstance(failure, Unavailable):
+            raise
+        return JSONResponse({"error": failure.message, "canRetry": True}, 503, retry_headers(failure))
 
 
 def _refusal(

@@ -1,5 +1,6 @@
 """Gateways: the list, the editor and its connection test."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from textwrap import shorten
@@ -75,8 +76,10 @@ class Gateways(ConsoleState):
     @saves(Role.OPERATOR)
     async def save(self, submission: dict[str, Any]) -> Any:
         if self._record_id() == paths.NEW:
-            new = parse(
-                gateways.NewGateway, _without_blank_prices(fields.from_draft(_ITEMS, submission["values"]))
+            new = await asyncio.to_thread(
+                parse,
+                gateways.NewGateway,
+                _without_blank_prices(fields.from_draft(_ITEMS, submission["values"])),
             )
             gateway = await gateways.create(new)
             self._say(t("Gateway created"))
@@ -85,7 +88,7 @@ class Gateways(ConsoleState):
         try:
             await gateways.update(
                 self._record_id(),
-                parse(gateways.GatewayChanges, _edit(submission)),
+                await asyncio.to_thread(parse, gateways.GatewayChanges, _edit(submission)),
                 may_move_secrets=may_move,
                 seen=seen,
             )
@@ -162,7 +165,8 @@ class Gateways(ConsoleState):
         stored, may_move = await self._stored(), self._can(Role.ADMIN)
         old = stored.parameters if stored else GatewayParameters()
         edit = _edit(submission)
-        changes = parse(gateways.GatewayChanges, {"parameters": edit.get("parameters")}).parameters
+        typed = {"parameters": edit.get("parameters")}
+        changes = (await asyncio.to_thread(parse, gateways.GatewayChanges, typed)).parameters
         if is_whole:
             return gateways.settled(changes, old, may_move_secrets=may_move)
         return masks.merged(old, changes, may_move=may_move)
