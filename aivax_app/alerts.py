@@ -29,6 +29,7 @@ class Kind(StrEnum):
 
     TOKENS = "client.tokens_low"
     FAILURES = "gateway.failing"
+    MESSENGER = "messenger.failing"
     MODEL_ENDING = "model.ending"
     MODEL_GONE = "model.gone"
 
@@ -81,6 +82,12 @@ def model_in_trouble(db: Db, kind: Kind, use_id: str, details: dict[str, Any], s
     alert.details = details
     db.exec(delete(Alert).filter_by(subject_id=use_id).where(col(Alert.kind) != kind))
     _raise_once(db, alert, sentence)
+
+
+def messenger_failing(db: Db, integration_id: str, details: dict[str, Any]) -> None:
+    alert = _occurred(db, Kind.MESSENGER, integration_id, now() + _FAILURES_LAPSE)
+    alert.details = details
+    _raise_once(db, alert, "{messenger} does not work for the chat client {name}. {cause}".format(**details))
 
 
 async def model_is_served(use_id: str) -> None:

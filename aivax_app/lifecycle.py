@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, nullcontext
 
 from aivax_app import background, notifications, outbound
-from aivax_app.channels import answering, outbox, polling, receiving
+from aivax_app.channels import answering, checks, outbox, polling, receiving
 from aivax_app.clients import (
     attachment_sweep,
     handoffs,
@@ -41,6 +41,7 @@ _CHORES = (
     (polling.keep_polling, 2),
     (notifications.WEBHOOKS.serve, 2),
     (set_aside.sweep_old, 3600),
+    (checks.check_due, 2),
     (receiving.forget_old, 3600),
     (ledger.flush, 2),
     (restoring.sweep_expired, 600),

@@ -77,7 +77,9 @@ async def save_integration(
             path, f"With the integrationType {provider.name}, send this integration and no other."
         )
     changes = getattr(change.integrations, field)
-    saved = await integrations.save(str(client_id), provider, changes, may_move=True, path=f"{path}.")
+    saved = await connecting.save(
+        str(client_id), provider, changes, public_url(request), may_move=True, path=f"{path}."
+    )
     return Envelope(message="The integration was saved.", data=await _described(request, saved))
 
 

@@ -142,6 +142,15 @@ class Adapter(ABC, Generic[Settings]):
         """Tries the credentials. Returns the next `account`, with a `label` to show the operator."""
 
     @abstractmethod
+    async def webhooks(self) -> list[str] | None:
+        """Where the provider delivers messages now. None if its reply does not say."""
+
+    @property
+    @abstractmethod
+    def account_id(self) -> str:
+        """The bot, instance or number, which a new token for it does not change."""
+
+    @abstractmethod
     async def register(self, webhook_url: str) -> None: ...
 
     @abstractmethod

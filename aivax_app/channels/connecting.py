@@ -2,8 +2,10 @@
 
 import asyncio
 from contextlib import suppress
+from typing import Any
 
-from aivax_app.channels import health, integrations
+from aivax_app.channels import checks, health, integrations
+from aivax_app.channels.adapter import IntegrationSettings
 from aivax_app.channels.adapters import Provider
 from aivax_app.channels.adapters.telegram import Telegram
 from aivax_app.channels.failures import ChannelFailed
@@ -14,13 +16,24 @@ from aivax_app.store.columns import now
 _COURTESY_SECONDS = 5
 
 
+async def save(
+    client_id: str, provider: Provider, changes: IntegrationSettings, public_url: str, **options: Any
+) -> Integration:
+    """As `integrations.save`. A bot or number that another replaces stops delivering here."""
+    old = (await integrations.of_client(client_id)).get(provider.name)
+    saved = await integrations.save(client_id, provider, changes, **options)
+    if old and integrations.adapter_of(old).account_id != integrations.adapter_of(saved).account_id:
+        await _withdraw_webhook(old, public_url)
+    return saved
+
+
 async def check(integration: Integration) -> dict[str, str]:
-    async with health.watched(integration):
-        account = await integrations.adapter_of(integration).check()
-    await integrations.learn(
-        integration, account=account, last_error="", last_error_advice="", last_error_at=None
-    )
-    return account
+    """Raises only if the credentials do not work. The health panel has any other trouble."""
+    finding = await checks.check(integration, by_hand=True)
+    if finding.account is None:
+        assert finding.trouble
+        raise finding.trouble
+    return finding.account
 
 
 async def register(integration: Integration, public_url: str, *, drop_pending: bool = False) -> None:
@@ -33,23 +46,29 @@ async def register(integration: Integration, public_url: str, *, drop_pending: b
             await adapter.register(url, drop_pending=drop_pending)
         else:
             await adapter.register(url)
-    await integrations.learn(integration, registered_at=now())
+    await integrations.learn(integration, registered_at=now(), check_due_at=now())
 
 
 async def rotate_hook_key(client_id: str, provider: Provider, public_url: str) -> Integration:
     """A webhook that we registered moves to the new key. If that fails, the health panel says so."""
     integration, was_registered = await integrations.rotate_hook_key(client_id, provider)
-    if was_registered and not integration.polls:
+    if was_registered:
         with suppress(ChannelFailed):
             await register(integration, public_url)
     return await integrations.get(client_id, provider)
 
 
 async def disconnect(client_id: str, provider: Provider, public_url: str) -> None:
-    integration = await integrations.delete(client_id, provider)
-    if integration.registered_at and not integration.polls:
-        # If the provider is down, its later deliveries are refused here.
-        with suppress(ChannelFailed, TimeoutError):
-            async with asyncio.timeout(_COURTESY_SECONDS):
-                url = integrations.webhook_url(integration, public_url)
-                await integrations.adapter_of(integration).unregister(url)
+    await _withdraw_webhook(await integrations.delete(client_id, provider), public_url)
+
+
+async def _withdraw_webhook(integration: Integration, public_url: str) -> None:
+    """Gives up if the provider is down. A webhook that another chat client has taken over is left alone."""
+    if not integration.has_webhook:
+        return
+    adapter = integrations.adapter_of(integration)
+    with suppress(ChannelFailed, TimeoutError):
+        async with asyncio.timeout(_COURTESY_SECONDS):
+            webhooks = await checks.known_webhooks(adapter)
+            if not webhooks or any(f"/{integration.client_id}/" in url for url in webhooks):
+                await adapter.unregister(integrations.webhook_url(integration, public_url))

@@ -17,6 +17,7 @@ class Advice(StrEnum):
     PHONE = "Link the phone again in the provider's panel, by its QR code."
     PUBLIC_URL = "The provider needs a public HTTPS address: set AIVAX_PUBLIC_URL, then register again."
     OTHER_READER = "Another program is reading this bot's messages. Stop it, or use a bot of your own."
+    WEBHOOK_LOST = "Another chat client or program may be using this account. Register the webhook again."
     SIGNATURE = "The provider does not have the current secret. Register the webhook again."
     TOO_LARGE = "Make the provider send less at once. In Evolution API, register the webhook again."
     SPEECH = "Check the chat client's voice settings. The reply went as text."

@@ -8,11 +8,14 @@ from typing import Any
 from sqlalchemy import func, update
 from sqlmodel import select
 
-from aivax_app.channels.failures import ChannelFailed
+from aivax_app.channels.failures import Advice, ChannelFailed
 from aivax_app.channels.tables import Inbound, Integration, MessengerChat, Outbound
 from aivax_app.store.columns import now
 from aivax_app.store.database import Db, reads, writes
 from aivax_app.wire import Wire
+
+# Each may be one reply's own failure, or the whole integration's. A check tells which.
+_SUSPECT = (Advice.CREDENTIALS, Advice.OTHER_READER, Advice.NONE)
 
 
 class Health(Wire):
@@ -23,12 +26,16 @@ class Health(Wire):
     last_error: str | None
     last_error_advice: str | None
     last_error_at: datetime | None
+    trouble: str | None
+    trouble_advice: str | None
     messages_waiting: int
     replies_waiting: int
 
     @property
     def is_failing(self) -> bool:
-        """Whether nothing has gone right since the last error."""
+        """Whether the last check found trouble, or nothing has gone right since the last error."""
+        if self.trouble:
+            return True
         successes = filter(None, (self.last_reply_out_at, self.registered_at))
         return self.last_error_at is not None and all(moment < self.last_error_at for moment in successes)
 
@@ -48,6 +55,8 @@ def of(db: Db, integration: Integration) -> Health:
         last_error=integration.last_error or None,
         last_error_advice=integration.last_error_advice or None,
         last_error_at=integration.last_error_at,
+        trouble=integration.trouble or None,
+        trouble_advice=integration.trouble_advice or None,
         messages_waiting=waiting(Inbound),
         replies_waiting=waiting(Outbound),
     )
@@ -63,6 +72,8 @@ def record_failure(db: Db, integration_id: str, failure: ChannelFailed) -> None:
     note(
         db, integration_id, last_error=failure.message, last_error_advice=failure.advice, last_error_at=now()
     )
+    if failure.advice in _SUSPECT:
+        db.exec(update(Integration).filter_by(id=integration_id, trouble="").values(check_due_at=now()))
 
 
 @asynccontextmanager

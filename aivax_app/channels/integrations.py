@@ -7,11 +7,11 @@ from pydantic.alias_generators import to_camel
 from sqlalchemy import update
 from sqlmodel import col, select
 
-from aivax_app import masks
+from aivax_app import alerts, masks
 from aivax_app.accounts import audit
 from aivax_app.channels.adapter import Adapter, IntegrationSettings
 from aivax_app.channels.adapters import PROVIDERS, Provider
-from aivax_app.channels.tables import Integration
+from aivax_app.channels.tables import CHECK_INTERVAL, Integration
 from aivax_app.clients import chat_clients
 from aivax_app.errors import InvalidInput, NotAuthenticated, NotFound
 from aivax_app.store.columns import now
@@ -82,8 +82,12 @@ def save(
     integration = integration or Integration(
         client_id=client_id, provider=provider.name, sealed_settings="", sealed_hook_key=seal(random_token())
     )
+    integration.was_registered = integration.has_webhook and not new.polls
     integration.sealed_settings, integration.polls = seal(new.to_storage()), new.polls
     if set(changed) - _SAME_ACCOUNT:
+        integration.trouble, integration.trouble_advice = "", ""
+        integration.check_due_at = now() + CHECK_INTERVAL
+        alerts.clear.within(db, integration.id)
         integration.account, integration.registered_at, integration.poll_lease = {}, None, ""
         integration.last_error, integration.last_error_advice, integration.last_error_at = "", "", None
         integration.updated_at = now()
@@ -96,7 +100,7 @@ def rotate_hook_key(db: Db, client_id: str, provider: Provider) -> tuple[Integra
     """Also says whether the provider had been given the old one."""
     client = chat_clients.get.within(db, client_id, lock=True)
     integration = get.within(db, client_id, provider)
-    was_registered = integration.registered_at is not None
+    integration.was_registered = was_registered = integration.has_webhook
     integration.sealed_hook_key, integration.registered_at = seal(random_token()), None
     integration.updated_at = now()
     audit.record.within(db, None, "integration.key_rotated", _title(client.name, provider))

@@ -42,7 +42,7 @@ def _from_team(db: Db, session: ChatSession, outgoing: delivery.Reply | delivery
     if (window := chat.adapter.reply_window) and chat.row.last_in_at + window < now():
         raise delivery.Refused("WhatsApp allows replies only within 24 hours of the user's last message.")
     if isinstance(outgoing, delivery.Reply):
-        add(db, chat, replies.of_staff(chat, outgoing.author, outgoing.text))
+        add(db, chat, replies.of_staff(chat, outgoing))
     elif outgoing.member_name or outgoing.kind != "closed":
         wording = chat.strings.get(f"messenger_{outgoing.kind}") or chat.strings[f"team_{outgoing.kind}"]
         add(db, chat, replies.notice(chat, wording.format(name=outgoing.member_name)))

@@ -61,11 +61,16 @@ async def _poll(integration: Integration) -> None:
             async with health.watched(integration):
                 if not is_ours:
                     await adapter.unregister("")
-                    await integrations.learn(integration, registered_at=now())
+                    # After a failure, only a round that succeeds shows that polling works.
+                    if not failures and not integration.last_error_at:
+                        await integrations.learn(integration, registered_at=now())
                     is_ours = True
                 updates, _ = await asyncio.gather(
                     adapter.updates(latest), asyncio.sleep(_SHORTEST_ROUND_SECONDS)
                 )
+            if failures or integration.last_error_at:
+                await integrations.learn(integration, registered_at=now())
+                integration.last_error_at = None
             # After an idle week the numbers start anew, perhaps lower.
             latest, failures = None, 0
             for one in updates:

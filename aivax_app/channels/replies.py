@@ -1,11 +1,13 @@
 """Turns what there is to say into the messages that carry it."""
 
 import math
+from collections.abc import Sequence
 
 from pydantic import BaseModel
 
 from aivax_app.channels import markup, styled
 from aivax_app.channels.chats import Chat
+from aivax_app.clients.delivery import Reply
 from aivax_app.errors import AivaxError, RateLimited, SessionFull, TooLarge, WorkerStopped
 from aivax_app.messages import Message
 
@@ -19,15 +21,18 @@ class Outgoing(BaseModel):
     piece: markup.Piece | None = None
     spoken_message_id: str | None = None
     pause: float = 0
+    message_ids: list[str] = []
+    """The session's messages that it is a piece of."""
 
 
 def notice(chat: Chat, text: str) -> list[Outgoing]:
     return _carrying(chat, styled.plain(text))
 
 
-def of_staff(chat: Chat, author: str, markdown: str) -> list[Outgoing]:
-    text = styled.joined(styled.blocks(markdown), "\n\n")
-    return _carrying(chat, styled.joined([styled.plain(author, (styled.BOLD,)), text], "\n"))
+def of_staff(chat: Chat, reply: Reply) -> list[Outgoing]:
+    text = styled.joined(styled.blocks(reply.text), "\n\n")
+    signed = styled.joined([styled.plain(reply.author, (styled.BOLD,)), text], "\n")
+    return _carrying(chat, signed, [reply.message_id])
 
 
 def answer(chat: Chat, said: list[Message]) -> list[Outgoing]:
@@ -46,10 +51,13 @@ def answer(chat: Chat, said: list[Message]) -> list[Outgoing]:
         blocks.append(styled.joined([styled.plain(chat.strings["sources"], (styled.BOLD,)), *cited], "\n"))
     chunks = MAX_CHUNKS if chat.client.parameters.split_answer_into_message_chunks else 1
     size = max(1, math.ceil(len(blocks) / chunks))
+    ids = [message.id for message in said if message.id]
     return [
         outgoing
         for start in range(0, len(blocks), size)
-        for outgoing in _carrying(chat, styled.joined(blocks[start : start + size], "\n\n"), paused=start > 0)
+        for outgoing in _carrying(
+            chat, styled.joined(blocks[start : start + size], "\n\n"), ids, paused=start > 0
+        )
     ]
 
 
@@ -81,6 +89,8 @@ def trouble(chat: Chat, error: AivaxError) -> list[Outgoing]:
     return notice(chat, strings[known.get(error.code, "problem_failed")])
 
 
-def _carrying(chat: Chat, text: styled.Styled, *, paused: bool = False) -> list[Outgoing]:
+def _carrying(
+    chat: Chat, text: styled.Styled, ids: Sequence[str] = (), *, paused: bool = False
+) -> list[Outgoing]:
     pieces = markup.pieces(text, chat.adapter.markup)
-    return [Outgoing(piece=piece, pause=_PAUSE_SECONDS * paused) for piece in pieces]
+    return [Outgoing(piece=piece, pause=_PAUSE_SECONDS * paused, message_ids=list(ids)) for piece in pieces]

@@ -1,12 +1,14 @@
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from sqlalchemy import UniqueConstraint
-from sqlmodel import SQLModel
+from sqlmodel import Field, SQLModel
 
 from aivax_app.jobs import tables as job_tables
-from aivax_app.store.columns import counter, created, json_object, owned_by, primary_id, text
+from aivax_app.store.columns import counter, created, json_object, now, owned_by, primary_id, text
 from aivax_app.store.secrets import unseal
+
+CHECK_INTERVAL = timedelta(seconds=60)
 
 
 class Integration(SQLModel, table=True):
@@ -21,17 +23,27 @@ class Integration(SQLModel, table=True):
     account: dict[str, Any] = json_object()
     # When the provider last accepted the webhook's present address, or polling began.
     registered_at: datetime | None = None
+    # Whether it had a webhook before its credentials changed. A new token leaves that in place.
+    was_registered: bool = False
     last_in_at: datetime | None = None
     last_out_at: datetime | None = None
     last_error: str = text("")
     last_error_advice: str = text("")
     last_error_at: datetime | None = None
+    # What the last check found wrong. Unlike an error, it stands until a check no longer finds it.
+    trouble: str = text("")
+    trouble_advice: str = text("")
+    check_due_at: datetime = Field(default_factory=lambda: now() + CHECK_INTERVAL)
     polls: bool = False
     poll_lease: str = text("")
     poll_lease_until: datetime = created()
     created_at: datetime = created()
     # When the credentials or the hook key last changed.
     updated_at: datetime = created()
+
+    @property
+    def has_webhook(self) -> bool:
+        return not self.polls and (self.was_registered or self.registered_at is not None)
 
     @property
     def hook_key(self) -> str:

@@ -90,7 +90,7 @@ def _messengers(db: Db) -> list[Finding]:
     for integration, client_name in db.exec(select(Integration, ChatClient.name).join(ChatClient)):
         state, name = health.of.within(db, integration), f"{client_name}, {integration.provider}"
         if state.is_failing:
-            findings.append(Finding("warning", "Messenger", f"{name}: {state.last_error}"))
+            findings.append(Finding("warning", "Messenger", f"{name}: {state.trouble or state.last_error}"))
         else:
             findings.append(Finding("ok", "Messenger", f"{name}: {state.replies_waiting} replies wait."))
     return findings

@@ -102,11 +102,11 @@ def test_a_providers_reply_is_unpacked_once_and_within_the_cap(server, provider)
     session = server.chat(provider)
     once = gzip.compress(b"data: " + b" " * 17_000_000, 1)
     twice = gzip.compress(gzip.compress(b"".join([chunk(content="Unpacked"), *ending()])))
-    for body, encoding, cause in ((once, "gzip", "16"), (twice, "gzip, gzip", "")):
+    for body, encoding, cause in ((once, "gzip", "16,000,000 bytes"), (twice, "gzip, gzip", "")):
         headers = {"Content-Type": "text/event-stream", "Content-Encoding": encoding}
         provider.on("/v1/chat/completions", Reply(body, headers=headers))
         assert session.send("Hi").status_code == 502
-        assert cause in session.log()["lastError"]
+        assert cause in session.log()["events"][-1]["text"]
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.console import signed_in
+from tests.support.loopback import Reply
 from tests.support.messengers import Evolution
 from tests.support.server import CLIENTS
 
@@ -53,6 +54,24 @@ def test_an_operator_connects_watches_and_disconnects_a_messenger(server, provid
     expect(page.locator(".marker")).to_contain_text("A reply was not delivered.")
     expect(page.locator(".talk h2")).to_have_text("Lia")
     expect(page.locator(".talk .facts")).to_contain_text(["WhatsApp (Evolution API)"])
+
+    evolution.refusals.extend([Reply("", 503)] * 100)
+    evolution.say("Anyone?")
+    waiting = page.locator(".message", has_text="Waiting to be sent")
+    expect(page.locator(".marker").last).to_have_text(
+        "A reply is waiting to be sent. Evolution API answered 503."
+    )
+    expect(waiting).to_contain_text(["Echo: Anyone?"])
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.emulate_media(color_scheme="dark")
+    page.set_viewport_size({"width": 1280, "height": 800})
+    page.get_by_role("link", name="Transcript").click()
+    expect(page.locator(".callout.warn")).to_contain_text("A reply is waiting to be sent.")
+    page.go_back()
+    expect(waiting).to_have_count(1)
+    evolution.refusals.clear()
+    evolution.replies()
+    expect(waiting).to_have_count(0)
     page.go_back()
     press(page, "Disconnect")
     press(page, "Disconnect")

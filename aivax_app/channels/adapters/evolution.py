@@ -95,6 +95,14 @@ class Evolution(Adapter[EvolutionSettings]):
             raise ChannelFailed("The instance is not connected to WhatsApp.", Advice.PHONE)
         return {"label": str(self.settings.instance_name)}
 
+    async def webhooks(self) -> list[str] | None:
+        found = await self._call("GET", "/webhook/find")
+        return [] if found["enabled"].value is False else reading.webhooks(found["url"])
+
+    @property
+    def account_id(self) -> str:
+        return str(self.settings.instance_name)
+
     async def register(self, webhook_url: str, *, enabled: bool = True) -> None:
         wanted = {"byEvents": False, "base64": False, "events": ["MESSAGES_UPSERT"]}
         await self._call(

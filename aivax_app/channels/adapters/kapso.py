@@ -137,6 +137,14 @@ class Kapso(Adapter[KapsoSettings]):
         await self._service.call("GET", self._webhooks)
         return {"label": str(self.settings.phone_number_id)}
 
+    async def webhooks(self) -> list[str] | None:
+        listed = (await self._service.call("GET", self._webhooks))["data"].items
+        return [one["url"].text for one in listed if one["active"].value is not False]
+
+    @property
+    def account_id(self) -> str:
+        return str(self.settings.phone_number_id)
+
     async def register(self, webhook_url: str) -> None:
         webhook = {
             "url": webhook_url,

@@ -63,3 +63,10 @@ def whatsapp_ids(*addresses: Loose) -> list[str]:
     """The phone first, since that is the tag that operators know, and the address that always works."""
     given = [address.text for address in addresses if address.text]
     return [*filter(None, map(phone, given)), *(address for address in given if not phone(address))]
+
+
+def webhooks(url: Loose) -> list[str] | None:
+    """Of a provider that has one at most. None if its reply lacks the field."""
+    if not isinstance(url.value, str):
+        return None
+    return [url.value] if url.value else []

@@ -80,7 +80,7 @@ class Telegram(Adapter[TelegramSettings]):
         reply_to = message["message_id"].integer if _in_group(message) else None
         made = reading.incoming(
             # Another bot's updates may have the same numbers.
-            f"{self._bot_id}:{update_id}",
+            f"{self.account_id}:{update_id}",
             [f"{chat_id}:{topic}" if topic else str(chat_id)],
             {"chat_id": chat_id, "topic": topic, "reply_to": reply_to},
             message["sender_chat"]["title"].text or _full_name(sender),
@@ -113,10 +113,10 @@ class Telegram(Adapter[TelegramSettings]):
         )
 
     def _is_ours(self, user: Loose) -> bool:
-        return user["id"].text in (self._bot_id, self.account.get("id"))
+        return user["id"].text in (self.account_id, self.account.get("id"))
 
     @property
-    def _bot_id(self) -> str:
+    def account_id(self) -> str:
         return str(self.settings.bot_token).partition(":")[0]
 
     @property
@@ -184,6 +184,9 @@ class Telegram(Adapter[TelegramSettings]):
         if not (username := bot["username"].text):
             raise ChannelFailed("Telegram did not name the bot.", Advice.ADDRESS)
         return {"id": bot["id"].text, "username": username, "label": f"@{username}"}
+
+    async def webhooks(self) -> list[str] | None:
+        return reading.webhooks((await self._call("getWebhookInfo"))["url"])
 
     async def register(self, webhook_url: str, *, drop_pending: bool = False) -> None:
         webhook = {"url": webhook_url, "secret_token": self.hook_key, "drop_pending_updates": drop_pending}

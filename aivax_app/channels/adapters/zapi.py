@@ -97,6 +97,13 @@ class Zapi(Adapter[ZapiSettings]):
             raise ChannelFailed("The instance is not connected to WhatsApp.", Advice.PHONE)
         return {"label": str(self.settings.instance_id)}
 
+    async def webhooks(self) -> list[str] | None:
+        return reading.webhooks((await self._service.call("GET", "/me"))["receivedCallbackUrl"])
+
+    @property
+    def account_id(self) -> str:
+        return str(self.settings.instance_id)
+
     async def register(self, webhook_url: str) -> None:
         try:
             await self._service.call("PUT", "/update-webhook-received", json={"value": webhook_url})

@@ -43,6 +43,14 @@ def _row(alert: alerts.Alert) -> dict[str, str]:
     facts = alert.details
     if alert.kind in alerts.ABOUT_MODELS:
         text, to = _about_model(alert)
+    elif alert.kind == alerts.Kind.MESSENGER:
+        to = f"{paths.CLIENTS}/{facts['clientId']}/messengers/{facts['channel']}"
+        text = t(
+            "{messenger} does not work for the chat client {name}. {cause}",
+            messenger=facts["messenger"],
+            name=facts["name"],
+            cause=t(facts["cause"]),
+        )
     elif alert.kind == alerts.Kind.FAILURES:
         to = f"{paths.GATEWAYS}/{alert.subject_id}"
         text = t(

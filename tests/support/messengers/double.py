@@ -33,6 +33,7 @@ class Double(Loopback):
 
     name = key = secret = ""
     user = PHONE
+    schemes = ("https://",)
 
     def __init__(self):
         super().__init__()

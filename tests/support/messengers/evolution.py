@@ -11,6 +11,7 @@ def refusal(status, error, *message):
 
 class Evolution(Double):
     name, key, secret = "EvolutionApi", "evolutionApiIntegration", "THE-EVOLUTION-KEY"
+    state = "open"
     throttled = Reply("", 429, {"Retry-After": 1})
     refused = refusal(400, "Bad Request", {"exists": False})
 
@@ -61,7 +62,9 @@ class Evolution(Double):
             return refusal(404, "Not Found", "The instance does not exist")
         match route, request.json if request.body else {}:
             case "/instance/connectionState", _:
-                return {"instance": {"state": "open"}}
+                return {"instance": {"state": self.state}}
+            case "/webhook/find", _:
+                return {"enabled": bool(self.webhook), "url": self.webhook or ""}
             case "/webhook/set", {"webhook": {"enabled": bool(enabled), "url": url, "events": [_, *_]}}:
                 self.webhook = url if enabled else None
                 return Reply({}, 201)

@@ -82,7 +82,7 @@ class Kapso(Double):
                 return {"data": others + [{"id": "ours", "url": self.webhook}] * bool(self.webhook)}
             case ("POST", "") | ("PATCH", "/ours") if (request.method == "PATCH") == bool(self.webhook):
                 wanted = request.json["whatsapp_webhook"]
-                if wanted["url"].startswith("https://") and wanted["secret_key"] == "signing":
+                if wanted["url"].startswith(self.schemes) and wanted["secret_key"] == "signing":
                     self.webhook = wanted["url"]
                     return {"data": {"id": "ours"}}
             case "DELETE", "/ours":

@@ -90,11 +90,13 @@ class Telegram(Double):
                 return ok({"id": 42, "is_bot": True, "username": "Loja_Example_bot"})
             case "setWebhook" if not re.fullmatch(r"[\w-]{1,256}", body["secret_token"]):
                 return refusal(400, "Bad Request: secret token contains unallowed characters")
-            case "setWebhook" if not body["url"].startswith("https://"):
+            case "setWebhook" if not body["url"].startswith(self.schemes):
                 return refusal(400, "Bad Request: bad webhook: An HTTPS URL must be provided for webhook")
             case "setWebhook" | "deleteWebhook":
                 self.webhook = body.get("url")
                 return ok(True)
+            case "getWebhookInfo":
+                return ok({"url": self.webhook or "", "pending_update_count": 0})
             case "getUpdates":
                 return self._updates(body)
             case "getFile" if body["file_id"] in self.files:

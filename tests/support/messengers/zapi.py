@@ -58,8 +58,10 @@ class Zapi(Double):
         match request.method, route, request.json if request.body else {}:
             case "GET", "status", _:
                 return {"connected": True, "error": "You are already connected."}
+            case "GET", "me", _:
+                return {"id": "3E00", "receivedCallbackUrl": self.webhook or ""}
             case "PUT", "update-webhook-received", {"value": url}:
-                if url and not url.startswith("https://"):
+                if url and not url.startswith(self.schemes):
                     return Reply({"error": "Only HTTPS is accepted"}, 400)
                 self.webhook = url or None
                 return {"value": True}

@@ -7,6 +7,7 @@ import reflex as rx
 from reflex.event import passthrough_event_spec
 
 from aivax_app.accounts.staff import Member, Role
+from aivax_app.channels import unsent
 from aivax_app.channels.chats import DISPLAY_NAME
 from aivax_app.clients import inbox, takeover
 from aivax_app.clients.tables import WEB
@@ -25,6 +26,9 @@ class Inbox(ConsoleState):
     current: rx.Field[dict[str, str]] = rx.field(default_factory=dict)
     details: rx.Field[list[list[str]]] = rx.field(default_factory=list)
     lines: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
+    # The messages that a messenger has not taken yet, and its failure if it has had one.
+    unsent_ids: rx.Field[list[str]] = rx.field(default_factory=list)
+    unsent_cause: rx.Field[str] = rx.field("")
     # The key of the last reply that was stored, which the page then clears from its box.
     sent: rx.Field[str] = rx.field("")
     _version: tuple[str, int, int] | None = None
@@ -86,6 +90,8 @@ class Inbox(ConsoleState):
                 found.version,
             )
         self._put(current=_about(found, self._me()), details=_details(found))
+        waiting = await unsent.of_session(found.session.id)
+        self._put(unsent_ids=waiting.message_ids, unsent_cause=waiting.cause)
 
     def _put(self, **values: object) -> None:
         """Reflex sends a var whenever it is assigned, and most refreshes change nothing."""
@@ -155,6 +161,7 @@ def _line(line: Any) -> rx.Component:
             rx.el.b(line["speaker"]),
             parts.local_time(line["at"]),
             rx.cond(line["cut"], parts.badge(line["cut"])),
+            rx.cond(Inbox.unsent_ids.contains(line["id"]), parts.badge(t("Waiting to be sent"), "warn")),
         ),
         rx.cond(line["files"], rx.html(line["files"], class_name="attached")),
         rx.cond(line["html"], rx.html(line["html"], class_name="body")),
@@ -210,6 +217,10 @@ def _conversation() -> rx.Component:
             Inbox.lines.length() == 0, rx.el.p(t("The visitor has not written yet."), class_name="marker")
         ),
         rx.foreach(Inbox.lines, _line),
+        rx.cond(
+            Inbox.unsent_cause,
+            rx.el.p(t("A reply is waiting to be sent."), " ", Inbox.unsent_cause, class_name="marker"),
+        ),
         rx.cond(Inbox.current["answering"], rx.el.p(t("The assistant is writing…"), class_name="marker")),
     )
     talk = rx.el.section(

@@ -72,7 +72,15 @@ def lines(rows: list[SessionMessage]) -> list[dict[str, str]]:
 
 def _line(row: SessionMessage) -> dict[str, str]:
     message, name = row.message, row.author or ""
-    line = {"speaker": "", "text": "", "html": "", "files": "", "cut": "", "at": row.created_at.isoformat()}
+    line = {
+        "id": "",
+        "speaker": "",
+        "text": "",
+        "html": "",
+        "files": "",
+        "cut": "",
+        "at": row.created_at.isoformat(),
+    }
     if row.role == history.NOTICE and message.text == history.UNDELIVERED:
         return line | {"kind": "marker", "text": t("A reply was not delivered. {cause}", cause=name)}
     if row.role == history.NOTICE and message.text == history.UNCONFIRMED:
@@ -90,6 +98,7 @@ def _line(row: SessionMessage) -> dict[str, str]:
     if row.role == "user":
         return line | {"kind": "visitor", "speaker": t("Visitor"), "text": message.text}
     return line | {
+        "id": row.id,
         "kind": "staff" if name else "assistant",
         "speaker": name or t("Assistant"),
         "html": render_markdown(message.text, message.sources or ()),

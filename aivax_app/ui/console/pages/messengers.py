@@ -6,7 +6,7 @@ from typing import Any
 import reflex as rx
 
 from aivax_app.accounts.staff import Role
-from aivax_app.channels import adapters, connecting, health, integrations
+from aivax_app.channels import adapters, checks, connecting, health, integrations
 from aivax_app.channels.failures import ChannelFailed
 from aivax_app.channels.tables import Integration
 from aivax_app.clients import chat_clients
@@ -46,6 +46,7 @@ class Messengers(ConsoleState):
         provider = self._provider()
         integration = (await self._load_client()).get(provider.name)
         stored = integrations.adapter_of(integration).settings if integration else provider.settings_type()
+        await checks.hurry(self._client_id())
         self.provider, self.busy = _names(provider), False
         self.form = fields.to_draft(messenger_fields.ITEMS[provider.name], stored.to_wire())
         await self._show_health()
@@ -64,7 +65,9 @@ class Messengers(ConsoleState):
         changes = parse(
             provider.settings_type, fields.changes(items, submission["values"], submission["base"])
         )
-        saved = await integrations.save(self._client_id(), provider, changes, may_move=self._can(Role.ADMIN))
+        saved = await connecting.save(
+            self._client_id(), provider, changes, self._public_url(), may_move=self._can(Role.ADMIN)
+        )
         self.form = fields.to_draft(items, integrations.adapter_of(saved).settings.to_wire())
         await self._show_health()
         self._say(t("Saved"))
@@ -161,8 +164,8 @@ async def _panel(integration: Integration, public_url: str) -> dict[str, str]:
         "status": status,
         "tone": tone,
         "account": now.account or "",
-        "error": t(now.last_error or ""),
-        "advice": t(now.last_error_advice or ""),
+        "error": t(now.trouble or now.last_error or ""),
+        "advice": t((now.trouble_advice if now.trouble else now.last_error_advice) or ""),
         "waiting": t(
             "{messages} to answer, {replies} to send",
             messages=now.messages_waiting,

@@ -7,6 +7,7 @@ import reflex as rx
 
 from aivax_app.accounts import audit
 from aivax_app.accounts.staff import Role
+from aivax_app.channels import unsent
 from aivax_app.clients import feedback, inbox
 from aivax_app.errors import NotFound
 from aivax_app.logs import annotations, deleting, explaining
@@ -107,11 +108,13 @@ class Transcript(ConsoleState):
         in_session = conversation.session_id is not None
         given = await feedback.of_conversation(conversation.token) if in_session else {}
         session_id = conversation.session_id or ""
+        waiting = await unsent.of_session(session_id) if in_session else unsent.Unsent()
         current = {
             "about": {
                 "id": conversation.id,
                 "title": conversation.title or t("Untitled conversation"),
                 "reviewer": conversation.reviewed_by or "",
+                "unsent": waiting.cause,
                 "live": session_id if await inbox.is_live(session_id, conversation.token) else "",
             },
             "facts": _facts(conversation),
@@ -238,7 +241,7 @@ def _page() -> rx.Component:
         Transcript.delete,
     )
     messages = (rx.foreach(steps, _step) for steps in (Transcript.steps, Transcript.arrived))
-    live = Transcript.about["live"]
+    live, unsent_cause = Transcript.about["live"], Transcript.about["unsent"]
     return parts.stack(
         parts.heading(
             Transcript.about["title"],
@@ -252,6 +255,10 @@ def _page() -> rx.Component:
             ),
             about=rx.cond(reviewer, parts.badge(t("Reviewed by {name}", name=reviewer), "good")),
             back=(t("Conversations"), paths.CONVERSATIONS),
+        ),
+        rx.cond(
+            unsent_cause,
+            parts.callout(rx.el.p(t("A reply is waiting to be sent."), " ", unsent_cause), tone="warn"),
         ),
         rx.el.div(
             Thread.create(*messages, count=Transcript.arrived.length()),
