@@ -1,4 +1,4 @@
-"""The saved states of gateways and chat clients: who changed what, and whose edits collide.
+"""The saved states of gateways, chat clients and skills: who changed what, and whose edits collide.
 
 A revision holds no secret, only a mark by which a replaced one is noticed.
 """
@@ -121,7 +121,7 @@ def _opened(revision: Revision) -> Snapshot:
 
 def begin(db: Db, kind: str, subject_id: str, first: Snapshot, detail: str = "") -> None:
     db.add(Revision(subject_id=subject_id, number=1, author=_author(), sealed_settings=first.sealed()))
-    audit.record.within(db, None, f"{kind}.created", first.values["name"], detail)
+    audit.record.within(db, None, f"{kind}.created", _name(first), detail)
 
 
 def record(
@@ -156,12 +156,16 @@ def record(
     too_old = col(Revision.number) <= new.number - MAX_KEPT
     db.exec(delete(Revision).filter_by(subject_id=subject_id).where(too_old))
     action = f"{kind}.restored" if restores else f"{kind}.updated"
-    audit.record.within(db, None, action, after.values["name"], ", ".join(change.field for change in changes))
+    audit.record.within(db, None, action, _name(after), ", ".join(change.field for change in changes))
 
 
 def end(db: Db, kind: str, subject_id: str, name: str) -> None:
     db.exec(delete(Revision).filter_by(subject_id=subject_id))
     audit.record.within(db, None, f"{kind}.deleted", name)
+
+
+def _name(snapshot: Snapshot) -> str:
+    return snapshot.values.get("name") or snapshot.values["slug"]
 
 
 def _author() -> str:

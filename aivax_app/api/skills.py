@@ -4,7 +4,7 @@ from uuid import UUID
 
 from fastapi import APIRouter, Query, Response, UploadFile
 
-from aivax_app import jsonl
+from aivax_app import jsonl, revisions
 from aivax_app.api.auth import PRIVATE
 from aivax_app.api.bodies import JsonRoute
 from aivax_app.api.envelope import Done, Envelope, done
@@ -77,6 +77,16 @@ async def read_skill(skill_id: UUID) -> Envelope[SkillDetail]:
 async def edit_skill(skill_id: UUID, changes: service.SkillChanges) -> Done:
     await service.update(str(skill_id), changes)
     return done("The skill was saved.")
+
+
+@router.get("/{skill_id}/revisions", description="Newest first, each with what it changed.")
+async def list_skill_revisions(skill_id: UUID) -> Envelope[list[revisions.Entry]]:
+    return Envelope(data=await revisions.history((await service.get(str(skill_id))).id))
+
+
+@router.post("/{skill_id}/revisions/{number}/restore")
+async def restore_skill(skill_id: UUID, number: int) -> Envelope[revisions.Restored]:
+    return Envelope(data=revisions.Restored(not_restored=await service.restore(str(skill_id), number)))
 
 
 @router.delete("/{skill_id}", description="The gateways that use it lose it.")

@@ -9,14 +9,14 @@ from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 from sqlalchemy import delete as sql_delete
 from sqlmodel import col, select
 
-from aivax_app import jsonl
+from aivax_app import jsonl, revisions
 from aivax_app.accounts import audit
 from aivax_app.errors import NotFound
 from aivax_app.gateway import gateways
 from aivax_app.gateway.skill_table import Skill
 from aivax_app.store.columns import now
 from aivax_app.store.database import Db, lock_name, reads, writes
-from aivax_app.wire import Name, NoneIsEmpty, Url, Wire, invalid_field
+from aivax_app.wire import Name, NoneIsEmpty, Url, Wire, invalid_field, parse
 
 MAX_IMPORT_BYTES = 20_000_000
 MAX_IMPORT_LINES = 5000
@@ -87,7 +87,7 @@ def create(db: Db, new: NewSkill) -> Skill:
     _claim(db, new.slug)
     skill = Skill(**_columns(new))
     db.add(skill)
-    audit.record.within(db, None, "skill.created", skill.slug)
+    revisions.begin(db, "skill", skill.id, _snapshot(new))
     return skill
 
 
@@ -113,7 +113,10 @@ def instructions_of(db: Db, ids: Collection[str]) -> dict[str, str]:
 
 
 @writes
-def update(db: Db, skill_id: str, changes: SkillChanges) -> Skill:
+def update(
+    db: Db, skill_id: str, changes: SkillChanges, *, seen: int | None = None, restores: int | None = None
+) -> Skill:
+    """`seen` is the revision that the editor began from."""
     lock_name(db, gateways.SKILLS_LOCK)
     skill = get.within(db, skill_id)
     old = definition(skill)
@@ -125,8 +128,19 @@ def update(db: Db, skill_id: str, changes: SkillChanges) -> Skill:
     )
     if new.slug.lower() != skill.key:
         _claim(db, new.slug)
-    audit.record_edit(db, "skill.updated", new.slug, old.to_wire(), new.to_wire())
+    revisions.record(db, "skill", skill_id, _snapshot(old), _snapshot(new), seen=seen, restores=restores)
     return skill.sqlmodel_update(_columns(new))
+
+
+@writes
+def restore(db: Db, skill_id: str, number: int) -> list[str]:
+    """Returns the fields that did not come back: the slug, if another skill has taken it."""
+    lock_name(db, gateways.SKILLS_LOCK)
+    edit = revisions.as_edit(db, skill_id, number, _snapshot(definition(get.within(db, skill_id))))
+    holder = db.scalar(select(Skill.id).where(Skill.key == edit["slug"].lower()))
+    left = [] if holder in (None, skill_id) else ["slug"]
+    update.within(db, skill_id, parse(SkillChanges, edit | dict.fromkeys(left)), restores=number)
+    return left
 
 
 @writes
@@ -134,7 +148,7 @@ def delete(db: Db, skill_id: str) -> None:
     lock_name(db, gateways.SKILLS_LOCK)
     skill = get.within(db, skill_id)
     db.delete(skill)
-    audit.record.within(db, None, "skill.deleted", skill.slug)
+    revisions.end(db, "skill", skill_id, skill.slug)
     gateways.drop_skills(db, {skill_id})
 
 
@@ -142,6 +156,9 @@ def delete(db: Db, skill_id: str) -> None:
 def clear(db: Db) -> None:
     lock_name(db, gateways.SKILLS_LOCK)
     gateways.drop_skills(db, set(db.exec(select(Skill.id))))
+    db.exec(
+        sql_delete(revisions.Revision).where(col(revisions.Revision.subject_id).in_(select(col(Skill.id))))
+    )
     db.exec(sql_delete(Skill))
     audit.record.within(db, None, "skills.cleared", "")
 
@@ -163,6 +180,7 @@ def _upsert(db: Db, lines: dict[int, NewSkill], bad: list[jsonl.BadLine]) -> Imp
             message = f"slug: {new.slug} is already on line {first}."
             result.errors.append(jsonl.BadLine(line=number, message=message))
         elif key in stored:
+            revisions.record(db, "skill", stored[key].id, _snapshot(definition(stored[key])), _snapshot(new))
             stored[key].sqlmodel_update(_columns(new))
             result.updated += 1
         else:
@@ -182,6 +200,10 @@ def export_file(db: Db) -> bytes:
 
 def definition(skill: Skill) -> NewSkill:
     return NewSkill.model_validate(skill, from_attributes=True)
+
+
+def _snapshot(skill: NewSkill) -> revisions.Snapshot:
+    return revisions.Snapshot.of(**dict(skill))
 
 
 def _columns(new: NewSkill) -> dict[str, Any]:

@@ -5,11 +5,11 @@ from contextlib import suppress
 from typing import Annotated
 
 from pydantic import StringConstraints
-from sqlmodel import select
+from sqlmodel import col, select
 
 from aivax_app.knowledge import documents
-from aivax_app.knowledge.tables import Document, IndexState
-from aivax_app.store.database import Db, reads, writes
+from aivax_app.knowledge.tables import Collection, Document, IndexState
+from aivax_app.store.database import Db, lock_name, reads, writes
 from aivax_app.wire import Wire
 
 MAX_ANSWER_LENGTH = 20_000
@@ -31,10 +31,26 @@ class Correction(Wire):
 @writes
 def save(db: Db, key: str, correction: Correction) -> str:
     """`key` names what is corrected, so that saving again replaces it. Returns the document's id."""
+    delete.within(db, key, but_in=correction.collection_id)
     new = documents.NewDocument(
         name=_name(key), title=correction.question, contents=correction.answer, tags=["correction"]
     )
     return documents.upsert.within(db, correction.collection_id, new).id
+
+
+@writes
+def delete(db: Db, key: str, *, but_in: str = "") -> list[Collection]:
+    """From every collection, whether or not the gateway still uses it. Returns those that held it."""
+    lock_name(db, _name(key))
+    others = select(Collection.id).where(Collection.id != but_in)
+    found = db.exec(
+        select(Document.id, Collection)
+        .join(Collection, col(Collection.id) == Document.collection_id)
+        .where(col(Document.collection_id).in_(others), Document.name == _name(key))
+    ).all()
+    for document_id, collection in found:
+        documents.delete.within(db, collection.id, document_id)
+    return [collection for _, collection in found]
 
 
 @reads

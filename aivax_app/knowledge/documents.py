@@ -15,7 +15,7 @@ from sqlalchemy import select as sql_select
 from sqlmodel import col, select
 
 from aivax_app.accounts import audit
-from aivax_app.errors import NotFound
+from aivax_app.errors import Conflict, NotFound
 from aivax_app.foreign_json import storable
 from aivax_app.knowledge import collections, indexing
 from aivax_app.knowledge.collections import Tags
@@ -193,10 +193,14 @@ def _columns(new: NewDocument) -> dict[str, Any]:
 
 
 @writes
-def update(db: Db, collection_id: str, document_id: str, new: NewDocument) -> Document:
-    """As `upsert`, but by id, so that the name can change."""
+def update(
+    db: Db, collection_id: str, document_id: str, new: NewDocument, *, seen: datetime | None = None
+) -> Document:
+    """As `upsert`, but by id, so the name can change. `new` builds on the `updated_at` in `seen`."""
     collections.get.within(db, collection_id, lock=True)
     document = get.within(db, collection_id, document_id, lock=True)
+    if seen and seen != document.updated_at:
+        raise Conflict("Not saved: the document changed just now. Save again.")
     namesake = db.scalar(select(Document.id).filter_by(collection_id=collection_id, name=new.name))
     if namesake not in (None, document_id):
         raise invalid_field("name", "Another document in this collection has this name.")

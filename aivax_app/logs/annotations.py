@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable
+from uuid import NAMESPACE_OID, uuid5
 
 from sqlalchemy import delete, func
 from sqlmodel import col, select
@@ -11,7 +12,7 @@ from aivax_app.logs import search_index
 from aivax_app.logs.recording import TOPIC
 from aivax_app.logs.tables import Conversation, Label, Note
 from aivax_app.store import live
-from aivax_app.store.columns import now
+from aivax_app.store.columns import new_id, now
 from aivax_app.store.database import Db, reads, writes
 
 MAX_NOTE_LENGTH = 10_000
@@ -22,16 +23,20 @@ _LABELS_OFFERED = 500
 
 
 @writes
-def add_note(db: Db, conversation_id: str, author: str, text: str) -> Note:
+def add_note(db: Db, conversation_id: str, author: str, text: str, key: str = "") -> Note:
+    """A note with the same `key` is the same note, and is added once."""
     text = text.strip()
     if not text:
         raise InvalidInput("Write the note first.")
     if len(text) > MAX_NOTE_LENGTH:
         raise InvalidInput(f"A note holds up to {MAX_NOTE_LENGTH:,} characters.")
     _to_change(db, conversation_id)
+    note_id = str(uuid5(NAMESPACE_OID, f"{conversation_id} {key}")) if key else new_id()
+    if added := db.get(Note, note_id):
+        return added
     if db.exec(select(func.count()).where(Note.conversation_id == conversation_id)).one() >= MAX_NOTES:
         raise InvalidInput(f"A conversation holds up to {MAX_NOTES} notes.")
-    note = Note(conversation_id=conversation_id, author=author, text=text)
+    note = Note(id=note_id, conversation_id=conversation_id, author=author, text=text)
     db.add(note)
     search_index.add(db, conversation_id, [text])
     return note
@@ -49,7 +54,8 @@ def delete_note(db: Db, conversation_id: str, note_id: str) -> None:
 @reads
 def notes(db: Db, conversation_id: str) -> list[Note]:
     """The oldest first."""
-    return list(db.exec(select(Note).where(Note.conversation_id == conversation_id).order_by(col(Note.id))))
+    its_own = select(Note).where(Note.conversation_id == conversation_id)
+    return list(db.exec(its_own.order_by(col(Note.created_at), col(Note.id))))
 
 
 def plain_label(typed: str) -> str:

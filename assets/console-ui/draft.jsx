@@ -2,6 +2,7 @@
 // and survives a lost connection. Python declares the fields (ui/console/fields.py).
 import { Children, createContext, useContext, useEffect, useId, useRef, useState } from "react";
 import { useBlocker } from "react-router";
+import { Question } from "./dialogs.jsx";
 
 const SAVE_PATIENCE_MS = 15000;
 const LOGIN = "/console/login";
@@ -49,6 +50,7 @@ function useValues(initial) {
   const [values, setValues] = useState(initial);
   const [errors, setErrors] = useState({});
   const [problem, setProblem] = useState("");
+  const [conflicts, setConflicts] = useState(/** @type {object[]} */ ([]));
   const [refusals, setRefusals] = useState(0);
   useEffect(() => {
     const invalid = form.current?.querySelector("[aria-invalid=true]");
@@ -66,16 +68,18 @@ function useValues(initial) {
     setValues,
     errors,
     problem,
+    conflicts,
     forgive,
     /** @type {(path: string, value: unknown) => void} */
     set(path, value) {
       setValues((/** @type {any} */ current) => withValue(current, path.split("."), value));
       forgive(path);
     },
-    /** @param {{errors?: object, problem?: string}} outcome */
+    /** @param {{errors?: object, problem?: string, conflicts?: object[]}} outcome */
     report(outcome) {
       setErrors(outcome.errors ?? {});
       setProblem(outcome.problem ?? "");
+      setConflicts(outcome.conflicts ?? []);
       if (outcome.problem) setRefusals((count) => count + 1);
     },
   };
@@ -87,6 +91,7 @@ export function Draft({ initial, outcome, onSave, leaveWarning, className, child
   const draft = useValues(initial);
   const [base, setBase] = useState(initial);
   const [sent, setSent] = useState(null);
+  const [asked, setAsked] = useState(/** @type {any} */ (null));
   const answered = useRef(outcome.id);
   const isMounted = useRef(false);
   const whenFinished = useRef(() => {});
@@ -103,6 +108,7 @@ export function Draft({ initial, outcome, onSave, leaveWarning, className, child
     answered.current = outcome.id;
     if (isReply) {
       draft.report(outcome);
+      setAsked(outcome.ask);
       setSent(null);
     }
     if (!isMounted.current) return void (isMounted.current = true);
@@ -130,28 +136,43 @@ export function Draft({ initial, outcome, onSave, leaveWarning, className, child
     rebase(base);
     draft.report({});
   };
-  /** Takes up edits that began at `revision`, so that the server can tell what has changed since.
-   * @type {(edits: any[][], revision?: number) => void} */
-  const resume = (edits, revision) => {
-    const begun = revision === undefined ? base : { ...base, revision };
+  /** Takes up edits, with the values or the revision that they began from, so that the server can tell what has changed since.
+   * @type {(kept: {edits: any[][], replaced?: any[][], revision?: number}) => void} */
+  const resume = ({ edits, replaced = [], revision }) => {
+    const begun = revision === undefined ? withEdits(base, replaced) : { ...base, revision };
     draft.setValues(withEdits(begun, edits));
     setBase(begun);
   };
   const keeping = { initial, base, catchUp, resume, whenFinished };
+  const save = (consent = {}) => {
+    if (sent) return;
+    setSent(draft.values);
+    onSave({ ...submission, ...consent });
+  };
   /** @param {import("react").FormEvent} event */
   const submit = (event) => {
     event.preventDefault();
-    if (sent) return;
-    setSent(draft.values);
-    onSave(submission);
+    save();
   };
   return (
     <DraftContext.Provider value={{ ...draft, ...keeping, dirty, busy: !!sent, submission, discard }}>
       <form ref={draft.form} className={className} onSubmit={submit} noValidate>
         {children}
       </form>
+      {asked && (
+        <Question {...asked} unannounced onConfirm={() => save({ agreed: asked.terms })} onClose={() => setAsked(null)} />
+      )}
     </DraftContext.Provider>
   );
+}
+
+/** The warning of the form that has unsaved work, and whether the member has just accepted it. */
+const leaving = { warning: "", isAccepted: false };
+
+/** For a button that acts and then leaves: asked afterwards, "stay" would come too late to stop the act. */
+export function mayLeave() {
+  leaving.isAccepted = !!leaving.warning && confirm(leaving.warning);
+  return !leaving.warning || leaving.isAccepted;
 }
 
 /** @type {(warning: string | false | undefined, whenFinished: {current: () => void}) => void} */
@@ -166,7 +187,7 @@ function useLeaveWarning(warning, whenFinished) {
   });
   useEffect(() => {
     if (blocker.state !== "blocked") return;
-    if (confirm(warning || "")) blocker.proceed();
+    if (leaving.isAccepted || confirm(warning || "")) blocker.proceed();
     else blocker.reset();
   }, [blocker.state]);
   useEffect(() => {
@@ -174,7 +195,11 @@ function useLeaveWarning(warning, whenFinished) {
     /** @param {Event} event */
     const hold = (event) => event.preventDefault();
     addEventListener("beforeunload", hold);
-    return () => removeEventListener("beforeunload", hold);
+    leaving.warning = warning;
+    return () => {
+      removeEventListener("beforeunload", hold);
+      Object.assign(leaving, { warning: "", isAccepted: false });
+    };
   }, [warning]);
 }
 
@@ -188,6 +213,7 @@ export function PostedDraft({ action, initial, unreachable, className, children 
   /** @param {import("react").FormEvent} event */
   const submit = async (event) => {
     event.preventDefault();
+    if (busy) return;
     setBusy(true);
     const body = JSON.stringify({ ...Object.fromEntries(new URLSearchParams(location.search)), ...draft.values });
     const outcome = await fetch(action, { method: "POST", headers: { "Content-Type": "application/json" }, body })

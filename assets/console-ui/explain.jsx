@@ -1,5 +1,5 @@
 // What the transcript, an answer's page and the playground need from the browser.
-import { memo, useEffect, useId, useRef, useState } from "react";
+import { memo, useEffect, useId, useRef } from "react";
 import { useLocation } from "react-router";
 
 const NEAR_END_PX = 160;
@@ -71,46 +71,5 @@ export function Modal({ title, closeLabel, onClose, children }) {
       </header>
       {children}
     </dialog>
-  );
-}
-
-/** A box that keeps its text until the server has taken it, which `accepted` signals by changing.
- * @param {any} props */
-export function Composer({ label, action, limit, busy, multiline, accepted, suggestions, onSend }) {
-  const [text, setText] = useState("");
-  const sent = useRef("");
-  const id = useId();
-  useEffect(() => setText((now) => (now.startsWith(sent.current) ? now.slice(sent.current.length) : now)), [accepted]);
-  /** @param {import("react").SyntheticEvent} event */
-  const send = (event) => {
-    event.preventDefault();
-    if (busy || !text.trim()) return;
-    sent.current = text;
-    onSend(text);
-  };
-  const box = {
-    "aria-label": label,
-    placeholder: label,
-    maxLength: limit,
-    dir: "auto",
-    value: text,
-    onChange: (/** @type {any} */ event) => setText(event.target.value),
-  };
-  /** @param {import("react").KeyboardEvent} event */
-  const sendOnEnter = (event) => {
-    if (event.key === "Enter" && !event.shiftKey && !event.nativeEvent.isComposing) send(event);
-  };
-  return (
-    <form className="composer" onSubmit={send}>
-      {multiline ? <textarea {...box} rows={2} onKeyDown={sendOnEnter} /> : <input {...box} list={id} />}
-      <datalist id={id}>
-        {suggestions?.map((/** @type {string} */ one) => (
-          <option key={one} value={one} />
-        ))}
-      </datalist>
-      <button className="button" aria-disabled={busy}>
-        {action}
-      </button>
-    </form>
   );
 }

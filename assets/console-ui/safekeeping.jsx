@@ -1,6 +1,7 @@
 // Unsaved work outlives its page and a colleague's save. Python's side is ui/console/safekeeping.py.
 import { createElement, useContext, useEffect, useRef, useState } from "react";
 import { DraftContext, editsBetween, valueAt, withEdits } from "./draft.jsx";
+import { keep, recall } from "./tab-storage.js";
 
 const MASK = "********";
 
@@ -14,31 +15,22 @@ function withoutSecret(node, saved, [key, ...rest]) {
   return { ...node, [key]: withoutSecret(node[key], saved?.[key], rest) };
 }
 
-/** A browser may have no storage, or no room in it. Leaving the page still asks first.
- * @type {(use: () => any) => any} */
-function ifStorable(use) {
-  try {
-    return use();
-  } catch {
-    return null;
-  }
-}
-
 /** Keeps the form's edits in this tab's storage, and puts them back when `owner` returns to the page.
  * @param {any} props */
-export function Kept({ owner, secrets, words }) {
+export function Kept({ owner, secrets, words, onRestore }) {
   const { values, base, dirty, resume, whenFinished } = useContext(DraftContext);
-  const [key] = useState(() => `aivax:draft:${owner}:${location.pathname.replace(/\/$/, "")}`);
+  const [key] = useState(() => `draft:${owner}:${location.pathname.replace(/\/$/, "")}`);
   const [restored, setRestored] = useState(/** @type {any} */ (null));
-  const forget = () => ifStorable(() => sessionStorage.removeItem(key));
+  const forget = () => keep(key, null);
 
   useEffect(() => {
     whenFinished.current = forget;
-    const kept = ifStorable(() => JSON.parse(sessionStorage.getItem(key) ?? "null"));
+    const kept = recall(key);
     if (!kept) return;
-    if (editsBetween(base, withEdits(base, kept.edits)).length) resume(kept.edits, kept.revision);
+    if (editsBetween(base, withEdits(base, kept.edits)).length) resume(kept);
     else if (!kept.lacksSecret) return;
     setRestored(kept);
+    onRestore?.();
   }, []);
 
   useEffect(() => {
@@ -46,8 +38,7 @@ export function Kept({ owner, secrets, words }) {
     let safe = values;
     for (const path of secrets) safe = withoutSecret(safe, base, path.split("."));
     const lacksSecret = restored?.lacksSecret || editsBetween(safe, values).length > 0;
-    const kept = { edits: editsBetween(base, safe), revision: base.revision, lacksSecret };
-    ifStorable(() => sessionStorage.setItem(key, JSON.stringify(kept)));
+    keep(key, { edits: editsBetween(base, safe), replaced: editsBetween(safe, base), revision: base.revision, lacksSecret });
   }, [values, base]);
 
   useEffect(() => (dirty ? () => setRestored(null) : undefined), [dirty]);
@@ -60,14 +51,27 @@ export function Kept({ owner, secrets, words }) {
   );
 }
 
-/** Asks, for each field that a colleague has changed too, whose value is to stand.
+/** Keeps the server's `value` in this tab, and hands it back to a server that has none.
  * @param {any} props */
-export function Conflicts({ rows, words }) {
-  const { initial, base, set, catchUp } = useContext(DraftContext);
+export function Backup({ name, value, onMissing }) {
+  useEffect(() => {
+    if (value) return void keep(name, value);
+    const kept = recall(name);
+    if (kept) onMissing(kept);
+  }, [name, value]);
+  return null;
+}
+
+/** Asks, for each field that a colleague has changed too, whose value is to stand.
+ * The rows come from the record's revisions, or else with the reply to the save.
+ * @param {any} props */
+export function Conflicts({ revised, words }) {
+  const { initial, base, conflicts, set, catchUp } = useContext(DraftContext);
+  const rows = revised && base.revision !== initial.revision ? revised : conflicts;
   const panel = useRef(/** @type {HTMLElement | null} */ (null));
   const [settled, setSettled] = useState(/** @type {string[]} */ ([]));
   /** @type {any[]} */
-  const open = base.revision === initial.revision ? [] : rows.filter((/** @type {any} */ row) => !settled.includes(row.id));
+  const open = rows.filter((/** @type {any} */ row) => !settled.includes(row.id));
   useEffect(() => panel.current?.focus(), [rows[0]?.id]);
   /** @type {(row: any, takeTheirs: boolean) => void} */
   const settle = (row, takeTheirs) => {

@@ -1,9 +1,12 @@
-// The few parts of the console that need the browser: its address, clock, clipboard and dialogs.
-import { useEffect, useId, useRef, useState } from "react";
-import { useLocation } from "react-router";
+// The few parts of the console that need the browser: its address, clock and clipboard.
+import { useEffect, useRef, useState } from "react";
+import { Link, useLocation } from "react-router";
+import { mayLeave } from "./draft.jsx";
 import { chooseLanguage, language, LANGUAGES, locale } from "./reader.js";
+import { keep, recall } from "./tab-storage.js";
 
 const LOADING_PATIENCE_MS = 10000;
+const ACTION_PATIENCE_MS = 15000;
 const LAST_TOAST = "aivax-console-toast";
 // Made once: a long transcript has hundreds of times, and making a format costs far more than using it.
 const SHORT_TIME = new Intl.DateTimeFormat(locale, { dateStyle: "medium", timeStyle: "short" });
@@ -13,7 +16,9 @@ const EXACT_TIME = new Intl.DateTimeFormat(locale, { dateStyle: "short", timeSty
  * a reconnect must not unmount a half-filled form.
  * @param {any} props */
 export function Loaded({ path, children, ...labels }) {
-  const here = useLocation().pathname.replace(/\/$/, "");
+  const { pathname, search, state } = useLocation();
+  const here = pathname.replace(/\/$/, "");
+  useEffect(() => void keep(`address:${here}`, search ? { search, state } : null), [here, search, state]);
   const [shown, setShown] = useState("");
   if (path === here && shown !== here) setShown(here);
   return shown === here ? children : <Skeleton {...labels} />;
@@ -112,30 +117,40 @@ export function Copyable({ text, label, doneLabel }) {
   );
 }
 
-/** A button that asks before it acts.
+/** A button that takes no other press until the server has handled this one.
+ * One that `leaves` the page asks about unsaved work before it acts.
  * @param {any} props */
-export function Confirm({ label, question, consequence, cancelLabel, onConfirm }) {
-  const dialog = useRef(/** @type {HTMLDialogElement | null} */ (null));
-  const id = useId();
-  const close = () => dialog.current?.close();
+export function Action({ acknowledged, leaves, className, onAct, onPress, children }) {
+  const [ticket, setTicket] = useState(0);
+  const busy = ticket > acknowledged;
+  useEffect(() => {
+    if (!busy) return;
+    const timer = setTimeout(() => setTicket(0), ACTION_PATIENCE_MS);
+    return () => clearTimeout(timer);
+  }, [busy]);
+  const press = () => {
+    if (busy || (leaves && !mayLeave())) return;
+    const now = Date.now();
+    setTicket(now);
+    onAct();
+    // A page's events are handled in order, so this one is answered after the act.
+    onPress(now);
+  };
   return (
-    <>
-      <button type="button" className="button danger" onClick={() => dialog.current?.showModal()}>
-        {label}
-      </button>
-      <dialog ref={dialog} aria-labelledby={id}>
-        <h2 id={id}>{question}</h2>
-        <p className="muted">{consequence}</p>
-        <div className="actions">
-          <button type="button" className="button" onClick={close}>
-            {cancelLabel}
-          </button>
-          <button type="button" className="button destructive" onClick={() => (close(), onConfirm())}>
-            {label}
-          </button>
-        </div>
-      </dialog>
-    </>
+    <button type="button" className={className} aria-disabled={busy} onClick={press}>
+      {children}
+    </button>
+  );
+}
+
+/** Leads up to the list at `to`, with the filters and the page that its address last had.
+ * @param {any} props */
+export function BackLink({ to, children }) {
+  const { search = "", state } = recall(`address:${to}`) ?? {};
+  return (
+    <Link className="back" to={`${to}${search}`} state={state}>
+      {children}
+    </Link>
   );
 }
 

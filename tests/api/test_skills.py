@@ -83,3 +83,21 @@ def test_the_latest_successful_read_decides_which_tools_show(server, provider, b
     read([other])
     assert provider.messages[-1]["content"] == f"There is no skill named {other}."
     assert shown() == set()
+
+
+def test_a_skill_has_a_history_of_edits_and_imports_that_can_be_restored(server):
+    slug = uuid4().hex
+    path = f"{SKILLS}/{add(server, slug, 'water')}"
+    data(send(server, json.dumps(skill(slug) | {"instructions": "Imported."}).encode()))
+    data(server.api.put(path, json={"slug": f"{slug}-renamed"}))
+    history = data(server.api.get(f"{path}/revisions"))
+    changed = [[change["field"] for change in entry["changes"]] for entry in history]
+    assert changed == [["slug"], ["instructions", "options.allowedToolsNames"], []]
+
+    add(server, slug)
+    assert data(server.api.post(f"{path}/revisions/1/restore")) == {"notRestored": ["slug"]}
+    expected = skill(slug, "water") | {"slug": f"{slug}-renamed"}
+    assert expected.items() <= data(server.api.get(path)).items()
+    assert server.api.post(f"{path}/revisions/9/restore").status_code == 404
+    data(server.api.delete(path))
+    assert server.api.get(f"{path}/revisions").status_code == 404

@@ -162,6 +162,7 @@ def test_the_playground_shows_the_context_and_logs_nothing(server, provider, pag
     press(page, "Send")
     expect(page.locator(".message").last).to_contain_text("Half")
     press(page, "Start over")
+    press(page.get_by_role("dialog"), "Start over")
     expect(page.locator(".message")).to_have_count(0)
     assert gate.abandoned.wait(20)
     assert server.logs(gatewayId=gateway) == []

@@ -47,10 +47,10 @@ def test_support_deletes_a_memory_and_an_admin_exports_and_erases(console, new_p
     page.get_by_role("navigation").get_by_role("link", name="Privacy").click()
     page.get_by_label("Days to keep").fill("3500")
     page.get_by_role("button", name="Save").click()
-    expect(page.get_by_text("Conversations older than this: 1.")).to_be_visible()
+    expect(page.get_by_text("Conversations that go now, for good: 1.")).to_be_visible()
     assert violations(page) == []
     assert data(server.api.get("/api/v1/settings/privacy")) == {"retentionDays": None}
-    page.get_by_role("button", name="Save").click()
+    page.get_by_role("button", name="Delete them").click()
     expect(page.get_by_text("Saved", exact=True)).to_be_visible()
     assert data(server.api.get("/api/v1/settings/privacy")) == {"retentionDays": 3500}
     data(server.api.patch("/api/v1/settings/privacy", json={"retentionDays": None}))

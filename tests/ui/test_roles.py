@@ -12,7 +12,7 @@ REFUSAL = "Your role does not allow this."
 
 HANDLERS = {
     "support": {
-        "answer_page": "load choose toggle_correction correct replay",
+        "answer_page": "load choose toggle_correction open_correction correct delete_correction replay",
         "conversations": "load refresh watch",
         "home": "load choose_period",
         "inbox": "load refresh take reply hand_back close",
@@ -20,6 +20,7 @@ HANDLERS = {
         "own_account": "load rename change_password",
         "people": "load search",
         "person_profile": "load forget forget_all",
+        "presses": "acknowledge",
         "transcript": "load refresh review add_label remove_label add_note delete_note",
     },
     "operator": {
@@ -35,7 +36,7 @@ HANDLERS = {
         "jobs": "load refresh retry discard retry_all release",
         "knowledge": "retry_failed",
         "messengers": "load_list load refresh save check register rotate disconnect",
-        "playground": "load send restart",
+        "playground": "load send restart choose resume",
         "search_tester": "load refresh ask",
         "settings_history": "load show_older restore",
         "skills": "load_list load save delete",

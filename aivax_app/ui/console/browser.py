@@ -13,7 +13,7 @@ class Styled(rx.el.Div):
     """A page's root. Importing the stylesheet here keeps it out of the chat page."""
 
     def add_imports(self) -> dict[str, Any]:
-        return {"": [f"{_FOLDER}/console.css", f"{_FOLDER}/reader.js"]}
+        return {"": [f"{_FOLDER}/console.css", f"{_FOLDER}/reader.js", f"{_FOLDER}/presses.js"]}
 
 
 class _Draft(rx.Component):
@@ -163,8 +163,24 @@ class Copyable(_Widget):
     done_label: rx.Var[str]
 
 
-class Confirm(_Widget):
+class Action(_Widget):
+    tag = "Action"
+    acknowledged: rx.Var[int]
+    leaves: rx.Var[bool]
+    on_act: rx.EventHandler[no_args_event_spec]
+    on_press: rx.EventHandler[passthrough_event_spec(int)]
+
+
+class BackLink(_Widget):
+    tag = "BackLink"
+    to: rx.Var[str]
+
+
+class Confirm(rx.Component):
+    library = f"{_FOLDER}/dialogs.jsx"
     tag = "Confirm"
+    name: rx.Var[str]
+    subject: rx.Var[str]
     label: rx.Var[str]
     question: rx.Var[str]
     consequence: rx.Var[str]

@@ -44,18 +44,6 @@ class Modal(_Part):
     on_close: rx.EventHandler[no_args_event_spec]
 
 
-class Composer(_Part):
-    tag = "Composer"
-    label: rx.Var[str]
-    action: rx.Var[str]
-    limit: rx.Var[int]
-    busy: rx.Var[bool]
-    multiline: rx.Var[bool]
-    accepted: rx.Var[int]
-    suggestions: rx.Var[list[str]]
-    on_send: rx.EventHandler[rx.event.passthrough_event_spec(str)]
-
-
 class Inspecting(ConsoleState):
     view: rx.Field[View] = rx.field(default_factory=View)
     document: rx.Field[dict[str, str]] = rx.field(default_factory=dict)

@@ -63,20 +63,21 @@ class Wording:
         return rows or [{"label": self.label(change.field), "pieces": replaced}]
 
     def conflicts(self, conflict: revisions.EditConflict) -> list[dict[str, Any]]:
-        found: list[dict[str, Any]] = []
-        for change, authors in conflict.contested:
-            rows = self.rows(change)
-            names = ", ".join(map(author, authors))
-            found.append(
-                {
-                    "id": uuid4().hex,
-                    "path": change.field,
-                    "label": ", ".join(row["label"] for row in rows),
-                    "who": t("Changed by {names}. Theirs is struck out, and yours underlined.", names=names),
-                    "pieces": [piece for row in rows for piece in (["span", "\n"], *row["pieces"])][1:],
-                }
-            )
-        return found
+        who = t("Changed by {names}. Theirs is struck out, and yours underlined.")
+        return [
+            self.conflict(change, who.format(names=", ".join(map(author, authors))))
+            for change, authors in conflict.contested
+        ]
+
+    def conflict(self, change: revisions.Change, who: str) -> dict[str, Any]:
+        rows = self.rows(change)
+        return {
+            "id": uuid4().hex,
+            "path": change.field,
+            "label": ", ".join(row["label"] for row in rows),
+            "who": who,
+            "pieces": [piece for row in rows for piece in (["span", "\n"], *row["pieces"])][1:],
+        }
 
     def _leaves(self, path: str, before: Any, after: Any) -> Iterator[tuple[str, Any, Any]]:
         """Looks inside an object whose parts have fields of their own."""

@@ -350,6 +350,16 @@ def _slot(document: Document, path: str) -> tuple[Document, str]:
     return document, key
 
 
+def value_at(document: Document, path: str) -> Any:
+    parent, key = _slot(document, path)
+    return parent.get(key)
+
+
+def put(document: Document, path: str, value: Any) -> None:
+    parent, key = _slot(document, path)
+    parent[key] = value
+
+
 def to_draft(items: Sequence[Item], stored: Document) -> Document:
     """`stored` as the inputs show it. Settings with no field ride along unchanged."""
     draft = deepcopy(stored)

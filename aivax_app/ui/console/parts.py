@@ -7,7 +7,7 @@ import reflex as rx
 
 from aivax_app.ui.console import browser, fields, safekeeping
 from aivax_app.ui.console.language import t
-from aivax_app.ui.console.state import ConsoleState
+from aivax_app.ui.console.state import ConsoleState, Presses
 
 _TONE_ICONS = {"": "info", "good": "circle-check", "warn": "triangle-alert", "bad": "circle-alert"}
 
@@ -49,13 +49,21 @@ def callout(*children: Any, tone: str = "") -> rx.Component:
 def heading(
     title: Any, *buttons: Any, about: Any = None, back: tuple[str, str] | None = None
 ) -> rx.Component:
-    above = [link(icon("chevron-left"), back[0], to=back[1], class_name="back")] if back else []
+    above = [browser.BackLink.create(icon("chevron-left"), back[0], to=back[1])] if back else []
     below = [] if about is None else [muted(about)]
     return rx.el.header(rx.el.div(*above, rx.el.h1(title), *below), actions(*buttons), class_name="heading")
 
 
-def button(label: str, on_click: Any) -> rx.Component:
-    return rx.el.button(label, type="button", on_click=on_click, class_name="button")
+def button(label: Any, on_click: Any, look: str = "", *, leaves: bool = False) -> rx.Component:
+    """With `leaves`, its handler opens another page."""
+    return browser.Action.create(
+        label,
+        on_act=on_click,
+        on_press=Presses.acknowledge,
+        acknowledged=Presses.acknowledged,
+        leaves=leaves,
+        class_name=f"button {look}".strip(),
+    )
 
 
 def new_button(label: str, to: str) -> rx.Component:
@@ -95,13 +103,18 @@ def copyable(text: Any) -> rx.Component:
     return browser.Copyable.create(text=text, label=t("Copy"), done_label=t("Copied"))
 
 
-def confirm(label: str, question: Any, consequence: str, on_confirm: Any) -> rx.Component:
+def confirm(
+    label: str, question: Any, consequence: str, on_confirm: Any, *icons: Any, **props: Any
+) -> rx.Component:
+    """`subject` is what goes, where the question does not name it."""
     return browser.Confirm.create(
+        *icons,
         label=label,
         question=question,
         consequence=consequence,
         cancel_label=t("Cancel"),
         on_confirm=on_confirm,
+        **props,
     )
 
 
@@ -115,6 +128,19 @@ def draft(*children: Any, on_save: Any, **props: Any) -> rx.Component:
     )
 
 
+def protected_draft(
+    items: Sequence[fields.Item], *children: Any, on_restore: Any = None, **props: Any
+) -> rx.Component:
+    """A small form with an editor's protections. Its handler calls `collisions.merged`."""
+    kept = safekeeping.kept(items, **({} if on_restore is None else {"on_restore": on_restore}))
+    warning = t("Leave without saving your changes?")
+    return draft(kept, safekeeping.conflicts(), *children, leave_warning=warning, **props)
+
+
+def save_button(label: str) -> rx.Component:
+    return browser.Submit.create(label=label, discard_label=t("Discard"), unsaved_label=t("Unsaved changes"))
+
+
 def editor(
     sections: Mapping[str, Sequence[fields.Item]],
     on_save: Any,
@@ -125,10 +151,9 @@ def editor(
     tabs = browser.Tabs.create(
         *(card(field_grid(items)) for items in sections.values()), labels=[t(title) for title in sections]
     )
-    submit = browser.Submit.create(
-        label=t("Save"), discard_label=t("Discard"), unsaved_label=t("Unsaved changes")
-    )
-    above = [safekeeping.kept(sections), *([] if conflicts is None else [safekeeping.conflicts(conflicts)])]
+    submit = save_button(t("Save"))
+    every = [item for items in sections.values() for item in items]
+    above = [safekeeping.kept(every), safekeeping.conflicts(conflicts)]
     return draft(
         stack(*above, tabs, rx.el.div(submit, class_name="card savebar")),
         *([] if aside is None else [aside]),

@@ -1,9 +1,10 @@
 """What keeps an editor's unsaved work: Python names for `assets/console-ui/safekeeping.jsx`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import reflex as rx
+from reflex.event import no_args_event_spec, passthrough_event_spec
 
 from aivax_app.ui.console import fields
 from aivax_app.ui.console.language import t
@@ -22,11 +23,19 @@ class _Kept(_Safekeeping):
     owner: rx.Var[str]
     secrets: rx.Var[list[str]]
     words: rx.Var[dict[str, str]]
+    on_restore: rx.EventHandler[no_args_event_spec]
+
+
+class Backup(_Safekeeping):
+    tag = "Backup"
+    name: rx.Var[str]
+    value: rx.Var[str]
+    on_missing: rx.EventHandler[passthrough_event_spec(str)]
 
 
 class _Conflicts(_Safekeeping):
     tag = "Conflicts"
-    rows: rx.Var[list[dict[str, Any]]]
+    revised: rx.Var[list[dict[str, Any]]]
     words: rx.Var[dict[str, str]]
 
 
@@ -41,21 +50,22 @@ class Proposal(_Safekeeping):
     value: rx.Var[str]
 
 
-def kept(sections: Mapping[str, Sequence[fields.Item]]) -> rx.Component:
+def kept(items: Sequence[fields.Item], **props: Any) -> rx.Component:
     words = {
         "restored": t("Your unsaved changes are back. Save or discard them."),
         "lacksSecret": t("Keys and other secrets are never kept in the browser: enter yours again."),
     }
-    secrets = [path for items in sections.values() for path in fields.secret_paths(items)]
-    return _Kept.create(owner=ConsoleState.email, secrets=secrets, words=words)
+    secrets = list(dict.fromkeys(fields.secret_paths(items)))
+    return _Kept.create(owner=ConsoleState.email, secrets=secrets, words=words, **props)
 
 
-def conflicts(rows: Any) -> rx.Component:
-    """`rows` is a state var, filled by `differences.of_conflict`."""
+def conflicts(rows: Any = None) -> rx.Component:
+    """`rows` is a state var, filled by `differences.of_conflict`. A form that uses `collisions` has none."""
+    with_history = t("Choose a value for each, then save again. Theirs stays in the history either way.")
     words = {
         "title": t("Someone else changed the same settings"),
-        "about": t("Choose a value for each, then save again. Theirs stays in the history either way."),
+        "about": t("Choose a value for each, then save again.") if rows is None else with_history,
         "mine": t("Keep mine"),
         "theirs": t("Use theirs"),
     }
-    return _Conflicts.create(rows=rows, words=words)
+    return _Conflicts.create(revised=rows, words=words)

@@ -12,13 +12,21 @@ from uuid import uuid4
 import reflex as rx
 
 from aivax_app.accounts.staff import Member, Role
-from aivax_app.errors import AivaxError, InvalidInput
+from aivax_app.errors import AivaxError, Conflict, InvalidInput
 from aivax_app.settings import settings
 from aivax_app.ui.console.language import t
 
 logger = logging.getLogger(__name__)
 
 Handler = TypeVar("Handler", bound=Callable[..., Awaitable[Any]])
+
+
+class Interruption(Conflict):
+    """Holds a save back until the member has answered what `shown` puts in the form."""
+
+    def __init__(self, message: str = "", **shown: Any) -> None:
+        super().__init__(message)
+        self.shown = shown
 
 
 class ConsoleState(rx.State):
@@ -32,6 +40,8 @@ class ConsoleState(rx.State):
     # The page's form: its stored values, and the reply to the last save.
     form: rx.Field[dict[str, Any]] = rx.field(default_factory=dict)
     outcome: rx.Field[dict[str, Any]] = rx.field(default_factory=dict)
+    # For each text that a composer sent lately, whether it was taken.
+    receipts: rx.Field[dict[str, bool]] = rx.field(default_factory=dict)
 
     # Set by the guard before each handler.
     _member: Member | None = None
@@ -41,6 +51,10 @@ class ConsoleState(rx.State):
 
     def _record_id(self) -> str:
         return self._path().rpartition("/")[2]
+
+    def _is_returning(self) -> bool:
+        """For a list's loader: whether the member comes back from one of its rows, or has reloaded it."""
+        return f"{self.shown}/".startswith(f"{self._path()}/")
 
     def _public_url(self) -> str:
         return settings().public_url or self.router.url.origin
@@ -58,8 +72,17 @@ class ConsoleState(rx.State):
         self.outcome = {"id": uuid4().hex, **refusal(error)}
 
 
+def ask_first(submission: dict[str, Any], terms: str, *, label: str, question: str, consequence: str) -> None:
+    """For a save that destroys data. Returns only once the member has agreed to `terms` in a dialog."""
+    if submission.get("agreed") != terms:
+        words = {"label": label, "question": question, "consequence": consequence, "cancelLabel": t("Cancel")}
+        raise Interruption(ask=words | {"terms": terms})
+
+
 def refusal(error: AivaxError) -> dict[str, Any]:
     """An error as a form shows it."""
+    if isinstance(error, Interruption):
+        return {"problem": t(error.message), **error.shown}
     details = error.details if isinstance(error, InvalidInput) and error.details else []
     errors = {item["field"]: t(item["message"]) for item in details if item["field"]}
     return {"errors": errors, "problem": t("Check the marked fields.") if errors else t(error.message)}
@@ -116,6 +139,16 @@ def saves(role: Role) -> Callable[[Handler], Handler]:
 def acts(role: Role) -> Callable[[Handler], Handler]:
     """`needs`, for any other handler. An error shows as a toast."""
     return _opened_to(role, lambda _: None, lambda state, error: state._say(t(error.message), "bad"))
+
+
+class Presses(ConsoleState):
+    acknowledged: rx.Field[int] = rx.field(0)
+
+    @rx.event
+    @needs(Role.SUPPORT)
+    async def acknowledge(self, ticket: int) -> None:
+        """Follows a button's own event, and frees the button."""
+        self.acknowledged = ticket
 
 
 def has_role(role: Role) -> rx.Var[bool]:

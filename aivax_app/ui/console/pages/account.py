@@ -8,7 +8,7 @@ import reflex as rx
 from aivax_app.accounts import team
 from aivax_app.accounts.staff import Role
 from aivax_app.errors import AivaxError
-from aivax_app.ui.console import browser, fields, parts, paths
+from aivax_app.ui.console import browser, collisions, fields, parts, paths
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.shell import Page
 from aivax_app.ui.console.sign_in import NAME, new_password
@@ -35,7 +35,8 @@ class OwnAccount(ConsoleState):
     @saves(Role.SUPPORT)
     async def rename(self, submission: dict[str, Any]) -> None:
         assert self._member
-        name = parse(team.Profile, submission["values"]).name
+        self.form = {"name": self._member.name}
+        name = parse(team.Profile, await collisions.merged([NAME], submission, self.form)).name
         await team.rename(self._member.id, name)
         self.member_name, self.form = name, {"name": name}
         self._say(t("Saved"))
@@ -57,10 +58,11 @@ class OwnAccount(ConsoleState):
 def _page() -> rx.Component:
     return parts.stack(
         parts.heading(t("Your account"), about=ConsoleState.email),
-        parts.draft(
+        parts.protected_draft(
+            [NAME],
             rx.el.h2(t("Profile")),
             parts.field_grid([NAME]),
-            browser.Submit.create(label=t("Save")),
+            parts.save_button(t("Save")),
             on_save=OwnAccount.rename,
             class_name="card stack",
         ),

@@ -208,18 +208,15 @@ def _edit_page() -> rx.Component:
         class_name="preview",
     )
     consequence = t("Its sessions end and its widget stops working. Its conversation logs stay.")
-    delete = parts.confirm(t("Delete"), t("Delete this chat client?"), consequence, Clients.delete)
+    delete = parts.confirm(
+        t("Delete"), t("Delete this chat client?"), consequence, Clients.delete, subject=Clients.title
+    )
     buttons = rx.fragment(
         parts.link(t("Messengers"), to=f"{Clients.address}/messengers", class_name="button"),
         parts.link(t("Sessions"), to=f"{Clients.address}/sessions", class_name="button"),
         parts.link(t("History"), to=f"{Clients.address}/history", class_name="button"),
-        parts.button(t("Duplicate"), Clients.duplicate),
-        rx.el.button(
-            rx.cond(Clients.paused, t("Resume"), t("Pause")),
-            type="button",
-            on_click=Clients.pause(~Clients.paused),
-            class_name="button",
-        ),
+        parts.button(t("Duplicate"), Clients.duplicate, leaves=True),
+        parts.button(rx.cond(Clients.paused, t("Resume"), t("Pause")), Clients.pause(~Clients.paused)),
         delete,
     )
     paused = t("Paused: the launcher is hidden and messages are refused. Sessions and history are kept.")

@@ -9,7 +9,7 @@ from aivax_app.accounts.staff import Role
 from aivax_app.knowledge import embedding_settings
 from aivax_app.providers import embeddings
 from aivax_app.providers.local import embedding_model
-from aivax_app.ui.console import browser, fields, parts, paths
+from aivax_app.ui.console import browser, collisions, fields, parts, paths
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.shell import Page
 from aivax_app.ui.console.state import ConsoleState, acts, loads, saves
@@ -58,7 +58,8 @@ class Embeddings(ConsoleState):
     @rx.event
     @saves(Role.ADMIN)
     async def save(self, submission: dict[str, Any]) -> None:
-        typed = fields.from_draft(_ITEMS, submission["values"])
+        await self._fill(await embeddings.current())
+        typed = fields.from_draft(_ITEMS, await collisions.merged(_ITEMS, submission, self.form))
         if typed.pop("kind") == _BUILT_IN:
             typed = {"baseAddress": None}
         elif not typed["baseAddress"]:
@@ -103,9 +104,10 @@ def _page() -> rx.Component:
         parts.heading(
             t("Embeddings"), about=t("One model lets searches of documents and memories match by meaning.")
         ),
-        parts.draft(
+        parts.protected_draft(
+            _ITEMS,
             parts.field_grid(_ITEMS),
-            browser.Submit.create(label=t("Save")),
+            parts.save_button(t("Save")),
             on_save=Embeddings.save,
             class_name="card stack",
         ),

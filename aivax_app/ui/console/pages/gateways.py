@@ -255,7 +255,11 @@ def _edit_page() -> rx.Component:
         ),
     ]
     delete = parts.confirm(
-        t("Delete"), t("Delete this gateway?"), t("Its conversation logs stay."), Gateways.delete
+        t("Delete"),
+        t("Delete this gateway?"),
+        t("Its conversation logs stay."),
+        Gateways.delete,
+        subject=Gateways.title,
     )
     history = parts.link(t("History"), to=f"{Gateways.address}/history", class_name="button")
     *model, fallback = SECTIONS["Model"]

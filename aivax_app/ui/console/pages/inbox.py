@@ -4,7 +4,6 @@ import asyncio
 from typing import Any
 
 import reflex as rx
-from reflex.event import passthrough_event_spec
 
 from aivax_app.accounts.staff import Member, Role
 from aivax_app.channels import unsent
@@ -12,7 +11,7 @@ from aivax_app.channels.chats import DISPLAY_NAME
 from aivax_app.clients import inbox, takeover
 from aivax_app.clients.tables import WEB
 from aivax_app.errors import NotAuthenticated
-from aivax_app.ui.console import browser, parts, paths
+from aivax_app.ui.console import browser, composer, parts, paths
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.pages import inbox_alerts, inbox_rows
 from aivax_app.ui.console.pages.conversations_view import channel_name, display_name
@@ -29,8 +28,6 @@ class Inbox(ConsoleState):
     # The messages that a messenger has not taken yet, and its failure if it has had one.
     unsent_ids: rx.Field[list[str]] = rx.field(default_factory=list)
     unsent_cause: rx.Field[str] = rx.field("")
-    # The key of the last reply that was stored, which the page then clears from its box.
-    sent: rx.Field[str] = rx.field("")
     _version: tuple[str, int, int] | None = None
 
     @rx.event
@@ -53,8 +50,9 @@ class Inbox(ConsoleState):
     @acts(Role.SUPPORT)
     async def reply(self, session_id: str, text: str, key: str) -> None:
         """It names its session, since it may wait out a lost connection while the member moves on."""
-        await takeover.reply(str(session_id), self._me(), str(text), str(key))
-        self.sent = str(key)
+        if composer.is_new(self, key):
+            with composer.receipt(self, key):
+                await takeover.reply(session_id, self._me(), text, key)
         await self._read()
 
     @rx.event
@@ -128,16 +126,6 @@ class _Styled(rx.el.Div):
         return {"": "$/public/console-ui/inbox.css"}
 
 
-class _ReplyBox(rx.Component):
-    library = "$/public/console-ui/inbox-reply.jsx"
-    tag = "ReplyBox"
-    session_id: rx.Var[str]
-    sent: rx.Var[str]
-    max_length: rx.Var[int]
-    words: rx.Var[dict[str, str]]
-    on_reply: rx.EventHandler[passthrough_event_spec(str, str, str)]
-
-
 def _badge(row: Any) -> rx.Component:
     return rx.el.span(row["label"], class_name=f"badge {row['tone']}")
 
@@ -189,21 +177,20 @@ def _buttons() -> rx.Component:
 
 
 def _footer() -> rx.Component:
-    box = _ReplyBox.create(
-        key=Inbox.current["id"],
-        session_id=Inbox.current["id"],
-        sent=Inbox.sent,
-        max_length=takeover.MAX_REPLY_LENGTH,
-        words={
-            "label": t("Your reply"),
-            "hint": t("Reply as {name}", name=ConsoleState.member_name),
-            "send": t("Send"),
-        },
-        on_reply=Inbox.reply,
+    box = composer.box(
+        "reply",
+        Inbox.current["id"],
+        label=t("Your reply"),
+        hint=t("Reply as {name}", name=ConsoleState.member_name),
+        action=t("Send"),
+        limit=takeover.MAX_REPLY_LENGTH,
+        multiline=True,
+        primary=True,
+        on_send=Inbox.reply,
     )
     offer = rx.el.div(
         parts.muted(t("The assistant falls silent while you have the conversation.")),
-        rx.el.button(t("Take over"), type="button", on_click=Inbox.take, class_name="button primary"),
+        parts.button(t("Take over"), Inbox.take, "primary"),
         class_name="offer",
     )
     status = Inbox.current["status"]

@@ -85,7 +85,9 @@ def _about(key: keys.ApiKey) -> str:
 
 def _row(row: Any) -> rx.Component:
     consequence = t("Whatever uses it stops working at once.")
-    revoke = parts.confirm(t("Revoke"), t("Revoke this key?"), consequence, Keys.revoke(row["id"]))
+    revoke = parts.confirm(
+        t("Revoke"), t("Revoke this key?"), consequence, Keys.revoke(row["id"]), subject=row["label"]
+    )
     return parts.entry("key-round", row["label"], row["about"], revoke)
 
 

@@ -10,7 +10,7 @@ from aivax_app import jsonl
 from aivax_app.accounts.staff import Role
 from aivax_app.gateway import gateways
 from aivax_app.knowledge import collections, indexing, jsonl_files
-from aivax_app.ui.console import browser, fields, file_routes, parts, paths
+from aivax_app.ui.console import browser, collisions, fields, file_routes, parts, paths
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.shell import Page
 from aivax_app.ui.console.state import ConsoleState, acts, loads, saves
@@ -76,6 +76,8 @@ class Collections(Knowledge):
     @rx.event
     @saves(Role.OPERATOR)
     async def save(self, submission: dict[str, Any]) -> None:
+        await self._fill()
+        await collisions.merged(_ITEMS, submission, self.form)
         edit = fields.changes(_ITEMS, submission["values"], submission["base"])
         await collections.update(self._collection_id(), parse(collections.CollectionChanges, edit))
         await self._fill()
@@ -198,8 +200,13 @@ def _new_page() -> rx.Component:
 
 
 def _form(on_save: Any, label: str) -> rx.Component:
-    submit = browser.Submit.create(label=label, unsaved_label=t("Unsaved changes"))
-    return parts.draft(parts.field_grid(_ITEMS), submit, on_save=on_save, class_name="card stack editor")
+    return parts.protected_draft(
+        _ITEMS,
+        parts.field_grid(_ITEMS),
+        parts.save_button(label),
+        on_save=on_save,
+        class_name="card stack editor",
+    )
 
 
 def _settings_page() -> rx.Component:
@@ -214,7 +221,13 @@ def _settings_page() -> rx.Component:
         ),
         buttons=(
             export,
-            parts.confirm(t("Delete"), t("Delete this collection?"), consequence, Collections.delete),
+            parts.confirm(
+                t("Delete"),
+                t("Delete this collection?"),
+                consequence,
+                Collections.delete,
+                subject=Knowledge.collection["name"].to(str),
+            ),
         ),
     )
 

@@ -9,7 +9,7 @@ from aivax_app.accounts.staff import Role
 from aivax_app.knowledge import documents
 from aivax_app.knowledge.tables import Document
 from aivax_app.store.database import Db, reads
-from aivax_app.ui.console import browser, fields, parts, paths
+from aivax_app.ui.console import browser, collisions, fields, parts, paths
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.pages.knowledge import COLLECTION, Knowledge, documents_counted, framed, inside
 from aivax_app.ui.console.shell import Page
@@ -54,11 +54,14 @@ class Documents(Knowledge):
     paging: rx.Field[dict[str, Any]] = rx.field(default_factory=dict)
     _filters: _Filters = _Filters()
     _number: int = 1
+    _listed_id: str = ""
 
     @rx.event
     @loads(Role.OPERATOR)
     async def load(self) -> None:
-        self._filters, self._number, self.form = _Filters(), 1, fields.to_draft(_FILTERS, {})
+        if not (self._is_returning() and self._listed_id == self._collection_id()):
+            self._filters, self._number, self._listed_id = _Filters(), 1, self._collection_id()
+        self.form = fields.to_draft(_FILTERS, self._filters.to_wire())
         await self._list()
 
     @rx.event
@@ -128,14 +131,21 @@ class DocumentEditor(Knowledge):
     @saves(Role.OPERATOR)
     async def save(self, submission: dict[str, Any]) -> Any:
         collection_id = self._collection_id()
-        new = parse(documents.NewDocument, fields.from_draft(_ITEMS, submission["values"]))
         if self._record_id() == paths.NEW:
+            new = parse(documents.NewDocument, fields.from_draft(_ITEMS, submission["values"]))
             if await _is_taken(collection_id, new.name):
                 raise invalid_field("name", t("Another document in this collection has this name."))
             made = await documents.upsert(collection_id, new)
             self._say(t("Document created"))
             return rx.redirect(f"{paths.KNOWLEDGE}/{collection_id}/documents/{made.id}", replace=True)
-        self._fill(await documents.update(collection_id, self._record_id(), new))
+        stored = await documents.get(collection_id, self._record_id())
+        self._fill(stored)
+        whole = fields.to_draft(_ITEMS, documents.definition(stored).to_wire())
+        new = parse(
+            documents.NewDocument,
+            fields.from_draft(_ITEMS, await collisions.merged(_ITEMS, submission, whole)),
+        )
+        self._fill(await documents.update(collection_id, stored.id, new, seen=stored.updated_at))
         self._say(t("Saved"))
         return None
 
@@ -210,6 +220,7 @@ def _edit_page() -> rx.Component:
         t("Delete this document?"),
         t("The assistant can no longer answer from it."),
         DocumentEditor.delete,
+        subject=document["title"],
     )
     imported = t(
         "From {source}. Importing it again replaces what you change here.", source=document["source"]

@@ -120,6 +120,7 @@ def _source(row: Any) -> rx.Component:
         t("Remove this source?"),
         t("The documents that came from it are deleted."),
         Sources.remove(row["id"]),
+        subject=row["source"].to(str),
     )
     return rx.el.li(
         rx.el.header(

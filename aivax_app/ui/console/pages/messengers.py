@@ -11,7 +11,7 @@ from aivax_app.channels.failures import ChannelFailed
 from aivax_app.channels.tables import Integration
 from aivax_app.clients import chat_clients
 from aivax_app.errors import AivaxError
-from aivax_app.ui.console import browser, fields, parts, paths
+from aivax_app.ui.console import browser, collisions, fields, parts, paths
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.pages import messenger_fields
 from aivax_app.ui.console.shell import Page
@@ -43,12 +43,9 @@ class Messengers(ConsoleState):
     @rx.event
     @loads(Role.OPERATOR)
     async def load(self) -> None:
-        provider = self._provider()
-        integration = (await self._load_client()).get(provider.name)
-        stored = integrations.adapter_of(integration).settings if integration else provider.settings_type()
+        self.provider, self.busy = _names(self._provider()), False
+        await self._fill()
         await checks.hurry(self._client_id())
-        self.provider, self.busy = _names(provider), False
-        self.form = fields.to_draft(messenger_fields.ITEMS[provider.name], stored.to_wire())
         await self._show_health()
 
     @rx.event
@@ -62,6 +59,8 @@ class Messengers(ConsoleState):
     async def save(self, submission: dict[str, Any]) -> Any:
         provider = self._provider()
         items = messenger_fields.ITEMS[provider.name]
+        await self._fill()
+        await collisions.merged(items, submission, self.form)
         changes = parse(
             provider.settings_type, fields.changes(items, submission["values"], submission["base"])
         )
@@ -100,6 +99,12 @@ class Messengers(ConsoleState):
         await connecting.disconnect(self._client_id(), self._provider(), self._public_url())
         self._say(t("Disconnected"))
         return rx.redirect(f"{self.client_address}/messengers")
+
+    async def _fill(self) -> None:
+        provider = self._provider()
+        integration = (await self._load_client()).get(provider.name)
+        stored = integrations.adapter_of(integration).settings if integration else provider.settings_type()
+        self.form = fields.to_draft(messenger_fields.ITEMS[provider.name], stored.to_wire())
 
     def _client_id(self) -> str:
         return self._path().removeprefix(f"{paths.CLIENTS}/").partition("/")[0]
@@ -258,6 +263,7 @@ def _edit_page() -> rx.Component:
         t("Disconnect this messenger?"),
         t("Its credentials are deleted, and waiting replies are not sent. Conversation logs stay."),
         Messengers.disconnect,
+        subject=f"{Messengers.provider['title']} · {Messengers.client_name}",
     )
     forms = [
         rx.cond(Messengers.provider["name"] == name, parts.field_grid(items))
@@ -271,12 +277,12 @@ def _edit_page() -> rx.Component:
             back=back,
         ),
         rx.cond(is_saved, _health()),
-        parts.draft(
+        parts.protected_draft(
+            [item for items in messenger_fields.ITEMS.values() for item in items],
             rx.el.h2(t("Settings")),
             *forms,
-            browser.Submit.create(label=t("Save"), unsaved_label=t("Unsaved changes")),
+            parts.save_button(t("Save")),
             on_save=Messengers.save,
-            leave_warning=t("Leave without saving your changes?"),
             class_name="card stack",
         ),
     )

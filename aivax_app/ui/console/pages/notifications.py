@@ -7,7 +7,7 @@ import reflex as rx
 from aivax_app import notifications, outbound
 from aivax_app.accounts.staff import Role
 from aivax_app.errors import AivaxError
-from aivax_app.ui.console import browser, fields, parts, paths
+from aivax_app.ui.console import browser, collisions, fields, parts, paths
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.shell import Page
 from aivax_app.ui.console.state import ConsoleState, loads, needs, saves
@@ -34,7 +34,8 @@ class Notifications(ConsoleState):
     @rx.event
     @saves(Role.ADMIN)
     async def save(self, submission: dict[str, Any]) -> None:
-        await notifications.set_address(_typed(submission))
+        await self._fill()
+        await notifications.set_address(_typed(await collisions.merged(_ITEMS, submission, self.form)))
         await self._fill()
         self._say(t("Saved"))
 
@@ -43,7 +44,7 @@ class Notifications(ConsoleState):
     async def test(self, submission: dict[str, Any]) -> None:
         async with self:
             try:
-                if not (url := _typed(submission)):
+                if not (url := _typed(submission["values"])):
                     raise invalid_field("url", t("Enter the webhook's address."))
             except AivaxError as error:
                 self._refuse_form(error)
@@ -62,8 +63,8 @@ class Notifications(ConsoleState):
         self.form = fields.to_draft(_ITEMS, {"url": await notifications.address()})
 
 
-def _typed(submission: dict[str, Any]) -> str | None:
-    return parse(notifications.Webhook, fields.from_draft(_ITEMS, submission["values"])).url
+def _typed(values: fields.Document) -> str | None:
+    return parse(notifications.Webhook, fields.from_draft(_ITEMS, values)).url
 
 
 def _page() -> rx.Component:
@@ -72,14 +73,14 @@ def _page() -> rx.Component:
     test = browser.DraftButton.create(t("Send a test"), busy=state == "running", on_press=Notifications.test)
     return parts.stack(
         parts.heading(t("Notifications"), about=about),
-        parts.draft(
+        parts.protected_draft(
+            _ITEMS,
             parts.field_grid(_ITEMS),
             parts.actions(test),
             rx.cond(state == "good", parts.callout(t("The webhook accepted the test."), tone="good")),
             rx.cond(state == "bad", parts.callout(Notifications.tested["text"], tone="bad")),
-            browser.Submit.create(label=t("Save"), unsaved_label=t("Unsaved changes")),
+            parts.save_button(t("Save")),
             on_save=Notifications.save,
-            leave_warning=t("Leave without saving your changes?"),
             class_name="card stack",
         ),
     )

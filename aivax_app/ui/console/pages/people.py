@@ -36,7 +36,7 @@ class People(ConsoleState):
     @rx.event
     @loads(Role.SUPPORT)
     async def load(self) -> None:
-        await self._find("")
+        await self._find(self.tag if self._is_returning() else "")
 
     @rx.event
     @saves(Role.SUPPORT)

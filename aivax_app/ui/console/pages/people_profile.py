@@ -92,7 +92,11 @@ def _memory(row: Any) -> rx.Component:
             rx.el.span(parts.icon("brain"), class_name="glyph"),
             rx.el.div(rx.el.p(row["text"]), parts.local_time(row["at"]), class_name="people-memory"),
             parts.confirm(
-                t("Delete"), t("Delete this memory?"), consequence, PersonProfile.forget(row["id"])
+                t("Delete"),
+                t("Delete this memory?"),
+                consequence,
+                PersonProfile.forget(row["id"]),
+                subject=row["text"],
             ),
             class_name="entry",
         )

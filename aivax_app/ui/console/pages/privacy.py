@@ -6,11 +6,11 @@ import reflex as rx
 
 from aivax_app.accounts.staff import Role
 from aivax_app.privacy import retention
-from aivax_app.ui.console import browser, fields, parts, paths
+from aivax_app.ui.console import collisions, fields, parts, paths
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.shell import Page
-from aivax_app.ui.console.state import ConsoleState, loads, saves
-from aivax_app.wire import invalid_field, parse
+from aivax_app.ui.console.state import ConsoleState, ask_first, loads, saves
+from aivax_app.wire import parse
 
 _ITEMS: list[fields.Item] = [
     fields.Integer(
@@ -23,9 +23,6 @@ _ITEMS: list[fields.Item] = [
 
 
 class Privacy(ConsoleState):
-    # The number of days whose consequence has been shown.
-    _warned_of: int | None = None
-
     @rx.event
     @loads(Role.ADMIN)
     async def load(self) -> None:
@@ -34,22 +31,31 @@ class Privacy(ConsoleState):
     @rx.event
     @saves(Role.ADMIN)
     async def save(self, submission: dict[str, Any]) -> None:
-        changes = parse(retention.PrivacySettings, fields.from_draft(_ITEMS, submission["values"]))
+        before = await self._fill()
+        typed = await collisions.merged(_ITEMS, submission, self.form)
+        changes = parse(retention.PrivacySettings, fields.from_draft(_ITEMS, typed))
         days = changes.retention_days
-        if days and days != self._warned_of and (count := await retention.count_older_than(days)):
-            self._warned_of = days
-            warning = t(
-                "Conversations older than this: {count}. Save again to delete them for good.",
-                count=f"{count:,}",
+        if days and (before is None or days < before):
+            ask_first(
+                submission,
+                f"{days} days",
+                label=t("Delete them"),
+                question=t("Delete conversations older than {days:,} days?", days=days),
+                consequence=t(
+                    "Conversations that go now, for good: {count:,}. Their notes, feedback and files "
+                    "go with them, and others follow as they reach this age.",
+                    count=await retention.count_older_than(days),
+                ),
             )
-            raise invalid_field("retentionDays", warning)
         await retention.change(changes)
         await self._fill()
         self._say(t("Saved"))
 
-    async def _fill(self) -> None:
-        self._warned_of = None
-        self.form = fields.to_draft(_ITEMS, (await retention.current()).to_wire())
+    async def _fill(self) -> int | None:
+        """Returns the stored number of days."""
+        stored = await retention.current()
+        self.form = fields.to_draft(_ITEMS, stored.to_wire())
+        return stored.retention_days
 
 
 def _page() -> rx.Component:
@@ -59,11 +65,12 @@ def _page() -> rx.Component:
     )
     return parts.stack(
         parts.heading(t("Privacy"), about=t("Decide what is kept, and for how long.")),
-        parts.draft(
+        parts.protected_draft(
+            _ITEMS,
             rx.el.h2(t("Retention")),
             parts.muted(covered),
             parts.field_grid(_ITEMS),
-            browser.Submit.create(label=t("Save")),
+            parts.save_button(t("Save")),
             on_save=Privacy.save,
             class_name="card stack",
         ),

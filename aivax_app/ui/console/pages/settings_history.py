@@ -1,4 +1,4 @@
-"""The revisions of a gateway or a chat client: what each changed, and going back to one."""
+"""The revisions of a gateway, a chat client or a skill: what each changed, and going back to one."""
 
 import asyncio
 from typing import Any
@@ -8,11 +8,12 @@ import reflex as rx
 from aivax_app import revisions
 from aivax_app.accounts.staff import Role
 from aivax_app.clients import chat_clients
-from aivax_app.gateway import gateways
+from aivax_app.gateway import gateways, skills
 from aivax_app.ui.console import differences, parts, paths, safekeeping
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.pages import clients as client_pages
 from aivax_app.ui.console.pages import gateways as gateway_pages
+from aivax_app.ui.console.pages import skills as skill_pages
 from aivax_app.ui.console.shell import Page
 from aivax_app.ui.console.state import ConsoleState, acts, loads
 
@@ -43,6 +44,9 @@ class SettingsHistory(ConsoleState):
         if self._is_gateway():
             left = await gateways.restore(self._subject_id(), number)
             notice = t("Secrets are not restored. Enter them again in: {fields}.", fields=self._labels(left))
+        elif self._is_skill():
+            left = await skills.restore(self._subject_id(), number)
+            notice = t("Another skill has that slug now, so this one keeps its own.")
         else:
             left = await chat_clients.restore(self._subject_id(), number, with_scripts=self._can(Role.ADMIN))
             notice = t(
@@ -58,17 +62,26 @@ class SettingsHistory(ConsoleState):
     def _is_gateway(self) -> bool:
         return self._path().startswith(paths.GATEWAYS)
 
+    def _is_skill(self) -> bool:
+        return self._path().startswith(paths.SKILLS)
+
     def _wording(self, names: dict[str, str]) -> differences.Wording:
-        return differences.Wording((gateway_pages if self._is_gateway() else client_pages).SECTIONS, names)
+        pages = gateway_pages if self._is_gateway() else skill_pages if self._is_skill() else client_pages
+        return differences.Wording(pages.SECTIONS, names)
+
+    async def _name(self) -> str:
+        if self._is_skill():
+            return (await skills.get(self._subject_id())).slug
+        return (await (gateways.get if self._is_gateway() else chat_clients.get)(self._subject_id())).name
 
     def _labels(self, settings: list[str]) -> str:
         return ", ".join(map(self._wording({}).label, settings))
 
     async def _fill(self, count: int) -> None:
-        subject = await (gateways.get if self._is_gateway() else chat_clients.get)(self._subject_id())
-        entries = await revisions.history(subject.id)
+        name = await self._name()
+        entries = await revisions.history(self._subject_id())
         wording = self._wording(await differences.record_names())
-        self.title, self.editor = subject.name, self._path().rpartition("/")[0]
+        self.title, self.editor = name, self._path().rpartition("/")[0]
         self.rows = await asyncio.to_thread(lambda: [_row(entry, wording) for entry in entries[:count]])
         self.has_older = len(entries) > count
 
@@ -134,5 +147,5 @@ def _page() -> rx.Component:
 
 PAGES = [
     Page(f"{records}/[record]/history", "History", _page, SettingsHistory.load)
-    for records in (paths.GATEWAYS, paths.CLIENTS)
+    for records in (paths.GATEWAYS, paths.CLIENTS, paths.SKILLS)
 ]

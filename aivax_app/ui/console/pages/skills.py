@@ -5,10 +5,10 @@ from typing import Any
 import reflex as rx
 from fastapi import Request
 
-from aivax_app import jsonl
+from aivax_app import jsonl, revisions
 from aivax_app.accounts.staff import Role
 from aivax_app.gateway import skills
-from aivax_app.ui.console import fields, file_routes, parts, paths, uploading
+from aivax_app.ui.console import differences, fields, file_routes, parts, paths, uploading
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.shell import Page
 from aivax_app.ui.console.state import ConsoleState, acts, loads, saves
@@ -32,11 +32,14 @@ _ITEMS = [
         "One name a line. A gateway that hides its tools shows these once the skill is read.",
     ),
 ]
+SECTIONS = {"Skill": _ITEMS}
 
 
 class Skills(ConsoleState):
     rows: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
     title: rx.Field[str] = rx.field("")
+    address: rx.Field[str] = rx.field("")
+    conflicts: rx.Field[list[dict[str, Any]]] = rx.field(default_factory=list)
 
     @rx.event
     @loads(Role.OPERATOR)
@@ -49,7 +52,7 @@ class Skills(ConsoleState):
     @rx.event
     @loads(Role.OPERATOR)
     async def load(self) -> None:
-        self._fill(None if self._record_id() == paths.NEW else await skills.get(self._record_id()))
+        await self._fill()
 
     @rx.event
     @saves(Role.OPERATOR)
@@ -61,7 +64,13 @@ class Skills(ConsoleState):
             self._say(t("Skill created"))
             return rx.redirect(f"{paths.SKILLS}/{skill.id}", replace=True)
         changes = parse(skills.SkillChanges, fields.changes(_ITEMS, submission["values"], submission["base"]))
-        self._fill(await skills.update(self._record_id(), changes))
+        try:
+            await skills.update(self._record_id(), changes, seen=submission["base"].get("revision"))
+        except revisions.EditConflict as conflict:
+            await self._fill()
+            self.conflicts = await differences.of_conflict(SECTIONS, conflict)
+            raise
+        await self._fill()
         self._say(t("Saved"))
         return None
 
@@ -72,9 +81,15 @@ class Skills(ConsoleState):
         self._say(t("Skill deleted"))
         return rx.redirect(paths.SKILLS, replace=True)
 
-    def _fill(self, skill: skills.Skill | None) -> None:
+    async def _fill(self) -> None:
+        # The number first: a save in between then shows as a conflict, and is not overwritten.
+        seen = await revisions.latest(self._record_id())
+        skill = None if self._record_id() == paths.NEW else await skills.get(self._record_id())
+        self.address, self.conflicts = self._path(), []
         self.title = skill.slug if skill else ""
-        self.form = fields.to_draft(_ITEMS, skills.definition(skill).to_wire() if skill else {})
+        self.form = fields.to_draft(
+            _ITEMS, skills.definition(skill).to_wire() | {"revision": seen} if skill else {}
+        )
 
 
 async def _import(content: bytes, _: Request) -> tuple[str, list[str]]:
@@ -121,11 +136,18 @@ def _list_page() -> rx.Component:
 
 def _edit_page() -> rx.Component:
     delete = parts.confirm(
-        t("Delete"), t("Delete this skill?"), t("The gateways that use it lose it."), Skills.delete
+        t("Delete"),
+        t("Delete this skill?"),
+        t("The gateways that use it lose it."),
+        Skills.delete,
+        subject=Skills.title,
     )
+    history = parts.link(t("History"), to=f"{Skills.address}/history", class_name="button")
     return parts.stack(
-        parts.record_heading(Skills.title, t("New skill"), (t("Skills"), paths.SKILLS), delete),
-        parts.editor({"Skill": _ITEMS}, Skills.save),
+        parts.record_heading(
+            Skills.title, t("New skill"), (t("Skills"), paths.SKILLS), rx.fragment(history, delete)
+        ),
+        parts.editor(SECTIONS, Skills.save, conflicts=Skills.conflicts),
     )
 
 

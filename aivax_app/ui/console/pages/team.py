@@ -8,7 +8,7 @@ from aivax_app.accounts import links, staff, team
 from aivax_app.accounts.staff import Role
 from aivax_app.settings import settings
 from aivax_app.store.columns import now
-from aivax_app.ui.console import browser, fields, parts, paths
+from aivax_app.ui.console import browser, collisions, fields, parts, paths
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.shell import Page
 from aivax_app.ui.console.state import ConsoleState, acts, loads, saves
@@ -64,7 +64,9 @@ class Team(ConsoleState):
     @rx.event
     @saves(Role.ADMIN)
     async def change_role(self, submission: dict[str, Any]) -> None:
-        await team.change_role(self._record_id(), parse(team.RoleChange, submission["values"]).role)
+        await self._fill()
+        typed = await collisions.merged([_ROLE], submission, self.form)
+        await team.change_role(self._record_id(), parse(team.RoleChange, typed).role)
         await self._fill()
         self._say(t("Saved"))
 
@@ -134,7 +136,11 @@ def _member(row: Any) -> rx.Component:
 
 def _invitation(row: Any) -> rx.Component:
     withdraw = parts.confirm(
-        t("Withdraw"), t("Withdraw this invitation?"), t("Its link stops working."), Team.withdraw(row["id"])
+        t("Withdraw"),
+        t("Withdraw this invitation?"),
+        t("Its link stops working."),
+        Team.withdraw(row["id"]),
+        subject=row["email"],
     )
     return parts.entry("mail", row["email"], row["about"], withdraw)
 
@@ -165,13 +171,16 @@ def _list_page() -> rx.Component:
 
 def _member_page() -> rx.Component:
     consequence = t("They are signed out at once, and the links that they made stop working.")
-    remove = parts.confirm(t("Remove"), t("Remove this member?"), consequence, Team.remove)
+    remove = parts.confirm(
+        t("Remove"), t("Remove this member?"), consequence, Team.remove, subject=Team.chosen["email"]
+    )
     return parts.stack(
         parts.heading(Team.chosen["name"], remove, about=Team.chosen["email"], back=(t("Team"), paths.TEAM)),
-        parts.draft(
+        parts.protected_draft(
+            [_ROLE],
             parts.field_grid([_ROLE]),
             _roles_explained(),
-            browser.Submit.create(label=t("Change role")),
+            parts.save_button(t("Change role")),
             on_save=Team.change_role,
             class_name="card stack",
         ),

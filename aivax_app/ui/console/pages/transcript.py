@@ -12,8 +12,8 @@ from aivax_app.clients import feedback, inbox
 from aivax_app.errors import NotFound
 from aivax_app.logs import annotations, deleting, explaining
 from aivax_app.logs.tables import Conversation
-from aivax_app.ui.console import browser, costs, message_view, parts, paths
-from aivax_app.ui.console.context_panel import Composer, Memoised, Thread
+from aivax_app.ui.console import browser, composer, costs, message_view, parts, paths
+from aivax_app.ui.console.context_panel import Memoised, Thread
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.pages.conversations_view import channel_name, export_links, metadata_facts
 from aivax_app.ui.console.shell import Page
@@ -33,9 +33,6 @@ class Transcript(ConsoleState):
     notes: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
     labels: rx.Field[list[str]] = rx.field(default_factory=list)
     known_labels: rx.Field[list[str]] = rx.field(default_factory=list)
-    # Each goes up when its box may be emptied.
-    notes_added: rx.Field[int] = rx.field(0)
-    labels_added: rx.Field[int] = rx.field(0)
     _last_entry: int = 0
 
     @rx.event
@@ -57,10 +54,12 @@ class Transcript(ConsoleState):
 
     @rx.event
     @acts(Role.SUPPORT)
-    async def add_note(self, text: str) -> None:
-        await annotations.add_note(self._record_id(), self.email, text)
-        self.notes_added += 1
-        await self._catch_up()
+    async def add_note(self, conversation_id: str, text: str, key: str) -> None:
+        if composer.is_new(self, key):
+            with composer.receipt(self, key):
+                await annotations.add_note(conversation_id, self.email, text, key)
+        if conversation_id == self._record_id() == self.about.get("id"):
+            await self._catch_up()
 
     @rx.event
     @acts(Role.SUPPORT)
@@ -71,10 +70,14 @@ class Transcript(ConsoleState):
 
     @rx.event
     @acts(Role.SUPPORT)
-    async def add_label(self, label: str) -> None:
-        present = await annotations.labels(self._record_id())
-        self.labels = await annotations.set_labels(self._record_id(), [*present, label])
-        self.labels_added += 1
+    async def add_label(self, conversation_id: str, label: str, key: str) -> None:
+        if composer.is_new(self, key):
+            with composer.receipt(self, key):
+                await annotations.set_labels(
+                    conversation_id, [*await annotations.labels(conversation_id), label]
+                )
+        if conversation_id == self._record_id() == self.about.get("id"):
+            await self._catch_up()
 
     @rx.event
     @acts(Role.SUPPORT)
@@ -182,25 +185,35 @@ def _step(step: Any) -> rx.Component:
     return Memoised.create(message_view.message(step, _below), inputs=inputs)
 
 
-def _remove(label: Any, on_click: Any) -> rx.Component:
-    return rx.el.button(
-        parts.icon("x"), type="button", aria_label=label, on_click=on_click, class_name="remove"
-    )
-
-
 def _label(name: Any) -> rx.Component:
-    return rx.el.span(
-        name,
-        _remove(t("Remove the label {name}", name=name), Transcript.remove_label(name)),
-        class_name="badge",
+    remove = parts.confirm(
+        t("Remove"),
+        t("Remove this label?"),
+        t("Other conversations keep it."),
+        Transcript.remove_label(name),
+        parts.icon("x"),
+        name=t("Remove the label {name}", name=name),
+        subject=name,
+        class_name="remove",
     )
+    return rx.el.div(name, remove, class_name="badge")
 
 
 def _note(note: Any) -> rx.Component:
+    delete = parts.confirm(
+        t("Delete"),
+        t("Delete this note?"),
+        t("It is gone for good."),
+        Transcript.delete_note(note["id"]),
+        parts.icon("x"),
+        name=t("Delete this note"),
+        subject=note["text"],
+        class_name="remove",
+    )
     return rx.el.div(
         rx.el.div(
             parts.muted(note["author"], " · ", parts.local_time(note["at"])),
-            rx.cond(note["removable"], _remove(t("Delete this note"), Transcript.delete_note(note["id"]))),
+            rx.cond(note["removable"], delete),
         ),
         rx.el.p(note["text"], dir="auto", class_name="passage"),
         class_name="staff-note",
@@ -211,22 +224,24 @@ def _review() -> rx.Component:
     return parts.card(
         rx.el.h2(t("Labels")),
         rx.cond(Transcript.labels.length() > 0, parts.actions(rx.foreach(Transcript.labels, _label))),
-        Composer.create(
+        composer.box(
+            "label",
+            Transcript.about["id"],
             label=t("New label"),
             action=t("Add"),
             limit=annotations.MAX_LABEL_LENGTH,
             suggestions=Transcript.known_labels,
-            accepted=Transcript.labels_added,
             on_send=Transcript.add_label,
         ),
         rx.el.h2(t("Notes")),
         rx.foreach(Transcript.notes, _note),
-        Composer.create(
+        composer.box(
+            "note",
+            Transcript.about["id"],
             label=t("A note that only staff see"),
             action=t("Add the note"),
             limit=annotations.MAX_NOTE_LENGTH,
             multiline=True,
-            accepted=Transcript.notes_added,
             on_send=Transcript.add_note,
         ),
     )
@@ -239,6 +254,7 @@ def _page() -> rx.Component:
         t("Delete this conversation?"),
         t("Its log, notes and feedback are gone for good. An open session keeps its own messages."),
         Transcript.delete,
+        subject=Transcript.about["title"],
     )
     messages = (rx.foreach(steps, _step) for steps in (Transcript.steps, Transcript.arrived))
     live, unsent_cause = Transcript.about["live"], Transcript.about["unsent"]
@@ -248,10 +264,9 @@ def _page() -> rx.Component:
             rx.cond(
                 live, parts.link(t("Open in the inbox"), to=f"{paths.INBOX}/{live}", class_name="button")
             ),
-            rx.cond(
-                reviewer,
-                parts.button(t("Mark as not reviewed"), Transcript.review(False)),
-                parts.button(t("Mark as reviewed"), Transcript.review(True)),
+            parts.button(
+                rx.cond(reviewer, t("Mark as not reviewed"), t("Mark as reviewed")),
+                Transcript.review(reviewer == ""),
             ),
             about=rx.cond(reviewer, parts.badge(t("Reviewed by {name}", name=reviewer), "good")),
             back=(t("Conversations"), paths.CONVERSATIONS),

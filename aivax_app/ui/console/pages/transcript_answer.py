@@ -16,7 +16,15 @@ from aivax_app.knowledge.tables import Collection
 from aivax_app.logs import explaining
 from aivax_app.logs.explaining import LoggedAnswer
 from aivax_app.media.payloads import name_of
-from aivax_app.ui.console import browser, context_panel, context_view, fields, message_view, parts, paths
+from aivax_app.ui.console import (
+    collisions,
+    context_panel,
+    context_view,
+    fields,
+    message_view,
+    parts,
+    paths,
+)
 from aivax_app.ui.console.context_panel import Inspecting
 from aivax_app.ui.console.context_view import View
 from aivax_app.ui.console.language import t
@@ -39,13 +47,13 @@ class AnswerPage(Inspecting):
     @loads(Role.SUPPORT)
     async def load(self) -> None:
         logged = await self._logged()
-        conversation, question = logged.conversation, logged.explanation.question
+        conversation = logged.conversation
         in_session = conversation.session_id is not None
         given = await feedback.of_conversation(conversation.token) if in_session else {}
         opinion = next((given[one.message_id] for one in logged.turn if one.message_id in given), None)
-        asked = (question.text or ", ".join(map(name_of, question.parts))) if question else ""
         self._clear_panel()
-        self.side, self.caveat, self.correcting = "", "", False
+        self.side, self.caveat = "", ""
+        self.correcting = self.correcting and self.shown == self._path()
         self.view = view = await asyncio.to_thread(context_view.view_of, logged.explanation)
         self._views = {"original": view}
         self.original = await asyncio.to_thread(
@@ -54,23 +62,31 @@ class AnswerPage(Inspecting):
                 for entry in logged.turn
             ]
         )
-        used = await _collections_of(logged)
-        self.targets = [{"value": one.id, "label": one.name} for one in used]
-        earlier = await corrections.saved(_key(logged), [one.id for one in used])
         self.about = {
             "back": f"{paths.CONVERSATIONS}/{conversation.id}#{explaining.anchor_of(logged.entry)}",
             "gateway": conversation.gateway_name,
             "at": logged.entry.created_at.isoformat(),
-            "question": message_view.clipped(asked, 2000),
+            "question": message_view.clipped(_asked(logged), 2000),
             "rating": opinion.rating if opinion else "",
             "comment": opinion.comment if opinion else "",
-            "corrected": "yes" if earlier else "",
         }
-        self.form = {
-            "collectionId": earlier.collection_id if earlier else used[0].id if used else "",
-            "question": (earlier and earlier.title) or " ".join(asked.split())[: documents.MAX_TITLE_LENGTH],
-            "answer": earlier.contents[: corrections.MAX_ANSWER_LENGTH] if earlier else "",
-        }
+        await self._fill_correction(logged)
+
+    @rx.event
+    @acts(Role.SUPPORT)
+    async def open_correction(self) -> None:
+        self.correcting = True
+
+    @rx.event
+    @acts(Role.SUPPORT)
+    async def delete_correction(self) -> None:
+        logged = await self._logged()
+        for collection in await corrections.delete(_key(logged)):
+            detail = f"Conversation {logged.conversation.id}"
+            await audit.record(self._member, "correction.deleted", collection.name, detail)
+        await self._fill_correction(logged)
+        self.correcting = False
+        self._say(t("Correction deleted"))
 
     @rx.event
     @acts(Role.SUPPORT)
@@ -81,8 +97,9 @@ class AnswerPage(Inspecting):
     @saves(Role.SUPPORT)
     async def correct(self, submission: dict[str, Any]) -> None:
         logged = await self._logged()
-        correction = parse(corrections.Correction, fields.from_draft(_CORRECTION, submission["values"]))
-        names = {one.id: one.name for one in await _collections_of(logged)}
+        names = await self._fill_correction(logged)
+        typed = await collisions.merged(_CORRECTION, submission, self.form, names)
+        correction = parse(corrections.Correction, fields.from_draft(_CORRECTION, typed))
         if correction.collection_id not in names:
             raise invalid_field("collectionId", t("Choose one of this gateway's collections."))
         document_id = await corrections.save(_key(logged), correction)
@@ -138,9 +155,28 @@ class AnswerPage(Inspecting):
         if side in self._views:
             self.side, self.view = side, self._views[side]
 
+    async def _fill_correction(self, logged: LoggedAnswer) -> dict[str, str]:
+        """Returns the names of the collections that may hold it, by id."""
+        names = {one.id: one.name for one in await _collections_of(logged)}
+        self.targets = [{"value": id, "label": name} for id, name in names.items()]
+        earlier = await corrections.saved(_key(logged), list(names))
+        asked = " ".join(_asked(logged).split())[: documents.MAX_TITLE_LENGTH]
+        self.about = self.about | {"corrected": "yes" if earlier else ""}
+        self.form = {
+            "collectionId": earlier.collection_id if earlier else next(iter(names), ""),
+            "question": (earlier and earlier.title) or asked,
+            "answer": earlier.contents[: corrections.MAX_ANSWER_LENGTH] if earlier else "",
+        }
+        return names
+
     async def _logged(self) -> LoggedAnswer:
         conversation_id = self._path().removeprefix(f"{paths.CONVERSATIONS}/").partition("/")[0]
         return await explaining.answer(conversation_id, unquote(self._record_id()))
+
+
+def _asked(logged: LoggedAnswer) -> str:
+    question = logged.explanation.question
+    return (question.text or ", ".join(map(name_of, question.parts))) if question else ""
 
 
 def _key(logged: LoggedAnswer) -> str:
@@ -172,14 +208,21 @@ _CORRECTION = [
 
 
 def _correction() -> rx.Component:
-    form = parts.draft(
-        parts.stack(
-            parts.muted(t("It becomes a document that the assistant finds from now on.")),
-            parts.field_grid(_CORRECTION),
-            browser.Submit.create(label=t("Save the correction")),
-        ),
+    delete = parts.confirm(
+        t("Delete"),
+        t("Delete this correction?"),
+        t("The assistant can no longer answer from it."),
+        AnswerPage.delete_correction,
+        subject=AnswerPage.form["answer"].to(str),
+    )
+    form = parts.protected_draft(
+        _CORRECTION,
+        parts.muted(t("It becomes a document that the assistant finds from now on.")),
+        parts.field_grid(_CORRECTION),
+        parts.save_button(t("Save the correction")),
         on_save=AnswerPage.correct,
-        leave_warning=t("Leave without saving your changes?"),
+        on_restore=AnswerPage.open_correction,
+        class_name="stack",
     )
     nowhere = parts.callout(
         t("This gateway has no collection to hold a correction. An operator can add one.")
@@ -187,7 +230,12 @@ def _correction() -> rx.Component:
     # Hidden, not removed, so that closing it loses no typing.
     return rx.el.div(
         parts.card(
-            rx.el.h2(t("Correct this answer")), rx.cond(AnswerPage.targets.length() > 0, form, nowhere)
+            rx.el.header(
+                rx.el.h2(t("Correct this answer")),
+                rx.cond(AnswerPage.about["corrected"], delete),
+                class_name="heading",
+            ),
+            rx.cond(AnswerPage.targets.length() > 0, form, nowhere),
         ),
         hidden=~AnswerPage.correcting,
     )

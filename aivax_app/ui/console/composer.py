@@ -1,0 +1,66 @@
+"""The box for a reply, a note, a label or a message, and the receipts that it waits for."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import reflex as rx
+from reflex.event import passthrough_event_spec
+
+from aivax_app.ui.console.language import t
+from aivax_app.ui.console.state import ConsoleState
+
+_RECEIPTS_KEPT = 30
+
+
+class _Composer(rx.Component):
+    library = "$/public/console-ui/composer.jsx"
+    tag = "Composer"
+    owner: rx.Var[str]
+    kind: rx.Var[str]
+    subject: rx.Var[str]
+    receipts: rx.Var[dict[str, bool]]
+    words: rx.Var[dict[str, str]]
+    limit: rx.Var[int]
+    busy: rx.Var[bool]
+    multiline: rx.Var[bool]
+    primary: rx.Var[bool]
+    suggestions: rx.Var[list[str]]
+    on_send: rx.EventHandler[passthrough_event_spec(str, str, str)]
+
+
+def box(
+    kind: str, subject: Any, *, label: str, action: str, limit: int, hint: Any = None, **props: Any
+) -> rx.Component:
+    """`on_send` gets `subject`, the text and a key. It may get them twice, or from another page."""
+    words = {
+        "label": label,
+        "hint": label if hint is None else hint,
+        "action": action,
+        "sending": t("Sending…"),
+        "tooLong": t("Write up to {count:,} characters.", count=limit),
+    }
+    return _Composer.create(
+        owner=ConsoleState.email,
+        kind=kind,
+        subject=subject,
+        receipts=ConsoleState.receipts,
+        words=words,
+        limit=limit,
+        **props,
+    )
+
+
+def is_new(state: ConsoleState, key: str) -> bool:
+    return key[:100] not in state.receipts
+
+
+@contextmanager
+def receipt(state: ConsoleState, key: str) -> Iterator[None]:
+    """Tells the page that the text was taken. If the block fails, the text goes back into its box."""
+    is_taken = False
+    try:
+        yield
+        is_taken = True
+    finally:
+        state.receipts = dict([*state.receipts.items(), (key[:100], is_taken)][-_RECEIPTS_KEPT:])

@@ -1,0 +1,103 @@
+// The box for a reply, a note, a label or a message. Python's side is ui/console/composer.py.
+// Sent text leaves the box at once and waits above it for the server's receipt. The tab keeps both.
+import { useEffect, useId, useRef, useState } from "react";
+import { keep, recall } from "./tab-storage.js";
+
+const RESEND_MS = 10000;
+
+/** @typedef {{ key: string, text: string }} Outgoing */
+
+// crypto.randomUUID is missing on plain http.
+const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+
+/** @param {any} props */
+export function Composer({ owner, kind, ...props }) {
+  const name = `composer:${owner}:${kind}:${props.subject}`;
+  return <Box key={name} name={name} {...props} />;
+}
+
+/** @type {(name: string, receipts: Record<string, boolean>, send: (one: Outgoing) => void) => any} */
+function useOutbox(name, receipts, send) {
+  const [held, setHeld] = useState(
+    /** @returns {{ text: string, sent: Outgoing[] }} */ () => recall(name) ?? { text: "", sent: [] },
+  );
+  const waiting = held.sent.filter(({ key }) => !(key in receipts));
+  if (waiting.length < held.sent.length) {
+    const refused = held.sent.filter(({ key }) => receipts[key] === false).map(({ text }) => text);
+    setHeld({ text: [...refused, held.text].filter(Boolean).join("\n"), sent: waiting });
+  }
+  useEffect(() => void keep(name, held.text || held.sent.length ? held : null), [held]);
+
+  // A cut connection loses what was on its way. All go again, in order, and the server takes each key once.
+  const resend = useRef(() => {});
+  resend.current = () => waiting.forEach(send);
+  useEffect(() => {
+    resend.current();
+    const timer = setInterval(() => resend.current(), RESEND_MS);
+    return () => clearInterval(timer);
+  }, []);
+
+  return {
+    text: held.text,
+    waiting,
+    /** @param {string} text */
+    type: (text) => setHeld((now) => ({ ...now, text })),
+    post() {
+      const sent = [...waiting, { key: newKey(), text: held.text }];
+      setHeld({ text: "", sent });
+      sent.forEach(send);
+    },
+  };
+}
+
+/** @param {any} props */
+function Box({ name, subject, receipts, words, limit, busy, multiline, primary, suggestions, onSend }) {
+  const { text, waiting, type, post } = useOutbox(name, receipts, (one) => onSend(subject, one.text, one.key));
+  const id = useId();
+  const hasKeyboard = matchMedia("(hover: hover)").matches;
+  const isTooLong = text.length > limit;
+  /** @param {import("react").SyntheticEvent} event */
+  const send = (event) => {
+    event.preventDefault();
+    if (!busy && !isTooLong && text.trim()) post();
+  };
+  /** @param {import("react").KeyboardEvent} event */
+  const sendOnEnter = (event) => {
+    const composing = event.nativeEvent.isComposing || event.keyCode === 229;
+    if (event.key === "Enter" && !event.shiftKey && !composing && hasKeyboard) send(event);
+  };
+  const box = {
+    "aria-label": words.label,
+    "aria-invalid": isTooLong,
+    placeholder: words.hint,
+    autoFocus: primary && hasKeyboard,
+    dir: "auto",
+    value: text,
+    onChange: (/** @type {any} */ event) => type(event.target.value),
+  };
+  return (
+    <div className="outbox">
+      {waiting.map((/** @type {Outgoing} */ one) => (
+        <p key={one.key} className="sending">
+          <bdi>{one.text}</bdi> <span>{words.sending}</span>
+        </p>
+      ))}
+      {isTooLong && (
+        <p role="alert" className="note error">
+          {words.tooLong}
+        </p>
+      )}
+      <form className="composer" onSubmit={send}>
+        {multiline ? <textarea {...box} rows={primary ? 1 : 2} onKeyDown={sendOnEnter} /> : <input {...box} list={id} />}
+        <datalist id={id}>
+          {suggestions?.map((/** @type {string} */ one) => (
+            <option key={one} value={one} />
+          ))}
+        </datalist>
+        <button className={primary ? "button primary" : "button"} aria-disabled={busy}>
+          {words.action}
+        </button>
+      </form>
+    </div>
+  );
+}
