@@ -1,4 +1,5 @@
 import asyncio
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 from aivax_app import outbound
@@ -6,7 +7,7 @@ from aivax_app.gateway.tools.builtin import open_url
 from tests.support.loopback import Reply
 
 
-def test_a_page_is_fetched_through_a_redirect_and_read(backend, monkeypatch):
+def test_a_page_is_fetched_through_a_redirect_and_read_in_another_process(backend, monkeypatch):
     asked = []
 
     def only_the_mock(reach, address):
@@ -15,6 +16,9 @@ def test_a_page_is_fetched_through_a_redirect_and_read(backend, monkeypatch):
 
     monkeypatch.setattr(outbound.Reach, "allows", only_the_mock)
     monkeypatch.setattr(outbound, "_clients", {})
+    # No parser can be imported in this process, which stands for the server.
+    for parser in ("trafilatura", "w3lib.encoding"):
+        monkeypatch.setitem(sys.modules, parser, None)
     html = "<html><body><script>track()</script><p>Open 9 to 5.</p></body></html>"
     page = backend.on("/hours", Reply(html, headers={"content-type": "text/html"}))
     moved = backend.on("/old", Reply("", 301, {"location": page}))

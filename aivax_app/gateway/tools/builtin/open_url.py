@@ -1,11 +1,11 @@
 """OpenUrl: the readable text of a public web page."""
 
-import asyncio
-
 from aivax_app import outbound
 from aivax_app.gateway.inference import Inference
 from aivax_app.gateway.tools.builtin.defining import Arguments, define
 from aivax_app.gateway.tools.tool import ServerTool, ToolFailed
+from aivax_app.media.documents.page_text import main_text
+from aivax_app.media.isolation import IsolationFailed, run_isolated
 
 MAX_CHARACTERS = 12_000
 _SECONDS = 20
@@ -30,14 +30,28 @@ async def _open(arguments: Arguments) -> str:
             f"the page could not be opened. It must be public, at most 5 MB, and answer within {_SECONDS} s.",
             str(failure),
         ) from None
-    return await asyncio.to_thread(readable, page, int(arguments.get("offset", 0)))
+    try:
+        text = await run_isolated(main_text, *_to_read(page), seconds=_SECONDS)
+    except IsolationFailed as failure:
+        raise ToolFailed("the page could not be read.", failure.message) from None
+    return _excerpt(text, int(arguments.get("offset", 0)))
 
 
 def readable(page: outbound.Fetched, offset: int = 0) -> str:
-    """Blocks."""
+    """The tool's result for a page, parsed in the calling process. Blocks, so the server does not call it."""
+    return _excerpt(main_text(*_to_read(page)), offset)
+
+
+def _to_read(page: outbound.Fetched) -> tuple[bytes, str | None, str, bool]:
     if not page.ok:
         raise ToolFailed(f"the page answered with status {page.status}.")
-    text = _text(page).strip()
+    kind = page.media_type
+    if not (kind in _HTML or kind.startswith("text/") or kind.endswith(("json", "xml"))):
+        raise ToolFailed(f"only web pages and text can be read, and this is {kind[:100]}.")
+    return page.body, page.headers.get("content-type"), page.url, kind in _HTML
+
+
+def _excerpt(text: str, offset: int) -> str:
     if not text:
         raise ToolFailed("the page has no readable text. It may need JavaScript.")
     if offset >= len(text):
@@ -45,21 +59,3 @@ def readable(page: outbound.Fetched, offset: int = 0) -> str:
     end = offset + MAX_CHARACTERS
     note = f"\n\n[Cut at {end} of {len(text)} characters. For more, use offset {end}.]"
     return text[offset:end] + (note if end < len(text) else "")
-
-
-def _text(page: outbound.Fetched) -> str:
-    import trafilatura
-    from w3lib.encoding import html_to_unicode
-
-    kind = page.media_type
-    if not (kind in _HTML or kind.startswith("text/") or kind.endswith(("json", "xml"))):
-        raise ToolFailed(f"only web pages and text can be read, and this is {kind[:100]}.")
-    _, source = html_to_unicode(page.headers.get("content-type"), page.body)
-    if kind not in _HTML:
-        return source
-    return (
-        trafilatura.extract(
-            source, url=page.url, output_format="markdown", include_links=True, favor_recall=True
-        )
-        or ""
-    )
