@@ -32,9 +32,11 @@ class Kind(StrEnum):
     MESSENGER = "messenger.failing"
     MODEL_ENDING = "model.ending"
     MODEL_GONE = "model.gone"
+    EMBEDDINGS = "embeddings.failing"
 
 
 ABOUT_MODELS = (Kind.MODEL_ENDING, Kind.MODEL_GONE)
+EMBEDDING_MODEL = "embedding model"
 
 
 class Alert(SQLModel, table=True):
@@ -104,6 +106,22 @@ async def keep_models(use_ids: set[str]) -> None:
 @reads
 def _models_in_trouble(db: Db) -> set[str]:
     return set(db.exec(select(Alert.subject_id).where(col(Alert.kind).in_(ABOUT_MODELS))))
+
+
+@writes
+def embeddings_failed(db: Db, model_name: str, cause: str) -> None:
+    alert = _occurred(db, Kind.EMBEDDINGS, EMBEDDING_MODEL, now() + _FAILURES_LAPSE)
+    alert.details = {"modelName": model_name, "cause": cause[:300]}
+    _raise_once(
+        db, alert, f"The embedding model {model_name} is failing, so searches cannot match by meaning."
+    )
+
+
+@reads
+def embedding_failure(db: Db) -> str | None:
+    """Its cause while it lasts, whether or not the alert was dismissed."""
+    alert = db.get(Alert, (Kind.EMBEDDINGS, EMBEDDING_MODEL))
+    return alert.details["cause"] if alert else None
 
 
 @contextmanager

@@ -20,7 +20,7 @@ from aivax_app.clients import (
 )
 from aivax_app.gateway import restoring
 from aivax_app.jobs import hold, set_aside
-from aivax_app.knowledge import importing, importing_worker, indexer, vectors
+from aivax_app.knowledge import embedding_health, importing, importing_worker, indexer, vectors
 from aivax_app.people import memories
 from aivax_app.privacy import retention
 from aivax_app.providers import ledger, upstream
@@ -57,6 +57,7 @@ _CHORES = (
     (retention.enforce, 3600),
     (indexer.keep_splitting, 5),
     (indexer.keep_embedding, 5),
+    (embedding_health.Watch().check_embeddings, 1),
     (vectors.forget_deleted_collections, 600),
     (model_watch.Watch().check_models, 2),
 )

@@ -38,13 +38,14 @@ class Import(Wire):
     updated: int
     unchanged: int
     removed: int
+    kept: int = Field(default=0, description="Documents not read again, whose old text still answers.")
     problems: list[str] = Field(description="The rows, lines and pages that were left out.")
     error: str | None
     created_at: datetime
 
 
-def _shown(job: importing.ImportJob) -> Import:
-    return Import.model_validate(job, from_attributes=True)
+def _shown(job: importing.ImportJob, kept: int = 0) -> Import:
+    return Import.model_validate(job, from_attributes=True).model_copy(update={"kept": kept})
 
 
 async def import_file(collection_id: UUID, file: UploadFile) -> Envelope[Import]:
@@ -68,15 +69,17 @@ async def list_imports(
     collection_id: UUID, page: Annotated[int, Query(ge=1, le=1_000_000)] = 1
 ) -> Envelope[list[Import]]:
     jobs = await importing.latest(str(collection_id), _PAGE_SIZE, (page - 1) * _PAGE_SIZE)
-    return Envelope(data=[_shown(job) for job in jobs])
+    kept = await importing.kept(jobs)
+    return Envelope(data=[_shown(job, kept[job.id]) for job in jobs])
 
 
 @router.get("/{import_id}")
 async def read_import(collection_id: UUID, import_id: UUID) -> Envelope[Import]:
-    return Envelope(data=_shown(await importing.get(str(collection_id), str(import_id))))
+    job = await importing.get(str(collection_id), str(import_id))
+    return Envelope(data=_shown(job, (await importing.kept([job]))[job.id]))
 
 
-@router.delete("/{import_id}", description="Stops it, and deletes the documents from its source.")
+@router.delete("/{import_id}", description="Stops it, and deletes the documents that only its source has.")
 async def remove_import(collection_id: UUID, import_id: UUID) -> Done:
     await importing.remove(str(collection_id), str(import_id))
     return done("The source and its documents were deleted.")

@@ -103,10 +103,10 @@ class Retrieval:
 
     async def _search(self, terms: list[str]) -> list[_Found] | None:
         """None if it failed, which the notes then explain."""
-        found = failure = None
+        found = failure = warning = None
         try:
             async with asyncio.timeout(_SECONDS):
-                found = await self._best(terms)
+                found, warning = await self._best(terms)
         except TimeoutError:
             failure = f"The search took longer than {_SECONDS} s."
         except AivaxError as error:
@@ -115,13 +115,14 @@ class Retrieval:
             logger.exception("A search of the knowledge failed")
             failure = f"The search failed with {type(error).__name__}."
         details = {"strategy": self._parameters.query_strategy, "found": len(found or ())}
-        self.notes.append(Piece("query", "\n".join(terms), "Knowledge search", failure, details))
+        label = "Search by meaning" if warning else "Knowledge search"
+        self.notes.append(Piece("query", "\n".join(terms), label, failure or warning, details))
         return found
 
-    async def _best(self, terms: list[str]) -> list[_Found]:
+    async def _best(self, terms: list[str]) -> tuple[list[_Found], str | None]:
         parameters = self._parameters
         usual = _LOCAL_PASSAGES if parameters.is_integrated else _PASSAGES
-        hits = await search.search(
+        hits, warning = await search.explained(
             self._ids,
             terms,
             limit=parameters.knowledge_base_maximum_results or usual,
@@ -137,7 +138,7 @@ class Retrieval:
             found += [
                 _Found(one.document, "", one.text, {}) for key, one in others.items() if key not in matched
             ]
-        return found
+        return found, warning
 
     def _shown(self, found: list[_Found]) -> Output:
         """Passages take at most half of a known context, since nothing later could drop them."""

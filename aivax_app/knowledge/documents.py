@@ -17,9 +17,10 @@ from sqlmodel import col, select
 from aivax_app.accounts import audit
 from aivax_app.errors import Conflict, NotFound
 from aivax_app.foreign_json import storable
-from aivax_app.knowledge import collections, indexing
+from aivax_app.knowledge import claims, collections, indexing
+from aivax_app.knowledge.claims import Claimant
 from aivax_app.knowledge.collections import Tags
-from aivax_app.knowledge.tables import Document, IndexState, Passage, passage_index
+from aivax_app.knowledge.tables import Claim, Document, IndexState, Passage, passage_index
 from aivax_app.store.columns import now
 from aivax_app.store.database import Db, reads, writes
 from aivax_app.wire import BlankIsNone, Url, Wire, invalid_field
@@ -133,14 +134,15 @@ def definition(document: Document) -> NewDocument:
 @writes
 def upsert(db: Db, collection_id: str, new: NewDocument, *, source: str | None = None) -> Upserted:
     """Replaces the document of that name, which keeps its id and, unless one is given, its source."""
-    return _upsert_batch.within(db, collection_id, [new], source)[0]
+    return upsert_batch.within(db, collection_id, [new], Claimant(source) if source else None)[0]
 
 
 async def upsert_many(
     collection_id: str, documents: Sequence[NewDocument], *, source: str | None = None
 ) -> list[Upserted]:
     await collections.get(collection_id)
-    return [one for batch in _batches(documents) for one in await _upsert_batch(collection_id, batch, source)]
+    claimant = Claimant(source) if source else None
+    return [one for batch in batches(documents) for one in await upsert_batch(collection_id, batch, claimant)]
 
 
 def counted(results: Sequence[Upserted], removed: int = 0) -> Counts:
@@ -148,7 +150,7 @@ def counted(results: Sequence[Upserted], removed: int = 0) -> Counts:
     return Counts(outcomes["Created"], outcomes["Modified"], outcomes["NotModified"], removed)
 
 
-def _batches(documents: Sequence[NewDocument]) -> Iterator[list[NewDocument]]:
+def batches(documents: Sequence[NewDocument]) -> Iterator[list[NewDocument]]:
     batch, size = [], 0
     for document in documents:
         batch.append(document)
@@ -161,12 +163,15 @@ def _batches(documents: Sequence[NewDocument]) -> Iterator[list[NewDocument]]:
 
 
 @writes
-def _upsert_batch(db: Db, collection_id: str, batch: list[NewDocument], source: str | None) -> list[Upserted]:
+def upsert_batch(
+    db: Db, collection_id: str, batch: list[NewDocument], claimant: Claimant | None
+) -> list[Upserted]:
     collections.get.within(db, collection_id, lock=True)
     named = select(Document).where(
         Document.collection_id == collection_id, col(Document.name).in_([new.name for new in batch])
     )
     stored = {document.name: document for document in db.exec(named.with_for_update(key_share=True))}
+    never_imported = [document for document in stored.values() if document.source is None]
     results: list[Upserted] = []
     for new in batch:
         if document := stored.get(new.name):
@@ -175,8 +180,10 @@ def _upsert_batch(db: Db, collection_id: str, batch: list[NewDocument], source: 
             document = stored[new.name] = Document(collection_id=collection_id, **_columns(new))
             indexing.queue(db, document)
             outcome = "Created"
-        document.source = source or document.source
+        document.source = claimant.source if claimant else document.source
         results.append(Upserted(document.id, outcome))
+    if claimant:
+        claims.add(db, claimant, list(stored.values()), never_imported=never_imported)
     return results
 
 
@@ -235,7 +242,8 @@ def page(
     if state:
         wanted.append(col(Document.index_state).in_([s.value for s in IndexState if state_of(s) == state]))
     if source:
-        wanted.append(col(Document.source) == source)
+        claimed = select(Claim.document_id).filter_by(collection_id=collection_id, source=source)
+        wanted.append(col(Document.id).in_(claimed))
     total = db.scalar(select(func.count()).select_from(Document).where(*wanted)) or 0
     by = {"name": Document.name, "createdAt": Document.id, "updatedAt": Document.updated_at}[
         order.lstrip("-")
@@ -283,7 +291,7 @@ def delete(db: Db, collection_id: str, document_id: str) -> None:
 
 
 async def clear(collection_id: str, *, source: str | None = None) -> int:
-    """Deletes every document, or those from one source. Returns how many."""
+    """Deletes every document, or those that only one source claims. Returns how many."""
     return await delete_others(collection_id, (), source=source)
 
 
@@ -296,19 +304,22 @@ async def delete_others(collection_id: str, kept_ids: Group[str], *, source: str
     doomed = [one for one in await _ids(collection_id, source) if one not in kept_ids]
     removed = 0
     for start in range(0, len(doomed), _BATCH_DOCUMENTS):
-        removed += await _delete_batch(collection_id, doomed[start : start + _BATCH_DOCUMENTS])
+        removed += await _delete_batch(collection_id, doomed[start : start + _BATCH_DOCUMENTS], source)
     return removed
 
 
 @reads
 def _ids(db: Db, collection_id: str, source: str | None) -> Sequence[str]:
     collections.get.within(db, collection_id)
-    every = select(Document.id).where(Document.collection_id == collection_id)
-    return db.exec(every if source is None else every.where(Document.source == source)).all()
+    if source is not None:
+        return list(claims.of_source.within(db, collection_id, source))
+    return db.exec(select(Document.id).where(Document.collection_id == collection_id)).all()
 
 
 @writes
-def _delete_batch(db: Db, collection_id: str, ids: list[str]) -> int:
+def _delete_batch(db: Db, collection_id: str, ids: list[str], source: str | None = None) -> int:
     collections.get.within(db, collection_id, lock=True)
+    if source is not None:
+        return claims.withdraw(db, source, ids)
     doomed = sql_delete(Document).filter_by(collection_id=collection_id).where(col(Document.id).in_(ids))
     return db.exec(doomed).rowcount

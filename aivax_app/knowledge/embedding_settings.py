@@ -6,7 +6,7 @@ import json
 from sqlalchemy import func
 from sqlmodel import col, select
 
-from aivax_app import masks
+from aivax_app import alerts, masks
 from aivax_app.accounts import audit
 from aivax_app.errors import ProviderFailed
 from aivax_app.knowledge import indexing
@@ -25,7 +25,7 @@ class IndexStatus(Wire):
     indexed_documents: int
     failed_documents: int
     problem: str | None
-    """Why the queue is not moving, if it is not."""
+    """Why the queue is not moving or the model is failing, if so."""
 
 
 async def change(changes: EmbeddingSettings, *, may_move: bool) -> EmbeddingSettings:
@@ -60,6 +60,7 @@ def _store(db: Db, old: EmbeddingSettings, model: EmbeddingSettings) -> None:
     )
     values.put.within(db, embeddings.STORED_AS, secrets.seal(model.to_storage()))
     indexing.queue_for_model.within(db, model.tag)
+    alerts.clear.within(db, alerts.EMBEDDING_MODEL)
 
 
 @reads
@@ -67,9 +68,11 @@ def status(db: Db) -> IndexStatus:
     counts = dict(db.exec(select(Document.index_state, func.count()).group_by(Document.index_state)).all())
     queued, embedding, indexed, failed = (counts.get(state, 0) for state in IndexState)
     next_error = select(Document.index_error).filter_by(index_state=IndexState.EMBEDDING.value)
+    waiting = db.scalar(next_error.order_by(col(Document.id)).limit(1))
+    failing = alerts.embedding_failure.within(db)
     return IndexStatus(
         queued_documents=queued + embedding,
         indexed_documents=indexed,
         failed_documents=failed,
-        problem=db.scalar(next_error.order_by(col(Document.id)).limit(1)),
+        problem=waiting or (failing and f"Searches cannot match by meaning. {failing}"),
     )

@@ -4,6 +4,7 @@ A source has one row. Importing it again replaces the row, which ends any work o
 """
 
 import asyncio
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import Annotated, Any
@@ -14,16 +15,21 @@ from pydantic import AfterValidator, BeforeValidator
 from sqlmodel import Field, SQLModel, col, select
 
 from aivax_app.errors import InvalidInput, NotFound, TooLarge
-from aivax_app.knowledge import collections, documents
+from aivax_app.jobs.leases import Lease, Leases
+from aivax_app.knowledge import claims, collections, documents
+from aivax_app.knowledge.claims import Claimant
+from aivax_app.knowledge.documents import NewDocument
 from aivax_app.media.documents.reading import MAX_BYTES, one_line
 from aivax_app.store import files
-from aivax_app.store.columns import counter, created, new_id, now, owned_by, primary_id, text
+from aivax_app.store.columns import counter, created, now, owned_by, primary_id, text
 from aivax_app.store.database import Db, reads, writes
 from aivax_app.wire import Url, Wire
 
-LEASE = timedelta(seconds=15)
 MAX_ATTEMPTS = 3
 MAX_NAME_LENGTH = 255
+
+_CLAIMS_PER_WRITE = 100
+_BEING_REMOVED = "It is being removed. If this message stays, remove it again."
 
 
 class Kind(StrEnum):
@@ -49,6 +55,7 @@ class ImportJob(SQLModel, table=True):
     # Pages of a sitemap, or documents of a file.
     total: int = counter()
     done: int = counter()
+    # These four are written with the documents that they count, so a crash loses none and doubles none.
     added: int = counter()
     updated: int = counter()
     unchanged: int = counter()
@@ -61,6 +68,11 @@ class ImportJob(SQLModel, table=True):
     created_at: datetime = created()
 
 
+class Ended(Exception):
+    """The import was replaced, removed or taken over."""
+
+
+_LEASES = Leases(ImportJob)
 _UNFINISHED = col(ImportJob.state).in_([State.QUEUED.value, State.RUNNING.value])
 
 
@@ -123,48 +135,79 @@ def latest(db: Db, collection_id: str, limit: int, offset: int = 0) -> list[Impo
     return list(db.exec(jobs.offset(offset).limit(limit)))
 
 
-async def remove(collection_id: str, job_id: str) -> int:
-    """Stops the import, and deletes the documents from its source. Returns how many."""
-    return await documents.clear(collection_id, source=await _delete(collection_id, job_id))
-
-
-@writes
-def _delete(db: Db, collection_id: str, job_id: str) -> str:
-    job = get.within(db, collection_id, job_id)
-    db.delete(job)
-    return job.source
-
-
-async def claim(kind: Kind) -> ImportJob | None:
-    """The oldest import that nobody holds. It looks first, so that an idle server takes no write lock."""
-    return await _claim(kind) if await _any_free(kind) else None
-
-
-def _free(kind: Kind) -> Any:
-    free = select(ImportJob).where(_UNFINISHED, ImportJob.kind == kind.value, ImportJob.lease_until <= now())
-    return free.order_by(col(ImportJob.id)).limit(1)
-
-
 @reads
-def _any_free(db: Db, kind: Kind) -> bool:
-    return db.scalar(_free(kind)) is not None
+def kept(db: Db, jobs: Sequence[ImportJob]) -> dict[str, int]:
+    """For each that has ended, how many of its source's documents still have an earlier import's text."""
+    troubled = (
+        job for job in jobs if job.state == State.FAILED or (job.state == State.DONE and job.problems)
+    )
+    counts = {job.id: claims.count_earlier(db, job.collection_id, job.source, job.id) for job in troubled}
+    return {job.id: counts.get(job.id, 0) for job in jobs}
+
+
+async def remove(collection_id: str, job_id: str) -> int:
+    """Stops the import, and deletes the documents that only its source claims. Returns how many."""
+    job = await _stop(collection_id, job_id)
+    removed = await withdraw(job, list(await claims.of_source(collection_id, job.source)))
+    # Last, so that a crash leaves no documents whose source cannot be seen.
+    await _delete(job_id)
+    return removed
 
 
 @writes
-def _claim(db: Db, kind: Kind) -> ImportJob | None:
-    if job := db.scalar(_free(kind).with_for_update(skip_locked=True)):
-        job.sqlmodel_update(dict.fromkeys(("total", "done", "added", "updated", "unchanged"), 0))
-        job.state, job.lease, job.lease_until = State.RUNNING.value, new_id(), now() + LEASE
-        job.attempts, job.problems = job.attempts + 1, []
+def _stop(db: Db, collection_id: str, job_id: str) -> ImportJob:
+    collections.get.within(db, collection_id, lock=True)
+    job = get.within(db, collection_id, job_id)
+    stopped = {"state": State.FAILED.value, "lease": None, "error": _BEING_REMOVED}
+    db.exec(sa.update(ImportJob).filter_by(id=job_id).values(stopped))
+    db.refresh(job)
     return job
 
 
 @writes
-def save(db: Db, job: ImportJob, **changes: Any) -> bool:
-    """Stores the progress and renews the lease. False when this run no longer holds it."""
-    progress = job.model_dump(exclude={"id", "collection_id", "kind", "source", "lease", "created_at"})
-    held = sa.update(ImportJob).filter_by(id=job.id, lease=job.lease)
-    return db.exec(held.values(progress | {"lease_until": now() + LEASE} | changes)).rowcount == 1
+def _delete(db: Db, job_id: str) -> None:
+    db.exec(sa.delete(ImportJob).filter_by(id=job_id))
+
+
+async def take(kind: Kind) -> Lease[ImportJob] | None:
+    """The oldest import that nobody holds."""
+    begun = {"state": State.RUNNING.value, "attempts": ImportJob.attempts + 1}
+    return await _LEASES.take(_UNFINISHED, ImportJob.kind == kind.value, limit=1, **begun)
+
+
+@writes
+def store(db: Db, job: ImportJob, batch: list[NewDocument], page: str | None) -> None:
+    if (current := _locked(db, job)) is None:
+        raise Ended
+    counted_before = claims.stored_by(db, job.collection_id, job.id, [new.name for new in batch])
+    results = documents.upsert_batch.within(db, job.collection_id, batch, Claimant(job.source, job.id, page))
+    counts = documents.counted([result for result in results if result.id not in counted_before])
+    current.added += counts.created
+    current.updated += counts.updated
+    current.unchanged += counts.unchanged
+
+
+async def withdraw(job: ImportJob, document_ids: list[str]) -> int:
+    """Ends the source's claim on these, unless the import is replaced meanwhile. Returns how many went."""
+    removed = 0
+    for start in range(0, len(document_ids), _CLAIMS_PER_WRITE):
+        removed += await _withdraw_some(job, document_ids[start : start + _CLAIMS_PER_WRITE])
+    return removed
+
+
+@writes
+def _withdraw_some(db: Db, job: ImportJob, document_ids: list[str]) -> int:
+    if (current := _locked(db, job)) is None:
+        return 0
+    removed = claims.withdraw(db, job.source, document_ids)
+    current.removed += removed
+    return removed
+
+
+def _locked(db: Db, job: ImportJob) -> ImportJob | None:
+    """Its row, if no one has taken or replaced it since `job` was read."""
+    collections.get.within(db, job.collection_id, lock=True)
+    return _LEASES.of(job).row(db)
 
 
 async def sweep_uploads() -> None:

@@ -3,18 +3,21 @@
 import asyncio
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
 from urllib.parse import urldefrag, urljoin, urlsplit
 
 from aivax_app import background, outbound
 from aivax_app.errors import AivaxError, InvalidInput
-from aivax_app.knowledge import documents, importing, jsonl_files
+from aivax_app.jobs.leases import Lease
+from aivax_app.knowledge import claims, documents, importing, jsonl_files
 from aivax_app.knowledge.documents import NewDocument
-from aivax_app.knowledge.importing import ImportJob, Kind, State
+from aivax_app.knowledge.importing import Ended, ImportJob, Kind, State
 from aivax_app.knowledge.importing_content import Content, convert_file, convert_page
 from aivax_app.media.documents.reading import MAX_BYTES, SECONDS
 from aivax_app.media.isolation import run_isolated
 from aivax_app.store import files
-from aivax_app.store.columns import now
+from aivax_app.store.database import writes
 from aivax_app.wire import parse
 
 logger = logging.getLogger(__name__)
@@ -25,11 +28,6 @@ MAX_PROBLEMS = 100
 FETCH_SECONDS = 30
 
 _JSONL = (".jsonl", ".ndjson")
-_BATCH = 100
-
-
-class _LeaseLost(Exception):
-    """The import was replaced, removed or taken over."""
 
 
 class _Gone(InvalidInput):
@@ -46,60 +44,64 @@ async def import_addresses() -> None:
 
 
 async def _work(kind: Kind) -> None:
-    while job := await importing.claim(kind):
-        renewing = asyncio.create_task(_renew(job))
+    while lease := await importing.take(kind):
         try:
-            await _Run(job).to_the_end()
-        except _LeaseLost:
-            continue
+            with suppress(Ended):
+                if job := await writes(lease.row)():
+                    await lease.during(_Run(lease, job).to_the_end())
         except asyncio.CancelledError:
             # An orderly stop: the next start need not wait for the lease, nor count this attempt.
-            given_up = {"lease": None, "lease_until": now(), "attempts": job.attempts - 1}
-            background.spawn(importing.save(job, state=State.QUEUED.value, **given_up))
+            background.spawn(writes(lease.release)(state=State.QUEUED.value, attempts=ImportJob.attempts - 1))
             raise
-        finally:
-            renewing.cancel()
-
-
-async def _renew(job: ImportJob) -> None:
-    await background.repeat(lambda: importing.save(job), importing.LEASE.total_seconds() / 3)
 
 
 class _Run:
-    def __init__(self, job: ImportJob) -> None:
+    def __init__(self, lease: Lease[ImportJob], job: ImportJob) -> None:
+        self._lease = lease
         self._job = job
-        self._kept: set[str] = set()
+        self._has_stored = False
         self._problem_count = 0
-        # While part of the source cannot be read, its old documents may be all that there is of it.
-        self._is_whole = True
+        # While a page cannot be read, its old documents are all that there is of it.
+        self._failing_pages: set[str] = set()
+        # Set when there is no telling which documents the source still has.
+        self._why_keep_all: str | None = None
 
     async def to_the_end(self) -> None:
-        job = self._job
+        job, error = self._job, None
         try:
             await self._import()
-        except _LeaseLost:
+        except Ended:
             raise
-        except AivaxError as error:
-            job.error = error.message
+        except AivaxError as refusal:
+            error = refusal.message
         except Exception:
             logger.exception("The import %s failed", job.id)
-            job.error = "Something went wrong. The server's log has the cause."
+            error = "Something went wrong. The server's log has the cause."
         if (more := self._problem_count - MAX_PROBLEMS) > 0:
             job.problems = [*job.problems, f"And {more:,} more."]
-        job.state = (State.FAILED if job.error else State.DONE).value
-        if await importing.save(job, lease=None):
+        ending = {"state": (State.FAILED if error else State.DONE).value, "error": error}
+        if await writes(self._lease.release)(**self._progress(), **ending):
             await asyncio.to_thread(files.remove, importing.upload_name(job.id))
 
     async def _import(self) -> None:
         job = self._job
         if job.attempts > importing.MAX_ATTEMPTS:
             raise InvalidInput(f"The server stopped {importing.MAX_ATTEMPTS} times during this import.")
+        job.total, job.done, job.problems = 0, 0, []
         await (self._file() if job.kind == Kind.FILE else self._address())
-        if not self._kept:
+        if not self._has_stored:
             raise InvalidInput("Nothing could be imported.")
         await self._save()
-        if self._is_whole:
-            job.removed = await documents.delete_others(job.collection_id, self._kept, source=job.source)
+        await self._remove_withdrawn()
+
+    async def _remove_withdrawn(self) -> None:
+        job = self._job
+        unseen = await claims.of_source(job.collection_id, job.source, except_import=job.id)
+        if unseen and self._why_keep_all:
+            job.problems = [f"No document was removed, because {self._why_keep_all}.", *job.problems]
+            return
+        withdrawn = [one for one, page in unseen.items() if _loosely(page or "") not in self._failing_pages]
+        await importing.withdraw(job, withdrawn)
 
     async def _file(self) -> None:
         job = self._job
@@ -107,19 +109,19 @@ class _Run:
         if job.source.lower().endswith(_JSONL):
             found, bad = await asyncio.to_thread(jsonl_files.read, content)
             self._note(*(f"Line {line.line}: {line.message}" for line in bad))
-            self._is_whole = not bad
+            self._why_keep_all = "some lines could not be read" if bad else None
         else:
             found = await self._checked(
                 await run_isolated(convert_file, content, job.source, seconds=SECONDS)
             )
         job.total = len(found)
-        await self._store(found, counts_as_progress=True)
+        await self._store(found)
 
     async def _address(self) -> None:
         job = self._job
         home, content = await _fetched(job.source)
         if content.listed is None:
-            await self._store(await self._checked(content))
+            await self._store(await self._checked(content), job.source)
             job.total = job.done = 1
             return
         pages = await self._listed_pages(content, home)
@@ -127,7 +129,7 @@ class _Run:
         for url in pages:
             await self._save()
             if page := await self._on_site(url, home):
-                await self._store(await self._checked(page, f"{url}: "))
+                await self._store(await self._checked(page, f"{url}: "), url)
             job.done += 1
 
     async def _listed_pages(self, first: Content, home: str) -> list[str]:
@@ -151,9 +153,11 @@ class _Run:
                         sitemaps.append(inner)
                     elif inner:
                         pages[url] = None
+                    elif _loosely(url) in self._failing_pages:
+                        self._why_keep_all = "one of the index's sitemaps could not be read"
         if len(pages) > MAX_PAGES:
             self._note(f"The sitemap lists more than {MAX_PAGES:,} pages. The rest were left out.")
-            self._is_whole = False
+            self._why_keep_all = "the sitemap was not read to its end"
         return list(pages)[:MAX_PAGES]
 
     async def _on_site(self, url: str, home: str) -> Content | None:
@@ -161,7 +165,8 @@ class _Run:
             return (await _fetched(url, _site(home)))[1]
         except InvalidInput as error:
             self._note(f"{url[:300]}: {error.message}")
-            self._is_whole &= isinstance(error, _Gone) or error.code in ("empty", "unsupported", "scanned")
+            if not (isinstance(error, _Gone) or error.code in ("empty", "unsupported", "scanned")):
+                self._failing_pages.add(_loosely(url))
             return None
 
     async def _checked(self, content: Content, prefix: str = "") -> list[NewDocument]:
@@ -169,26 +174,24 @@ class _Run:
         self._note(*(prefix + problem for problem in [*content.problems, *faults]))
         return found
 
-    async def _store(self, found: Sequence[NewDocument], *, counts_as_progress: bool = False) -> None:
-        job = self._job
-        for start in range(0, len(found), _BATCH):
+    async def _store(self, found: Sequence[NewDocument], page: str | None = None) -> None:
+        """A file's progress is counted in documents, and an address's in pages."""
+        for batch in documents.batches(found):
             await self._save()
-            batch = found[start : start + _BATCH]
-            results = await documents.upsert_many(job.collection_id, batch, source=job.source)
-            counts = documents.counted([result for result in results if result.id not in self._kept])
-            self._kept.update(result.id for result in results)
-            job.added += counts.created
-            job.updated += counts.updated
-            job.unchanged += counts.unchanged
-            job.done += len(batch) if counts_as_progress else 0
+            await importing.store(self._job, batch, page)
+            self._has_stored = True
+            self._job.done += 0 if page else len(batch)
 
     def _note(self, *problems: str) -> None:
         self._problem_count += len(problems)
         self._job.problems = [*self._job.problems, *problems][:MAX_PROBLEMS]
 
     async def _save(self) -> None:
-        if not await importing.save(self._job):
-            raise _LeaseLost
+        if not await writes(self._lease.save)(**self._progress()):
+            raise Ended
+
+    def _progress(self) -> dict[str, Any]:
+        return self._job.model_dump(include={"total", "done", "problems"})
 
 
 async def _fetched(url: str, site: str | None = None) -> tuple[str, Content]:
@@ -213,6 +216,11 @@ def _absolute(listed: list[str], home: str) -> list[str]:
     return list(
         dict.fromkeys(urldefrag(urljoin(home, url)).url if _site(url) is not None else url for url in listed)
     )
+
+
+def _loosely(url: str) -> str:
+    """The same for an address and the usual redirects from it. Older claims hold where it led."""
+    return url.partition("://")[2].removeprefix("www.").rstrip("/")
 
 
 def _site(url: str) -> str | None:

@@ -6,15 +6,18 @@ Each step can be repeated: after a crash, the passages and vectors that were wri
 import asyncio
 import logging
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from typing import Any
 
 from sqlalchemy import delete, exists, func, update
 from sqlmodel import col, select
 
 from aivax_app.errors import ProviderFailed
-from aivax_app.knowledge import index_leases, indexing, passages, vectors
-from aivax_app.knowledge.index_leases import Lease
+from aivax_app.jobs.backoff import Backoff
+from aivax_app.jobs.leases import Lease, Leases
+from aivax_app.knowledge import indexing, passages, vectors
 from aivax_app.knowledge.tables import Collection, Document, IndexState, Passage, passage_index
 from aivax_app.providers import activity, embeddings
 from aivax_app.providers.local import embedding_model
@@ -29,8 +32,12 @@ _POLL_SECONDS = 3
 _ROWS_PER_WRITE = 100
 _PASSAGES_PER_REQUEST = 32
 _GIVE_WAY_SECONDS = 0.05
-_MAX_RETRY_SECONDS = 60
+_DOCUMENTS_PER_LEASE = 32
 _FAILURES_BEFORE_SUSPICION = 2
+_BACKOFF = Backoff(longest=60)
+# An edit clears the holder, which takes the document from whoever is indexing its old text.
+_LEASES = Leases(Document, holder="lease_holder", waits=False)
+_WELL: dict[str, Any] = {"index_error": None, "index_attempts": 0}
 
 
 @dataclass
@@ -43,20 +50,34 @@ class _Changes:
     removed: list[int]
 
 
+@asynccontextmanager
+async def _taken(state: IndexState) -> AsyncIterator[Lease[Document] | None]:
+    lease = await _LEASES.take(Document.index_state == state.value, limit=_DOCUMENTS_PER_LEASE)
+    try:
+        yield lease
+    finally:
+        if lease:
+            await writes(lease.release)()
+
+
 async def keep_splitting() -> None:
     with live.subscribe(indexing.TOPIC) as news:
         while True:
-            async with index_leases.taken(IndexState.QUEUED) as lease:
+            async with _taken(IndexState.QUEUED) as lease:
                 if lease:
-                    await activity.give_way(_GIVE_WAY_SECONDS)
-                    for document_id in lease.document_ids:
-                        await _split(lease, document_id)
+                    await lease.during(_split_each(lease))
                     live.publish(indexing.TOPIC, {})
                     continue
             await news.take(_POLL_SECONDS)
 
 
-async def _split(lease: Lease, document_id: str) -> None:
+async def _split_each(lease: Lease[Document]) -> None:
+    await activity.give_way(_GIVE_WAY_SECONDS)
+    for document_id in lease.ids:
+        await _split(lease, document_id)
+
+
+async def _split(lease: Lease[Document], document_id: str) -> None:
     try:
         changes = await _compare(document_id)
         while changes and await _apply_some(lease, document_id, changes):
@@ -91,7 +112,7 @@ def _compare(db: Db, document_id: str) -> _Changes | None:
 
 
 @writes
-def _apply_some(db: Db, lease: Lease, document_id: str, changes: _Changes) -> bool:
+def _apply_some(db: Db, lease: Lease[Document], document_id: str, changes: _Changes) -> bool:
     """Whether more is left. A long document takes many short transactions, between which chats can write."""
     if not lease.lock(db, [document_id]):
         return False
@@ -120,8 +141,8 @@ async def keep_embedding() -> None:
             if model.tag != caught_up_with:
                 await _catch_up(model)
                 caught_up_with = model.tag
-            async with index_leases.taken(IndexState.EMBEDDING) as lease:
-                pause = await _embed_unless_replaced(lease, model) if lease else None
+            async with _taken(IndexState.EMBEDDING) as lease:
+                pause = (await lease.during(_embed_unless_replaced(lease, model)) or 0) if lease else None
             if pause is None:
                 await news.take(_POLL_SECONDS)
             elif pause:
@@ -149,7 +170,7 @@ async def _until_replaced(model: embeddings.EmbeddingSettings, seconds: float | 
             return
 
 
-async def _embed_unless_replaced(lease: Lease, model: embeddings.EmbeddingSettings) -> float:
+async def _embed_unless_replaced(lease: Lease[Document], model: embeddings.EmbeddingSettings) -> float:
     """An operator who tires of a download or a silent provider need not wait for it to end."""
     work, replaced = asyncio.create_task(_embed(lease, model)), asyncio.create_task(_until_replaced(model))
     try:
@@ -160,34 +181,66 @@ async def _embed_unless_replaced(lease: Lease, model: embeddings.EmbeddingSettin
         replaced.cancel()
 
 
-async def _embed(lease: Lease, model: embeddings.EmbeddingSettings) -> float:
-    """Embeds one batch, and returns the seconds to wait before the next."""
+async def _embed(lease: Lease[Document], model: embeddings.EmbeddingSettings) -> float:
+    """Embeds what the documents lack, and returns the seconds to wait before trying more.
+
+    The passages are listed once, and a document's row is left alone until its end: SQLite rewrites the
+    whole text with any column. Doing either for each batch would make the cost grow with the square.
+    """
     lacking, failures = await _lacking(lease, model.tag)
-    texts = [passages.searched_text(passage.heading, passage.content) for passage in lacking]
-    suspect = failures >= _FAILURES_BEFORE_SUSPICION
-    try:
-        results = await embeddings.for_storage(model, texts, suspect=suspect) if texts else []
-    except ProviderFailed as failure:
-        logger.warning("Indexing waits for the embedding model: %s", failure.cause)
-        error = f"Waiting for the embedding model. {failure.cause}"
-        await writes(lease.release)(index_error=error, index_attempts=failures + 1)
-        return min(_MAX_RETRY_SECONDS, failure.retry_after or 2 ** min(failures, 10))
-    await _save(lease, model.tag, list(zip(lacking, results, strict=True)))
+    last_at = dict.fromkeys(lease.ids, 0) | {document_id: at for at, (_, document_id) in enumerate(lacking)}
+    for start in range(0, len(lacking) or 1, _PASSAGES_PER_REQUEST):
+        end = start + _PASSAGES_PER_REQUEST
+        batch = await _still_held(lease, [passage_id for passage_id, _ in lacking[start:end]])
+        texts = [passages.searched_text(passage.heading, passage.content) for passage in batch]
+        suspect = failures >= _FAILURES_BEFORE_SUSPICION
+        try:
+            results = await embeddings.for_storage(model, texts, suspect=suspect) if texts else []
+        except ProviderFailed as failure:
+            return await _postpone(lease, failure, failures + 1)
+        ending = [document_id for document_id, at in last_at.items() if start <= at < end]
+        await _save(lease, model.tag, list(zip(batch, results, strict=True)), ending)
+        if failures and texts:
+            await writes(lease.save)(**_WELL)
+            failures = 0
     return 0
 
 
+async def _postpone(lease: Lease[Document], failure: ProviderFailed, failures: int) -> float:
+    logger.warning("Indexing waits for the embedding model: %s", failure.cause)
+    seconds = min(_BACKOFF.longest, _BACKOFF.seconds(failures, failure.retry_after))
+    error = f"Waiting for the embedding model. {failure.cause}"
+    await writes(lease.release)(index_error=error, index_attempts=failures)
+    return seconds
+
+
 @reads
-def _lacking(db: Db, lease: Lease, tag: str) -> tuple[list[Passage], int]:
-    """The next passages to embed, and how often their documents have been tried in vain."""
-    wanted = select(Passage).where(
-        col(Passage.document_id).in_(lease.document_ids), col(Passage.vector_model).is_distinct_from(tag)
+def _lacking(db: Db, lease: Lease[Document], tag: str) -> tuple[list[tuple[int, str]], int]:
+    """The passages to embed, as their ids and their documents', and how often those were tried in vain."""
+    wanted = select(Passage.id, Passage.document_id).where(
+        col(Passage.document_id).in_(lease.ids), col(Passage.vector_model).is_distinct_from(tag)
     )
-    tries = select(func.max(Document.index_attempts)).where(col(Document.id).in_(lease.document_ids))
-    return list(db.exec(wanted.limit(_PASSAGES_PER_REQUEST))), db.scalar(tries) or 0
+    tries = select(func.max(Document.index_attempts)).where(col(Document.id).in_(lease.ids))
+    return list(db.exec(wanted.order_by(col(Passage.document_id), col(Passage.id)))), db.scalar(tries) or 0
+
+
+@reads
+def _still_held(db: Db, lease: Lease[Document], passage_ids: list[int]) -> list[Passage]:
+    is_held = exists().where(
+        col(Document.id) == Passage.document_id, col(Document.lease_holder) == lease.holder
+    )
+    return list(db.exec(select(Passage).where(col(Passage.id).in_(passage_ids), is_held)))
 
 
 @writes
-def _save(db: Db, lease: Lease, tag: str, results: Sequence[tuple[Passage, bytes | ProviderFailed]]) -> None:
+def _save(
+    db: Db,
+    lease: Lease[Document],
+    tag: str,
+    results: Sequence[tuple[Passage, bytes | ProviderFailed]],
+    ending: list[str],
+) -> None:
+    """`ending` has the documents of which no later batch holds a passage."""
     collections = select(Collection.id).where(col(Collection.id).in_({p.collection_id for p, _ in results}))
     db.exec(collections.order_by(Collection.id).with_for_update(key_share=True)).all()
     held = lease.lock(db)
@@ -195,12 +248,11 @@ def _save(db: Db, lease: Lease, tag: str, results: Sequence[tuple[Passage, bytes
     for passage, refusal in results:
         if isinstance(refusal, ProviderFailed):
             error = f"The embedding model refused a passage, which only its words will find. {refusal.cause}"
-            failed = {"index_state": IndexState.FAILED.value, "index_error": error}
+            failed: dict[str, Any] = {"index_state": IndexState.FAILED.value, "index_error": error}
             lease.release(db, [passage.document_id], vector_model=tag, **failed)
     unfinished = exists().where(
         col(Passage.document_id) == Document.id, col(Passage.vector_model).is_distinct_from(tag)
     )
-    done = db.exec(select(Document.id).where(col(Document.id).in_(held), ~unfinished)).all()
-    well = {"index_error": None, "index_attempts": 0}
-    lease.release(db, done, index_state=IndexState.INDEXED.value, vector_model=tag, **well)
-    lease.release(db, **well)
+    if ending:
+        done = db.exec(select(Document.id).where(col(Document.id).in_(ending), ~unfinished)).all()
+        lease.release(db, done, index_state=IndexState.INDEXED.value, vector_model=tag, **_WELL)

@@ -8,9 +8,9 @@ from sqlalchemy import ColumnElement
 from sqlalchemy.orm import defer
 from sqlmodel import col, select
 
-from aivax_app.errors import Unavailable
+from aivax_app.errors import ProviderFailed, Unavailable
 from aivax_app.knowledge import vectors
-from aivax_app.knowledge.tables import Document, Passage, passage_index
+from aivax_app.knowledge.tables import Document, IndexState, Passage, passage_index
 from aivax_app.providers import embeddings
 from aivax_app.store.database import Db, reads
 from aivax_app.store.ranking import Scores, fuse
@@ -20,10 +20,19 @@ Mode = Literal["hybrid", "text", "embeddings"]
 
 _MIN_CANDIDATES = 50
 _UNRELATED = Scores(0, None, 0)
+_STILL_INDEXING = "Some documents are still being indexed, and could be matched only by their words."
+
+
+class NoVectors(Unavailable):
+    """`cause` is for staff: a public key may search."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__("The embedding model is not ready, so only words can be searched for now.")
+        self.cause = f"The embedding model is not ready. {cause}"
 
 
 class _Query(NamedTuple):
-    text: str | None
+    text: str
     tag: str
     vector: bytes | None
 
@@ -42,6 +51,12 @@ class Hit:
     final: float
 
 
+class Outcome(NamedTuple):
+    hits: list[Hit]
+    warning: str | None = None
+    """For staff: why some of what was searched could not be matched by meaning."""
+
+
 async def search(
     collection_ids: Sequence[str],
     terms: Sequence[str],
@@ -53,19 +68,38 @@ async def search(
     where: ColumnElement[bool] | None = None,
 ) -> list[Hit]:
     """The best passages first, each scored by the term that it matches best. `where` is about `Document`."""
+    outcome = await explained(
+        collection_ids, terms, limit=limit, min_score=min_score, candidates=candidates, mode=mode, where=where
+    )
+    return outcome.hits
+
+
+async def explained(
+    collection_ids: Sequence[str],
+    terms: Sequence[str],
+    *,
+    limit: int,
+    min_score: float | None = None,
+    candidates: int | None = None,
+    mode: Mode = "hybrid",
+    where: ColumnElement[bool] | None = None,
+) -> Outcome:
+    """As `search`, and says what it had to do without."""
     terms = list(dict.fromkeys(filter(None, (term.strip() for term in terms))))
     if not (terms and collection_ids) or limit < 1:
-        return []
+        return Outcome([])
     model = await embeddings.current()
-    embedded = None if mode == "text" else await embeddings.for_queries(model, terms)
-    if mode == "embeddings" and embedded is None:
-        raise Unavailable("The embedding model is not ready, so only words can be searched for now.")
-    queries = [
-        _Query(None if mode == "embeddings" else term, model.tag, embedded[at] if embedded else None)
-        for at, term in enumerate(terms)
-    ]
+    embedded = warning = None
+    try:
+        embedded = None if mode == "text" else await embeddings.query_vectors(model, terms)
+    except ProviderFailed as failure:
+        if mode == "embeddings":
+            raise NoVectors(failure.cause) from None
+        warning = f"Only words were matched, because the embedding model did not answer. {failure.cause}"
+    queries = [_Query(term, model.tag, embedded[at] if embedded else None) for at, term in enumerate(terms)]
     pool = max(limit, candidates or max(3 * limit, _MIN_CANDIDATES))
-    return await _find(list(collection_ids), queries, limit, min_score or 0, pool, where)
+    found = await _find(list(collection_ids), queries, mode, limit, min_score or 0, pool, where)
+    return Outcome(found.hits, warning or found.warning)
 
 
 @reads
@@ -73,25 +107,40 @@ def _find(
     db: Db,
     collection_ids: list[str],
     queries: list[_Query],
+    mode: Mode,
     limit: int,
     min_score: float,
     pool: int,
     where: ColumnElement[bool] | None,
-) -> list[Hit]:
+) -> Outcome:
     among = None
     if where is not None:
         documents = select(Document.id).where(col(Document.collection_id).in_(collection_ids), where)
         among = select(Passage.id).where(col(Passage.document_id).in_(documents))
+    # A search by meaning falls back on words for the passages that have no vector yet.
+    unfinished = _unfinished_states(db, collection_ids) if mode == "embeddings" else set()
+    uses_words = mode != "embeddings" or bool(unfinished)
     best: dict[int, Scores] = {}
     for text, tag, vector in queries:
-        words = best_matches(db, passage_index, text, collection_ids, pool, among) if text else {}
+        words = best_matches(db, passage_index, text, collection_ids, pool, among) if uses_words else {}
         near = (
             vectors.nearest(db, collection_ids, tag, vector, pool, also=words, among=among) if vector else {}
         )
+        if mode == "embeddings":
+            words = {passage_id: match for passage_id, match in words.items() if passage_id not in near}
         for passage_id, scores in fuse(words, near).items():
             if scores.final >= min_score and scores.final > best.get(passage_id, _UNRELATED).final:
                 best[passage_id] = scores
-    return _hits(db, dict(sorted(best.items(), key=lambda item: (-item[1].final, item[0]))[:limit]))
+    hits = _hits(db, dict(sorted(best.items(), key=lambda item: (-item[1].final, item[0]))[:limit]))
+    return Outcome(hits, _STILL_INDEXING if unfinished - {IndexState.FAILED} else None)
+
+
+def _unfinished_states(db: Db, collection_ids: list[str]) -> set[str]:
+    states = [state.value for state in IndexState if state != IndexState.INDEXED]
+    found = select(Document.index_state).where(
+        col(Document.collection_id).in_(collection_ids), col(Document.index_state).in_(states)
+    )
+    return set(db.exec(found.distinct()))
 
 
 def _hits(db: Db, ranked: dict[int, Scores]) -> list[Hit]:

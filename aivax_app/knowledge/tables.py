@@ -51,7 +51,7 @@ class Document(SQLModel, table=True):
     tags: list[str] = Field(default_factory=list, sa_type=sa.JSON)
     # SQLAlchemy keeps the name `metadata` for itself.
     meta: dict[str, Any] = json_object()
-    # The file or address that it was imported from.
+    # The file or address that it was last imported from, for display. `Claim` has them all.
     source: str | None = text(None)
     created_at: datetime = created()
     updated_at: datetime = created()
@@ -67,6 +67,19 @@ class Document(SQLModel, table=True):
 
     # Last, because SQLite reads through a long value to reach the columns after it.
     contents: str = text()
+
+
+class Claim(SQLModel, table=True):
+    __tablename__ = "document_claim"  # pyright: ignore[reportAssignmentType]
+    __table_args__ = (sa.Index(None, "collection_id", "source", "import_id"),)
+
+    document_id: str = owned_by("document", primary_key=True)
+    source: str = text(primary_key=True)
+    collection_id: str = text()
+    # The import that last found the document in this source.
+    import_id: str | None = text(None)
+    # The address that it came from, as the sitemap lists it.
+    page: str | None = text(None)
 
 
 class Passage(SQLModel, table=True):

@@ -5,7 +5,7 @@ import hashlib
 import logging
 import time
 from collections.abc import Sequence
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Literal
 
 import pydantic_core
 from pydantic import BaseModel, BeforeValidator, Field
@@ -31,13 +31,17 @@ QUERY_SECONDS = 3
 REQUEST_SECONDS = 60
 PAUSE_AFTER_FAILURE_SECONDS = 10
 
+Outcome = Literal["worked", "failed"]
+
 _MAX_CHARACTERS = 2000
 _MAX_ANSWER_BYTES = 32_000_000
 _SURE_TO_FIT_CHARACTERS = 250
 _GIVE_WAY_SECONDS = 0.5
 _ABOUT_THE_TEXT = (400, 413, 422)
 
-_paused_until: dict[str, float] = {}
+_pauses: dict[str, tuple[float, str]] = {}
+"""By model: until when searches do not try it, and why."""
+_outcomes: set[Outcome] = set()
 
 
 class TextRefused(ProviderFailed):
@@ -87,22 +91,41 @@ def current(db: Db) -> EmbeddingSettings:
 
 async def for_queries(model: EmbeddingSettings, texts: Sequence[str]) -> list[bytes] | None:
     """None while the model is downloading, down or slow: a chat goes on without it."""
-    if time.monotonic() < _paused_until.get(model.tag, 0):
+    try:
+        return await query_vectors(model, texts)
+    except ProviderFailed:
         return None
+
+
+async def query_vectors(model: EmbeddingSettings, texts: Sequence[str]) -> list[bytes]:
+    """As `for_queries`, but raises `ProviderFailed` with the cause."""
+    until, cause = _pauses.get(model.tag, (0, ""))
+    if time.monotonic() < until:
+        raise ProviderFailed(cause)
     if model.is_built_in and embedding_model.status.phase in ("downloading", "converting"):
-        return None
+        raise ProviderFailed(embedding_model.status.describe())
     await connection.load()
     try:
         async with activity.someone_waits(), asyncio.timeout(QUERY_SECONDS):
-            return await _shortened_to_fit(model, texts)
+            vectors = await _shortened_to_fit(model, texts)
+        _outcomes.add("worked")
+        return vectors
     except TextRefused as refusal:
         cause = refusal.cause
     except (ProviderFailed, TimeoutError) as error:
         cause = error.cause if isinstance(error, ProviderFailed) else f"No answer in {QUERY_SECONDS} s."
         if not model.is_built_in or embedding_model.status.phase == "failed":
-            _paused_until[model.tag] = time.monotonic() + PAUSE_AFTER_FAILURE_SECONDS
+            _pauses[model.tag] = (time.monotonic() + PAUSE_AFTER_FAILURE_SECONDS, cause)
+    _outcomes.add("failed")
     logger.warning("Searching by words alone, because the embedding model failed: %s", cause)
-    return None
+    raise ProviderFailed(cause)
+
+
+def take_outcomes() -> set[Outcome]:
+    """How this process's requests have ended since the last call."""
+    taken = set(_outcomes)
+    _outcomes.clear()
+    return taken
 
 
 async def for_storage(
@@ -116,8 +139,11 @@ async def for_storage(
     if len(texts) == 1 or not model.is_built_in:
         await activity.give_way(_GIVE_WAY_SECONDS)
         try:
-            return [*await (_shortened_to_fit if len(texts) == 1 else _embed)(model, texts)]
+            vectors = await (_shortened_to_fit if len(texts) == 1 else _embed)(model, texts)
+            _outcomes.add("worked")
+            return [*vectors]
         except ProviderFailed as failure:
+            _outcomes.add("failed")
             if isinstance(failure, ProviderOverloaded) or not (suspect or isinstance(failure, TextRefused)):
                 raise
             await probe(model)
@@ -155,7 +181,7 @@ async def _embed(model: EmbeddingSettings, texts: Sequence[str]) -> list[bytes]:
     vectors, counted = await asyncio.to_thread(_read_answer, answer, len(texts))
     usage = counted or Usage(prompt_tokens=sum(map(estimate_text, request["input"])))
     await meter.record(target, "embedding", usage, is_estimate=not counted)
-    _paused_until.pop(model.tag, None)
+    _pauses.pop(model.tag, None)
     return vectors
 
 

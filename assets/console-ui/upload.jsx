@@ -20,6 +20,21 @@ function post(action, file, onProgress) {
   });
 }
 
+/** The server knows a file by its name, so namesakes from different folders are numbered: "faq (2).md".
+ * @param {File[]} files */
+function namedApart(files) {
+  const given = new Set(files.map((file) => file.name));
+  const used = new Set();
+  return files.map((file) => {
+    let name = file.name;
+    for (let number = 2; used.has(name) || (name !== file.name && given.has(name)); number++) {
+      name = file.name.replace(/(\.[^.]*)?$/, ` (${number})$1`);
+    }
+    used.add(name);
+    return name === file.name ? file : new File([file], name, { type: file.type });
+  });
+}
+
 /** @param {any} props */
 export function DropZone({ action, accept, maxBytes, words, onDone, children }) {
   const [uploads, setUploads] = useState(/** @type {Upload[]} */ ([]));
@@ -38,7 +53,7 @@ export function DropZone({ action, accept, maxBytes, words, onDone, children }) 
 
   /** @param {FileList | null} list */
   const add = (list) => {
-    const files = [...(list ?? [])];
+    const files = namedApart([...(list ?? [])]);
     setUploads((all) => [...all.filter((one) => !one.reply), ...files.map((file) => ({ file, sent: 0 }))]);
     for (const file of files) queue.current = queue.current.then(() => send(file));
   };

@@ -1,7 +1,37 @@
 from playwright.sync_api import expect
 
+from aivax_app.ui.console import paths
+from tests.support.databases import stored_text
 from tests.support.documents import pdf, xlsx
-from tests.support.server import eventually
+from tests.support.embedder import shared_embedder
+from tests.support.knowledge import COLLECTIONS, searchable_collection
+from tests.support.loopback import Reply
+from tests.support.server import data, eventually
+
+
+def test_namesakes_a_failed_import_and_a_failing_model_are_shown(console, server, monkeypatch):
+    page = console
+    made = searchable_collection(server, [{"name": "hours", "contents": "We open at nine."}])
+    page.goto(f"{server.url}{paths.KNOWLEDGE}/{made}/sources")
+
+    def drop(*contents):
+        files = [{"name": "faq.md", "mimeType": "text/markdown", "buffer": one} for one in contents]
+        page.locator("[type=file]").set_input_files(files)
+
+    expect(page.get_by_text("1 document", exact=True)).to_be_visible()
+    drop(b"Free returns.", b"Free delivery.")
+    expect(page.get_by_role("heading", name="faq (2).md")).to_be_visible()
+    expect(page.get_by_text("3 documents", exact=True)).to_be_visible()
+    drop(b" ")
+    expect(page.get_by_text("Its old text still answers.")).to_be_visible()
+
+    monkeypatch.setattr(shared_embedder(), "trouble", lambda _: Reply("Revoked.", 401))
+    data(server.api.put(f"{COLLECTIONS}/{made}/documents", json={"name": "new", "contents": "New."}))
+    eventually(lambda: "embeddings.failing" in stored_text(server))
+    page.reload()
+    expect(page.get_by_text("is failing, so searches cannot match by meaning")).to_be_visible()
+    monkeypatch.undo()
+    eventually(lambda: "embeddings.failing" not in stored_text(server), 60)
 
 
 def test_an_operator_imports_searches_edits_and_exports(console, backend):

@@ -1,7 +1,6 @@
 import gzip
 
-import pytest
-
+from tests.support.databases import engine_of, set_time
 from tests.support.documents import pdf
 from tests.support.loopback import Reply
 from tests.support.server import data, eventually
@@ -26,6 +25,12 @@ class Imports:
     def file(self, name, content):
         return self.finished(self.post("file", files={"file": (name, content)}))
 
+    def address(self, url):
+        return self.finished(self.post("url", json={"url": url}))
+
+    def remove(self, job):
+        data(self.server.api.delete(f"{self.path}/imports/{job['id']}"))
+
     def names(self):
         return sorted(row["name"] for row in data(self.server.api.get(f"{self.path}/documents"))["items"])
 
@@ -46,6 +51,7 @@ def test_a_file_replaces_its_own_documents(server_on, each_database):
     assert [again[count] for count in ("added", "updated", "unchanged", "removed")] == [1, 1, 1, 1]
     failed = imports.file("faq.csv", b"")
     assert (failed["state"], failed["error"]) == ("failed", "The file has no text to read.")
+    assert (again["kept"], failed["kept"]) == (0, 3)
     assert imports.names() == ["a", "faq.csv › A?", "faq.csv › B?", "faq.csv › D?"]
     imports.server.api.delete(f"{imports.path}/imports/{failed['id']}")
     assert imports.names() == ["a"]
@@ -78,13 +84,72 @@ def test_a_sitemap_index_is_followed_on_its_own_host(server, backend):
     assert server.http.post(f"{imports.path}/imports/url", json={"url": index}).status_code == 401
 
 
-@pytest.mark.parametrize("ending", ["stop", "kill"])
-def test_an_import_survives_a_restart(new_server, backend, ending):
+def test_a_document_goes_only_with_its_last_source(server, backend):
+    imports = Imports(server)
+    data(server.api.put(f"{imports.path}/documents", json={"name": "typed", "contents": "By staff."}))
+    a, b = backend.on("/a", "Free returns."), backend.on("/b", "Open at nine.")
+    inner = backend.on("/inner.xml", sitemap("urlset", "url", a, b))
+    imports.address(inner)
+    imports.remove(imports.address(backend.on("/index.xml", sitemap("sitemapindex", "sitemap", inner))))
+    imports.remove(imports.address(a))
+    imports.remove(imports.file("export.jsonl", server.api.get(f"{imports.path}/export.jsonl").content))
+    assert imports.names() == [a, b, "typed"]
+
+    of_page = imports.address(a)
+    backend.on("/inner.xml", backend.hang)
+    asked = len(backend.received("/inner.xml"))
+    running = imports.post("url", json={"url": inner}).json()["data"]
+    eventually(lambda: len(backend.received("/inner.xml")) > asked)
+    imports.remove(running)
+    assert imports.names() == [a, "typed"]
+    imports.remove(of_page)
+    assert imports.names() == ["typed"]
+
+
+def test_a_failing_page_keeps_only_its_own_text(server, backend):
+    imports = Imports(server)
+    good, locked, withdrawn = (backend.on(f"/{name}", f"The {name} page.") for name in ("a", "b", "c"))
+    inner = backend.on("/inner.xml", sitemap("urlset", "url", good, locked, withdrawn))
+    index = backend.on("/index.xml", sitemap("sitemapindex", "sitemap", inner, good))
+    imports.address(index)
+
+    backend.on("/inner.xml", Reply("", 403))
+    job = imports.address(index)
+    assert (job["removed"], job["kept"]) == (0, 2)
+    assert (
+        job["problems"][0]
+        == "No document was removed, because one of the index's sitemaps could not be read."
+    )
+
+    backend.on("/inner.xml", sitemap("urlset", "url", good, locked))
+    backend.on("/b", Reply("", 403))
+    job = imports.address(index)
+    assert (job["removed"], job["kept"], imports.names()) == (1, 1, [good, locked])
+
+
+def test_an_import_survives_restarts_and_counts_all_that_it_stored(new_server, backend):
     server = new_server()
     imports = Imports(server)
-    started = imports.post("url", json={"url": backend.on("/slow", backend.hang)})
+    pages = backend.on("/quick", "Open at nine."), backend.on("/slow", backend.hang)
+    url = backend.on("/sitemap.xml", sitemap("urlset", "url", *pages))
+    started = imports.post("url", json={"url": url})
     eventually(lambda: backend.received("/slow"))
-    getattr(server, ending)()
+    server.stop()
+    server.start()
+    eventually(lambda: len(backend.received("/slow")) == 2)
+    doomed = Imports(server)
+    given_up = doomed.post("file", files={"file": ("a.txt", b"Hello")})
+    doomed.finished(given_up)
+    server.kill()
+    with engine_of(server).begin() as connection:
+        # As if the file's import had stored its document and then been killed for the third time.
+        connection.exec_driver_sql(
+            "UPDATE import_job SET state = 'running', attempts = 3 WHERE kind = 'file'"
+        )
+    set_time(server, "import_job", "lease_until", -1)
     backend.on("/slow", "Free returns.")
     server.start()
-    assert imports.finished(started)["added"] == 1
+    job = imports.finished(started)
+    assert (job["state"], job["added"], job["unchanged"], job["done"]) == ("done", 2, 0, 2)
+    job = doomed.finished(given_up)
+    assert (job["error"], job["added"]) == ("The server stopped 3 times during this import.", 1)

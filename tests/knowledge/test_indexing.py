@@ -1,4 +1,7 @@
 import asyncio
+import json
+import subprocess
+import sys
 
 import pytest
 
@@ -6,7 +9,7 @@ from aivax_app.providers import activity, embeddings, upstream
 from tests.support.databases import set_time, stored_text
 from tests.support.embedder import Embedder
 from tests.support.loopback import Reply
-from tests.support.server import Server, data, eventually
+from tests.support.server import ROOT, Server, data, eventually
 
 SETTINGS = "/api/v1/settings/embeddings"
 
@@ -87,6 +90,46 @@ def test_the_index_follows_edits_outages_crashes_and_a_new_model(new_server, eac
     assert shelf.status()["indexedDocuments"] == 8
     assert shelf.find("entrega", minScore=0.5) == ["late"]
     assert "Traceback" not in server.output
+
+
+def test_a_provider_that_fails_later_is_reported_and_reindexing_hides_nothing(new_server, provider, embedder):
+    server = new_server(AIVAX_EMBEDDING_URL=embedder.base_url)
+    shelf = Shelf(server)
+    shelf.put(cover="The warranty lasts a year.")
+    shelf.settle()
+
+    def answer_and_warnings(reranker):
+        session = server.chat(provider, knowledgeCollections=[shelf.id], rerankerName=reranker)
+        return session.ask("Warranty?")["completionText"], str(session.log()["warnings"])
+
+    embedder.trouble = lambda _: Reply("The key was revoked.", 401)
+    answer, warnings = answer_and_warnings("rrf")
+    assert "lasts a year" in answer
+    assert "Only words were matched" in warnings
+    assert "The key was revoked." in warnings
+    assert "The key was revoked." in eventually(lambda: shelf.status()["problem"])
+    assert "embeddings.failing" in stored_text(server)
+
+    # The new model answers questions, but has not got to the document yet.
+    embedder.trouble = lambda texts: Reply("Busy.", 429) if "lasts a year" in str(texts) else None
+    data(server.api.patch(SETTINGS, json={"modelName": "another"}))
+    answer, warnings = answer_and_warnings("none")
+    assert "lasts a year" in answer
+    assert "still being indexed" in warnings
+
+    embedder.trouble = lambda _: None
+    shelf.settle()
+    eventually(lambda: shelf.status()["problem"] is None)
+    assert answer_and_warnings("none")[1] == "[]"
+
+
+def test_the_work_of_indexing_grows_with_the_length_and_not_its_square():
+    command = [sys.executable, "-m", "benchmarks.indexing", "100000"]
+    output = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stdout
+    short, long = map(json.loads, output.splitlines())
+    assert long["sqlite_steps"] < 13 * short["sqlite_steps"]
+    # SQLite rewrites the whole text each time. A slow machine adds a renewal of the lease every 3 s.
+    assert long["document_writes"] < 40
 
 
 def test_a_search_sees_what_another_process_wrote(server, tmp_path):

@@ -5,7 +5,8 @@ import sys
 import pytest
 
 from tests.support.installation import RELEASES, server_from, tour
-from tests.support.server import ROOT
+from tests.support.knowledge import COLLECTIONS
+from tests.support.server import ROOT, data
 
 
 @pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
@@ -13,6 +14,12 @@ from tests.support.server import ROOT
 def test_the_data_folder_of_each_release_opens_whole(release, tmp_path, embedder, killed_after):
     server, facts = server_from(release, tmp_path, embedder)
     tour(killed_after(server).start(), facts, embedder)
+
+    collection = f"{COLLECTIONS}/{facts['collection']}"
+    for source in data(server.api.get(f"{collection}/imports")):
+        data(server.api.delete(f"{collection}/imports/{source['id']}"))
+    left = data(server.api.get(f"{collection}/documents"))["items"]
+    assert sorted(document["name"] for document in left) == ["pots", "returns"]
 
 
 def test_the_script_does_not_replace_the_folder_of_a_release(tmp_path):

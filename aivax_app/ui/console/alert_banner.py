@@ -51,6 +51,13 @@ def _row(alert: alerts.Alert) -> dict[str, str]:
             name=facts["name"],
             cause=t(facts["cause"]),
         )
+    elif alert.kind == alerts.Kind.EMBEDDINGS:
+        to = paths.EMBEDDINGS
+        text = t(
+            "The embedding model {model} is failing, so searches cannot match by meaning. {cause}",
+            model=facts["modelName"],
+            cause=facts["cause"],
+        )
     elif alert.kind == alerts.Kind.FAILURES:
         to = f"{paths.GATEWAYS}/{alert.subject_id}"
         text = t(

@@ -67,11 +67,12 @@ class Sources(Knowledge):
     async def _list(self) -> None:
         jobs = await importing.latest((await self._read_collection()).id, self._limit + 1)
         self.has_more = len(jobs) > self._limit
-        if (rows := [_summary(job) for job in jobs[: self._limit]]) != self.rows:
+        kept = await importing.kept(jobs)
+        if (rows := [_summary(job, kept[job.id]) for job in jobs[: self._limit]]) != self.rows:
             self.rows = rows
 
 
-def _summary(job: importing.ImportJob) -> dict[str, Any]:
+def _summary(job: importing.ImportJob, kept: int) -> dict[str, Any]:
     counts = {
         "{count:,} added": job.added,
         "{count:,} updated": job.updated,
@@ -81,11 +82,22 @@ def _summary(job: importing.ImportJob) -> dict[str, Any]:
     about = ", ".join(t(words, count=count) for words, count in counts.items() if count)
     if job.state == importing.State.RUNNING:
         about = t("{done:,} of {total:,}", done=job.done, total=job.total) if job.total else t("Reading…")
+    if job.error:
+        about = f"{job.error} ({about})" if about else job.error
     return {
-        **job.model_dump(include={"id", "kind", "source", "state", "done", "total", "problems"}),
-        "about": job.error or about,
+        **job.model_dump(include={"id", "kind", "source", "state", "done", "total"}),
+        "problems": [_still_answering(kept), *job.problems] if kept else job.problems,
+        "about": about,
         "at": job.created_at.isoformat(),
     }
+
+
+def _still_answering(count: int) -> str:
+    if count == 1:
+        return t("1 document from an earlier import was kept. Its old text still answers.")
+    return t(
+        "{count:,} documents from an earlier import were kept. Their old text still answers.", count=count
+    )
 
 
 async def _receive(content: bytes, request: Request) -> tuple[str, list[str]]:
@@ -118,7 +130,7 @@ def _source(row: Any) -> rx.Component:
     remove = parts.confirm(
         t("Remove"),
         t("Remove this source?"),
-        t("The documents that came from it are deleted."),
+        t("Its documents are deleted, except those that also came from elsewhere."),
         Sources.remove(row["id"]),
         subject=row["source"].to(str),
     )
