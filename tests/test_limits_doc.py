@@ -48,6 +48,7 @@ STATED = {
     "A page for": "gateway.tools.builtin.open_url _SECONDS _MAX_BYTES MAX_CHARACTERS",
     "Memories": "people.memories MAX_PER_PERSON MAX_BYTES MAX_FOUND",
     "Notes on": "logs.annotations MAX_NOTES MAX_NOTE_LENGTH MAX_LABELS MAX_LABEL_LENGTH",
+    "Work that is set": "jobs.set_aside KEPT",
     "Revisions": "revisions MAX_KEPT",
     "A login": "accounts.logins LIFETIME, accounts.links _INVITATION_LIFETIME _RESET_LIFETIME",
     "Wrong passwords": "accounts.throttle _MAX_FOR_ONE_EMAIL _MAX_FOR_ALL_EMAILS",

@@ -58,6 +58,8 @@ async def _poll(integration: Integration) -> None:
     latest, failures, is_ours = None, 0, False
     while True:
         try:
+            if await hold.since():
+                return
             async with health.watched(integration):
                 if not is_ours:
                     await adapter.unregister("")

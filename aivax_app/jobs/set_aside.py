@@ -11,7 +11,7 @@ from aivax_app.errors import NotFound
 from aivax_app.jobs.queues import BY_NAME, Queue
 from aivax_app.jobs.tables import Queued
 from aivax_app.store.columns import now
-from aivax_app.store.database import Db, writes
+from aivax_app.store.database import Db, reads, writes
 
 KEPT = timedelta(days=7)
 
@@ -20,6 +20,11 @@ _OF_ITS_PAST = {"id", "due_at", "lease", "attempts", "failures", "error", "set_a
 
 def count(db: Db, queue: Queue[Any]) -> int:
     return db.exec(select(func.count()).select_from(queue.table).where(*_pieces_of_work(queue))).one()
+
+
+@reads
+def total(db: Db) -> int:
+    return sum(count(db, queue) for queue in BY_NAME.values())
 
 
 def latest(db: Db, queue: Queue[Any], limit: int | None = None) -> list[Any]:

@@ -1,22 +1,25 @@
 """The notification webhook's events are jobs, and every call to an operator's server is signed."""
 
 import io
+import re
 import zipfile
 
 import bcrypt
 import pytest
-from standardwebhooks import Webhook, WebhookVerificationError
+from standardwebhooks import WebhookVerificationError
 
 from tests.conftest import HOOK_KEY
 from tests.support.databases import set_time, stored_text
 from tests.support.jobs import JOBS, hurry, set_aside, set_webhook, waiting
 from tests.support.loopback import Reply
-from tests.support.server import data, eventually
+from tests.support.server import ROOT, data, eventually
 
 
 def verify(request):
     assert bcrypt.checkpw(HOOK_KEY.encode(), request.headers["x-request-nonce"].encode())
-    Webhook(HOOK_KEY.encode()).verify(request.body, dict(request.headers), json_parse=False)
+    recipe = {}
+    exec(re.search(r"```python\n(.+?)```", (ROOT / "docs/signatures.md").read_text(), re.DOTALL)[1], recipe)
+    recipe["check"](HOOK_KEY, request.body, dict(request.headers))
 
 
 def test_an_event_is_tried_for_a_day_then_set_aside_and_goes_with_its_person(

@@ -6,7 +6,7 @@ import reflex as rx
 
 from aivax_app import alerts
 from aivax_app.accounts.staff import Role
-from aivax_app.jobs import hold
+from aivax_app.jobs import hold, set_aside
 from aivax_app.ui.console import browser, parts, paths
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.state import ConsoleState, acts
@@ -22,6 +22,7 @@ _MODELS = {
 class AlertBanner(ConsoleState):
     rows: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
     is_held: rx.Field[bool] = rx.field(False)
+    set_aside_count: rx.Field[int] = rx.field(0)
 
     @rx.event
     @acts(Role.OPERATOR)
@@ -37,6 +38,7 @@ class AlertBanner(ConsoleState):
     async def _read(self) -> None:
         self.rows = [_row(alert) for alert in await alerts.active()]
         self.is_held = await hold.since() is not None
+        self.set_aside_count = await set_aside.total()
 
 
 def _row(alert: alerts.Alert) -> dict[str, str]:

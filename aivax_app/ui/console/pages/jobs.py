@@ -75,7 +75,8 @@ class Jobs(ConsoleState):
         self.backlogs = [[t(_KINDS[one.kind]), f"{one.waiting:,}"] for one in overview.queues]
         banner = await self.get_state(AlertBanner)
         self.is_held = banner.is_held = overview.held_since is not None
-        return sum(one.set_aside for one in overview.queues)
+        banner.set_aside_count = sum(one.set_aside for one in overview.queues)
+        return banner.set_aside_count
 
     async def _list(self) -> None:
         self.rows = [_row(one) for one in await background_work.latest_set_aside(_SHOWN)]
@@ -171,4 +172,8 @@ def _page() -> rx.Component:
     )
 
 
-PAGES = [Page(paths.JOBS, "Background work", _page, Jobs.load, icon="list-restart")]
+def _badge() -> rx.Component:
+    return rx.cond(AlertBanner.set_aside_count > 0, parts.badge(AlertBanner.set_aside_count, "warn"))
+
+
+PAGES = [Page(paths.JOBS, "Background work", _page, Jobs.load, icon="list-restart", badge=_badge)]
