@@ -1,11 +1,11 @@
 """The saved states of gateways, chat clients and skills: who changed what, and whose edits collide.
 
-A revision holds no secret, only a mark by which a replaced one is noticed.
+A revision is sealed, and keeps its secrets apart from its values, so that only a restore reads them.
 """
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
@@ -66,15 +66,17 @@ class EditConflict(Conflict):
 
 @dataclass(frozen=True)
 class Snapshot:
-    """Both by the field's path in the API, such as `parameters.temperature`."""
+    """All by the field's path in the API, such as `parameters.temperature`."""
 
     values: dict[str, Any]
     secret_marks: dict[str, str]
+    secrets: dict[str, list[str]] = field(default_factory=dict, repr=False)
+    """In the order of their masks in `values`. Revisions that earlier versions saved have only the marks."""
 
     @classmethod
     def of(cls, **settings: str | Wire) -> "Snapshot":
         values: dict[str, Any] = {}
-        marks: dict[str, str] = {}
+        held: dict[str, list[str]] = {}
         for name, setting in settings.items():
             if not isinstance(setting, Wire):
                 values[name] = setting
@@ -82,9 +84,10 @@ class Snapshot:
             revealed = json.loads(setting.to_storage())
             for key, value in setting.to_wire().items():
                 values[f"{name}.{key}"] = value
-                if secrets := sorted(_secrets(value, revealed[key])):
-                    marks[f"{name}.{key}"] = derive("revision", json.dumps(secrets)).hex()
-        return cls(values, marks)
+                if secrets := list(_secrets(value, revealed[key])):
+                    held[f"{name}.{key}"] = secrets
+        marks = {path: derive("revision", json.dumps(sorted(found))).hex() for path, found in held.items()}
+        return cls(values, marks, held)
 
     def changes_to(self, after: "Snapshot") -> list[Change]:
         """A setting that only one of them knows came or went with an upgrade, and is nobody's change."""
@@ -101,7 +104,7 @@ class Snapshot:
         return [change for change in found if change.secret_changed or change.before != change.after]
 
     def sealed(self) -> str:
-        return seal(json.dumps([self.values, self.secret_marks]))
+        return seal(json.dumps([self.values, self.secret_marks, self.secrets]))
 
 
 def _secrets(masked: Any, revealed: Any) -> Iterator[str]:
@@ -113,6 +116,14 @@ def _secrets(masked: Any, revealed: Any) -> Iterator[str]:
             yield from _secrets(*pair)
     elif masked == MASK:
         yield revealed
+
+
+def _filled(masked: Any, secrets: Iterator[str]) -> Any:
+    if isinstance(masked, dict):
+        return {key: _filled(value, secrets) for key, value in masked.items()}
+    if isinstance(masked, list):
+        return [_filled(item, secrets) for item in masked]
+    return next(secrets) if masked == MASK else masked
 
 
 def _opened(revision: Revision) -> Snapshot:
@@ -203,13 +214,46 @@ def history(db: Db, subject_id: str, since: int = 0) -> list[Entry]:
 
 
 def as_edit(db: Db, subject_id: str, number: int, current: Snapshot) -> dict[str, Any]:
-    """The API's edit that brings a revision back. Its secrets are masks, which stand for today's."""
+    """The API's edit that brings a revision back. A secret that is no longer known stays a mask."""
+    then = _numbered(db, subject_id, number)
+    known = [then, current]
+    if then.secret_marks.keys() - then.secrets.keys():
+        known += map(_opened, db.exec(select(Revision).filter_by(subject_id=subject_id)))
+    edit: dict[str, Any] = {}
+    for path, value in then.values.items():
+        if path in current.values:
+            group, _, key = path.rpartition(".")
+            secrets = _secrets_then(then, path, known)
+            value = _filled(value, iter(secrets)) if secrets else value
+            (edit.setdefault(group, {}) if group else edit)[key] = value
+    return edit
+
+
+def other_secrets(db: Db, subject_id: str, number: int, current: Snapshot) -> list[str]:
+    """The fields whose secrets are not those that the revision had."""
+    changes = _numbered(db, subject_id, number).changes_to(current)
+    return [change.field for change in changes if change.secret_changed]
+
+
+@reads
+def was_restored(db: Db, subject_id: str, number: int, *, since: int) -> bool:
+    """A restore that changes nothing makes no revision."""
+    made = select(Revision.number).filter_by(subject_id=subject_id, restores=number)
+    return db.scalar(made.where(Revision.number > since).limit(1)) is not None
+
+
+def _numbered(db: Db, subject_id: str, number: int) -> Snapshot:
     revision = db.get(Revision, (subject_id, number)) if 0 < number < 2**31 else None
     if revision is None:
         raise NotFound("No such revision.")
-    edit: dict[str, Any] = {}
-    for path, value in _opened(revision).values.items():
-        if path in current.values:
-            group, _, key = path.rpartition(".")
-            (edit.setdefault(group, {}) if group else edit)[key] = value
-    return edit
+    return _opened(revision)
+
+
+def _secrets_then(then: Snapshot, path: str, known: list[Snapshot]) -> list[str] | None:
+    """Another snapshot with the same mark has the same secrets, though perhaps in another order."""
+    for other in known:
+        secrets = other.secrets.get(path)
+        is_same = secrets and other.secret_marks[path] == then.secret_marks.get(path)
+        if secrets and is_same and (len(set(secrets)) == 1 or other.values[path] == then.values[path]):
+            return secrets
+    return None

@@ -46,8 +46,8 @@ class Wire(BaseModel):
     unsupported: ClassVar[Mapping[str, tuple[Any, ...]]] = {}
     """AIVAX fields that we lack. Empty values, and those listed, ask for nothing and are let through."""
 
-    secrets: ClassVar[Mapping[str, str]] = {}
-    """Each field that holds a `Secret` or `Headers`, and the field that says where it is sent."""
+    secrets: ClassVar[Mapping[str, str | None]] = {}
+    """Each field that holds a `Secret` or `Headers`, and the field that says where it is sent, if it is."""
 
     @model_validator(mode="before")
     @classmethod

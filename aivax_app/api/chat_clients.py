@@ -11,6 +11,7 @@ from aivax_app.api.auth import PRIVATE
 from aivax_app.api.bodies import JsonRoute, PromptRoute
 from aivax_app.api.envelope import Done, Envelope, done, public_url
 from aivax_app.api.message_input import Messages
+from aivax_app.api.restores import restored
 from aivax_app.clients import chat_clients, media_parts, sessions, turns
 from aivax_app.clients.parameters import ClientParameters, LimitingParameters
 from aivax_app.clients.tables import ChatSession
@@ -81,7 +82,7 @@ async def list_client_revisions(client_id: UUID) -> Envelope[list[revisions.Entr
 
 @router.post("/{client_id}/revisions/{number}/restore")
 async def restore_client(client_id: UUID, number: int) -> Envelope[revisions.Restored]:
-    return Envelope(data=revisions.Restored(not_restored=await chat_clients.restore(str(client_id), number)))
+    return await restored(chat_clients.restore, str(client_id), number)
 
 
 @router.delete("/{client_id}")

@@ -19,7 +19,7 @@ async def read_embedding_settings() -> Envelope[EmbeddingSettings]:
 
 @router.patch("", description="Only what is sent changes. Another model indexes every document again.")
 async def edit_embedding_settings(changes: EmbeddingSettings) -> Done:
-    await embedding_settings.change(changes, may_move=True)
+    await embedding_settings.change(changes)
     return done("The embedding model was saved.")
 
 

@@ -8,6 +8,7 @@ from aivax_app import revisions
 from aivax_app.api.auth import PRIVATE
 from aivax_app.api.bodies import JsonRoute
 from aivax_app.api.envelope import Done, Envelope, done
+from aivax_app.api.restores import restored
 from aivax_app.gateway import gateways
 from aivax_app.gateway.parameters import GatewayParameters
 from aivax_app.wire import Wire
@@ -75,7 +76,7 @@ async def list_gateway_revisions(gateway_id: UUID) -> Envelope[list[revisions.En
 
 @router.post("/{gateway_id}/revisions/{number}/restore")
 async def restore_gateway(gateway_id: UUID, number: int) -> Envelope[revisions.Restored]:
-    return Envelope(data=revisions.Restored(not_restored=await gateways.restore(str(gateway_id), number)))
+    return await restored(gateways.restore, str(gateway_id), number)
 
 
 @router.delete("/{gateway_id}")

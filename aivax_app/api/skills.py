@@ -8,6 +8,7 @@ from aivax_app import jsonl, revisions
 from aivax_app.api.auth import PRIVATE
 from aivax_app.api.bodies import JsonRoute
 from aivax_app.api.envelope import Done, Envelope, done
+from aivax_app.api.restores import restored
 from aivax_app.gateway import skills as service
 from aivax_app.wire import Wire
 
@@ -86,7 +87,7 @@ async def list_skill_revisions(skill_id: UUID) -> Envelope[list[revisions.Entry]
 
 @router.post("/{skill_id}/revisions/{number}/restore")
 async def restore_skill(skill_id: UUID, number: int) -> Envelope[revisions.Restored]:
-    return Envelope(data=revisions.Restored(not_restored=await service.restore(str(skill_id), number)))
+    return await restored(service.restore, str(skill_id), number)
 
 
 @router.delete("/{skill_id}", description="The gateways that use it lose it.")

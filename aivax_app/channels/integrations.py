@@ -62,14 +62,14 @@ def save(
     provider: Provider,
     changes: IntegrationSettings,
     *,
-    may_move: bool,
+    may_move: bool = False,
     path: str = "",
 ) -> Integration:
     """Works while the provider is down. `path` goes before a refused field's name."""
     client = chat_clients.get.within(db, client_id, lock=True)
     integration = of_client.within(db, client_id).get(provider.name)
     old = adapter_of(integration).settings if integration else provider.settings_type()
-    new = masks.merged(old, changes, may_move=may_move)
+    new = masks.merged(old, changes, may_move=may_move, path=path)
     if missing := [path + to_camel(name) for name in new.required if not getattr(new, name)]:
         details = [{"field": field, "message": "This field is required."} for field in missing]
         raise InvalidInput(f"{missing[0]}: This field is required.", details=details)

@@ -1,5 +1,6 @@
 """Creating, finding, editing and deleting chat clients."""
 
+from dataclasses import replace
 from uuid import UUID
 
 from sqlalchemy import delete as sql_delete
@@ -60,10 +61,11 @@ def duplicate(db: Db, client_id: str, *, with_scripts: bool = True) -> ChatClien
     """The copy has no sessions, and no secret: one that signs visitors in must not open a second site."""
     original = get.within(db, client_id)
     suffix = " (copy)"
+    left_out = {"identitySecret": None} | ({} if with_scripts else {"customScripts": None})
     new = {
         "name": original.name[: _MAX_NAME_LENGTH - len(suffix)] + suffix,
         "aiGatewayId": original.gateway_id,
-        "clientParameters": original.parameters.to_wire() | ({} if with_scripts else {"customScripts": None}),
+        "clientParameters": original.parameters.to_wire() | left_out,
         "limitingParameters": original.limits.to_wire(),
     }
     return create.within(db, parse(NewClient, new), copy_of=original.name)
@@ -120,11 +122,11 @@ def restore(db: Db, client_id: str, number: int, *, with_scripts: bool = True) -
     edit = revisions.as_edit(db, client_id, number, current)
     parameters = edit["clientParameters"]
     parameters.pop("paused", None)
-    left = [
-        f"clientParameters.{name}"
-        for name in ["identitySecret", *([] if with_scripts else ["customScripts"])]
-        if parameters.pop(name) != current.values[f"clientParameters.{name}"]
-    ]
+    del parameters["identitySecret"]
+    left = revisions.other_secrets(db, client_id, number, current)
+    scripts = "clientParameters.customScripts"
+    if not with_scripts and parameters.pop("customScripts") != current.values[scripts]:
+        left.append(scripts)
     if db.get(Gateway, edit["aiGatewayId"]) is None:
         del edit["aiGatewayId"]
         left.append("aiGatewayId")
@@ -143,16 +145,18 @@ def delete(db: Db, client_id: str) -> None:
 
 
 def _snapshot(client: ChatClient) -> revisions.Snapshot:
-    return revisions.Snapshot.of(
+    snapshot = revisions.Snapshot.of(
         name=client.name,
         aiGatewayId=client.gateway_id,
         clientParameters=client.parameters,
         limitingParameters=client.limits,
     )
+    # An identity secret that was replaced must not come back: whoever has it could sign in as anyone.
+    return replace(snapshot, secrets={})
 
 
 def _sealed(old: ClientParameters, changes: ClientParameters | None) -> str:
-    return seal(masks.merged(old, changes, may_move=True).to_storage())
+    return seal(masks.merged(old, changes, path="clientParameters.").to_storage())
 
 
 def _check_voice(db: Db, client: ChatClient) -> None:

@@ -88,8 +88,7 @@ class ClientParameters(SpeakingParameters):
     user_namespace: Annotated[Name | None, BlankIsNone] = None
     identity_secret: Annotated[Secret | None, BlankIsNone, AfterValidator(_long_enough)] = None
 
-    # It is sent nowhere, so it is its own destination.
-    secrets: ClassVar = {**SpeakingParameters.secrets, "identity_secret": "identity_secret"}
+    secrets: ClassVar = {**SpeakingParameters.secrets, "identity_secret": None}
     unsupported: ClassVar = {
         "allowScheduledContinuations": (),
         "maxScheduledIgnoredZone": (259_200,),

@@ -26,7 +26,7 @@ from aivax_app.store.columns import Text, created, now, primary_id, text
 from aivax_app.store.database import Db, lock_name, looks_up, reads, writes
 from aivax_app.store.prepared import Prepared, shared_record
 from aivax_app.store.secrets import seal, unseal
-from aivax_app.wire import MASK, Name, Wire, invalid_field, parse
+from aivax_app.wire import Name, Wire, invalid_field, parse
 
 # Taken before any gateway's row, so that no gateway gains a skill or a collection that is being deleted.
 SKILLS_LOCK = "skills"
@@ -156,20 +156,20 @@ def update(
 
 @writes
 def restore(db: Db, gateway_id: str, number: int) -> list[str]:
-    """Returns the fields that lack a secret which they had then: none follows an address, or comes back."""
+    """Returns the fields whose secrets could not be brought back."""
     lock_name(db, SKILLS_LOCK)
-    edit = revisions.as_edit(db, gateway_id, number, get.within(db, gateway_id, lock=True).snapshot())
+    gateway = get.within(db, gateway_id, lock=True)
+    edit = revisions.as_edit(db, gateway_id, number, gateway.snapshot())
     # A setting that is newer than the revision had its default then.
     edit["parameters"] = GatewayParameters().to_wire() | edit["parameters"]
     _leave_out_deleted(db, edit["parameters"])
     changes = parse(GatewayChanges, edit)
-    restored = update.within(db, gateway_id, changes, may_move_secrets=False, restores=number)
-    got = restored.parameters.to_wire()
-    return [
-        f"parameters.{name}"
-        for name, wanted in edit["parameters"].items()
-        if str(wanted).count(MASK) > str(got[name]).count(MASK)
-    ]
+    changes.parameters = masks.merged_without_doubtful(gateway.parameters, changes.parameters)
+    # Before the save, which may push this revision out of the history.
+    then = revisions.Snapshot.of(parameters=changes.parameters)
+    left = revisions.other_secrets(db, gateway_id, number, then)
+    update.within(db, gateway_id, changes, restores=number)
+    return left
 
 
 def _leave_out_deleted(db: Db, parameters: dict[str, Any]) -> None:
@@ -229,12 +229,9 @@ def _drop(db: Db, field: str, ids: set[str]) -> None:
 def settled(
     changes: GatewayParameters | None, old: GatewayParameters | None, *, may_move_secrets: bool = True
 ) -> GatewayParameters:
-    """The parameters that result from `changes`, checked as a whole.
-
-    Without `may_move_secrets`, a stored key does not follow a new address: its editor could read it there.
-    """
+    """The parameters that result from `changes`, checked as a whole. See `masks.merged` on moving."""
     old = old or GatewayParameters()
-    new = masks.merged(old, changes, may_move=may_move_secrets)
+    new = masks.merged(old, changes, may_move=may_move_secrets, path="parameters.")
     if not new.is_integrated and not new.model_name:
         raise invalid_field("parameters.modelName", "Name the provider's model.")
     if "<resource>" in new.base_address:

@@ -28,10 +28,10 @@ class IndexStatus(Wire):
     """Why the queue is not moving or the model is failing, if so."""
 
 
-async def change(changes: EmbeddingSettings, *, may_move: bool) -> EmbeddingSettings:
+async def change(changes: EmbeddingSettings, *, may_move: bool = False) -> EmbeddingSettings:
     """A provider must answer first: a mistyped name would otherwise cost every search its vectors."""
     old = await embeddings.current()
-    model = masks.merged(old, changes, may_move=may_move)
+    model = old.merged(changes)
     if model.is_built_in:
         if changes.model_name and "base_address" not in changes.model_fields_set:
             raise invalid_field("baseAddress", "Give the address of the provider that has this model.")
@@ -39,6 +39,7 @@ async def change(changes: EmbeddingSettings, *, may_move: bool) -> EmbeddingSett
     elif not model.model_name:
         raise invalid_field("modelName", "Name the provider's embedding model.")
     else:
+        model = masks.merged(old, changes, may_move=may_move)
         await _check(model)
     await _store(old, model)
     return model

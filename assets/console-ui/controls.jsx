@@ -1,6 +1,7 @@
 // The inputs of a draft, each bound to a dotted path. Inside Rows, paths are relative to the row.
 import { createContext, useContext, useId, useState } from "react";
 import { DraftContext, isWithin, valueAt } from "./draft.jsx";
+import { MASK } from "./safekeeping.jsx";
 
 const RowPrefix = createContext("");
 const NotesContext = createContext(/** @type {Record<string, {text: string, tone: string}>} */ ({}));
@@ -34,8 +35,15 @@ const CONTROLS = {
       </datalist>
     </>
   ),
+  // A mask stays selected as a whole, so that typing replaces it wherever the caret was put.
   secret: ({ input }) => (
-    <input type="password" autoComplete="new-password" onFocus={(event) => event.target.select()} {...input} />
+    <input
+      type="password"
+      autoComplete="new-password"
+      onFocus={(event) => event.target.select()}
+      onSelect={({ currentTarget: field }) => field.value === MASK && field.select()}
+      {...input}
+    />
   ),
   toggle: ({ input: { value, ...input }, change }) => (
     <input {...input} type="checkbox" role="switch" checked={!!value} onChange={() => change(!value)} />

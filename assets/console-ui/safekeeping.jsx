@@ -3,7 +3,7 @@ import { createElement, useContext, useEffect, useRef, useState } from "react";
 import { DraftContext, editsBetween, valueAt, withEdits } from "./draft.jsx";
 import { keep, recall } from "./tab-storage.js";
 
-const MASK = "********";
+export const MASK = "********";
 
 /** `node` without a typed secret at `keys`, where "*" stands for every row.
  * The saved value takes its place, except in a row, which may have moved.

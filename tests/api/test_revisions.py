@@ -30,12 +30,13 @@ def test_a_gateway_is_restored_without_moving_or_showing_a_key(server_on, each_d
     session = server.session(server.client(gateway))
     session.ask("Hello")
     assert "Be brief." in str(provider.messages)
-    assert provider.requests[-1].headers["Authorization"] == "Bearer sk-second"
+    assert provider.requests[-1].headers["Authorization"] == "Bearer sk-first"
 
     save(baseAddress=backend.url, apiKey="sk-elsewhere")
-    assert data(server.api.post(f"{path}/revisions/1/restore")) == {"notRestored": ["parameters.apiKey"]}
+    assert data(server.api.post(f"{path}/revisions/1/restore")) == {"notRestored": []}
     session.ask("Hello again")
-    assert "sk-" not in provider.requests[-1].headers.get("Authorization", "")
+    assert provider.requests[-1].headers["Authorization"] == "Bearer sk-first"
+    assert server.api.post(f"{path}/revisions/1/restore").json()["message"] == "Nothing changed."
     assert [one["restores"] for one in data(server.api.get(f"{path}/revisions"))] == [1, None, 1, None, None]
     assert server.api.post(f"{path}/revisions/{10**30}/restore").status_code == 404
 

@@ -130,11 +130,25 @@ def test_an_operator_cannot_send_the_key_elsewhere_and_reads_failures_in_portugu
     expect(shown(page, "You exceeded your current quota.")).to_be_visible()
 
     page.locator("input[name='parameters.baseAddress']").fill(provider.base_url)
+    press(page, "Testar conexão")
+    expect(shown(page, "Informe este segredo de novo")).to_be_visible()
+    key = page.locator("input[name='parameters.apiKey']")
+    key.click()
+    key.press("End")
+    key.press_sequentially("sk-typed")
+    expect(key).to_have_value("sk-typed")
+    press(page, "Listar os modelos do provedor")
+    expect(shown(page, "Informe de novo o valor de X-Team.")).to_be_visible()
+    assert provider.requests == []
+    page.locator("input[name='parameters.providerHeaders.0.value']").fill("another-team")
+    page.get_by_role("tab").first.click()
     press(page, "Listar os modelos do provedor")
     expect(shown(page, "O provedor não forneceu uma lista.")).to_be_visible()
     [request] = provider.requests
-    assert openai.key not in str(request.headers)
-    assert "x-team" not in request.headers
+    assert (request.headers["authorization"], request.headers["x-team"]) == (
+        "Bearer sk-typed",
+        "another-team",
+    )
 
 
 def test_a_model_that_ends_raises_one_alert_until_it_is_changed(page, new_server, openai, backend):

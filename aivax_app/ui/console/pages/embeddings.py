@@ -65,7 +65,7 @@ class Embeddings(ConsoleState):
         elif not typed["baseAddress"]:
             raise invalid_field("baseAddress", t("Enter the provider's address."))
         changes = parse(embeddings.EmbeddingSettings, typed)
-        await self._fill(await embedding_settings.change(changes, may_move=True))
+        await self._fill(await embedding_settings.change(changes))
         self._say(t("Saved"))
 
     @rx.event

@@ -74,7 +74,6 @@ def _model(providers: Any) -> list[Item]:
         ),
         Secret(_KEY, "API key", "Stored encrypted and never shown again.", half=True),
         Text(MODEL_NAME, "Model", "As the provider spells it.", half=True),
-        tool_fields.for_operators("If you change the base address, enter the API key again."),
     ]
     return [
         Text("name", "Name", placeholder="Shop assistant", blank=""),
@@ -118,7 +117,6 @@ _HOSTED_CONNECTION: list[Item] = [
         remove="Remove header",
         items=[Text("key", "Header name", half=True), Secret("value", "Header value", half=True)],
     ),
-    tool_fields.for_operators("If you change the address, enter the header values again."),
     *(
         Number(
             f"{PRICES}.{name}", label, "US dollars for a million tokens.", placeholder="The published price"

@@ -84,12 +84,12 @@ class Gateways(ConsoleState):
             gateway = await gateways.create(new)
             self._say(t("Gateway created"))
             return rx.redirect(f"{paths.GATEWAYS}/{gateway.id}", replace=True)
-        may_move, seen = self._can(Role.ADMIN), submission["base"].get("revision")
+        seen = submission["base"].get("revision")
         try:
             await gateways.update(
                 self._record_id(),
                 await asyncio.to_thread(parse, gateways.GatewayChanges, _edit(submission)),
-                may_move_secrets=may_move,
+                may_move_secrets=False,
                 seen=seen,
             )
         except revisions.EditConflict as conflict:
@@ -125,7 +125,8 @@ class Gateways(ConsoleState):
     async def advise(self, submission: dict[str, Any]) -> None:
         # A form that is halfway typed is not wrong yet.
         with suppress(AivaxError):
-            self.notes = await gateway_advice.notes_on(await self._typed(submission, is_whole=False))
+            typed = masks.merged_without_doubtful(*await self._edited(submission))
+            self.notes = await gateway_advice.notes_on(typed)
 
     @rx.event
     @acts(Role.OPERATOR)
@@ -162,14 +163,17 @@ class Gateways(ConsoleState):
 
     async def _typed(self, submission: dict[str, Any], *, is_whole: bool) -> GatewayParameters:
         """Without `is_whole`, the model may still be unnamed."""
-        stored, may_move = await self._stored(), self._can(Role.ADMIN)
-        old = stored.parameters if stored else GatewayParameters()
-        edit = _edit(submission)
-        typed = {"parameters": edit.get("parameters")}
-        changes = (await asyncio.to_thread(parse, gateways.GatewayChanges, typed)).parameters
+        old, changes = await self._edited(submission)
         if is_whole:
-            return gateways.settled(changes, old, may_move_secrets=may_move)
-        return masks.merged(old, changes, may_move=may_move)
+            return gateways.settled(changes, old, may_move_secrets=False)
+        return masks.merged(old, changes, path="parameters.")
+
+    async def _edited(self, submission: dict[str, Any]) -> tuple[GatewayParameters, GatewayParameters | None]:
+        """The stored parameters, and the form's changes to them."""
+        stored = await self._stored()
+        typed = {"parameters": _edit(submission).get("parameters")}
+        changes = await asyncio.to_thread(parse, gateways.GatewayChanges, typed)
+        return stored.parameters if stored else GatewayParameters(), changes.parameters
 
     async def _stored(self) -> gateways.Gateway | None:
         return None if self._record_id() == paths.NEW else await gateways.get(self._record_id())

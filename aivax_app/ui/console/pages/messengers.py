@@ -64,9 +64,7 @@ class Messengers(ConsoleState):
         changes = parse(
             provider.settings_type, fields.changes(items, submission["values"], submission["base"])
         )
-        saved = await connecting.save(
-            self._client_id(), provider, changes, self._public_url(), may_move=self._can(Role.ADMIN)
-        )
+        saved = await connecting.save(self._client_id(), provider, changes, self._public_url())
         self.form = fields.to_draft(items, integrations.adapter_of(saved).settings.to_wire())
         await self._show_health()
         self._say(t("Saved"))

@@ -41,9 +41,13 @@ class SettingsHistory(ConsoleState):
     @rx.event
     @acts(Role.OPERATOR)
     async def restore(self, number: int) -> None:
+        seen = await revisions.latest(self._subject_id())
         if self._is_gateway():
             left = await gateways.restore(self._subject_id(), number)
-            notice = t("Secrets are not restored. Enter them again in: {fields}.", fields=self._labels(left))
+            notice = t(
+                "This revision did not keep its secrets. Enter them again in: {fields}.",
+                fields=self._labels(left),
+            )
         elif self._is_skill():
             left = await skills.restore(self._subject_id(), number)
             notice = t("Another skill has that slug now, so this one keeps its own.")
@@ -54,7 +58,12 @@ class SettingsHistory(ConsoleState):
             )
         self.not_restored = notice if left else ""
         await self._fill(_SHOWN_AT_ONCE)
-        self._say(t("Revision {number} restored", number=number))
+        if not await revisions.was_restored(self._subject_id(), number, since=seen):
+            self._say(t("Nothing changed"))
+        elif left:
+            self._say(t("Revision {number} restored in part", number=number))
+        else:
+            self._say(t("Revision {number} restored", number=number))
 
     def _subject_id(self) -> str:
         return self._path().split("/")[-2]
@@ -110,8 +119,8 @@ def _revision(row: Any, index: Any) -> rx.Component:
         t("Restore"),
         t("Go back to revision {number}?", number=number),
         t(
-            "It takes effect at once, and today's settings stay in the history. Secrets have no history: "
-            "a key that this revision lacked, or had for another address, is removed."
+            "It takes effect at once, and today's settings stay in the history. "
+            "A gateway gets back the keys and headers that it had then."
         ),
         SettingsHistory.restore(number),
     )

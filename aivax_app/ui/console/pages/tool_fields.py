@@ -4,8 +4,6 @@ from typing import Any
 
 import reflex as rx
 
-from aivax_app.accounts.staff import Role
-from aivax_app.ui.console import parts
 from aivax_app.ui.console.fields import (
     Area,
     Choice,
@@ -15,7 +13,6 @@ from aivax_app.ui.console.fields import (
     Json,
     Lines,
     Number,
-    Only,
     Pairs,
     Rows,
     Secret,
@@ -24,16 +21,8 @@ from aivax_app.ui.console.fields import (
     Toggle,
     When,
 )
-from aivax_app.ui.console.language import t
-from aivax_app.ui.console.state import has_role
 
 _CODE = {"spellCheck": False, "autoCapitalize": "none"}
-
-
-def for_operators(advice: str) -> Item:
-    """Goes beside an address that a secret is sent to."""
-    reason = t("Only an admin can send a stored secret to a new address.")
-    return Only(~has_role(Role.ADMIN), [parts.callout(f"{t(advice)} {reason}")])
 
 
 def cache_duration(hint: str) -> Item:
@@ -53,7 +42,6 @@ _HEADERS: list[Item] = [
             Secret("value", "Header value", half=True),
         ],
     ),
-    for_operators("If you change the address, enter the header values again."),
 ]
 
 FUNCTIONS: list[Item] = [
@@ -193,7 +181,6 @@ BUILT_IN: list[Item] = [
                 "Stored encrypted and never shown again.",
                 half=True,
             ),
-            for_operators("If you change the search address, enter the key again."),
         ],
     ),
 ]

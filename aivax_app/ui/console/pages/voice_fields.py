@@ -6,7 +6,6 @@ from aivax_app.gateway.parameters import INTEGRATED
 from aivax_app.ui.console import parts
 from aivax_app.ui.console.fields import Area, Item, Preset, Secret, Suggested, Text, Toggle, When
 from aivax_app.ui.console.language import t
-from aivax_app.ui.console.pages import tool_fields
 
 _SOURCE = "clientParameters.audioSynthesisSource"
 _VOICE = "clientParameters.audioSynthesisVoice"
@@ -39,7 +38,6 @@ GATEWAY: list[Item] = [
         half=True,
     ),
     Secret("parameters.speech.apiKey", "Speech key", _KEY_HINT, half=True),
-    tool_fields.for_operators("If you change an address, enter its key again."),
 ]
 
 _PROVIDERS_MODEL: list[Item] = [
