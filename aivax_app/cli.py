@@ -166,16 +166,59 @@ def keys() -> None:
     """Manage API keys."""
 
 
+_requests_option = click.option(
+    "--requests-per-hour",
+    type=click.IntRange(0),
+    help="Completions and searches from one address. 0: no limit.",
+)
+_tokens_option = click.option("--tokens-per-day", type=click.IntRange(0), help="By UTC day. 0: no limit.")
+
+
+def _key_limits(
+    requests_per_hour: int | None = None, tokens_per_day: int | None = None
+) -> dict[str, int | None]:
+    given = {"requestsPerHourPerAddress": requests_per_hour, "tokensPerDay": tokens_per_day}
+    return {name: value or None for name, value in given.items() if value is not None}
+
+
 @keys.command("create")
 @click.option("--label", required=True, help="What the key is for.")
 @click.option("--public", is_flag=True, help="A key for browsers, which can only ask for completions.")
-def create_key(label: str, public: bool) -> None:
-    """Print a new API key. It cannot be shown again."""
+@_requests_option
+@_tokens_option
+def create_key(label: str, public: bool, **limits: int | None) -> None:
+    """Print a new API key. It cannot be shown again. A public key has limits unless they are set to 0."""
     from aivax_app.accounts import keys
     from aivax_app.wire import parse
 
-    new = parse(keys.NewKey, {"label": label, "type": "public" if public else "private"})
+    kind = "public" if public else "private"
+    new = parse(keys.NewKey, {"label": label, "type": kind, "limits": _key_limits(**limits)})
     click.echo(_in_store(lambda: keys.create(new))[1])
+
+
+@keys.command("list")
+def list_keys() -> None:
+    """Print each key's id, ending, requests an hour, tokens a day and label."""
+    from aivax_app.accounts import keys
+
+    for key in _in_store(keys.list_all):
+        limits = (str(limit or "unlimited") for _, limit in key.limits)
+        click.echo("\t".join([key.id, key.preview, *limits, key.label]))
+
+
+@keys.command("limit")
+@click.argument("key_id")
+@_requests_option
+@_tokens_option
+def limit_key(key_id: str, **limits: int | None) -> None:
+    """Change the limits of a key that `aivax keys list` names."""
+    from aivax_app.accounts import keys
+    from aivax_app.wire import parse
+
+    if not (given := _key_limits(**limits)):
+        raise click.UsageError("Give --requests-per-hour, --tokens-per-day or both.")
+    changes = parse(keys.KeyLimits, given)
+    _in_store(lambda: keys.set_limits(key_id, changes))
 
 
 @main.group()

@@ -49,6 +49,7 @@ STATED = {
     "Memories": "people.memories MAX_PER_PERSON MAX_BYTES MAX_FOUND",
     "Notes on": "logs.annotations MAX_NOTES MAX_NOTE_LENGTH MAX_LABELS MAX_LABEL_LENGTH",
     "Work that is set": "jobs.set_aside KEPT",
+    "A new public key": "accounts.keys PUBLIC_REQUESTS_PER_HOUR PUBLIC_TOKENS_PER_DAY",
     "Revisions": "revisions MAX_KEPT",
     "A login": "accounts.logins LIFETIME, accounts.links _INVITATION_LIFETIME _RESET_LIFETIME",
     "Wrong passwords": "accounts.throttle _MAX_FOR_ONE_EMAIL _MAX_FOR_ALL_EMAILS",

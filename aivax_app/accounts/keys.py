@@ -1,23 +1,39 @@
 """API keys. Only a hash is kept, so a key is seen once, when it is made."""
 
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from typing import Literal
 
 from pydantic import Field
-from sqlalchemy import Executable, bindparam, update
+from sqlalchemy import BigInteger, Executable, bindparam, case, update
+from sqlmodel import Field as Column
 from sqlmodel import SQLModel, col, select
 
 from aivax_app import background
 from aivax_app.accounts import audit
 from aivax_app.errors import NotAuthenticated, NotFound
-from aivax_app.store.columns import created, now, primary_id, text
+from aivax_app.store.columns import counter, created, now, primary_id, text
 from aivax_app.store.database import Db, looks_up, reads, writes
 from aivax_app.store.prepared import Prepared, shared_record
 from aivax_app.store.secrets import fingerprint, random_token
 from aivax_app.wire import Name, Wire
 
+PUBLIC_REQUESTS_PER_HOUR = 120
+PUBLIC_TOKENS_PER_DAY = 1_000_000
+
 _PREFIXES = {"private": "sk-aiv-acc", "public": "pk-aiv-"}
 _LAST_USE_PRECISION = timedelta(minutes=5)
+
+
+class KeyLimits(Wire):
+    """On completions and searches. Null is no limit."""
+
+    requests_per_hour_per_address: int | None = Field(default=None, ge=1, le=1_000_000_000)
+    tokens_per_day: int | None = Field(default=None, ge=1, le=10**15)
+
+
+PUBLIC_LIMITS = KeyLimits(
+    requests_per_hour_per_address=PUBLIC_REQUESTS_PER_HOUR, tokens_per_day=PUBLIC_TOKENS_PER_DAY
+)
 
 
 class ApiKey(SQLModel, table=True):
@@ -31,16 +47,34 @@ class ApiKey(SQLModel, table=True):
     created_at: datetime = created()
     expires_at: datetime | None = None
     last_used_at: datetime | None = None
+    requests_per_hour_per_address: int | None = None
+    tokens_per_day: int | None = Column(None, sa_type=BigInteger)
+    # In the key's own row, which each request reads anyway. Counted only while there is a cap.
+    counted_day: date | None = None
+    counted_tokens: int = counter()
 
     @property
     def is_public(self) -> bool:
         return self.type == "public"
+
+    @property
+    def limits(self) -> KeyLimits:
+        return KeyLimits(
+            requests_per_hour_per_address=self.requests_per_hour_per_address,
+            tokens_per_day=self.tokens_per_day,
+        )
+
+    @property
+    def tokens_today(self) -> int:
+        return self.counted_tokens if self.counted_day == now().date() else 0
 
 
 class NewKey(Wire):
     label: Name
     type: Literal["private", "public"] = "private"
     duration: int = Field(default=-1, le=36_500, description="Days until it expires. Negative: never.")
+    limits: KeyLimits | None = None
+    """A public key gets the default for each limit that is not named."""
 
 
 @writes
@@ -54,6 +88,7 @@ def create(db: Db, new: NewKey) -> tuple[ApiKey, str]:
         preview=f"{prefix}…{secret[-4:]}",
         expires_at=now() + timedelta(days=new.duration) if new.duration >= 0 else None,
     )
+    key.sqlmodel_update(dict((PUBLIC_LIMITS if key.is_public else KeyLimits()).merged(new.limits)))
     db.add(key)
     audit.record.within(db, None, "key.created", key.label, key.type)
     return key, secret
@@ -64,11 +99,33 @@ def list_all(db: Db) -> list[ApiKey]:
     return list(db.exec(select(ApiKey).order_by(col(ApiKey.id).desc())))
 
 
-@writes
-def revoke(db: Db, key_id: str) -> None:
-    key = db.get(ApiKey, key_id, with_for_update=True)
+@reads
+def get(db: Db, key_id: str, *, lock: bool = False) -> ApiKey:
+    key = db.get(ApiKey, key_id, with_for_update=lock or None)
     if key is None:
         raise NotFound("No such API key.")
+    return key
+
+
+@writes
+def set_limits(db: Db, key_id: str, changes: KeyLimits) -> ApiKey:
+    key = get.within(db, key_id, lock=True)
+    new = key.limits.merged(changes)
+    audit.record_edit(db, "key.limited", key.label, key.limits.to_wire(), new.to_wire())
+    key.sqlmodel_update(dict(new))
+    return key
+
+
+@writes
+def count_tokens(db: Db, key_id: str, tokens: int) -> None:
+    today = now().date()
+    so_far = case((col(ApiKey.counted_day) == today, col(ApiKey.counted_tokens)), else_=0)
+    db.exec(update(ApiKey).filter_by(id=key_id).values(counted_day=today, counted_tokens=so_far + tokens))
+
+
+@writes
+def revoke(db: Db, key_id: str) -> None:
+    key = get.within(db, key_id, lock=True)
     db.delete(key)
     audit.record.within(db, None, "key.revoked", key.label, key.type)
 

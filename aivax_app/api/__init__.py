@@ -18,6 +18,7 @@ from aivax_app.api import (
     health,
     integrations,
     jobs,
+    key_limits,
     knowledge_import,
     models,
     people,
@@ -49,6 +50,7 @@ def create_api() -> FastAPI:
     )
     for module in (
         accounts,
+        key_limits,
         completions,
         models,
         gateways,

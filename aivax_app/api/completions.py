@@ -7,12 +7,14 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 
 from aivax_app import background, load
-from aivax_app.api import completions_reply, edges, errors
+from aivax_app.accounts.keys import ApiKey
+from aivax_app.api import completions_reply, edges, errors, key_limits
 from aivax_app.api.auth import AnyKey, any_key
 from aivax_app.api.bodies import PromptRoute, limited, read_model
 from aivax_app.api.completions_request import CompletionRequest
 from aivax_app.api.streaming import KEEP_ALIVE_SECONDS, EventStream
 from aivax_app.gateway import completions
+from aivax_app.gateway.events import Event
 
 
 class _Route(PromptRoute):
@@ -23,6 +25,9 @@ class _Route(PromptRoute):
             # Before the key and the body are read, so that refusing stays far cheaper than answering.
             load.expect_room()
             key = await any_key(request)
+            if not key.is_public:
+                edges.hide_from_other_sites(request)
+            await key_limits.admit(key, request)
             body = await read_model(limited(request, self.max_bytes), CompletionRequest)
             return await create_chat_completion(body, key, request)
 
@@ -35,25 +40,32 @@ router = APIRouter(tags=["OpenAI-compatible"], route_class=_Route, responses=err
 @router.post("/v1/chat/completions", description="Takes a private or a public key. Also under `/api`.")
 @router.post("/api/v1/chat/completions", include_in_schema=False)
 async def create_chat_completion(body: CompletionRequest, key: AnyKey, request: Request) -> Response:
-    if not key.is_public:
-        edges.hide_from_other_sites(request)
     place = load.Place()
     with place.released_on_failure():
         completion = await completions.prepare(body.to_request(key))
         place.expect_room_for(completion.gateway_id)
     if not body.stream:
-        await asyncio.wait([_while_connected(request, place, completion.run())])
+        await asyncio.wait([_while_connected(request, place, _charged(key, completion))])
         return completions_reply.whole(completion)
 
     stream = EventStream(keep_alive="no-ping" not in request.headers.get("sse-stream-options", ""))
     chunks = completions_reply.Chunks(completion, stream)
-    work = _while_connected(request, place, completion.run(chunks.on_event))
+    work = _while_connected(request, place, _charged(key, completion, chunks.on_event))
     # Until the headers are sent, a failure can still have its own status.
     await asyncio.wait([work, chunks.began], timeout=KEEP_ALIVE_SECONDS, return_when=asyncio.FIRST_COMPLETED)
     if work.done() and completion.error and not chunks.began.done():
         return completions_reply.whole(completion)
     work.add_done_callback(lambda _: chunks.end())
     return stream.response(on_close=work.cancel)
+
+
+async def _charged(
+    key: ApiKey, completion: completions.Completion, listener: Callable[[Event], None] | None = None
+) -> None:
+    try:
+        await completion.run(listener)
+    finally:
+        await key_limits.charge(key, completion.answer.calls)
 
 
 def _while_connected(

@@ -1,5 +1,6 @@
 """Searching collections, with a private or a public key."""
 
+from collections.abc import AsyncIterator
 from datetime import datetime
 from operator import attrgetter
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple
@@ -8,19 +9,23 @@ from uuid import UUID
 from fastapi import APIRouter, Depends, Request
 from pydantic import AliasChoices, BeforeValidator, Field, StringConstraints, model_validator
 
-from aivax_app.api import edges
+from aivax_app.api import edges, key_limits
 from aivax_app.api.auth import AnyKey
 from aivax_app.api.bodies import JsonRoute
 from aivax_app.api.envelope import Envelope
 from aivax_app.errors import InvalidInput, NotFound
 from aivax_app.gateway.retrieval_queries import MAX_QUERY_LENGTH
 from aivax_app.knowledge import collections, excerpts, rerankers, search
+from aivax_app.providers import meter
 from aivax_app.wire import Wire
 
 
-async def _any_key(key: AnyKey, request: Request) -> None:
+async def _any_key(key: AnyKey, request: Request) -> AsyncIterator[None]:
     if not key.is_public:
         edges.hide_from_other_sites(request)
+    await key_limits.admit(key, request)
+    with meter.charging(meter.Payer(hear=lambda call: key_limits.charge(key, [call]))):
+        yield
 
 
 router = APIRouter(tags=["Knowledge"], route_class=JsonRoute)

@@ -1,4 +1,4 @@
-"""The limits of a chat client. They are counted in the database, so every replica agrees."""
+"""The limits of chat clients and API keys. They are counted in the database, so every replica agrees."""
 
 import math
 from contextlib import suppress
@@ -9,6 +9,7 @@ from sqlalchemy import Executable, bindparam, delete
 from sqlmodel import col, select
 
 from aivax_app import alerts
+from aivax_app.accounts.keys import ApiKey
 from aivax_app.clients.tables import ChatClient, ChatSession, DailyUsage, RateEvent
 from aivax_app.errors import RateLimited, SessionFull, TooLarge
 from aivax_app.store.columns import now
@@ -50,8 +51,26 @@ def count_handoff(db: Db, client: ChatClient, session: ChatSession) -> None:
 
 def count_session(db: Db, client: ChatClient, address: str) -> None:
     limit = client.limits.sessions_per_hour_per_address
-    key = f"sessions:{client.id}:{derive('address', subscriber(address)).hex()[:32]}"
     refusal = f"The limit of {limit} new conversations an hour (sessionsPerHourPerAddress) is reached."
+    _count_by_address(db, f"sessions:{client.id}", address, limit, refusal)
+
+
+async def admit_key(key: ApiKey, address: str) -> None:
+    """Before a request that calls a model. It costs a key without limits nothing."""
+    if key.tokens_per_day is not None and key.tokens_today >= key.tokens_per_day:
+        raise _until_tomorrow("This API key has used up its tokens for today (tokensPerDay).")
+    if key.requests_per_hour_per_address is not None:
+        await _count_request(key.id, address, key.requests_per_hour_per_address)
+
+
+@writes
+def _count_request(db: Db, key_id: str, address: str, limit: int) -> None:
+    refusal = f"The limit of {limit} requests an hour (requestsPerHourPerAddress) is reached."
+    _count_by_address(db, f"key:{key_id}", address, limit, refusal)
+
+
+def _count_by_address(db: Db, scope: str, address: str, limit: int, refusal: str) -> None:
+    key = f"{scope}:{derive('address', subscriber(address)).hex()[:32]}"
     lock_name(db, key)
     _count(db, key, limit, refusal, "address_limit")
 
@@ -102,9 +121,12 @@ def check_length(text: str, limit: int | None) -> None:
 def check_daily_tokens(db: Db, client: ChatClient) -> None:
     limit = client.limits.tokens_per_day
     if limit is not None and tokens_today.within(db, client.id) >= limit:
-        midnight = datetime.combine(now().date() + timedelta(days=1), time(), UTC)
-        refusal = "This chat has used up its tokens for today (tokensPerDay)."
-        raise RateLimited(refusal, retry_after=_seconds_until(midnight), code="daily_limit")
+        raise _until_tomorrow("This chat has used up its tokens for today (tokensPerDay).")
+
+
+def _until_tomorrow(refusal: str) -> RateLimited:
+    midnight = datetime.combine(now().date() + timedelta(days=1), time(), UTC)
+    return RateLimited(refusal, retry_after=_seconds_until(midnight), code="daily_limit")
 
 
 @reads

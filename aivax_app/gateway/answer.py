@@ -158,6 +158,10 @@ class Answer:
         return [message for step in self.steps for message in step.messages()]
 
     @property
+    def calls(self) -> list[Call]:
+        return [*self.preparation, *(call for step in self.steps for call in step.calls)]
+
+    @property
     def calls_without_message(self) -> list[Call]:
         """Those that no step's log entries carry."""
         silent = (step for step in self.steps if not step.messages())

@@ -163,6 +163,9 @@ class Asking:
 
     def _options(self, tools: list[dict[str, Any]]) -> dict[str, Any]:
         options = dict(self._inference.options)
+        if not self._inference.may_raise_limit and (asked := options.get("max_completion_tokens")):
+            # Here, since the gateway that answers may be a fallback with a lower limit.
+            options["max_completion_tokens"] = min(asked, self._parameters.max_completion_tokens or asked)
         # A forced tool, if it were forced at every step, would never let the model answer.
         if self._steps > 1 and options.get("tool_choice") != "none":
             options.pop("tool_choice", None)

@@ -224,6 +224,7 @@ class Completion:
             messages=request.messages,
             tools=request.tools,
             options=options,
+            may_raise_limit=not request.is_public,
             overrides=self._overrides,
             restore=self._restore if opening.recalled.restored else None,
             can_take_back=can_take_back,

@@ -45,6 +45,8 @@ class Inference:
     """Whether the caller can run the gateway's client-side tools. A chat page or a messenger cannot."""
     options: dict[str, Any] = field(default_factory=dict)
     """OpenAI request fields, which win over the gateway's."""
+    may_raise_limit: bool = True
+    """Whether `options` may ask for more tokens than the gateway's `max_completion_tokens`."""
     overrides: dict[str, Any] = field(default_factory=dict)
     """Fields of `GatewayParameters` that are different for this request."""
     language: str | None = None

@@ -93,6 +93,28 @@ def test_a_key_is_shown_once_and_can_be_revoked(console, server):
     assert api.get(GATEWAYS).status_code == 401
 
 
+def test_a_public_key_gets_limits_and_one_without_a_cap_is_warned_of(page, server):
+    signed_in(page, server, "/console/keys")
+    fill(page, {"Label": "Storefront"})
+    page.get_by_label("Type").select_option("public")
+    fill(page, {"Tokens a day": ""})
+    press(page, "Create key")
+    row, warning = page.get_by_role("listitem").filter(has_text="Storefront"), page.locator(".callout.warn")
+    expect(row).to_contain_text(re.compile("120 an hour from one address.*No daily cap"))
+    expect(warning).to_contain_text("can spend your provider's credit")
+    row.get_by_role("link", name="Limits").click()
+    expect(page.get_by_role("heading", name="Storefront")).to_be_visible()
+    fill(page, {"Tokens a day": "0"})
+    press(page, "Save")
+    expect(page.get_by_label("Tokens a day")).to_have_attribute("aria-invalid", "true")
+    fill(page, {"Tokens a day": "5000"})
+    press(page, "Save")
+    expect(page.locator(".toast")).to_have_text("Saved")
+    page.go_back()
+    expect(row).to_contain_text("120 an hour from one address · 0 of 5,000 tokens today")
+    expect(warning).to_have_count(0)
+
+
 def test_a_transcript_keeps_text_as_text_and_names_what_failed(page, server, provider, backend):
     session = server.session(
         server.client(server.gateway(provider)), contextLocation=f"{backend.url}/missing"

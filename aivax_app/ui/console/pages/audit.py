@@ -26,6 +26,7 @@ ACTIONS = {
     "member.reset_link_made": "Reset link created",
     "member.password_reset": "Password reset",
     "key.created": "API key created",
+    "key.limited": "API key's limits changed",
     "key.revoked": "API key revoked",
     "hook_key.shown": "Hook key shown",
     "hook_key.rotated": "Hook key rotated",

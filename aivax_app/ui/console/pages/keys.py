@@ -11,8 +11,19 @@ from aivax_app.ui.console import browser, fields, parts, paths
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.shell import Page
 from aivax_app.ui.console.state import ConsoleState, acts, loads, saves
-from aivax_app.wire import parse
+from aivax_app.wire import Wire, parse
 
+_LIMITS: list[fields.Item] = [
+    fields.Integer(
+        "limits.requestsPerHourPerAddress",
+        "Requests an hour from one address",
+        "Completions and searches.",
+        placeholder="No limit",
+    ),
+    fields.Integer(
+        "limits.tokensPerDay", "Tokens a day", "For all callers together, by UTC day.", placeholder="No limit"
+    ),
+]
 _ITEMS: list[fields.Item] = [
     fields.Text("label", "Label", placeholder="Shop backend", blank=""),
     fields.Choice(
@@ -23,11 +34,15 @@ _ITEMS: list[fields.Item] = [
         options={"private": "Private", "public": "Public"},
     ),
     fields.Integer("duration", "Days until it expires", placeholder="Never", blank=-1),
+    fields.When("type", "public", _LIMITS),
 ]
 
 
 class Keys(ConsoleState):
-    rows: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
+    rows: rx.Field[list[dict[str, Any]]] = rx.field(default_factory=list)
+    has_uncapped: rx.Field[bool] = rx.field(False)
+    title: rx.Field[str] = rx.field("")
+    about: rx.Field[str] = rx.field("")
     new_secret: rx.Field[str] = rx.field("")
     hook_secret: rx.Field[str] = rx.field("")
 
@@ -35,16 +50,31 @@ class Keys(ConsoleState):
     @loads(Role.ADMIN)
     async def load(self) -> None:
         self.new_secret = self.hook_secret = ""
-        self.form = fields.to_draft(_ITEMS, {"type": "private"})
+        self.form = fields.to_draft(_ITEMS, {"type": "private", "limits": keys.PUBLIC_LIMITS.to_wire()})
         await self._list()
 
     @rx.event
     @saves(Role.ADMIN)
     async def create(self, submission: dict[str, Any]) -> None:
-        _, self.new_secret = await keys.create(
-            parse(keys.NewKey, fields.from_draft(_ITEMS, submission["values"]))
+        values = submission["values"]
+        # The limits are hidden for a private key.
+        typed = fields.from_draft(
+            _ITEMS, values if values.get("type") == "public" else values | {"limits": {}}
         )
+        _, self.new_secret = await keys.create(parse(keys.NewKey, typed))
         await self._list()
+
+    @rx.event
+    @loads(Role.ADMIN)
+    async def load_limits(self) -> None:
+        self._fill_limits(await keys.get(self._record_id()))
+
+    @rx.event
+    @saves(Role.ADMIN)
+    async def save_limits(self, submission: dict[str, Any]) -> None:
+        edit = parse(_LimitsEdit, fields.changes(_LIMITS, submission["values"], submission["base"]))
+        self._fill_limits(await keys.set_limits(self._record_id(), edit.limits))
+        self._say(t("Saved"))
 
     @rx.event
     @acts(Role.ADMIN)
@@ -67,8 +97,23 @@ class Keys(ConsoleState):
 
     async def _list(self) -> None:
         self.rows = [
-            {"id": key.id, "label": key.label, "about": _about(key)} for key in await keys.list_all()
+            {"id": key.id, "label": key.label, "about": _about(key), "uncapped": _is_uncapped(key)}
+            for key in await keys.list_all()
         ]
+        self.has_uncapped = any(row["uncapped"] for row in self.rows)
+
+    def _fill_limits(self, key: keys.ApiKey) -> None:
+        self.title, self.about = key.label, _about(key)
+        self.form = fields.to_draft(_LIMITS, {"limits": key.limits.to_wire()})
+
+
+class _LimitsEdit(Wire):
+    limits: keys.KeyLimits = keys.KeyLimits()
+
+
+def _is_uncapped(key: keys.ApiKey) -> bool:
+    has_expired = key.expires_at is not None and key.expires_at <= now()
+    return key.is_public and key.tokens_per_day is None and not has_expired
 
 
 def _about(key: keys.ApiKey) -> str:
@@ -80,6 +125,10 @@ def _about(key: keys.ApiKey) -> str:
         notes.append(
             t("Expired") if key.expires_at <= now() else t("Expires {day}", day=key.expires_at.date())
         )
+    if key.requests_per_hour_per_address:
+        notes.append(t("{count:,} an hour from one address", count=key.requests_per_hour_per_address))
+    if key.tokens_per_day:
+        notes.append(t("{used:,} of {cap:,} tokens today", used=key.tokens_today, cap=key.tokens_per_day))
     return " · ".join(notes)
 
 
@@ -88,7 +137,9 @@ def _row(row: Any) -> rx.Component:
     revoke = parts.confirm(
         t("Revoke"), t("Revoke this key?"), consequence, Keys.revoke(row["id"]), subject=row["label"]
     )
-    return parts.entry("key-round", row["label"], row["about"], revoke)
+    limits = parts.link(t("Limits"), to=f"{paths.KEYS}/{row['id']}", class_name="button")
+    warning = rx.cond(row["uncapped"], parts.badge(t("No daily cap"), "warn"))
+    return parts.entry("key-round", row["label"], row["about"], warning, limits, revoke)
 
 
 def _hook_key() -> rx.Component:
@@ -110,8 +161,13 @@ def _page() -> rx.Component:
         parts.copyable(Keys.new_secret),
         tone="good",
     )
+    warning = t(
+        "Anyone who finds a public key with no daily cap can spend your provider's credit. "
+        "Set one under Limits."
+    )
     return parts.stack(
         parts.heading(t("API keys"), about=t("Your backend sends one as a Bearer token.")),
+        rx.cond(Keys.has_uncapped, parts.callout(warning, tone="warn")),
         parts.draft(
             parts.field_grid(_ITEMS),
             browser.Submit.create(label=t("Create key")),
@@ -124,4 +180,22 @@ def _page() -> rx.Component:
     )
 
 
-PAGES = [Page(paths.KEYS, "API keys", _page, Keys.load, icon="key-round")]
+def _limits_page() -> rx.Component:
+    return parts.stack(
+        parts.heading(Keys.title, about=Keys.about, back=(t("API keys"), paths.KEYS)),
+        parts.draft(
+            parts.field_grid(_LIMITS),
+            browser.Submit.create(
+                label=t("Save"), discard_label=t("Discard"), unsaved_label=t("Unsaved changes")
+            ),
+            on_save=Keys.save_limits,
+            leave_warning=t("Leave without saving your changes?"),
+            class_name="card stack",
+        ),
+    )
+
+
+PAGES = [
+    Page(paths.KEYS, "API keys", _page, Keys.load, icon="key-round"),
+    Page(f"{paths.KEYS}/[record]", "Limits", _limits_page, Keys.load_limits),
+]
