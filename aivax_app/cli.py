@@ -184,15 +184,18 @@ def _key_limits(
 @keys.command("create")
 @click.option("--label", required=True, help="What the key is for.")
 @click.option("--public", is_flag=True, help="A key for browsers, which can only ask for completions.")
+@click.option("--days", type=click.IntRange(1, 36_500), help="Days until it expires. Left out: never.")
 @_requests_option
 @_tokens_option
-def create_key(label: str, public: bool, **limits: int | None) -> None:
+def create_key(label: str, public: bool, days: int | None = None, **limits: int | None) -> None:
     """Print a new API key. It cannot be shown again. A public key has limits unless they are set to 0."""
     from aivax_app.accounts import keys
     from aivax_app.wire import parse
 
     kind = "public" if public else "private"
-    new = parse(keys.NewKey, {"label": label, "type": kind, "limits": _key_limits(**limits)})
+    new = parse(
+        keys.NewKey, {"label": label, "type": kind, "duration": days or -1, "limits": _key_limits(**limits)}
+    )
     click.echo(_in_store(lambda: keys.create(new))[1])
 
 

@@ -19,6 +19,7 @@ from aivax_app.wire import Name, Wire
 
 PUBLIC_REQUESTS_PER_HOUR = 120
 PUBLIC_TOKENS_PER_DAY = 1_000_000
+MAX_DAYS = 36_500
 
 _PREFIXES = {"private": "sk-aiv-acc", "public": "pk-aiv-"}
 _LAST_USE_PRECISION = timedelta(minutes=5)
@@ -72,7 +73,7 @@ class ApiKey(SQLModel, table=True):
 class NewKey(Wire):
     label: Name
     type: Literal["private", "public"] = "private"
-    duration: int = Field(default=-1, le=36_500, description="Days until it expires. Negative: never.")
+    duration: int = Field(default=-1, le=MAX_DAYS, description="Days until it expires. Negative: never.")
     limits: KeyLimits | None = None
     """A public key gets the default for each limit that is not named."""
 

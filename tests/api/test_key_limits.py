@@ -1,12 +1,14 @@
-"""What an API key may spend."""
+"""What an API key may spend, and for how long."""
 
-from datetime import date
+from datetime import UTC, date, datetime, timedelta
 
 import httpx
 import pytest
 from sqlalchemy import update
 
 from aivax_app.accounts.keys import ApiKey
+from aivax_app.ui.console.pages.keys import Keys
+from tests.support.console import Socket, login_as
 from tests.support.databases import engine_of
 from tests.support.knowledge import searchable_collection
 from tests.support.server import data, eventually
@@ -62,7 +64,7 @@ def test_each_address_has_its_own_rate_even_for_requests_sent_together(server, p
     key.limit(requests=2)
     replies = [one.result() for one in [meanwhile(key.ask, gateway, "127.0.0.7") for _ in range(5)]]
     assert sorted(reply.status_code for reply in replies) == [200, 200, 429, 429, 429]
-    searched = key.post("/api/v2/query", {}, "127.0.0.7")
+    searched = key.post("/api/v2/query", {"collections": gateway, "terms": "ferns"}, "127.0.0.7")
     assert "requestsPerHourPerAddress" in searched.text
     assert 3000 < int(searched.headers["Retry-After"]) <= 3600
     assert key.ask(gateway, "127.0.0.8").status_code == 200
@@ -106,3 +108,24 @@ def test_a_public_key_cannot_raise_max_completion_tokens(server, provider, key):
     assert sent() == 20
     server.api.post("/v1/chat/completions", json={"model": gateway, "prompt": "Hi", "max_tokens": 9000})
     assert sent() == 9000
+
+
+def test_a_key_expires_after_one_day_or_more_or_never(server):
+    def expiries():
+        return {key["label"]: key["expiresAt"] for key in data(server.api.get(KEYS))}
+
+    refusal, before = "Enter 1 to 36,500 days", expiries()
+    with Socket(server, login_as(server, "admin")) as admin:
+        admin.hydrate()
+        for days in ("-30", "-1", "0", "36501", "30", ""):
+            values = {"label": f"Typed {days}".strip(), "type": "public", "duration": days}
+            admin.emit(f"{Keys.get_full_name()}.create", "/console/keys", submission={"values": values})
+            assert (refusal in admin.until('"outcome')) == (days not in ("30", ""))
+    for days in (-30, 0, 30):
+        made = server.command("keys", "create", "--label", f"Flag {days}", "--public", "--days", days)
+        assert (made.returncode, "--days" in made.stderr) == ((0, False) if days == 30 else (2, True))
+    made = {label: expiry for label, expiry in expiries().items() if label not in before}
+    assert made.pop("Typed") is None
+    assert made.keys() == {"Typed 30", "Flag 30"}
+    for expiry in made.values():
+        assert timedelta(days=29) < datetime.fromisoformat(expiry) - datetime.now(UTC) <= timedelta(days=30)

@@ -7,11 +7,21 @@ import reflex as rx
 from aivax_app.accounts import hook_key, keys
 from aivax_app.accounts.staff import Role
 from aivax_app.store.columns import now
-from aivax_app.ui.console import browser, fields, parts, paths
+from aivax_app.ui.console import browser, collisions, fields, parts, paths
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.shell import Page
 from aivax_app.ui.console.state import ConsoleState, acts, loads, saves
 from aivax_app.wire import Wire, parse
+
+
+class _Days(fields.Integer):
+    """`NewKey` reads a negative number as never, which nobody who types one means."""
+
+    def parse(self, typed: str) -> Any:
+        if not 1 <= (days := super().parse(typed)) <= keys.MAX_DAYS:
+            raise ValueError(t("Enter 1 to {most:,} days, or leave it empty for never.", most=keys.MAX_DAYS))
+        return days
+
 
 _LIMITS: list[fields.Item] = [
     fields.Integer(
@@ -33,7 +43,7 @@ _ITEMS: list[fields.Item] = [
         half=True,
         options={"private": "Private", "public": "Public"},
     ),
-    fields.Integer("duration", "Days until it expires", placeholder="Never", blank=-1),
+    _Days("duration", "Days until it expires", placeholder="Never", blank=-1),
     fields.When("type", "public", _LIMITS),
 ]
 
@@ -72,7 +82,9 @@ class Keys(ConsoleState):
     @rx.event
     @saves(Role.ADMIN)
     async def save_limits(self, submission: dict[str, Any]) -> None:
-        edit = parse(_LimitsEdit, fields.changes(_LIMITS, submission["values"], submission["base"]))
+        stored = _limits_draft(await keys.get(self._record_id()))
+        draft = await collisions.merged(_LIMITS, submission, stored)
+        edit = parse(_LimitsEdit, fields.from_draft(_LIMITS, draft))
         self._fill_limits(await keys.set_limits(self._record_id(), edit.limits))
         self._say(t("Saved"))
 
@@ -104,7 +116,11 @@ class Keys(ConsoleState):
 
     def _fill_limits(self, key: keys.ApiKey) -> None:
         self.title, self.about = key.label, _about(key)
-        self.form = fields.to_draft(_LIMITS, {"limits": key.limits.to_wire()})
+        self.form = _limits_draft(key)
+
+
+def _limits_draft(key: keys.ApiKey) -> fields.Document:
+    return fields.to_draft(_LIMITS, {"limits": key.limits.to_wire()})
 
 
 class _LimitsEdit(Wire):
@@ -183,13 +199,11 @@ def _page() -> rx.Component:
 def _limits_page() -> rx.Component:
     return parts.stack(
         parts.heading(Keys.title, about=Keys.about, back=(t("API keys"), paths.KEYS)),
-        parts.draft(
+        parts.protected_draft(
+            _LIMITS,
             parts.field_grid(_LIMITS),
-            browser.Submit.create(
-                label=t("Save"), discard_label=t("Discard"), unsaved_label=t("Unsaved changes")
-            ),
+            parts.save_button(t("Save")),
             on_save=Keys.save_limits,
-            leave_warning=t("Leave without saving your changes?"),
             class_name="card stack",
         ),
     )
