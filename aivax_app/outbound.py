@@ -59,6 +59,10 @@ class TimedOut(Unanswered):
     pass
 
 
+class Unusable(FetchFailed):
+    """The other side answered, but its answer cannot be read."""
+
+
 @dataclass(frozen=True)
 class Fetched:
     status: int
@@ -129,7 +133,7 @@ def _redirected(old: httpx.Request, new: httpx.Request, private: Mapping[str, st
 
 
 async def _read(response: httpx.Response, max_bytes: int) -> Fetched:
-    too_large = FetchFailed(f"Its answer is larger than the limit of {max_bytes:,} bytes.")
+    too_large = Unusable(f"Its answer is larger than the limit of {max_bytes:,} bytes.")
     declared = response.headers.get("content-length", "")
     if declared.isdecimal() and int(declared) > max_bytes:
         raise too_large
@@ -163,11 +167,11 @@ def _unpacked(body: bytearray, compressions: list[str], most: int) -> bytes:
                     raise EOFError
                 return unpacked
             case [other]:
-                raise FetchFailed(f"Its answer is compressed with {other}, which was not asked for.")
+                raise Unusable(f"Its answer is compressed with {other}, which was not asked for.")
             case _:
-                raise FetchFailed("Its answer is compressed more than once.")
+                raise Unusable("Its answer is compressed more than once.")
     except (OSError, EOFError, zlib.error):
-        raise FetchFailed(f"Its answer is not valid {compressions[0]}.") from None
+        raise Unusable(f"Its answer is not valid {compressions[0]}.") from None
 
 
 class _CheckedNetwork:

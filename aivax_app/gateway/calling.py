@@ -84,8 +84,8 @@ class Calling:
         except ToolFailed as failure:
             return failure
         except TimeoutError:
-            return ToolFailed(
-                "the tool took too long.", f"It passed toolTimeout, {self.seconds:g} s.", "unknown"
+            return ToolFailed.perhaps(
+                "the tool took too long.", f"It passed toolTimeout, {self.seconds:g} s."
             )
         except Exception as error:
             logger.exception("The tool %s failed", tool.name)

@@ -67,9 +67,9 @@ def test_a_failing_hanging_or_huge_tool_is_an_error_and_the_turn_goes_on(server,
     assert session.ask("Go")["completionText"] == "Sorry."
     failed, hung, large, huge = results(provider)
     assert re.fullmatch("Error: .*There is no order 0.", failed)
-    assert hung == "Error: the tool took too long."
+    assert hung == "Error: the tool took too long. It may or may not have taken effect."
     assert large.startswith("Error: the result is larger")
-    assert huge == "Error: the tool could not be run."
+    assert huge == "Error: the tool gave no usable result. It may or may not have taken effect."
     eventually(lambda: any(b"limit of 10,000,000 bytes" in request.body for request in backend.requests))
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from tests.conftest import HOOK_KEY
 from tests.support.databases import stored_text
-from tests.support.loopback import Reply
+from tests.support.loopback import HangUp, Reply
 from tests.support.server import GATEWAYS, data, sse_data
 
 SCHEMA = {"type": "object", "properties": {"order": {"type": "integer"}}, "required": ["order"]}
@@ -93,10 +93,14 @@ def test_the_calls_of_a_step_and_the_fetches_before_it_run_together(server, prov
 
 
 def test_a_tool_that_misbehaves_becomes_a_short_error(server, provider, backend):
+    def hang_up(_):
+        raise HangUp
+
     answers = {
         "failing": Reply("Traceback: secret", 500),
         "hanging": backend.hang,
         "flooding": "x" * 3_000_000,
+        "dropping": hang_up,
     }
     functions = [function(backend.on(f"/{name}", answer), name) for name, answer in answers.items()]
     session = server.chat(provider, protocolFunctions=functions, toolTimeout=3)
@@ -105,11 +109,12 @@ def test_a_tool_that_misbehaves_becomes_a_short_error(server, provider, backend)
     assert session.ask("Hi")["completionText"] == "Sorry."
     assert results(provider) == [
         "Error: the function could not be run.",
-        "Error: the tool took too long.",
-        "Error: the function could not be run.",
+        "Error: the tool took too long. It may or may not have taken effect.",
+        "Error: the function gave no usable result. It may or may not have taken effect.",
+        "Error: the function gave no usable result. It may or may not have taken effect.",
         "Error: the arguments do not fit the tool's schema. $.order: 'one' is not of type 'integer'",
     ]
-    assert len(backend.requests) == 3
+    assert len(backend.requests) == 4
 
 
 def test_a_mixed_step_runs_the_servers_tool_and_returns_the_callers(server, provider, backend):

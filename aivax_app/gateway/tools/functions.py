@@ -93,9 +93,10 @@ async def _call(function: ProtocolFunction, arguments: dict[str, Any], caller: C
             headers=function.headers | await hook_key.signed_headers(body),
             json=body,
         )
+    except (outbound.Unanswered, outbound.Unusable) as failure:
+        raise ToolFailed.perhaps("the function gave no usable result.", str(failure)) from None
     except outbound.FetchFailed as failure:
-        outcome = "unknown" if isinstance(failure, outbound.Unanswered) else "failed"
-        raise ToolFailed("the function could not be run.", str(failure), outcome) from None
+        raise ToolFailed("the function could not be run.", str(failure)) from None
     if not response.ok:
         cause = f"It answered with status {response.status}: {response.text[:500]}"
         raise ToolFailed("the function could not be run.", cause)

@@ -54,10 +54,14 @@ async def _tools(client: Client) -> list[types.Tool]:
 
 async def call(source: McpSource, meta: dict[str, Any], name: str, arguments: dict[str, Any]) -> Output:
     """The gateway's `toolTimeout` is its deadline."""
+    was_sent = False
     try:
         async with _connected(source, meta, _CALL_BYTES) as client:
+            was_sent = True
             result = await client.call_tool(name, arguments)
     except outbound.FetchFailed as failure:
+        if was_sent and isinstance(failure, outbound.Unanswered):
+            raise ToolFailed.perhaps("the tool gave no usable result.", str(failure)) from None
         raise ToolFailed("the tool could not be run.", str(failure)) from None
     parts = [_part(block) for block in result.content]
     text = "\n\n".join(part.text for part in parts if part.text)
@@ -114,7 +118,8 @@ async def _connected(source: McpSource, meta: dict[str, Any], max_bytes: int) ->
         ):
             yield client
     except Exception as error:
-        raise outbound.FetchFailed(transport.trouble or _described(error)) from None
+        kind = outbound.Unanswered if transport.has_lost_an_answer else outbound.FetchFailed
+        raise kind(transport.trouble or _described(error)) from None
 
 
 def _described(error: BaseException) -> str:
@@ -132,6 +137,7 @@ class _Transport(httpx2.AsyncBaseTransport):
         self._received = 0
         # What went wrong in HTTP, which the SDK's errors leave out.
         self.trouble: str | None = None
+        self.has_lost_an_answer = False
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
         seconds = _GOODBYE_SECONDS if request.method == "DELETE" else None
@@ -145,6 +151,7 @@ class _Transport(httpx2.AsyncBaseTransport):
         try:
             response = await self._client.send(sent, stream=True)
         except httpx.HTTPError as error:
+            self.has_lost_an_answer |= isinstance(error, httpx.ReadError | httpx.RemoteProtocolError)
             raise httpx2.ConnectError(f"The request failed: {_described(error)}") from None
         if request.method == "POST":
             self.trouble = None if response.is_success else f"It answered with status {response.status_code}."
@@ -156,6 +163,7 @@ class _Transport(httpx2.AsyncBaseTransport):
         self._received += len(chunk)
         if self._received > self._max_bytes:
             self.trouble = f"Its answer is larger than the limit of {self._max_bytes:,} bytes."
+            self.has_lost_an_answer = True
             raise httpx2.ReadError(self.trouble)
 
 
@@ -170,6 +178,7 @@ class _Body(httpx2.AsyncByteStream):
                 self._transport.count(chunk)
                 yield chunk
         except httpx.HTTPError as error:
+            self._transport.has_lost_an_answer = True
             raise httpx2.ReadError(f"The answer broke off: {_described(error)}") from None
 
     async def aclose(self) -> None:

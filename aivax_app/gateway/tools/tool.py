@@ -21,6 +21,11 @@ class ToolFailed(Exception):
         self.cause = cause
         self.outcome: Outcome = outcome
 
+    @classmethod
+    def perhaps(cls, message: str, cause: str) -> "ToolFailed":
+        """For a call that may have acted. A model that is told only of a failure would repeat it."""
+        return cls(f"{message} It may or may not have taken effect.", cause, "unknown")
+
 
 @dataclass(frozen=True)
 class Output:
