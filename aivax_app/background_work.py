@@ -8,12 +8,13 @@ from pydantic import Field
 from sqlalchemy import func
 from sqlmodel import col, select
 
-# A queue is known once its module is imported.
-import aivax_app.channels.queues
+# A queue, or a way to reach a messenger, is known once its module is imported.
+import aivax_app.channels.outbox
 import aivax_app.notifications  # noqa: F401
 from aivax_app.accounts import audit
 from aivax_app.channels.adapters import PROVIDERS
 from aivax_app.channels.tables import Integration, MessengerChat, Queued
+from aivax_app.clients import takeover
 from aivax_app.clients.tables import ChatClient
 from aivax_app.errors import Conflict, NotFound
 from aivax_app.jobs import hold, set_aside
@@ -97,12 +98,15 @@ def hold_outgoing(db: Db) -> None:
 
 @writes
 def release(db: Db, *, set_aside_earlier: bool) -> None:
-    """`set_aside_earlier` keeps back what was queued before the hold began."""
+    """`set_aside_earlier` keeps back what was queued before the hold began, and its hand-offs' notices."""
     since = hold.since.within(db)
     if since is None or not hold.end(db):
         raise Conflict("Outgoing work is not held.")
     if set_aside_earlier:
-        set_aside.all_before(db, since, _FROM_THE_BACKUP)
+        began = now()
+        takeover.settle_restored(db, since)
+        set_aside.all_queued(db, _FROM_THE_BACKUP, since=began, before=now())
+        set_aside.all_queued(db, _FROM_THE_BACKUP, before=since)
     for queue in BY_NAME.values():
         queue.wake(db)
     audit.record.within(db, None, "jobs.released_in_part" if set_aside_earlier else "jobs.released", "")

@@ -11,6 +11,7 @@ from aivax_app.channels.adapters.telegram import Telegram
 from aivax_app.channels.failures import ChannelFailed
 from aivax_app.channels.tables import Integration
 from aivax_app.errors import Conflict
+from aivax_app.jobs import hold
 from aivax_app.store.columns import now
 
 _COURTESY_SECONDS = 5
@@ -51,6 +52,8 @@ async def register(integration: Integration, public_url: str, *, drop_pending: b
 
 async def rotate_hook_key(client_id: str, provider: Provider, public_url: str) -> Integration:
     """A webhook that we registered moves to the new key. If that fails, the health panel says so."""
+    if await hold.since() and (await integrations.get(client_id, provider)).has_webhook:
+        raise Conflict("Release outgoing work first. On a copy, this would take the real server's webhook.")
     integration, was_registered = await integrations.rotate_hook_key(client_id, provider)
     if was_registered:
         with suppress(ChannelFailed):
@@ -64,7 +67,8 @@ async def disconnect(client_id: str, provider: Provider, public_url: str) -> Non
 
 async def _withdraw_webhook(integration: Integration, public_url: str) -> None:
     """Gives up if the provider is down. A webhook that another chat client has taken over is left alone."""
-    if not integration.has_webhook:
+    # A held server may be a copy, and the webhook then belongs to the one that it was copied from.
+    if not integration.has_webhook or await hold.since():
         return
     adapter = integrations.adapter_of(integration)
     with suppress(ChannelFailed, TimeoutError):

@@ -2,16 +2,18 @@
 
 import asyncio
 from contextlib import suppress
-from typing import Literal
+from datetime import datetime
+from typing import Any, Literal
 
 from sqlalchemy import and_, or_
 from sqlmodel import col, select
 
 from aivax_app.accounts.staff import Account, Member
 from aivax_app.clients import delivery, handoffs, history, leases, page_calls, runner, sessions
-from aivax_app.clients.tables import ChatSession, Handoff, HandoffStatus, TurnStatus
+from aivax_app.clients.tables import WEB, ChatSession, Handoff, HandoffStatus, TurnStatus
 from aivax_app.errors import Conflict, InvalidInput
 from aivax_app.foreign_json import storable
+from aivax_app.jobs import hold
 from aivax_app.logs import recording
 from aivax_app.messages import Message
 from aivax_app.store.columns import now
@@ -142,12 +144,29 @@ async def settle_overdue() -> None:
         await _settle(session_id)
 
 
+def settle_restored(db: Db, held_since: datetime) -> None:
+    """The overdue hand-offs that `settle_overdue` leaves alone while outgoing work is held."""
+    for session_id in db.scalars(_due().where(_is_restored(held_since))).all():
+        _settle.within(db, session_id)
+
+
+def _is_restored(held_since: datetime) -> Any:
+    """It may have been dealt with since the backup, and a notice about it would reach a real phone."""
+    return and_(col(ChatSession.channel) != WEB, col(Handoff.created_at) < held_since)
+
+
 @reads
 def _overdue(db: Db) -> list[str]:
+    overdue = list(db.scalars(_due()))
+    if overdue and (held_since := hold.since.within(db)):
+        return list(db.scalars(_due().where(~_is_restored(held_since))))
+    return overdue
+
+
+def _due() -> Any:
     timed = col(Handoff.status).in_([HandoffStatus.WAITING, HandoffStatus.HELD])
     due = or_(col(Handoff.deadline) <= now(), _DESERTED)
-    query = select(col(ChatSession.id)).join(Handoff).where(timed, due, ChatSession.expires_at > now())
-    return list(db.scalars(query))
+    return select(col(ChatSession.id)).join(Handoff).where(timed, due, ChatSession.expires_at > now())
 
 
 @writes

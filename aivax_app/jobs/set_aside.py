@@ -49,10 +49,12 @@ def discard(db: Db, queue: Queue[Any], row_id: int) -> None:
         db.delete(row)
 
 
-def all_before(db: Db, moment: datetime, cause: str) -> None:
+def all_queued(db: Db, cause: str, *, before: datetime, since: datetime | None = None) -> None:
     for queue in BY_NAME.values():
-        earlier = col(queue.table.created_at) < moment, col(queue.table.set_aside_at).is_(None), *queue.own()
-        db.exec(update(queue.table).where(*earlier).values(set_aside_at=now(), lease="", error=cause))
+        queued_at = col(queue.table.created_at)
+        these = [queued_at < before, col(queue.table.set_aside_at).is_(None), *queue.own()]
+        these += [queued_at >= since] if since else []
+        db.exec(update(queue.table).where(*these).values(set_aside_at=now(), lease="", error=cause))
 
 
 @writes

@@ -56,3 +56,14 @@ def test_work_survives_a_kill_but_is_held_after_a_restore(
     assert len(telegram.replies()) == 1
     assert {work["kind"] for work in set_aside(server)} == {"reply", "webhook"}
     assert len(backend.requests) == heard[2]
+
+
+def test_a_hand_off_from_the_backup_sends_its_customer_no_stale_notice(server, provider, telegram):
+    telegram.connect(server, server.gateway(provider), allowHandoffRequest=True).ask("/human")
+    assert server.command("jobs", "hold").returncode == 0
+    set_time(server, "handoff", "deadline", -1)
+    assert server.command("jobs", "release", "--set-aside-earlier").returncode == 0
+    assert telegram.ask("Hello") == ["Echo: Hello"]
+    [notice] = set_aside(server)
+    data(server.api.post(f"{JOBS}/set-aside/reply/{notice['id']}/retry"))
+    assert telegram.replies()[0].startswith("Nobody is free right now.")
