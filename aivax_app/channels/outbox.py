@@ -105,7 +105,7 @@ def _failed(db: Db, claimed: Outbound, chat: chats.Chat, failure: ChannelFailed)
     row.timeouts += failure.may_have_arrived
     is_hopeless = row.timeouts > _UNANSWERED_REPEATS or row.created_at + _PATIENCE < now()
     if not failure.permanent and not is_hopeless:
-        queues.REPLIES.postpone(row, _wait_after(failure, row))
+        queues.REPLIES.postpone(row, _wait_after(failure, row), failure.message)
         return
     # The rest of the reply goes with it, since it would make no sense with a hole in it.
     if failure.permanent and failure.advice not in _MENDABLE:

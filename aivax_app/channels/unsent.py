@@ -15,6 +15,8 @@ class Unsent:
     message_ids: list[str] = field(default_factory=list)
     cause: str = ""
     """Empty unless the messenger has failed while they wait."""
+    set_aside_ids: list[str] = field(default_factory=list)
+    """These no longer wait. They are sent only if an operator tries them again."""
 
 
 @reads
@@ -22,9 +24,11 @@ def of_session(db: Db, session_id: str) -> Unsent:
     session = db.get(ChatSession, session_id)
     chat = chats.of_session(db, session) if session and session.channel != WEB else None
     rows = list(db.exec(select(Outbound).where(Outbound.chat_id == chat.row.id))) if chat else []
-    if not chat or not rows:
-        return Unsent()
-    failed_at = chat.integration.last_error_at
-    has_failed = failed_at and failed_at >= min(row.created_at for row in rows)
-    ids = {one for row in rows for one in row.content.get("message_ids", ())}
-    return Unsent(sorted(ids), chat.integration.last_error if has_failed else "")
+    waiting = [row for row in rows if row.set_aside_at is None]
+    given_up = [row for row in rows if row.set_aside_at is not None]
+    cause = next((row.error for row in waiting if row.error), "")
+    return Unsent(_message_ids(waiting), cause, _message_ids(given_up))
+
+
+def _message_ids(rows: list[Outbound]) -> list[str]:
+    return sorted({one for row in rows for one in row.content.get("message_ids", ())})

@@ -81,8 +81,9 @@ class Queue(Generic[Row]):
         """The row, locked, if it is still this worker's. Every write about a row begins here."""
         return self._leases.of(claimed).row(db)
 
-    def postpone(self, row: Row, seconds: float) -> None:
+    def postpone(self, row: Row, seconds: float, cause: str) -> None:
         """For a held row. The later rows of its key wait with it."""
+        row.error = cause[:_MAX_ERROR_LENGTH]
         row.lease, row.due_at = "", now() + timedelta(seconds=seconds)
 
     def set_aside(self, db: Db, row: Row, cause: str) -> None:
@@ -181,7 +182,7 @@ class Queue(Generic[Row]):
             self.set_aside(db, row, row.error)
             return row
         asked = error.retry_after if isinstance(error, Failed) else None
-        self.postpone(row, self.backoff.seconds(row.failures, asked))
+        self.postpone(row, self.backoff.seconds(row.failures, asked), row.error)
         return None
 
 

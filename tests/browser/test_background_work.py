@@ -31,3 +31,7 @@ def test_held_work_is_released_and_a_double_click_tries_one_reply_again(page, se
     expect(page.get_by_text("Queued again")).to_be_visible()
     assert telegram.replies() == ["Echo: Two"]
     assert len(set_aside(server)) == 1
+
+    telegram.refusals.append(refusal(401, "Unauthorized"))
+    telegram.ask("Four", 0)
+    expect(page.get_by_text("Unsent reply · Site (Telegram)")).to_have_count(3, timeout=15_000)

@@ -5,11 +5,13 @@ from sqlalchemy import update
 from aivax_app.channels.tables import Integration
 from aivax_app.store.columns import now
 from aivax_app.ui.console.alert_banner import AlertBanner
+from aivax_app.ui.console.pages.inbox import Inbox
 from aivax_app.ui.console.pages.messengers import Messengers
 from tests.support import messengers
 from tests.support.console import Socket, admin_login
 from tests.support.databases import engine_of
 from tests.support.messengers.telegram import refusal
+from tests.support.provider import ending, stream, words
 from tests.support.server import CLIENTS, data, eventually
 
 
@@ -99,3 +101,23 @@ def test_the_webhook_follows_a_new_hook_key_after_a_new_token(server, provider, 
     other_bot = new_messenger(messengers.Telegram)
     data(telegram.save(botToken="43:a-third", apiBaseUrl=other_bot.url))
     assert telegram.webhook is None
+
+
+def test_a_held_copy_leaves_the_real_servers_webhook_alone(server, provider, telegram):
+    real = registered(telegram.connect(server, server.gateway(provider))).webhook
+    assert server.command("jobs", "hold").returncode == 0
+    assert "Release outgoing work first" in telegram.act("hook-key").json()["error"]
+    data(server.api.delete(f"{telegram.path}/{telegram.name}"))
+    assert telegram.webhook == real
+
+
+def test_the_inbox_shows_what_was_cut_or_set_aside_and_calls_neither_waiting(server, provider, telegram):
+    telegram.connect(server, server.gateway(provider))
+    provider.then(stream([*words("It is"), *ending("length")]))
+    telegram.refusals.append(refusal(401, "Unauthorized"))
+    telegram.ask("Hi", 0)
+    heard = shown(server, Inbox, "load", f"/console/inbox/{telegram.sessions()[0]['id']}")
+    assert '"cut":"Cut short"' in heard
+    assert '"set_aside_ids_rx_state_":["' in heard
+    assert '"unsent_ids_rx_state_":["' not in heard
+    assert '"unsent_cause_rx_state_":"Telegram' not in heard

@@ -28,6 +28,7 @@ class Inbox(ConsoleState):
     # The messages that a messenger has not taken yet, and its failure if it has had one.
     unsent_ids: rx.Field[list[str]] = rx.field(default_factory=list)
     unsent_cause: rx.Field[str] = rx.field("")
+    set_aside_ids: rx.Field[list[str]] = rx.field(default_factory=list)
     _version: tuple[str, int, int] | None = None
 
     @rx.event
@@ -89,7 +90,9 @@ class Inbox(ConsoleState):
             )
         self._put(current=_about(found, self._me()), details=_details(found))
         waiting = await unsent.of_session(found.session.id)
-        self._put(unsent_ids=waiting.message_ids, unsent_cause=waiting.cause)
+        self._put(
+            unsent_ids=waiting.message_ids, unsent_cause=waiting.cause, set_aside_ids=waiting.set_aside_ids
+        )
 
     def _put(self, **values: object) -> None:
         """Reflex sends a var whenever it is assigned, and most refreshes change nothing."""
@@ -150,6 +153,7 @@ def _line(line: Any) -> rx.Component:
             parts.local_time(line["at"]),
             rx.cond(line["cut"], parts.badge(line["cut"])),
             rx.cond(Inbox.unsent_ids.contains(line["id"]), parts.badge(t("Waiting to be sent"), "warn")),
+            rx.cond(Inbox.set_aside_ids.contains(line["id"]), parts.badge(t("Set aside"), "bad")),
         ),
         rx.cond(line["files"], rx.html(line["files"], class_name="attached")),
         rx.cond(line["html"], rx.html(line["html"], class_name="body")),

@@ -102,5 +102,5 @@ def _line(row: SessionMessage) -> dict[str, str]:
         "kind": "staff" if name else "assistant",
         "speaker": name or t("Assistant"),
         "html": render_markdown(message.text, message.sources or ()),
-        "cut": t("Cut short") if row.ending else "",
+        "cut": t("Cut short") if row.ending or message.cut_by else "",
     }

@@ -32,6 +32,10 @@ class Jobs(ConsoleState):
     @rx.event
     @acts(Role.OPERATOR)
     async def refresh(self) -> None:
+        # New rows go last, so that no button moves from under the pointer.
+        shown = {_identity(row) for row in self.rows}
+        if new := [row for row in await _latest() if _identity(row) not in shown]:
+            self.rows = [*self.rows, *new][:_SHOWN]
         await self._count()
 
     @rx.event
@@ -70,17 +74,26 @@ class Jobs(ConsoleState):
         row["outcome"] = outcome
         await self._count()
 
-    async def _count(self) -> int:
+    async def _count(self) -> None:
         overview = await background_work.overview()
         self.backlogs = [[t(_KINDS[one.kind]), f"{one.waiting:,}"] for one in overview.queues]
         banner = await self.get_state(AlertBanner)
         self.is_held = banner.is_held = overview.held_since is not None
         banner.set_aside_count = sum(one.set_aside for one in overview.queues)
-        return banner.set_aside_count
+        self.unlisted = max(0, banner.set_aside_count - sum(not row["outcome"] for row in self.rows))
 
     async def _list(self) -> None:
-        self.rows = [_row(one) for one in await background_work.latest_set_aside(_SHOWN)]
-        self.unlisted = max(0, await self._count() - len(self.rows))
+        self.rows = await _latest()
+        await self._count()
+
+
+async def _latest() -> list[dict[str, str]]:
+    return [_row(one) for one in await background_work.latest_set_aside(_SHOWN)]
+
+
+def _identity(row: dict[str, str]) -> tuple[str, str, str]:
+    """With its time, since SQLite may give a deleted row's id to a new one."""
+    return row["kind"], row["id"], row["at"]
 
 
 def _row(work: background_work.SetAside) -> dict[str, str]:
