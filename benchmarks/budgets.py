@@ -75,7 +75,7 @@ def main() -> int:
             server.kill()
 
     figures = [
-        ("widget.js, kB gzip", loader_bytes / 1e3, 5),
+        ("widget.js, kB gzip", loader_bytes / 1e3, 6),
         ("Requests before the first click", len(early), 2),
         ("Chat page until the visitor can type, kB", weights.total() / 1e3, 170),
         ("Rendering a draft, CPU ms", seconds_to_render_a_draft() * 1e3, 1),

@@ -1,7 +1,9 @@
 // One widget's state, and the API through which the host page changes it. The API works from the start:
 // the launcher catches up when its settings arrive, and the chat page when it says that it is ready.
+import { handover } from "./handover.js";
 import { link } from "./link.js";
 import { need } from "./need.js";
+import { FULL_SCREEN } from "./styles.js";
 import { describe, outcomeOf } from "./tools.js";
 import { draw } from "./view.js";
 import { visitor } from "./visitor.js";
@@ -20,7 +22,18 @@ export function createWidget(id, page, tag, all) {
   const life = new AbortController();
   const { signal } = life;
   const isInline = !!tag.inline;
-  const state = { isOpen: isInline, isReady: false, needsFrame: isInline, unread: 0 };
+  const { left, takeOver } = handover(`aivax:${page}`, signal);
+  /** @type {import("./widget").LoaderState} */
+  const state = {
+    isOpen: isInline,
+    isReady: false,
+    isShown: false,
+    isAsking: false,
+    isBusy: !!left.isBusy,
+    needsFrame: isInline || !!left.isBusy,
+    unread: left.unread ?? 0,
+    count: 0,
+  };
   /** @type {Record<string, Set<(detail: never) => void>>} */
   const listeners = { open: new Set(), close: new Set(), message: new Set(), unread: new Set(), error: new Set() };
   /** @type {Map<string, [import("./widget").PageTool<never>, import("./widget").ToolDescription]>} */
@@ -29,16 +42,21 @@ export function createWidget(id, page, tag, all) {
   let outbox = [];
   let context = "";
   let isStarted = false;
+  /** The chat is open because the last page left it so, and must not take the focus from this one. */
+  let isReopened = false;
   /** @type {ReturnType<typeof draw> | undefined} */
   let view;
 
   const address = `${page}?host=${encodeURIComponent(location.origin)}${isInline ? "&inline=1" : ""}`;
   const { frame, isReady, post } = link(address, hear, signal);
   const who = visitor(`aivax:${page}`, changeVisitor, signal);
-  const postVisitor = () => post({ type: "aivax:visitor", ...who.read() });
   const postContext = () => post({ type: "aivax:context", text: context });
   const postTools = () => post({ type: "aivax:tools", tools: [...tools.values()].map((entry) => entry[1]) });
-  const postOpen = () => post({ type: state.isOpen ? "aivax:opened" : "aivax:closed" });
+  const postOpen = () => post({ type: state.isOpen ? "aivax:opened" : "aivax:closed", isReopened });
+
+  function postVisitor(someoneLeft = false) {
+    if (isReady()) post({ type: "aivax:visitor", ...who.introduce(), someoneLeft });
+  }
 
   function flush() {
     if (isReady()) for (const text of outbox.splice(0)) post({ type: "aivax:send", text });
@@ -61,17 +79,28 @@ export function createWidget(id, page, tag, all) {
 
   /** @param {import("./widget").WidgetError} error */
   function fail({ code, message }) {
-    if (!listeners.error.size) console.error(`Aivax: ${message}`);
+    // Without a launcher, the console is where a developer looks.
+    if (!listeners.error.size || !view) console.error(`Aivax: ${message}`);
     emit("error", { code, message });
   }
 
   /** @param {Partial<typeof state>} changes */
   function update(changes) {
-    const { unread } = state;
+    const { count } = state;
     Object.assign(state, changes);
+    state.count = state.isOpen ? 0 : state.unread + +state.isAsking;
     view?.update(state);
-    if (state.unread !== unread) emit("unread", { count: state.unread });
+    if (state.count !== count) emit("unread", { count: state.count });
   }
+
+  /** Loads the chat page afresh, unless it is working. */
+  function retry() {
+    start();
+    if (state.isShown) return;
+    frame.remove();
+    update({ isReady: false });
+  }
+  addEventListener("online", retry, { signal });
 
   /** @param {boolean} someoneLeft */
   function changeVisitor(someoneLeft) {
@@ -79,7 +108,7 @@ export function createWidget(id, page, tag, all) {
       outbox = [];
       who.draft.write("");
     }
-    postVisitor();
+    postVisitor(someoneLeft);
     if (someoneLeft) update({ unread: 0 });
   }
 
@@ -100,6 +129,8 @@ export function createWidget(id, page, tag, all) {
         return tag.talkUrl || who.keep(message.key);
       case "aivax:draft":
         return who.draft.write(message.text);
+      case "aivax:status":
+        return update({ isShown: true, isBusy: message.isBusy, isAsking: message.isAsking });
       case "aivax:close":
         return widget.close();
       case "aivax:error":
@@ -123,9 +154,14 @@ export function createWidget(id, page, tag, all) {
       const settings = await reply.json();
       if (!reply.ok) throw new Error(settings.error);
       if (signal.aborted) return;
-      view = draw(widget, settings, tag, frame, signal);
-      view.update(state);
-      if (state.isOpen && !isInline) view.takeFocus();
+      view = draw(widget, settings, tag, frame, retry, signal);
+      takeOver(state);
+      // On a phone, an open chat would cover the page that a link has just led to.
+      const wouldCover = left.address !== location.href && matchMedia(FULL_SCREEN).matches;
+      isReopened = !!left.isOpen && !state.isOpen && !wouldCover;
+      update(isReopened ? { isOpen: true, needsFrame: true } : {});
+      if (isReopened) emit("open");
+      else if (state.isOpen && !isInline) view.takeFocus();
     } catch (error) {
       isStarted = false;
       const message = `The chat did not start: ${/** @type {Error} */ (error).message}`;
@@ -147,6 +183,7 @@ export function createWidget(id, page, tag, all) {
     },
     open() {
       const wasOpen = state.isOpen;
+      isReopened = false;
       if (!isInline) for (const other of all.values()) if (other.widget !== widget) other.widget.close();
       start();
       update({ isOpen: true, needsFrame: true, unread: 0 });
@@ -212,7 +249,7 @@ export function createWidget(id, page, tag, all) {
     include(identity) {
       start();
       if (identity?.trim()) widget.identify(identity);
-      else if (identity !== undefined && who.read().identity) widget.logout();
+      else if (identity !== undefined) who.beNobody();
     },
   };
 }

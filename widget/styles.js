@@ -4,6 +4,7 @@ const BUBBLE = "M12 3c5 0 9 3.6 9 8s-4 8-9 8c-1 0-2-.1-2.9-.4L4 21l1.2-4.7C3.8 1
 const CHEVRON = "m5 9.5 7 7 7-7L17.5 8 12 13.5 6.5 8z";
 
 // `all: initial !important` on the host outranks every rule of the host page.
+// A panel that has just opened or closed takes the second tap of a double tap, and does nothing with it.
 // INK is 1 where white has more contrast than black on the colour, by WCAG's luminance, and 0 elsewhere.
 const INK = "clamp(0,(.179 - .2126*r - .7152*g - .0722*b)*1e5,1)";
 
@@ -33,14 +34,20 @@ color:light-dark(#17181c,#f2f2f4)}
 .invitation{padding:12px 16px;text-align:start;overflow-wrap:anywhere}
 .dismiss{flex:none;width:32px;height:44px;font-size:20px}
 .panel{width:min(400px,100vw - var(--x) - 8px);height:min(700px,100dvh - var(--y) - 92px);border-radius:20px;
-overflow:hidden;visibility:hidden;opacity:0;translate:0 12px;transition:opacity .15s,translate .15s,visibility 0s .15s}
+overflow:hidden;visibility:hidden;opacity:0;translate:0 12px;transition:opacity .15s,translate .15s,visibility 0s .4s}
 .open .panel{visibility:visible;opacity:1;translate:0;transition-delay:0s}
 .open>*{z-index:calc(var(--aivax-z-index,2147483000) + 1)}
-iframe{display:block;width:100%;height:100%;border:0}
+iframe{display:block;width:100%;height:100%;border:0;opacity:0;pointer-events:none}
+.ready iframe{opacity:1}
+.open iframe{pointer-events:auto;animation:wait .4s}
+@keyframes wait{0%,to{pointer-events:none}}
+.trouble{position:absolute;inset:0;display:grid;place-content:center;gap:16px;margin:0;padding:32px;text-align:center;
+background:var(--paper);color:light-dark(#17181c,#f2f2f4)}
+.again{margin:auto;padding:10px 24px;border:1px solid #888;border-radius:22px;font-weight:600}
 @media ${FULL_SCREEN}{
 .panel{inset:var(--top) 0 auto;width:100%;height:var(--height);border-radius:0;box-shadow:0 0 0 100vmax var(--paper)}
-.open.ready .launcher{display:none}}
+.open.shown .launcher{display:none}}
 :host([data-inline]),:host([data-inline]) div{display:grid!important;width:100%!important;height:100%!important;min-height:320px!important}
-:host([data-inline]) .panel{all:unset}
+:host([data-inline]) .panel{all:unset;position:relative}
 @media (prefers-reduced-motion:reduce){*{transition:none!important}}
 @media print{.root{display:none}}`;

@@ -3,6 +3,8 @@
 import { stored } from "./stored.js";
 import { FULL_SCREEN, STYLES } from "./styles.js";
 
+const DOUBLE_CLICK_MS = 400;
+
 /**
  * @param {string} tag
  * @param {string} name Its class, and the name by which the host page's `::part()` reaches it.
@@ -14,9 +16,10 @@ const make = (tag, name) => Object.assign(document.createElement(tag), { classNa
  * @param {import("./widget").LauncherSettings} settings
  * @param {DOMStringMap} tag The script tag's `data-*` attributes.
  * @param {HTMLIFrameElement} frame
+ * @param {() => void} retry
  * @param {AbortSignal} signal
  */
-export function draw(widget, settings, { client = "", inline, position }, frame, signal) {
+export function draw(widget, settings, { client = "", inline, position }, frame, retry, signal) {
   const host = document.createElement("aivax-widget");
   const root = make("div", "root");
   const panel = make("div", "panel");
@@ -25,6 +28,8 @@ export function draw(widget, settings, { client = "", inline, position }, frame,
   const greeting = make("div", "greeting");
   const invitation = make("button", "invitation");
   const dismiss = make("button", "dismiss");
+  const trouble = make("p", "trouble");
+  const again = make("button", "again");
 
   host.dataset.client = client.trim();
   root.dataset.theme = settings.theme;
@@ -37,6 +42,9 @@ export function draw(widget, settings, { client = "", inline, position }, frame,
   invitation.append(settings.greeting);
   dismiss.append("×");
   greeting.append(invitation, dismiss);
+  trouble.role = "alert";
+  again.append(settings.retryLabel);
+  trouble.append(settings.failedText, again);
   root.append(panel);
   const shadow = host.attachShadow({ mode: "open" });
   const sheet = new CSSStyleSheet();
@@ -58,7 +66,16 @@ export function draw(widget, settings, { client = "", inline, position }, frame,
     followKeyboard(root, signal);
   }
 
-  launcher.onclick = widget.toggle;
+  let clickedAt = -Infinity;
+  launcher.onclick = ({ detail, timeStamp }) => {
+    // The second click of a double click would undo the first. A key's click has no detail.
+    if (!detail || timeStamp - clickedAt > DOUBLE_CLICK_MS) widget.toggle();
+    clickedAt = timeStamp;
+  };
+  again.onclick = () => {
+    retry();
+    frame.focus();
+  };
   invitation.onclick = widget.open;
   dismiss.onclick = () => {
     endGreeting();
@@ -80,18 +97,41 @@ export function draw(widget, settings, { client = "", inline, position }, frame,
     host.remove();
   });
 
+  let attempt = 0;
+  /**
+   * Offers a retry if the frame has not got that far in time. It goes on loading behind the offer.
+   * @param {"ready" | "shown"} stage
+   * @param {number} seconds
+   */
+  function expect(stage, seconds) {
+    const watched = attempt;
+    const isLate = () => watched === attempt && frame.isConnected && !root.classList.contains(stage);
+    setTimeout(() => isLate() && panel.append(trouble), seconds * 1000);
+  }
+  // The browser's own error page loads too.
+  frame.addEventListener("load", () => {
+    expect("ready", 2);
+    expect("shown", 8);
+  });
+
   /** @type {Element | null} */
   let opener = null;
   return {
-    /** @param {{isOpen: boolean, isReady: boolean, needsFrame: boolean, unread: number}} state */
-    update({ isOpen, isReady, needsFrame, unread }) {
+    /** @param {import("./widget").LoaderState} state */
+    update({ isOpen, isReady, isShown, needsFrame, count: unread }) {
       root.classList.toggle("open", isOpen);
       root.classList.toggle("ready", isReady);
+      root.classList.toggle("shown", isShown);
       launcher.ariaExpanded = `${isOpen}`;
       launcher.ariaLabel = isOpen ? settings.closeLabel : settings.openLabel + (unread ? ` (${unread})` : "");
       badge.textContent = unread > 9 ? "9+" : `${unread || ""}`;
       if (isOpen) endGreeting();
-      if (needsFrame && !frame.parentNode) panel.append(frame);
+      if (isShown) trouble.remove();
+      if (needsFrame && !frame.parentNode) {
+        panel.replaceChildren(frame);
+        attempt++;
+        expect("ready", 10);
+      }
     },
     takeFocus() {
       opener = document.activeElement;

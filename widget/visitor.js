@@ -22,6 +22,7 @@ export function visitor(name, onChange, signal) {
   let identity = "";
   const key = stored(name, () => onChange(false), signal);
   const draft = stored(`${name}:draft`, () => {}, signal, "session");
+  const replaced = stored(`${name}:replaced`, () => {}, signal, "session");
   const otherTabs = new BroadcastChannel(name);
   otherTabs.onmessage = ({ data: person }) => {
     if (!identity || personOf(identity) === person) return;
@@ -29,18 +30,34 @@ export function visitor(name, onChange, signal) {
     onChange(true);
   };
   signal.addEventListener("abort", () => otherTabs.close());
+
+  /** @param {string} jwt "" logs out. */
+  function become(jwt) {
+    const someoneLeft = identity ? personOf(identity) !== personOf(jwt) : !jwt;
+    if (someoneLeft || key.read()) replaced.write(someoneLeft ? "" : "yes");
+    identity = jwt;
+    key.write("");
+    otherTabs.postMessage(personOf(jwt));
+    onChange(someoneLeft);
+  }
+
   return {
-    read: () => ({ key: identity ? "" : key.read(), identity, person: personOf(identity), draft: draft.read() }),
+    /** For the chat page. That signing in replaced an anonymous conversation is said once. */
+    introduce() {
+      const isReplaced = !!(identity && replaced.read());
+      if (isReplaced) replaced.write("");
+      return { key: identity ? "" : key.read(), identity, person: personOf(identity), draft: draft.read(), isReplaced };
+    },
     draft,
     /** @param {string} value */
     keep: (value) => identity || key.write(value),
-    /** @param {string} jwt "" logs out. */
-    become(jwt) {
-      const someoneLeft = identity ? personOf(identity) !== personOf(jwt) : !jwt;
-      identity = jwt;
-      key.write("");
-      otherTabs.postMessage(personOf(jwt));
-      onChange(someoneLeft);
+    become,
+    /** The page says that nobody is signed in. Whoever was is signed out, and an anonymous visitor stays. */
+    beNobody() {
+      if (identity) return become("");
+      otherTabs.postMessage("");
+      // A draft is a JSON list that begins with its writer, who is "" if anonymous.
+      if (/^\["[^"]/.test(draft.read())) onChange(true);
     },
   };
 }

@@ -4,7 +4,7 @@ export interface WidgetAttributes {
   "data-client"?: string;
   /** The `talkUrl` of a session that your backend made. */
   "data-talk-url"?: string;
-  /** A JWT that your backend signed for this visitor. Empty when nobody is signed in. */
+  /** A JWT that your backend signed for this visitor. Empty when nobody is signed in, in any tab. */
   "data-identity"?: string;
   /** A CSS selector. The chat fills that element, and has no launcher. */
   "data-inline"?: string;
@@ -41,7 +41,7 @@ export interface WidgetEvents {
   open: undefined;
   close: undefined;
   message: ChatMessage;
-  /** Answers that arrived while the chat was closed. */
+  /** Answers that arrived while the chat was closed, and one more while a tool waits for approval. */
   unread: { count: number };
   error: WidgetError;
 }
@@ -94,6 +94,34 @@ export interface LauncherSettings {
   openLabel: string;
   closeLabel: string;
   dismissLabel: string;
+  failedText: string;
+  retryLabel: string;
+}
+
+export interface LoaderState {
+  isOpen: boolean;
+  needsFrame: boolean;
+  /** The chat page's script runs. */
+  isReady: boolean;
+  /** The chat page has heard from the server, and has something to show. */
+  isShown: boolean;
+  /** Something is unsent, or a reply is expected. */
+  isBusy: boolean;
+  /** A tool waits for the visitor's approval. */
+  isAsking: boolean;
+  unread: number;
+  /** What the badge shows. */
+  count: number;
+}
+
+export interface Introduction {
+  key: string;
+  identity: string;
+  person: string;
+  draft: string;
+  /** Signing in has replaced an anonymous conversation. */
+  isReplaced: boolean;
+  someoneLeft: boolean;
 }
 
 export interface ToolCall {
@@ -104,19 +132,19 @@ export interface ToolCall {
 
 /** What the loader posts to the chat page. `key` and `identity` are "" when there is none. */
 export type ToChat =
-  | { type: "aivax:visitor"; key: string; identity: string; person: string; draft: string }
+  | ({ type: "aivax:visitor" } & Introduction)
   | { type: "aivax:context"; text: string }
   | { type: "aivax:tools"; tools: ToolDescription[] }
   | { type: "aivax:send"; text: string }
   | { type: "aivax:tool-result"; id: string; result?: string; error?: string; ran?: boolean }
-  | { type: "aivax:opened" }
-  | { type: "aivax:closed" };
+  | { type: "aivax:opened" | "aivax:closed"; isReopened: boolean };
 
 /** What the chat page posts to the loader. Only an anonymous visitor's key is posted. */
 export type FromChat =
   | { type: "aivax:ready" }
   | { type: "aivax:visitor"; key: string }
   | { type: "aivax:draft"; text: string }
+  | { type: "aivax:status"; isBusy: boolean; isAsking: boolean }
   | { type: "aivax:close" }
   | ({ type: "aivax:message" } & ChatMessage)
   | ({ type: "aivax:error" } & WidgetError)

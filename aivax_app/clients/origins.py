@@ -1,6 +1,7 @@
 """The sites that may frame a chat or serve its images, from whatever people paste."""
 
 import re
+from fnmatch import fnmatchcase
 from urllib.parse import urlsplit
 
 _HOST = re.compile(r"(\*\.)?[a-z0-9_-]+(\.[a-z0-9_-]+)*")
@@ -10,6 +11,12 @@ _DEFAULT_PORTS = {"http": 80, "https": 443}
 def origins(entries: list[str]) -> list[str]:
     words = [word for entry in entries for word in re.split(r"[\s,]+", entry) if word]
     return list(dict.fromkeys(map(_origin, words)))
+
+
+def admits(allowed: list[str], site: str) -> bool:
+    """As a browser reads `frame-ancestors`, where an http entry also admits its https twin."""
+    twins = (site, site.replace("https://", "http://", 1))
+    return any(fnmatchcase(twin, entry) for entry in allowed for twin in twins)
 
 
 def _origin(pasted: str) -> str:

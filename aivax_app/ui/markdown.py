@@ -11,6 +11,7 @@ import nh3
 
 from aivax_app.gateway import citations
 from aivax_app.messages import Source
+from aivax_app.ui.direction import direction_of, has_right_to_left
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -27,6 +28,7 @@ _ORIGIN = re.compile(r"(https?://[a-z0-9_.-]+(?::\d+)?)(?:[/?]|\Z)")
 _CLEANER = nh3.Cleaner(
     tags=_BLOCKS | _TABLES | _INLINE,
     attributes={
+        "*": {"dir"},
         "a": {"href", "title"},
         "code": {"class"},
         "img": {"src", "alt"},
@@ -59,7 +61,24 @@ def html_of(
     image_origins: Sequence[str] = (),
 ) -> str:
     env = {"sources": {one.number: one for one in sources}, "image_origins": image_origins}
+    if any(has_right_to_left(token.content) for token in tokens):
+        _set_directions(tokens)
     return _CLEANER.clean(parser.renderer.render(tokens, parser.options, env))
+
+
+def _set_directions(tokens: "Sequence[Token]") -> None:
+    """Each block takes the direction of its own words, leaving code out."""
+    words: list[str] = []
+    opened: list[tuple[Token, int]] = []
+    for token in tokens:
+        words += (child.content for child in token.children or () if child.type == "text")
+        if token.nesting > 0:
+            opened.append((token, len(words)))
+        elif token.nesting < 0:
+            block, start = opened.pop()
+            # The rows of a table must agree on the order of its columns.
+            if block.tag not in ("thead", "tbody", "tr") and (found := direction_of(" ".join(words[start:]))):
+                block.attrs["dir"] = found
 
 
 def new_parser() -> "MarkdownIt":

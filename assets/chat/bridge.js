@@ -2,6 +2,7 @@
 // and an unconfirmed message is sent again on each new connection, under the same id.
 import { createElement, useContext, useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from "react";
 import { EventLoopContext } from "$/utils/context";
+import { absorbSecondClicks } from "./clicks.js";
 import { focusInput, restoreInput } from "./composer.js";
 import { runCustomScripts } from "./custom-scripts.js";
 import { keepKey, meetHost, reportError, reportMessage } from "./host.js";
@@ -10,14 +11,17 @@ import { useOutbox } from "./outbox.js";
 import { followEnd } from "./scroll.js";
 import { currentView, updateView, useView } from "./view.js";
 import { messageForServer, pageForServer, visitorForServer } from "./visitor.js";
+import { useWaiting } from "./waiting.js";
 
 /** @param {import("./types").BridgeProps} props */
 export function Bridge(props) {
   useEffect(meetHost, []);
   useEffect(acceptFiles, []);
+  useEffect(absorbSecondClicks, []);
   useServerState(props);
   useRequests(props);
   useOutbox();
+  useWaiting(props.answering || Boolean(props.team.status));
   useDepartures();
   useLook();
   return null;
@@ -38,8 +42,8 @@ export function PageTools(props) {
 
 /** @param {import("./types").BridgeProps} props */
 function useServerState({ settings, change, refusal, answering, issued, errors, onResume }) {
-  const offline = useContext(EventLoopContext)[1].length > 0;
-  const { isSynced, isAsking } = useView();
+  const { isSynced, isAsking, isSilent } = useView();
+  const offline = useContext(EventLoopContext)[1].length > 0 || isSilent;
   // While the visitor is asked to confirm, the turn waits for them, and they may write instead.
   const isBusy = answering && isSynced && !isAsking;
   useLayoutEffect(() => updateView({ offline, answering: isBusy }), [offline, isBusy]);
@@ -104,9 +108,13 @@ let known = { visit: -1, ids: new Set() };
 function reportNews({ visit, add, said }, outgoing) {
   const ids = add.map((bubble) => bubble.message_id);
   if (known.visit !== visit) {
-    if (currentView().isUnproven) return;
+    const { isUnproven, waitsAfter } = currentView();
+    if (isUnproven) return;
     const own = add.findIndex(({ id }) => id === outgoing?.id);
-    known = { visit, ids: new Set(own < 0 ? ids : ids.slice(0, own)) };
+    // The last page may have been left before its answer came.
+    const seen = waitsAfter === null ? -1 : ["", ...ids].indexOf(waitsAfter);
+    const firstNews = seen < 0 ? own : seen;
+    known = { visit, ids: new Set(firstNews < 0 ? ids : ids.slice(0, firstNews)) };
   }
   const news = said.filter(({ id, role, text }) => !known.ids.has(id) && (text || role === "user"));
   ids.forEach((id) => known.ids.add(id));

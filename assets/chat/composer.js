@@ -59,7 +59,7 @@ export function sendText(text, uploads = []) {
   if (!(text.trim() || uploads.length) || answering || (outgoing && !isPreview)) return false;
   // crypto.randomUUID is missing on plain http.
   const id = crypto.getRandomValues(new Uint32Array(4)).join("-");
-  updateView({ outgoing: { id, text: text.trim(), uploads }, trouble: "" });
+  updateView({ outgoing: { id, text: text.trim(), uploads }, trouble: "", isReplaced: false });
   scrollToEnd();
   focusInput();
   return true;

@@ -1,5 +1,6 @@
 // Talks to the page around the frame: the loader, or the console's live preview.
 import { focusInput } from "./composer.js";
+import { meetWriter } from "./draft.js";
 import { queueText } from "./outbox.js";
 import { currentView, updateView } from "./view.js";
 import { meetVisitor, nextVisit } from "./visitor.js";
@@ -42,6 +43,8 @@ export function keepKey(key) {
   else localStorage.setItem(ownKeyName(), key);
 }
 
+export const dismissReplaced = () => updateView({ isReplaced: false });
+
 export function forgetKey() {
   updateView({ ...nextVisit(), uploads: [], key: "", isUnproven: Boolean(currentView().identity) });
   keepKey("");
@@ -63,7 +66,9 @@ function standAlone() {
 function hear(message) {
   switch (message?.type) {
     case "aivax:visitor":
-      return meetVisitor(String(message.key ?? ""), String(message.identity ?? ""));
+      meetWriter(message, () => meetVisitor(String(message.key ?? ""), String(message.identity ?? "")));
+      if (message.isReplaced) updateView({ isReplaced: true });
+      return;
     case "aivax:context":
       return updateView({ context: String(message.text ?? "") });
     case "aivax:tools":
@@ -74,7 +79,7 @@ function hear(message) {
     case "aivax:tool-result":
       return emit("tool-result", message);
     case "aivax:opened":
-      focusInput();
+      if (!message.isReopened) focusInput();
       return emit("open");
     case "aivax:closed":
       return emit("close");

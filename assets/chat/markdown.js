@@ -70,7 +70,8 @@ function dressed(block) {
     frame.append(bar, pre);
   }
   const outermost = /** @type {HTMLElement} */ (holder.firstElementChild);
-  outermost.dir = "auto";
+  // The server sets the direction of mixed text.
+  outermost.dir ||= block.getAttribute("dir") ?? "auto";
   return outermost;
 }
 

@@ -68,6 +68,8 @@ export interface View {
   outgoing: Outgoing | null;
   answering: boolean;
   offline: boolean;
+  /** The server has not been heard for too long, though the socket may look open. */
+  isSilent: boolean;
   scrolledUp: boolean;
   /** The visitor's key: "" for none, null until the loader has answered. */
   key: string | null;
@@ -83,6 +85,12 @@ export interface View {
   departures: number;
   /** Whether the server's state is about this visit, and not the last. */
   isSynced: boolean;
+  /** Signing in has replaced an anonymous conversation, which a notice says. */
+  isReplaced: boolean;
+  /** While a reply is expected, the id of the last message, or "". What follows it is news to the next page too. */
+  waitsAfter: string | null;
+  /** The one answer whose feedback form is open. */
+  commentsOn: string;
   context: string;
   tools: ToolDescription[];
   /** The confirmation card is showing. */
@@ -121,9 +129,20 @@ export interface BridgeProps {
   refusal: { id: string; visit: number } | null;
   errors: (WidgetError & { id: string })[];
   answering: boolean;
+  team: { status?: string };
   onResume: (visitor: object) => void;
   onDescribe: (page: object) => void;
   onSend: (message: object, visitor: object, page: object) => void;
+}
+
+/** What the page uses of a Socket.IO client. */
+export interface Socket {
+  connected: boolean;
+  io: { engine: { close(): void } };
+  emit(name: string): void;
+  on(name: string, listener: () => void): void;
+  onAny(listener: () => void): void;
+  onAnyOutgoing(listener: () => void): void;
 }
 
 export interface Outcome {

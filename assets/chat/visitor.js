@@ -32,7 +32,9 @@ export function meetVisitor(key, identity) {
 }
 
 /** Hides the conversation at once, and whatever the server still says about it. */
-export const nextVisit = () => ({ visit: currentView().visit + 1, isSynced: false, answering: false, bubbles: [] });
+export function nextVisit() {
+  return { visit: currentView().visit + 1, isSynced: false, answering: false, bubbles: [], waitsAfter: null };
+}
 
 // Each of these is cut just past the server's limit. Whole, it could close the socket instead of being refused.
 

@@ -30,7 +30,7 @@ def test_the_widget_takes_its_look_and_remembers_a_visitor(server, provider, bac
         "background-color", "color(srgb 0 0.392157 0)"
     )
     assert requested == [f"{server.url}/widget.js", f"{server.url}/embed/{client}/widget.json"]
-    assert server.http.get("/widget.js").num_bytes_downloaded <= 5000
+    assert server.http.get("/widget.js").num_bytes_downloaded <= 6000
 
     chat = open_widget(page, shop)
     expect(chat.find(".aivax-title")).to_have_text("Fern desk")

@@ -106,6 +106,7 @@ def test_two_clients_keep_apart(host, public, page):
         page.locator(f'[data-client="{client}"] .launcher').click()
         page.evaluate("([id, text]) => Aivax.get(id).send(text)", [client, name])
         expect(chat_in(page, client).answers).to_have_text([f"Echo: {name}"])
+    expect(page.get_by_role("dialog")).to_have_count(1)
     expect(page.get_by_role("dialog")).to_have_accessible_name("Support")
 
     # The right shape, from the wrong window.

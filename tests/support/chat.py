@@ -36,7 +36,9 @@ def open_chat(page, url):
 
 def open_widget(page, url):
     page.goto(url)
-    page.get_by_role("button", name="Open chat").click()
+    # It is open already if the last page in this tab left it so.
+    if page.locator("aivax-widget .launcher").get_attribute("aria-expanded") == "false":
+        page.get_by_role("button", name="Open chat").click()
     return Chat(page.frame_locator("aivax-widget iframe"))
 
 

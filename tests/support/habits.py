@@ -5,6 +5,7 @@ import threading
 from contextlib import contextmanager, suppress
 
 import pytest
+from playwright.sync_api import expect
 
 DOUBLE_CLICK_MS = 150
 
@@ -12,7 +13,8 @@ DOUBLE_CLICK_MS = 150
 def double_click(locator, gap_ms=DOUBLE_CLICK_MS, touch=False):
     """Unlike `dblclick`, it lets the page redraw, so the second click lands on whatever is there."""
     page = locator.page
-    locator.click(trial=True)
+    expect(locator).to_be_enabled()
+    locator.hover()
     box = locator.bounding_box()
     point = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
     for count in (1, 2):

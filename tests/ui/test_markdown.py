@@ -34,6 +34,21 @@ def test_a_preview_has_the_words_without_the_marks():
     assert plain_line(text) == "Care Shade & water a < b, <b>x</b> A B 1 2"
 
 
+@pytest.mark.parametrize(
+    ("text", "directions"),
+    [
+        ("iPhone 15 متوفر لدينا الآن.", [("p", "rtl")]),
+        ("مرحبا is how people greet each other in Arabic.", [("p", "ltr")]),
+        ("`npm install some long name` هو الأمر", [("p", "rtl")]),
+        ("- Fern XL נמצא במלאי\n- In stock\n\nThanks.", [("li", "rtl")]),
+        ("Plain English, and ação.", []),
+    ],
+)
+def test_a_block_takes_the_direction_of_most_of_its_words(text, directions):
+    for html in (render_markdown(text), render_draft(text)):
+        assert re.findall(r'<(\w+) dir="(\w+)"', html) == directions
+
+
 def test_tables_keep_their_alignment():
     assert '<td style="text-align:right">6</td>' in render_markdown("|Cost|\n|-:|\n|6|")
 

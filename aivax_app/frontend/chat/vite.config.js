@@ -22,10 +22,16 @@ function withoutConsole(source) {
   return replaced(trimmed, /(?<=^export const initialStateHashes = ).*/m, "[]");
 }
 
+/** Reflex keeps its socket to itself. */
+function withWatchedSocket(source) {
+  const watched = replaced(source, /socket\.current\.auth = bootAuth\(true\);/, "$& watchSocket(socket.current);");
+  return `import { watchSocket } from "$/public/chat/connection.js";\n${watched}`;
+}
+
 const EDITS = {
   "/utils/context.jsx": withoutConsole,
   // A direct eval forbids the minifier to rename or drop anything in its file.
-  "/utils/state.js": (source) => replaced(source, /\beval\(/g, "(0, eval)("),
+  "/utils/state.js": (source) => replaced(withWatchedSocket(source), /\beval\(/g, "(0, eval)("),
   "/engine.io-client/build/esm/transports/index.js": (source) =>
     replaced(source, /webtransport: WT,\s*polling: XHR,/, ""),
   "/engine.io-client/build/esm/index.js": (source) =>

@@ -22,6 +22,7 @@ class Bridge(rx.Component):
     refusal: Var[Any]
     errors: Var[Any]
     answering: Var[bool]
+    team: Var[Any]
     on_resume: rx.EventHandler[passthrough_event_spec(_Object)]
     on_describe: rx.EventHandler[passthrough_event_spec(_Object)]
     on_send: rx.EventHandler[passthrough_event_spec(_Object, _Object, _Object)]
@@ -39,6 +40,7 @@ def bridge() -> rx.Component:
         refusal=ChatState.refusal,
         errors=ChatState.errors,
         answering=ChatState.answering,
+        team=ChatState.team,
         on_resume=ChatState.resume,
         on_describe=ChatState.describe,
         on_send=ChatState.send,

@@ -7,6 +7,7 @@ from aivax_app.clients import attachments, history
 from aivax_app.clients.feed import Said, ToolUse
 from aivax_app.clients.parameters import ClientParameters
 from aivax_app.clients.strings import Strings
+from aivax_app.ui.direction import direction_of
 from aivax_app.ui.markdown import render_markdown
 
 _LOOK = {
@@ -53,6 +54,7 @@ class Bubble(TypedDict):
     author: str
     content: str
     """Safe HTML from the assistant or a support member, and otherwise plain text."""
+    direction: str
     files: list[dict[str, Any]]
     sources: list[Cited]
     reasoning: str
@@ -101,6 +103,7 @@ def bubbles_of(messages: list[Said], strings: Strings, image_origins: list[str])
             role=said.role,
             author=said.author,
             content=_content(said, strings, image_origins),
+            direction=direction_of(said.text) if said.role == "user" else "",
             files=[file._asdict() for file in said.files],
             sources=[Cited(number=one.number, title=one.title, url=one.url) for one in said.sources],
             reasoning=said.reasoning,

@@ -114,7 +114,8 @@ def _footer() -> rx.Component:
         ),
         rx.cond(view("isPreview", bool) & view("outgoing", bool), _notice("preview")),
         rx.cond(view("trouble"), _trouble()),
-        rx.cond(view("media", bool), OnDemand.create(part="Tools")),
+        rx.cond(view("isReplaced", bool), _replaced()),
+        rx.cond(view("media", bool) | view("uploads.length", bool), OnDemand.create(part="Tools")),
         page_tools(),
         team_bar(),
         _composer(),
@@ -133,8 +134,8 @@ def _problem() -> rx.Component:
         rx.el.p(ChatState.problem),
         rx.match(
             ChatState.remedy,
-            ("retry", _button("retry", on_click=ChatState.retry)),
-            ("reset", _button("start_fresh", on_click=ChatState.start_over)),
+            ("retry", _button("retry", "aivax-button aivax-remedy", on_click=ChatState.retry)),
+            ("reset", _button("start_fresh", "aivax-button aivax-remedy", on_click=ChatState.start_over)),
             ("forget", _button("start_fresh", custom_attrs={"onClick": script("host", "forgetKey")})),
             rx.fragment(),
         ),
@@ -151,6 +152,16 @@ def _trouble() -> rx.Component:
         icon_button("close", text("dismiss"), "aivax-icon-button", custom_attrs=dismiss),
         role="alert",
         class_name="aivax-notice aivax-problem",
+    )
+
+
+def _replaced() -> rx.Component:
+    dismiss = {"onClick": script("host", "dismissReplaced")}
+    return rx.el.div(
+        rx.el.p(text("replaced")),
+        icon_button("close", text("dismiss"), "aivax-icon-button", custom_attrs=dismiss),
+        role="status",
+        class_name="aivax-notice aivax-replaced",
     )
 
 

@@ -7,12 +7,14 @@ import html
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse, JSONResponse, Response
 
+from aivax_app.clients import origins
 from aivax_app.clients.chat_clients import SAMPLE_CLIENT
 from aivax_app.clients.strings import for_page, strings_for
-from aivax_app.errors import AivaxError
+from aivax_app.errors import AivaxError, Forbidden
 from aivax_app.frontend import WIDGET_DIR
 from aivax_app.settings import settings
 from aivax_app.store import values
+from aivax_app.ui import same_host
 from aivax_app.ui.chat.addresses import is_preview, target_of
 
 router = APIRouter()
@@ -35,6 +37,7 @@ async def launcher_settings(request: Request) -> Response:
     headers = _ANY_SITE | {"Cache-Control": "no-store"}
     try:
         parameters = (await target_of(request.url.path.removesuffix("/widget.json"))).client.parameters
+        _expect_allowed_site(request, parameters.allowed_frame_origins)
     except AivaxError as error:
         return JSONResponse({"error": error.message}, error.status, headers)
     strings = strings_for(parameters.language_code, request.headers.get("accept-language", ""))
@@ -47,8 +50,19 @@ async def launcher_settings(request: Request) -> Response:
         "dismissLabel": strings["dismiss"],
         "openLabel": strings["open"],
         "closeLabel": strings["close"],
+        "failedText": strings["load_failed"],
+        "retryLabel": strings["retry"],
     }
     return JSONResponse(launcher, headers=headers)
+
+
+def _expect_allowed_site(request: Request, allowed: list[str]) -> None:
+    """The browser would refuse the frame, but only after a visitor had pressed the launcher."""
+    site = request.headers.get("origin")
+    if not site or not allowed or origins.admits(allowed, site):
+        return
+    if not same_host(site, request.headers.get("host", "")):
+        raise Forbidden(f"This site, {site[:300]}, is not among the chat client's allowedFrameOrigins.")
 
 
 @router.get("/embed/preview/strings.json")

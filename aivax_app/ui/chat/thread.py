@@ -78,7 +78,7 @@ def _message(bubble: Any) -> rx.Component:
     )
     return rx.cond(
         bubble["role"] == "user",
-        _from_visitor(bubble["content"], bubble["files"]),
+        _from_visitor(bubble["content"], bubble["files"], direction=bubble["direction"]),
         rx.cond(bubble["author"], from_team(bubble), answer),
     )
 
@@ -119,10 +119,13 @@ def _speak(message_id: Any) -> rx.Component:
     )
 
 
-def _from_visitor(content: Any, files: Any, *after: rx.Component, mark: str = "") -> rx.Component:
+def _from_visitor(
+    content: Any, files: Any, *after: rx.Component, mark: str = "", direction: Any = ""
+) -> rx.Component:
+    words = rx.cond(direction, rx.el.div(content, dir=direction), content)
     return rx.el.div(
         rx.cond(files, OnDemand.create(part="Files", files=files)),
-        rx.cond(content, rx.el.div(content, dir="auto", class_name="aivax-bubble")),
+        rx.cond(content, rx.el.div(words, dir="auto", class_name="aivax-bubble")),
         *after,
         role="article",
         aria_label=text("you"),
@@ -176,7 +179,11 @@ def _small_print(content: Any, class_name: str) -> rx.Component:
 
 
 def _outgoing() -> rx.Component:
-    waiting = rx.cond(view("offline", bool), rx.el.p(text("waiting_to_send"), class_name="aivax-note"))
+    waiting = rx.cond(
+        view("offline", bool),
+        rx.el.p(text("waiting_to_send"), class_name="aivax-note"),
+        rx.cond(~view("isPreview", bool), rx.el.p(text("sending"), class_name="aivax-note aivax-sending")),
+    )
     files = view("outgoing?.uploads.map((upload) => upload.stored)", list)
     return _from_visitor(view("outgoing?.text"), files, waiting, mark="aivax-pending")
 

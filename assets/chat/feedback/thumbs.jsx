@@ -19,10 +19,12 @@ const THUMB = "M7.5 10.5H4V20h3.5zm0 0 4-7a2.5 2.5 0 0 1 2.5 3l-.5 3H18a2 2 0 0 
 
 /** @param {Props} props */
 export function Thumbs({ messageId, connection, given, refusal, maxLength, onRate }) {
-  const { strings } = useView();
+  const { strings, commentsOn } = useView();
   const [chosen, setChosen] = useState(/** @type {Opinion | null} */ (null));
-  const [asksWhy, setAsksWhy] = useState(false);
-  const [refusedComment, setRefusedComment] = useState("");
+  const asksWhy = commentsOn === messageId;
+  const setAsksWhy = (/** @type {boolean} */ asks) => (asks || asksWhy) && updateView({ commentsOn: asks ? messageId : "" });
+  // It outlasts the form, which closes when another answer's opens.
+  const [unsentComment, setUnsentComment] = useState("");
   const pressed = useRef(/** @type {HTMLButtonElement | null} */ (null));
   const stored = given[messageId];
   const rating = (chosen ?? stored)?.rating ?? "";
@@ -40,7 +42,7 @@ export function Thumbs({ messageId, connection, given, refusal, maxLength, onRat
     if (refusal?.id !== messageId || !chosen) return;
     setChosen(null);
     setAsksWhy(Boolean(chosen.comment));
-    setRefusedComment(chosen.comment);
+    setUnsentComment(chosen.comment);
     updateView({ trouble: strings.feedback_failed });
   });
   useEffect(() => onRefusal(), [refusal]);
@@ -61,6 +63,7 @@ export function Thumbs({ messageId, connection, given, refusal, maxLength, onRat
   function sendComment(event) {
     event.preventDefault();
     choose({ rating, comment: `${new FormData(event.currentTarget).get("comment")}`.trim() });
+    setUnsentComment("");
     closeForm();
   }
 
@@ -97,7 +100,8 @@ export function Thumbs({ messageId, connection, given, refusal, maxLength, onRat
             rows={2}
             dir="auto"
             maxLength={maxLength}
-            defaultValue={refusedComment}
+            value={unsentComment}
+            onChange={({ target }) => setUnsentComment(target.value)}
             placeholder={strings.comment_label}
             aria-label={strings.comment_label}
           />

@@ -24,7 +24,7 @@ export function Files({ files = [] }) {
 function Shown({ file }) {
   // What this browser cannot show or play can still be downloaded.
   const [failed, setFailed] = useState(false);
-  const kind = file.id && !failed ? file.kind : "";
+  const kind = file.id && !failed && sessionPath() ? file.kind : "";
   const address = addressOf(file);
   const link = file.id ? { href: address, target: "_blank", rel: "noreferrer" } : {};
   const onError = () => setFailed(true);

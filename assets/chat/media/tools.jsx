@@ -4,6 +4,7 @@ import { useView } from "../view.js";
 import { addressOf, Caption } from "./files.jsx";
 import { Icon, IconButton } from "./icons.jsx";
 import { endRecording } from "./recording.js";
+import { sessionPath } from "./session.js";
 import { useSpokenReplies } from "./speech.js";
 import { remove, takesFiles, upload } from "./uploads.js";
 import { say, sizeOf } from "./words.js";
@@ -56,7 +57,7 @@ function Chosen({ entry }) {
       <span className="aivax-file-icon">{problem ? <Icon name="alert" /> : <Preview entry={entry} />}</span>
       <Caption name={name}>
         {problem && <span role="alert">{problem}</span>}
-        {stored && sizeOf(file.size)}
+        {stored && sizeOf(stored.size)}
         {phase === "running" && <progress value={percent} max={100} aria-label={say("uploading", { name })} />}
       </Caption>
       {canRetry && <IconButton name="again" label={say("upload_again", { name })} onClick={() => upload(entry)} />}
@@ -71,7 +72,7 @@ function Chosen({ entry }) {
  */
 function Preview({ entry: { file, stored } }) {
   const [failed, setFailed] = useState(false);
-  if (stored?.kind === "image" && !failed) {
+  if (stored?.kind === "image" && !failed && sessionPath()) {
     return <img src={`${addressOf(stored)}?preview=1`} alt="" onError={() => setFailed(true)} />;
   }
   return <Icon name={file.type.startsWith("audio/") ? "sound" : "file"} />;

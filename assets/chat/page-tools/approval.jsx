@@ -1,7 +1,11 @@
 // Asks the visitor before a page tool runs. It takes no focus, so that a stray Enter allows nothing.
+import { useEffect, useState } from "react";
 import { focusInput } from "../composer.js";
 import { useView } from "../view.js";
 import "./approval.css";
+
+// A tap that comes sooner was meant for whatever was there before the card.
+const SEEN_AFTER_MS = 600;
 
 /**
  * @param {{question: string, label: string, values: Record<string, unknown>, canAllow: boolean,
@@ -9,6 +13,11 @@ import "./approval.css";
  */
 export function Approval({ question, label, values, canAllow, onAllow, onDecline }) {
   const { strings } = useView();
+  const [isSeen, setSeen] = useState(false);
+  useEffect(() => {
+    const timer = setTimeout(() => setSeen(true), SEEN_AFTER_MS);
+    return () => clearTimeout(timer);
+  }, []);
   const rows = Object.entries(values);
   const decide = (/** @type {() => void} */ decision) => () => {
     decision();
@@ -41,10 +50,10 @@ export function Approval({ question, label, values, canAllow, onAllow, onDecline
         </div>
       )}
       <div className="aivax-approval-choices">
-        <button type="button" className="aivax-button aivax-quiet" onClick={decide(onDecline)}>
+        <button type="button" className="aivax-button aivax-quiet" disabled={!isSeen} onClick={decide(onDecline)}>
           {strings.approval_decline}
         </button>
-        <button type="button" className="aivax-button" disabled={!canAllow} onClick={decide(onAllow)}>
+        <button type="button" className="aivax-button" disabled={!canAllow || !isSeen} onClick={decide(onAllow)}>
           {strings.approval_allow}
         </button>
       </div>

@@ -76,6 +76,7 @@ export function Calls({ connection, call, granted, onClaim, onAnswer }) {
   if (!isAsking || !granted || !offered) return null;
   return (
     <Approval
+      key={granted.id}
       question={typeof tool?.confirm === "string" ? tool.confirm : ""}
       label={offered.label}
       values={JSON.parse(granted.arguments)}

@@ -1,0 +1,62 @@
+// Notices a connection that has gone silent, which the socket itself takes minutes to do, and says so when
+// a press could not reach the server.
+import { currentView, updateView } from "./view.js";
+
+// Seconds of silence while something is expected. They are counted in ticks, so a sleeping laptop adds none.
+const PING_AT = 2;
+const TELL_AT = 7;
+const RECONNECT_AT = 20;
+// What these ask for is not sent again later, when it may no longer be wanted.
+const NEEDS_SERVER = ".aivax-stop, .aivax-regenerate, .aivax-start-over, .aivax-person, .aivax-team button, .aivax-remedy";
+
+/**
+ * The chat's bundle calls this with Reflex's socket. See frontend/chat/vite.config.js.
+ * @param {import("./types").Socket} socket
+ */
+export function watchSocket(socket) {
+  let silence = 0;
+  let isOwedReply = false;
+  let isPressUnheard = false;
+
+  const tellOfPress = () => updateView({ trouble: currentView().strings.not_reached });
+  function takeBack() {
+    const { trouble, strings } = currentView();
+    if (trouble && trouble === strings.not_reached) updateView({ trouble: "" });
+  }
+
+  function hear() {
+    // The connection held after all, and has delivered the press.
+    if (isPressUnheard) takeBack();
+    silence = 0;
+    isOwedReply = isPressUnheard = false;
+    if (currentView().isSilent) updateView({ isSilent: false });
+  }
+  socket.onAny(hear);
+  socket.on("connect", hear);
+  socket.onAnyOutgoing(() => (isOwedReply = true));
+  socket.on("disconnect", () => {
+    if (isPressUnheard) tellOfPress();
+    isPressUnheard = false;
+  });
+
+  setInterval(() => {
+    const { answering, outgoing, isPreview } = currentView();
+    if (socket.connected && !(isOwedReply || answering || (outgoing && !isPreview))) return;
+    silence++;
+    if (silence === PING_AT && socket.connected) socket.emit("ping");
+    if (silence === TELL_AT) updateView({ isSilent: true });
+    if (silence === TELL_AT && isPressUnheard) tellOfPress();
+    // Reflex opens a new connection.
+    if (silence === RECONNECT_AT && socket.connected) socket.io.engine.close();
+  }, 1000);
+
+  /** @param {Event} event */
+  function checkPress(event) {
+    if (!(event.target instanceof Element && event.target.closest(NEEDS_SERVER))) return;
+    isPressUnheard = socket.connected && !currentView().offline;
+    if (isPressUnheard) return takeBack();
+    event.stopPropagation();
+    tellOfPress();
+  }
+  addEventListener("click", checkPress, true);
+}
