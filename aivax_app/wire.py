@@ -18,18 +18,13 @@ from pydantic import (
 )
 from pydantic.alias_generators import to_camel
 
+from aivax_app import validation_wording
 from aivax_app.errors import InvalidInput
 
 Model = TypeVar("Model", bound=BaseModel)
 
 MASK = "********"
 _MAX_PROBLEMS = 20
-_OWN_WORDING = {
-    "extra_forbidden": "This field is not known.",
-    "missing": "This field is required.",
-    "model_type": "Input should be an object",
-    "model_attributes_type": "Input should be an object",
-}
 
 
 class Wire(BaseModel):
@@ -90,7 +85,7 @@ def invalid_input(errors: Iterable[Mapping[str, Any]]) -> InvalidInput:
     details = [
         {
             "field": ".".join(str(step) for step in error["loc"]),
-            "message": _OWN_WORDING.get(error["type"], error["msg"].removeprefix("Value error, ")),
+            "message": validation_wording.of(error),
         }
         for error in list(errors)[:_MAX_PROBLEMS]
     ]

@@ -95,9 +95,11 @@ class SessionKeys(Wire):
     session_id: str
     access_key: str
     talk_url: str
+    person_id: str
 
 
 class SessionRow(Identified):
+    person_id: str
     tag: str | None
     channel: str
     extra_context: str | None
@@ -120,7 +122,10 @@ async def create_session(
 ) -> Envelope[SessionKeys]:
     session = await sessions.create(str(client_id), new or sessions.NewSession())
     talk_url = f"{public_url(request)}/chat/{session.visitor_key}"
-    return Envelope(data=SessionKeys(session_id=session.id, access_key=session.access_key, talk_url=talk_url))
+    keys = SessionKeys(
+        session_id=session.id, access_key=session.access_key, talk_url=talk_url, person_id=session.person_id
+    )
+    return Envelope(data=keys)
 
 
 @router.get("/{client_id}/sessions", description=f"The newest {sessions.MAX_LISTED} active sessions.")

@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from aivax_app.api.auth import PRIVATE
 from aivax_app.api.bodies import JsonRoute
 from aivax_app.api.envelope import Done, Envelope, done
+from aivax_app.errors import InvalidInput
 from aivax_app.privacy import erasing, exporting, finding, retention
 from aivax_app.privacy.retention import PrivacySettings
 from aivax_app.wire import Wire
@@ -16,6 +17,7 @@ from aivax_app.wire import Wire
 router = APIRouter(prefix="/api/v1", tags=["People and privacy"], dependencies=PRIVATE, route_class=JsonRoute)
 
 _MAX_TAG_LENGTH = 1000
+_Wanted = Annotated[str, Query(max_length=_MAX_TAG_LENGTH)]
 
 
 class Who(Wire):
@@ -47,6 +49,8 @@ class PlaceRow(Wire):
 class PersonRow(Wire):
     id: str
     tag: str | None
+    emails: list[str] = Field(description="Left by the visitor, who proves nothing by it, or in metadata.")
+    names: list[str]
     places: list[PlaceRow]
     conversation_count: int
     memory_count: int
@@ -84,11 +88,18 @@ class AppointmentRow(Wire):
     ends_at: datetime | None
 
 
+class CorrectionRow(Wire):
+    id: str
+    collection_id: str
+    title: str | None
+
+
 class PersonDetail(PersonRow):
     sessions: list[PersonSession]
     conversations: list[PersonConversation]
     memories: list[MemoryRow]
     appointments: list[AppointmentRow]
+    corrections: list[CorrectionRow]
 
 
 class Erasure(Wire):
@@ -97,12 +108,15 @@ class Erasure(Wire):
     conversations: int
     sessions: int
     files: int
+    corrections: int = Field(0, exclude_if=lambda count: not count, description="Absent if none.")
 
 
 def _row(summary: finding.Summary) -> PersonRow:
     return PersonRow(
         id=summary.person.id,
         tag=summary.person.external_id,
+        emails=summary.emails,
+        names=summary.names,
         places=[PlaceRow(**vars(place)) for place in summary.places],
         conversation_count=summary.conversation_count,
         memory_count=summary.memory_count,
@@ -110,11 +124,17 @@ def _row(summary: finding.Summary) -> PersonRow:
     )
 
 
-@router.get("/people", description="One tag is a different person in each namespace.")
-async def find_people(
-    tag: Annotated[str, Query(min_length=1, max_length=_MAX_TAG_LENGTH)],
-) -> Envelope[list[PersonRow]]:
-    return Envelope(data=[_row(summary) for summary in await finding.with_tag(tag)])
+@router.get("/people", description="By `tag`, by `email`, or by `q`: a part of either, or of a name.")
+async def find_people(tag: _Wanted = "", email: _Wanted = "", q: _Wanted = "") -> Envelope[list[PersonRow]]:
+    if len([given for given in (tag, email.strip(), q.strip()) if given]) != 1:
+        raise InvalidInput("Send one of tag, email and q.")
+    if tag:
+        found = await finding.with_tag(tag)
+    elif email.strip():
+        found = await finding.with_email(email)
+    else:
+        found = [*await finding.with_tag(q), *await finding.resembling(q)]
+    return Envelope(data=[*map(_row, found)])
 
 
 @router.post("/people/export", response_class=StreamingResponse, description="Everything, as a zip.")
@@ -137,6 +157,7 @@ async def read_person(person_id: UUID) -> Envelope[PersonDetail]:
         "conversations": profile.conversations,
         "memories": profile.memories,
         "appointments": profile.appointments,
+        "corrections": profile.corrections,
     }
     return Envelope(data=PersonDetail.model_validate(detail, from_attributes=True))
 

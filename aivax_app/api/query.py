@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from datetime import datetime
+from functools import partial
 from operator import attrgetter
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 from uuid import UUID
@@ -15,7 +16,7 @@ from aivax_app.api.bodies import JsonRoute
 from aivax_app.api.envelope import Envelope
 from aivax_app.errors import InvalidInput, NotFound
 from aivax_app.gateway.retrieval_queries import MAX_QUERY_LENGTH
-from aivax_app.knowledge import collections, excerpts, rerankers, search
+from aivax_app.knowledge import collections, correction_origins, excerpts, rerankers, search
 from aivax_app.providers import meter
 from aivax_app.wire import Wire
 
@@ -156,11 +157,13 @@ def _sorted(matches: list[_Match], sort: Sort) -> list[_Match]:
     return sorted(matches, key=attrgetter(f"hit.document.{_SORTABLE[sort.by]}"), reverse=sort.dir == "desc")
 
 
-def _document(excerpt: excerpts.Excerpt) -> FoundDocument:
+def _document(excerpt: excerpts.Excerpt, *, is_public: bool) -> FoundDocument:
     document = excerpt.document
     same = {
         name: getattr(document, name) for name in FoundDocument.model_fields.keys() - {"content", "metadata"}
     }
+    if is_public and correction_origins.is_correction(document):
+        same["title"] = correction_origins.public_title(excerpt.text)
     return FoundDocument(**same, content=excerpt.text, metadata=document.meta)
 
 
@@ -170,18 +173,19 @@ def _older(excerpt: excerpts.Excerpt) -> OlderDocument:
 
 
 @router.post("/api/v2/query", dependencies=_KEYED, description="Takes a private or a public key.")
-async def query_collections(query: QueryRequest) -> Envelope[Results]:
+async def query_collections(query: QueryRequest, key: AnyKey) -> Envelope[Results]:
     matches = _sorted(await _matches(query, query.limit, query.candidates), query.sort)
     start, end = int(query.cursor), int(query.cursor) + query.limit
     shown = matches[start:end]
     wanted = "references" in query.include
     others = await excerpts.referenced([match.hit.document for match in shown]) if wanted else {}
+    shaped = partial(_document, is_public=key.is_public)
     results = [
         Result(
             rank=rank,
-            document=_document(excerpt),
+            document=shaped(excerpt),
             scores=Scores(similarity=hit.similarity, rerank=hit.text_score, final=hit.final),
-            references=[_document(other) for other in others[hit.document.id]] if wanted else None,
+            references=[shaped(other) for other in others[hit.document.id]] if wanted else None,
         )
         for rank, (hit, excerpt) in enumerate(shown, start + 1)
     ]

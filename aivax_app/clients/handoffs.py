@@ -31,7 +31,7 @@ MAX_EMAIL_LENGTH = 254
 OPEN = col(Handoff.status).in_([HandoffStatus.WAITING, HandoffStatus.MISSED, HandoffStatus.HELD])
 
 _OF_SESSION = Records(select(Handoff).where(Handoff.session_id == bindparam("id")))
-_ENDED = {"status": HandoffStatus.ENDED, "session_id": None, "reason": "", "email": ""}
+_ENDED = {"status": HandoffStatus.ENDED, "session_id": None, "reason": ""}
 
 
 def of(db: Db, session_id: str) -> Handoff | None:
@@ -92,8 +92,7 @@ def withdraw(db: Db, session_id: str) -> None:
     """Too late once a member has it."""
     session = sessions.locked_active(db, session_id)
     if (handoff := of(db, session_id)) and handoff.status != HandoffStatus.HELD:
-        end(db, session, handoff)
-        record(db, session, "withdrawn", "The visitor no longer wants a person.")
+        _give_up(db, session, handoff, "withdrawn", "The visitor no longer wants a person.")
 
 
 @writes
@@ -121,8 +120,15 @@ def end(db: Db, session: ChatSession, handoff: Handoff) -> None:
 
 def end_with_conversation(db: Db, session: ChatSession) -> None:
     if handoff := of(db, session.id):
-        end(db, session, handoff)
-        record(db, session, "ended", "The conversation was cleared, so it left the inbox.")
+        _give_up(db, session, handoff, "ended", "The conversation was cleared, so it left the inbox.")
+
+
+def _give_up(db: Db, session: ChatSession, handoff: Handoff, what: str, text: str) -> None:
+    end(db, session, handoff)
+    record(db, session, what, text)
+    if not (handoff.taken_at or handoff.missed_at):
+        handoff.status = HandoffStatus.CANCELLED
+        recording.unmark_handoff(db, session.conversation_token, handoff.created_at)
 
 
 @writes

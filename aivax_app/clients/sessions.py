@@ -71,14 +71,19 @@ def expired() -> NotAuthenticated:
 @writes
 def create(db: Db, client_id: str, new: NewSession) -> ChatSession:
     """A tag that has an active session gets that one back, with the new context and expiry."""
-    client = kept_client(db, client_id)
-    person = people.identify.within(db, namespace(client), new.tag) if new.tag else people.new_anonymous(db)
-    session = active_or_new(db, client, person, extension=_EXTENSION_SECONDS)
+    session = for_tag(db, client_id, new.tag)
     session.extra_context = new.extra_context
     session.sealed_context_location = new.context_location and seal(new.context_location)
     session.caller_metadata = new.metadata
     session.expires_at = now() + timedelta(seconds=new.expires)
     return session
+
+
+def for_tag(db: Db, client_id: str, tag: str | None) -> ChatSession:
+    """The tag's active session, or a new one."""
+    client = kept_client(db, client_id)
+    person = people.identify.within(db, namespace(client), tag) if tag else people.new_anonymous(db)
+    return active_or_new(db, client, person, extension=_EXTENSION_SECONDS)
 
 
 @writes

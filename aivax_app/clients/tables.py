@@ -174,10 +174,12 @@ class HandoffStatus(StrEnum):
     """Nobody came in time. It stays in the inbox."""
     HELD = "held"
     ENDED = "ended"
+    CANCELLED = "cancelled"
+    """The visitor took the request back before anyone was late for it. No figure counts it."""
 
 
 class Handoff(SQLModel, table=True):
-    """One stay of a conversation in the inbox. Once ended, it keeps only what is needed to count it."""
+    """One stay of a conversation in the inbox. Once over, it keeps what counts it, and any address left."""
 
     id: str = primary_id()
     client_id: str = text()

@@ -12,7 +12,7 @@ from aivax_app.gateway.inference import Caller
 from aivax_app.gateway.model import Model
 from aivax_app.gateway.parameters import GatewayParameters
 from aivax_app.gateway.tools.tool import MAX_RESULT_BYTES, Contribution, Output, ServerTool, ToolFailed
-from aivax_app.knowledge import collections, excerpts, rerankers, search
+from aivax_app.knowledge import collections, correction_origins, excerpts, rerankers, search
 from aivax_app.knowledge.tables import Document
 from aivax_app.logs.trace import Piece
 from aivax_app.messages import Message, Part, Source
@@ -148,7 +148,7 @@ class Retrieval:
         sources: list[Source] = []
         for one in found:
             document, body = one.document, self._body(one)
-            title = " ".join((document.title or document.name).split())
+            title = _title(one)
             room -= fitting.estimate_text(f"{title}\n{body}")
             if room < 0 and blocks:
                 break
@@ -169,7 +169,9 @@ class Retrieval:
         document, text = one.document, citations.without_footnotes(one.text)
         if self._parameters.is_integrated and len(text) > _LOCAL_PASSAGE_LENGTH:
             text = f"{text[:_LOCAL_PASSAGE_LENGTH]}…"
-        lines = [one.heading if one.heading not in (document.title, document.name) else "", text]
+        # A heading begins with the title.
+        is_private = correction_origins.is_correction(document)
+        lines = ["" if is_private or one.heading in (document.title, document.name) else one.heading, text]
         about = ({"tags": document.tags} if document.tags else {}) | document.meta
         if about and self._parameters.knowledge_use_meta_descriptions:
             lines.append(f"Metadata: {json.dumps(about, ensure_ascii=False)[:_METADATA_LENGTH]}")
@@ -178,6 +180,14 @@ class Retrieval:
 
 def offers_tool(parameters: GatewayParameters) -> bool:
     return bool(parameters.knowledge_collections) and parameters.query_strategy == "QueryFunction"
+
+
+def _title(one: _Found) -> str:
+    """The model is not told a correction's own title either, since it could repeat it."""
+    document = one.document
+    if correction_origins.is_correction(document):
+        return correction_origins.public_title(one.text)
+    return " ".join((document.title or document.name).split())
 
 
 def _scores(hit: search.Hit) -> dict[str, float | None]:

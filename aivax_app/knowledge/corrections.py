@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import StringConstraints
 from sqlmodel import col, select
 
-from aivax_app.knowledge import documents
+from aivax_app.knowledge import correction_origins, documents
 from aivax_app.knowledge.tables import Collection, Document, IndexState
 from aivax_app.store.database import Db, lock_name, reads, writes
 from aivax_app.wire import Wire
@@ -29,13 +29,15 @@ class Correction(Wire):
 
 
 @writes
-def save(db: Db, key: str, correction: Correction) -> str:
+def save(db: Db, key: str, correction: Correction, person_id: str | None = None) -> str:
     """`key` names what is corrected, so that saving again replaces it. Returns the document's id."""
     delete.within(db, key, but_in=correction.collection_id)
     new = documents.NewDocument(
         name=_name(key), title=correction.question, contents=correction.answer, tags=["correction"]
     )
-    return documents.upsert.within(db, correction.collection_id, new).id
+    document_id = documents.upsert.within(db, correction.collection_id, new).id
+    correction_origins.note(db, document_id, person_id)
+    return document_id
 
 
 @writes

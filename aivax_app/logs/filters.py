@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from datetime import UTC, date, datetime, time, timedelta
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, Field, StringConstraints
@@ -69,6 +69,13 @@ class Filter(Wire):
     since: Moment | None = None
     until: Moment | None = None
 
+    ignores_case_of_tag: ClassVar[bool] = False
+    """A program must not get the conversations of `aB1` when it asks for those of `Ab1`."""
+
+
+class _TypedFilter(Filter):
+    ignores_case_of_tag = True
+
 
 class Days(Wire):
     """Whole days, as they fall in a reader's time zone."""
@@ -93,7 +100,7 @@ def from_query(query: Mapping[str, str]) -> Filter:
         wanted["since"] = datetime.combine(days.first, time(), days.tz)
     if days.last:
         wanted["until"] = datetime.combine(days.last + timedelta(days=1), time(), days.tz)
-    return parse(Filter, wanted)
+    return parse(_TypedFilter, wanted)
 
 
 def from_flags(text: str, since: datetime | None = None, until: datetime | None = None) -> Filter:

@@ -14,6 +14,7 @@ from aivax_app.logs import search_index, snippets
 from aivax_app.logs.annotations import plain_label
 from aivax_app.logs.filters import Filter
 from aivax_app.logs.tables import Conversation, Feedback, Label
+from aivax_app.store import any_case
 from aivax_app.store.database import Db, reads
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -62,7 +63,8 @@ def page(db: Db, wanted: Filter, limit: int, cursor: str = "") -> Page:
 def conditions(db: Db, wanted: Filter) -> Iterator[Any]:
     for name, column in _EXACT.items():
         if value := getattr(wanted, name):
-            yield column == value
+            ignores_case = name == "tag" and wanted.ignores_case_of_tag
+            yield any_case.equals(column, value) if ignores_case else column == value
     if wanted.client:
         yield (col(Conversation.client_id) == wanted.client) | (Conversation.client_name == wanted.client)
     if wanted.gateway:

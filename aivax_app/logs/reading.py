@@ -28,6 +28,11 @@ def transcript(db: Db, conversation_id: str) -> Transcript:
     return Transcript(conversation, list(db.exec(query)))
 
 
+@reads
+def exists(db: Db, conversation_id: str) -> bool:
+    return db.scalar(select(Conversation.id).where(Conversation.id == conversation_id)) is not None
+
+
 def id_in_session(db: Db, conversation_token: str) -> str | None:
     """The log of the conversation that a session is having, if it has one."""
     mine = (Conversation.scope == "session", Conversation.token == conversation_token)

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cache
 from typing import Any, Literal
 
@@ -121,6 +122,12 @@ def charge(db: Db, subject: Subject, calls: list[Call]) -> None:
     if calls and subject.logged:
         added = {name: getattr(Conversation, name) + amount for name, amount in _costs(calls).items()}
         db.exec(update(Conversation).filter_by(scope=subject.scope, token=subject.token).values(added))
+
+
+def unmark_handoff(db: Db, conversation_token: str, asked_at: datetime) -> None:
+    """For a request that was cancelled. An earlier hand-off keeps the mark."""
+    logged = update(Conversation).filter_by(scope="session", token=conversation_token)
+    db.exec(logged.where(col(Conversation.handed_off_at) >= asked_at).values(handed_off_at=None))
 
 
 def _costs(calls: list[Call]) -> dict[str, float]:

@@ -25,6 +25,7 @@ class ConversationRow(Wire):
     chat_client_name: str | None
     chat_session_id: str | None
     external_user_id: str | None
+    person_id: str | None = Field(description="Null for a completion that named no `user`.")
     model_name: str | None
     title: str | None
     snippet: str | None
@@ -101,6 +102,7 @@ def row(found: finding.Found) -> ConversationRow:
         chat_client_name=conversation.client_name,
         chat_session_id=conversation.session_id,
         external_user_id=conversation.external_user_id,
+        person_id=conversation.person_id,
         model_name=conversation.model,
         title=conversation.title,
         snippet="".join(found.snippet) or None,

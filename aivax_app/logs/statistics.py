@@ -15,7 +15,7 @@ from aivax_app.store.database import Db, reads
 _EXCERPT_LENGTH = 200
 _MOMENT = SQLModel.metadata.tables["conversation"].c.created_at.type
 # By name, since hand-offs belong to a layer above this one.
-_HANDOFF = table("handoff", column("created_at", _MOMENT))
+_HANDOFF = table("handoff", column("created_at", _MOMENT), column("status"))
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ def _one_day() -> Any:
         count(Conversation.created_at),
         count(Feedback.given_at, Feedback.rating == "up"),
         count(Feedback.given_at, Feedback.rating == "down"),
-        count(_HANDOFF.c.created_at),
+        count(_HANDOFF.c.created_at, _HANDOFF.c.status != "cancelled"),
         *(func.sum(getattr(Activity, name)) for name in SUMS),
     ).where(within(Activity.quarter))
 

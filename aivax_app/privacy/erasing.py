@@ -11,6 +11,7 @@ from aivax_app import background
 from aivax_app.accounts import audit
 from aivax_app.clients import runner, sessions, speaking
 from aivax_app.clients.tables import ChatSession
+from aivax_app.knowledge import correction_origins
 from aivax_app.logs import deleting
 from aivax_app.logs.tables import Conversation
 from aivax_app.media.tables import Attachment, MediaText
@@ -20,6 +21,7 @@ from aivax_app.store import files, scrubbing
 from aivax_app.store.database import Db, after_commit, writes
 
 _CONVERSATIONS_AT_ONCE = 50
+_PASSAGE_INDEX = "passage_text"
 
 
 @dataclass
@@ -30,6 +32,7 @@ class Erased:
     conversations: int = 0
     sessions: int = 0
     files: int = 0
+    corrections: int = 0
 
 
 async def erase(person_ids: holdings.PersonIds) -> Erased:
@@ -45,7 +48,8 @@ async def _erase(person_ids: holdings.PersonIds, erased: Erased) -> None:
         erased.conversations += count
     await _delete_the_rest(person_ids, erased)
     await asyncio.to_thread(_delete_speech, person_ids)
-    await scrubbing.scrub(table.name for table in holdings.tables([]) if holdings.is_search_index(table))
+    indexes = [table.name for table in holdings.tables([]) if holdings.is_search_index(table)]
+    await scrubbing.scrub([*indexes, _PASSAGE_INDEX] if erased.corrections else indexes)
 
 
 @writes
@@ -66,6 +70,7 @@ def _delete_the_rest(db: Db, person_ids: holdings.PersonIds, erased: Erased) -> 
         # The files go first: a crash then leaves the person, who can be erased again.
         files.remove(attachment_id)
         erased.files += 1
+    erased.corrections = correction_origins.delete_of(db, person_ids)
     for table, theirs in reversed(holdings.tables(person_ids).items()):
         db.exec(delete(table).where(theirs))
     # This also empties the cache of chat completions' files, which does not say whose they were.

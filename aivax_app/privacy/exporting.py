@@ -69,7 +69,8 @@ async def _zipped(person_ids: holdings.PersonIds) -> AsyncIterator[bytes]:
 
 
 async def _contents(person_ids: holdings.PersonIds) -> AsyncIterator[tuple[str, AsyncIterator[bytes]]]:
-    for table, theirs in (holdings.tables(person_ids) | holdings.shared_texts(person_ids)).items():
+    held = holdings.tables(person_ids) | holdings.shared_texts(person_ids) | holdings.corrections(person_ids)
+    for table, theirs in held.items():
         if not holdings.is_search_index(table):
             yield f"{table.name}.jsonl", _lines(table, theirs)
     for file in await _attachments(person_ids):

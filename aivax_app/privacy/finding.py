@@ -10,10 +10,14 @@ from sqlmodel import col, select
 from aivax_app.accounts import audit
 from aivax_app.clients.tables import ChatClient, ChatSession
 from aivax_app.errors import NotFound
+from aivax_app.knowledge import correction_origins
+from aivax_app.knowledge.tables import Document
 from aivax_app.logs.tables import Conversation
 from aivax_app.people.appointments import Appointment
 from aivax_app.people.memories import Memory
 from aivax_app.people.people import Alias, Person
+from aivax_app.privacy import contacts
+from aivax_app.store import any_case
 from aivax_app.store.columns import now
 from aivax_app.store.database import Db, reads, writes
 from aivax_app.store.secrets import derive
@@ -38,6 +42,9 @@ class Summary:
     places: list[Place]
     conversation_count: int
     memory_count: int
+    emails: list[str]
+    """The newest first, like `names`. A visitor can leave any address: it proves nothing."""
+    names: list[str]
 
 
 @dataclass(frozen=True)
@@ -49,6 +56,7 @@ class Profile:
     """The latest `MAX_LISTED`."""
     memories: list[Memory]
     appointments: list[Appointment]
+    corrections: list[Document]
 
 
 @reads
@@ -60,10 +68,25 @@ def with_tag(db: Db, tag: str) -> list[Summary]:
 
 @reads
 def resembling(db: Db, typed: str) -> list[Summary]:
-    """The newest people whose tag holds this text, without being it."""
-    tag, wanted = col(Person.external_id), typed.strip()
-    query = select(Person).where(tag.icontains(wanted, autoescape=True), tag.not_in({typed, wanted}))
-    return _summaries(db, db.exec(query.order_by(col(Person.id).desc()).limit(MAX_LISTED)).all())
+    """The newest people whose tag, email address or name holds this text, but for those with this tag."""
+    tag, id, wanted = col(Person.external_id), col(Person.id), typed.strip()
+    if not wanted:
+        left_address = contacts.owners(contacts.LEFT_EMAILS, lambda text: text != "")
+        return _newest(db, tag.is_not(None) | id.in_(left_address))
+    known = contacts.owners([*contacts.EMAILS, *contacts.NAMES], lambda text: any_case.contains(text, wanted))
+    tagged = select(Alias.person_id).where(col(Alias.external_id).in_({typed, wanted}))
+    return _newest(db, (any_case.contains(tag, wanted) | id.in_(known) | (id == wanted)) & id.not_in(tagged))
+
+
+@reads
+def with_email(db: Db, email: str) -> list[Summary]:
+    known = contacts.owners(contacts.EMAILS, lambda text: any_case.equals(text, email.strip()))
+    return _newest(db, col(Person.id).in_(known) | any_case.equals(Person.external_id, email.strip()))
+
+
+def _newest(db: Db, wanted: Any) -> list[Summary]:
+    query = select(Person).where(wanted).order_by(col(Person.id).desc()).limit(MAX_LISTED)
+    return _summaries(db, db.exec(query).all())
 
 
 async def ids_with_tag(tag: str) -> list[str]:
@@ -92,6 +115,7 @@ def profile(db: Db, person_id: str) -> Profile:
         list(db.exec(conversations.order_by(col(Conversation.updated_at).desc()))),
         list(db.exec(memories.order_by(col(Memory.updated_at).desc()))),
         list(db.exec(appointments.order_by(col(Appointment.starts_at).desc()))),
+        correction_origins.of(db, [person_id]),
     )
 
 
@@ -121,12 +145,15 @@ def _summaries(db: Db, people: Sequence[Person]) -> list[Summary]:
     aliases = db.exec(select(Alias).where(col(Alias.person_id).in_(ids)).order_by(Alias.namespace)).all()
     clients = dict(db.exec(select(ChatClient.id, ChatClient.name)).all())
     conversations, memories = counted(Conversation), counted(Memory)
+    emails, names = contacts.of(db, contacts.EMAILS, ids), contacts.of(db, contacts.NAMES, ids)
     return [
         Summary(
             person,
             [_place(alias, clients) for alias in aliases if alias.person_id == person.id],
             conversations.get(person.id, 0),
             memories.get(person.id, 0),
+            emails.get(person.id, []),
+            names.get(person.id, []),
         )
         for person in people
     ]

@@ -43,5 +43,12 @@ def shared_texts(person_ids: PersonIds) -> dict[sa.Table, sa.ColumnElement[bool]
     }
 
 
+def corrections(person_ids: PersonIds) -> dict[sa.Table, sa.ColumnElement[bool]]:
+    """The documents that staff made of their questions."""
+    document, origin = (SQLModel.metadata.tables[name] for name in ("document", "correction_origin"))
+    theirs = sa.select(origin.c.document_id).where(origin.c.person_id.in_(person_ids))
+    return {document: document.c.id.in_(theirs)}
+
+
 def is_search_index(table: sa.Table) -> bool:
     return "terms" in table.c

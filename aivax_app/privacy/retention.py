@@ -9,11 +9,12 @@ from sqlmodel import col, select
 
 from aivax_app import background
 from aivax_app.accounts import audit
-from aivax_app.clients import attachment_sweep, turns
+from aivax_app.clients import attachment_sweep, sessions, turns
 from aivax_app.clients.tables import ChatSession, Handoff, SessionMessage
 from aivax_app.logs import deleting
 from aivax_app.logs.tables import Conversation, Feedback
 from aivax_app.media.tables import Attachment, AttachmentUse
+from aivax_app.privacy import leftovers
 from aivax_app.store import values
 from aivax_app.store.columns import now
 from aivax_app.store.database import Db, reads, writes
@@ -56,11 +57,12 @@ def count_older_than(db: Db, days: int) -> int:
 
 
 async def enforce() -> None:
-    if (await current()).retention_days is None:
-        return
-    while await _delete_some():
-        pass
-    await attachment_sweep.sweep_unused()
+    if (await current()).retention_days is not None:
+        while await _delete_some():
+            pass
+        await attachment_sweep.sweep_unused()
+    await sessions.sweep_expired()
+    await leftovers.sweep()
 
 
 @writes

@@ -145,15 +145,18 @@ export function Field({ path, control, label, hint, rule, options, resets, attri
 
 /** Any number of `options`. A chosen value that is no longer among them stays listed, so that it can be dropped.
  * @param {any} props */
-export function Choices({ path, label, hint, options, emptyLabel, filterLabel }) {
+export function Choices({ path, label, hint, options, emptyLabel, filterLabel, goneLabel }) {
   const { values, errors, set } = useContext(DraftContext);
   const at = useContext(RowPrefix) + path;
   const [filter, setFilter] = useState("");
   /** @type {string[]} */
   const chosen = valueAt(values, at) ?? [];
   const unknown = chosen.filter((value) => !options.some((/** @type {any} */ option) => option.value === value));
-  const all = [...options, ...unknown.map((value) => ({ value, label: value }))];
-  const error = errorsIn(errors, at)[0]?.[1];
+  const all = [...options, ...unknown.map((value) => ({ value, label: goneLabel || value }))];
+  const refusal = errorsIn(errors, at)[0]?.[1];
+  // The server names a deleted record by its id.
+  const named = goneLabel && all.find((option) => refusal?.includes(option.value));
+  const error = named ? refusal.replace(named.value, `“${named.label}”`) : refusal;
   /** @param {string} value */
   const toggle = (value) => set(at, chosen.includes(value) ? chosen.filter((other) => other !== value) : [...chosen, value]);
   return (

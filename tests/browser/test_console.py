@@ -56,7 +56,7 @@ def test_a_gateway_and_a_client_from_creation_to_deletion(page, server, provider
     page.get_by_role("tab", name="Sampling").click()
     fill(page, {"Temperature": "7"})
     press(page, "Save")
-    expect(page.get_by_text("less than or equal to 2")).to_be_visible()
+    expect(page.get_by_text("Enter 2 or less.")).to_be_visible()
     fill(page, {"Temperature": "0,5"})
     press(page, "Save")
     expect(page.get_by_text("Saved", exact=True)).to_be_visible()

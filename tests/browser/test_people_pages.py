@@ -16,7 +16,7 @@ def confirm(page, label):
 
 def find(page, tag):
     page.get_by_role("navigation").get_by_role("link", name="People").click()
-    page.get_by_label("Tag", exact=True).fill(tag)
+    page.get_by_label("Tag, email or name").fill(tag)
     page.get_by_role("button", name="Find").click()
     expect(page.get_by_text("2 people have this tag")).to_be_visible()
 
@@ -57,7 +57,7 @@ def test_support_deletes_a_memory_and_an_admin_exports_and_erases(console, new_p
 
     page.goto(f"{server.url}/console/people/{ids[1]}")
     confirm(page, "Erase")
-    page.get_by_label("Tag", exact=True).fill(person.tag)
+    page.get_by_label("Tag, email or name").fill(person.tag)
     page.get_by_role("button", name="Find").click()
     expect(page.get_by_role("heading", name="With this tag")).to_be_visible()
     confirm(page, "Erase")

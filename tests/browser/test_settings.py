@@ -108,9 +108,6 @@ def test_a_client_goes_public_gets_a_session_and_is_paused(page, new_page, serve
 
     server.session(client, tag="other")
     page.get_by_role("link", name="Sessions").click()
-    fill(page, {"Tag": "other"})
-    press(page, "Create session")
-    expect(page.get_by_text("This tag has an active session")).to_be_visible()
     fill(page, {"Tag": "customer-7"})
     press(page, "Create session")
     visitor = new_page()

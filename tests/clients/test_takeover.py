@@ -5,10 +5,12 @@ from uuid import uuid4
 import pytest
 import sqlalchemy as sa
 
+from aivax_app.ui.console.pages.home import Home
 from aivax_app.ui.console.pages.inbox import Inbox
-from tests.support.console import COOKIE, Socket, admin_login, login_as
+from tests.support.console import COOKIE, Screen, Socket, admin_login, login_as
 from tests.support.databases import engine_of, set_time
 from tests.support.server import CLIENTS, data, eventually
+from tests.support.visitor import Visitor
 
 
 def act(socket, session, handler, **payload):
@@ -145,3 +147,29 @@ def test_a_reply_that_its_channel_refuses_is_not_stored(server, provider):
         member.until("cannot carry messages from your team")
     assert status(session) == "held"
     assert session.history()[-1] == ("assistant", "I have called someone.")
+
+
+@pytest.mark.parametrize(("how", "counted"), [("cancel", 0), ("reset", 0), ("missed", 1), ("taken", 1)])
+def test_a_request_counts_unless_the_visitor_cancels_it_in_time(server, provider, how, counted):
+    def total():
+        with Screen(server, Home, "/console") as home:
+            return home.shown["totals"]["handoffs"]
+
+    before = total()
+    session = handed_off(server, provider)
+    assert total() == before + 1
+    if how == "missed":
+        set_time(server, "handoff", "deadline", -1, session_id=session.id)
+        eventually(lambda: status(session) == "missed")
+    if how == "taken":
+        with Screen(server, Inbox, f"/console/inbox/{session.id}") as inbox:
+            inbox.do("take")
+    if how in ("reset", "taken"):
+        data(session.post("reset"))
+    else:
+        with Visitor(server, session) as visitor:
+            visitor.do("stop_waiting")
+            eventually(lambda: status(session) in ("cancelled", "ended"))
+    assert total() == before + counted
+    marked = "SELECT count(handed_off_at) FROM conversation WHERE session_id = :id"
+    assert sql(server, marked, id=session.id) == counted

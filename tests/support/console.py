@@ -110,3 +110,32 @@ class Socket:
     def hydrate(self, path="/console"):
         self.emit(f"{ROOT_STATE}.hydrate", path)
         return self.until("is_hydrated")
+
+
+class Screen(Socket):
+    """A console page without a browser. `shown` holds the latest value of each of its state's vars."""
+
+    def __init__(self, server, state, path, login=None, language="en"):
+        super().__init__(server, f"{login or admin_login(server)}; aivax_language={language}")
+        self._state, self._path, self.shown = state.get_full_name(), path, {}
+        self.hydrate(path)
+        self.do("load")
+
+    def do(self, handler, **payload):
+        """Returns what the server sent in reply."""
+        earlier = len(self.heard)
+        self.emit(f"{self._state}.{handler}", self._path, **payload)
+        self.settle(self._path)
+        for frame in self.heard[earlier:].split("42/_event,")[1:]:
+            delta = json.JSONDecoder().raw_decode(frame)[0][1].get("delta") or {}
+            for state in (_CONSOLE_STATE, self._state):
+                self.shown |= {
+                    name.removesuffix("_rx_state_"): new for name, new in delta.get(state, {}).items()
+                }
+        return self.heard[earlier:]
+
+    def save(self, handler, **values):
+        """Submits the page's form with these values changed."""
+        form = self.shown["form"]
+        self.do(handler, submission={"values": form | values, "base": form})
+        return self.shown["outcome"]

@@ -12,7 +12,8 @@ REFUSAL = "Your role does not allow this."
 
 HANDLERS = {
     "support": {
-        "answer_page": "load choose toggle_correction open_correction correct delete_correction replay",
+        "answer_page": "load refresh choose replay "
+        "toggle_correction open_correction correct delete_correction",
         "conversations": "load refresh watch",
         "home": "load choose_period",
         "inbox": "load refresh take reply hand_back close",
@@ -26,7 +27,7 @@ HANDLERS = {
     "operator": {
         "alert_banner": "refresh dismiss",
         "built_in_model": "refresh start",
-        "client_sessions": "load find create end",
+        "client_sessions": "load find create show_link end",
         "clients": "load_list load save delete pause duplicate",
         "collections": "load_list load_new create load_settings save delete export",
         "document_editor": "load save delete",

@@ -9,7 +9,7 @@ from aivax_app.accounts.staff import Role
 from aivax_app.jobs import hold, set_aside
 from aivax_app.ui.console import browser, parts, paths
 from aivax_app.ui.console.language import t
-from aivax_app.ui.console.state import ConsoleState, acts
+from aivax_app.ui.console.state import ConsoleState, acts, has_role
 
 _MODELS = {
     "chat": "The chat model {model} of the gateway {name}",
@@ -97,7 +97,10 @@ def _notice(row: Any) -> rx.Component:
     return parts.callout(
         rx.el.p(row["text"]),
         parts.actions(
-            parts.link(t("Open settings"), to=row["to"], class_name="button"),
+            rx.cond(
+                (row["to"] != paths.EMBEDDINGS) | has_role(Role.ADMIN),
+                parts.link(t("Open settings"), to=row["to"], class_name="button"),
+            ),
             parts.button(t("Dismiss"), AlertBanner.dismiss(row["kind"], row["id"])),
         ),
         tone="warn",

@@ -68,6 +68,13 @@ class Preview(_Draft):
     title: rx.Var[str]
 
 
+class LauncherPreview(rx.Component):
+    library = f"{_FOLDER}/launcher-preview.jsx"
+    tag = "LauncherPreview"
+    path: rx.Var[str]
+    label: rx.Var[str]
+
+
 class Trial(rx.Component):
     library = f"{_FOLDER}/trials.jsx"
     tag = "Trial"
@@ -112,6 +119,7 @@ class Choices(_Control):
     options: rx.Var[list[dict[str, Any]]]
     empty_label: rx.Var[str]
     filter_label: rx.Var[str]
+    gone_label: rx.Var[str]
 
 
 class Rows(_Control):

@@ -8,6 +8,8 @@ from difflib import SequenceMatcher
 from typing import Any
 from uuid import uuid4
 
+import reflex as rx
+
 from aivax_app import revisions
 from aivax_app.gateway import gateways, skills
 from aivax_app.knowledge import collections
@@ -17,6 +19,7 @@ from aivax_app.ui.console.language import t
 Pieces = list[list[str]]
 """Each is an element's name, `del`, `ins` or `span`, and its text."""
 
+_ID = re.compile(r"[0-9a-f-]{36}")
 _CONTEXT = 120
 _MOST_SHOWN = 6000
 # Comparing takes quadratic time at worst.
@@ -111,6 +114,8 @@ class Wording:
         options = getattr(setting, "options", None)
         if isinstance(options, Mapping) and (option := options.get(value)):
             return t(option if isinstance(option, str) else option[0])
+        if isinstance(options, rx.Var) and _ID.fullmatch(str(value)) and value not in self._names:
+            return t(setting.gone) if isinstance(setting, fields.Choices) else t("Deleted gateway")
         return (
             setting.show(value) if isinstance(setting, fields.Number) else self._names.get(value, str(value))
         )

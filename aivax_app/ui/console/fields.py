@@ -198,6 +198,8 @@ class Choices(Text):
     """
 
     options: Mapping[str, tuple[str, str]] | rx.Var[Any] = field(kw_only=True)
+    gone: str = field(default="", kw_only=True)
+    """Stands for a chosen id whose record has been deleted."""
 
     def show(self, stored: Any) -> Any:
         return list(stored or [])
@@ -218,6 +220,7 @@ class Choices(Text):
             hint=t(self.hint),
             options=options,
             empty_label=t(self.placeholder),
+            gone_label=t(self.gone),
             filter_label=t("Filter by name"),
         )
 

@@ -24,6 +24,7 @@ from aivax_app.ui.compile import COMPILING
 CATALOGUE = Path(__file__).with_name("portuguese.json")
 _LONGEST_MATCHED = 400
 _NUMBERED = re.compile(r"\{\d\}")
+_ABOUT_FIELD = re.compile(r"([\w.]+: )(.+)")
 
 compiled: set[str] = set()
 """The English strings of the pages that this process has compiled."""
@@ -85,6 +86,8 @@ def _in_portuguese(text: str) -> str:
         for pattern, wording in _patterns():
             if found := pattern.fullmatch(text):
                 return wording.format(*found.groups())
+        if found := _ABOUT_FIELD.fullmatch(text):
+            return found[1] + _in_portuguese(found[2])
     return text
 
 

@@ -168,8 +168,10 @@ def record_heading(title: Any, new_title: str, back: tuple[str, str], delete: rx
     return heading(rx.cond(title, title, new_title), rx.cond(title, delete), back=back)
 
 
-def facts(rows: Any) -> rx.Component:
+def facts(rows: Any, **props: Any) -> rx.Component:
     """`rows` is a state var that lists [label, value] pairs."""
     return rx.el.dl(
-        rx.foreach(rows, lambda row: rx.el.div(rx.el.dt(row[0]), rx.el.dd(row[1]))), class_name="facts"
+        rx.foreach(rows, lambda row: rx.el.div(rx.el.dt(row[0]), rx.el.dd(row[1]))),
+        class_name="facts",
+        **props,
     )

@@ -1,19 +1,26 @@
 import { useLocation } from "react-router";
 import { readerZone } from "./address.js";
 
-/** `children` is the icon.
+/** `children` is the icon, and `problem` what is wrong with the filter.
  * @param {any} props */
-export function ExportLinks({ address, conversation, words, children }) {
+export function ExportLinks({ address, conversation, problem, words, children }) {
   const { search } = useLocation();
   const query = new URLSearchParams(conversation ? { id: conversation } : search);
   query.delete("cursor");
   if (!query.has("tz")) query.set("tz", readerZone());
   // Excel splits at semicolons wherever the decimal mark is a comma.
   if ((0.5).toLocaleString().includes(",")) query.set("separator", "semicolon");
-  return ["csv", "jsonl"].map((ending) => (
-    <a key={ending} className="button" href={`${address}.${ending}?${query}`} download>
-      {children}
-      {words[ending]}
-    </a>
-  ));
+  return ["csv", "jsonl"].map((ending) =>
+    problem ? (
+      <button key={ending} type="button" className="button unavailable" title={problem} disabled>
+        {children}
+        {words[ending]}
+      </button>
+    ) : (
+      <a key={ending} className="button" href={`${address}.${ending}?${query}`} download>
+        {children}
+        {words[ending]}
+      </a>
+    ),
+  );
 }

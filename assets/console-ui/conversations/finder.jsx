@@ -9,6 +9,10 @@ import { useListKeys } from "./keys.js";
 // Coming back from a conversation puts the focus on its row.
 let lastOpened = "";
 
+const LONGEST_NAME = 32;
+/** @param {string} name */
+const shortened = (name) => ([...name].length > LONGEST_NAME ? `${[...name].slice(0, LONGEST_NAME).join("")}…` : name);
+
 /** @param {any} props */
 function Row({ row, base, words }) {
   const link = useRef(/** @type {HTMLAnchorElement | null} */ (null));
@@ -30,7 +34,7 @@ function Row({ row, base, words }) {
           <bdi>{snippet.map((text, at) => (at % 2 ? <mark key={at}>{text}</mark> : text))}</bdi>
         </p>
         <p className="marks">
-          <span className="muted">{[...about, `${words.messages}: ${row.messages}`].join(" · ")}</span>
+          <span className="muted">{[...about.map(shortened), `${words.messages}: ${row.messages}`].join(" · ")}</span>
           {badges.map(([text, tone]) => (
             <span key={text + tone} className={`badge ${tone}`}>
               {text}

@@ -8,6 +8,7 @@ from aivax_app.accounts import audit
 from aivax_app.accounts.staff import Role
 from aivax_app.ui.console import browser, fields, parts, paths
 from aivax_app.ui.console.language import t
+from aivax_app.ui.console.pages import audit_details
 from aivax_app.ui.console.shell import Page
 from aivax_app.ui.console.state import ConsoleState, acts, loads, saves
 from aivax_app.wire import parse
@@ -43,6 +44,7 @@ ACTIONS = {
     "integration.key_rotated": "Messenger's hook key rotated",
     "integration.deleted": "Messenger disconnected",
     "session.created": "Session created",
+    "session.link_shown": "Session link shown",
     "session.ended": "Session ended",
     "webhook.updated": "Webhook changed",
     "job.retried": "Work tried again",
@@ -118,8 +120,8 @@ def _summary(entry: audit.Entry) -> dict[str, str]:
     }
     return {
         "action": t(ACTIONS.get(entry.action, entry.action)),
-        "target": entry.target,
-        "detail": entry.detail,
+        "target": audit_details.target(entry),
+        "detail": audit_details.detail(entry),
         "actor": actors.get(entry.actor_kind, t("The server")),
         "at": entry.created_at.isoformat(),
     }

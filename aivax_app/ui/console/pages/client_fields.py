@@ -99,6 +99,8 @@ PREVIEWED = [
     "suggestionButtons",
     "customStyles",
     "allowHandoffRequest",
+    "inputModes",
+    "uploadUnsupportedFiles",
 ]
 
 INPUT_MODES = {

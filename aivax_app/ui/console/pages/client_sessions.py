@@ -1,5 +1,6 @@
-"""A chat client's active sessions: finding, creating and ending them."""
+"""A chat client's active sessions: finding, creating and ending them, and showing their links."""
 
+from datetime import timedelta
 from typing import Any
 
 import reflex as rx
@@ -7,14 +8,16 @@ import reflex as rx
 from aivax_app.accounts import audit
 from aivax_app.accounts.staff import Role
 from aivax_app.clients import chat_clients, sessions
-from aivax_app.clients.tables import ChatSession
-from aivax_app.errors import NotFound
+from aivax_app.clients.tables import WEB, ChatSession
+from aivax_app.errors import InvalidInput
+from aivax_app.store.columns import now
 from aivax_app.store.database import Db, writes
+from aivax_app.store.secrets import seal
 from aivax_app.ui.console import browser, fields, parts, paths
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.shell import Page
 from aivax_app.ui.console.state import ConsoleState, acts, loads, saves
-from aivax_app.wire import invalid_field, parse
+from aivax_app.wire import parse
 
 _MAX_FILTER_LENGTH = 500
 _ITEMS: list[fields.Item] = [
@@ -26,6 +29,19 @@ _ITEMS: list[fields.Item] = [
         options={"3600": "1 hour", "86400": "1 day", "604800": "7 days", "2592000": "30 days"},
     ),
     fields.Area("extraContext", "Context", "What the assistant should know. The visitor does not see it."),
+    fields.Text(
+        "contextLocation",
+        "Context address",
+        "Your server's address for context that changes. It is asked before each answer.",
+        placeholder="https://example.com/context",
+    ),
+    fields.Pairs(
+        "metadata",
+        "Metadata",
+        "Sent to your workers and functions, and shown with the conversation.",
+        add="Add metadata",
+        items=[fields.Text("key", "Name", half=True), fields.Text("value", "Value", half=True)],
+    ),
 ]
 
 
@@ -35,6 +51,9 @@ class ClientSessions(ConsoleState):
     rows: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
     wanted: rx.Field[str] = rx.field("")
     link: rx.Field[str] = rx.field("")
+    reused: rx.Field[bool] = rx.field(False)
+    # The session under whose row the link shows. Empty when it shows in the form.
+    revealed: rx.Field[str] = rx.field("")
 
     _linked_id: str = ""
 
@@ -43,7 +62,7 @@ class ClientSessions(ConsoleState):
     async def load(self) -> None:
         self.title = (await chat_clients.get(self._client_id())).name
         self.editor = f"{paths.CLIENTS}/{self._client_id()}"
-        self.wanted = self.link = ""
+        self.wanted = self.link = self.revealed = ""
         self.form = fields.to_draft(_ITEMS, {"expires": 86400})
         await self._list()
 
@@ -57,10 +76,20 @@ class ClientSessions(ConsoleState):
     @saves(Role.OPERATOR)
     async def create(self, submission: dict[str, Any]) -> None:
         new = parse(sessions.NewSession, fields.from_draft(_ITEMS, submission["values"]))
-        session = await _create_new(self._client_id(), new)
-        self.link, self._linked_id = f"{self._public_url()}/chat/{session.visitor_key}", session.id
-        await audit.record(None, "session.created", self.title, session.id)
+        session, self.reused = await _create_or_reuse(self._client_id(), new)
+        self.revealed = ""
+        await self._link(session, "session.link_shown" if self.reused else "session.created")
         await self._list()
+
+    @rx.event
+    @acts(Role.OPERATOR)
+    async def show_link(self, session_id: str) -> None:
+        session = await sessions.find(self._client_id(), session_id=session_id or "-", tag=None)
+        if session.channel != WEB:
+            raise InvalidInput(t("A messenger's session has no link."))
+        if session.id != self.revealed:
+            await self._link(session, "session.link_shown")
+            self.revealed = session.id
 
     @rx.event
     @acts(Role.OPERATOR)
@@ -72,6 +101,10 @@ class ClientSessions(ConsoleState):
         await self._list()
         self._say(t("Session ended"))
 
+    async def _link(self, session: ChatSession, action: str) -> None:
+        await audit.record(None, action, self.title, session.id)
+        self.link, self._linked_id = f"{self._public_url()}/chat/{session.visitor_key}", session.id
+
     def _client_id(self) -> str:
         return self._path().split("/")[-2]
 
@@ -80,16 +113,16 @@ class ClientSessions(ConsoleState):
 
 
 @writes
-def _create_new(db: Db, client_id: str, new: sessions.NewSession) -> ChatSession:
-    """The API would hand over a tag's active session and replace its context, which nobody here intends."""
-    if new.tag:
-        try:
-            sessions.find.within(db, client_id, session_id=None, tag=new.tag)
-        except NotFound:
-            pass
-        else:
-            raise invalid_field("tag", t("This tag has an active session. End that first."))
-    return sessions.create.within(db, client_id, new)
+def _create_or_reuse(db: Db, client_id: str, new: sessions.NewSession) -> tuple[ChatSession, bool]:
+    """As the API, except that an empty field keeps what a tag's session has, and its life is never cut."""
+    began = now()
+    session = sessions.for_tag(db, client_id, new.tag)
+    session.extra_context = new.extra_context or session.extra_context
+    if new.context_location:
+        session.sealed_context_location = seal(new.context_location)
+    session.caller_metadata = session.caller_metadata | new.metadata
+    session.expires_at = max(session.expires_at, began + timedelta(seconds=new.expires))
+    return session, session.created_at < began
 
 
 def _row(session: ChatSession) -> dict[str, str]:
@@ -98,6 +131,7 @@ def _row(session: ChatSession) -> dict[str, str]:
         "id": session.id,
         "name": session.tag or t("Anonymous {id}", id=session.id[-6:]),
         "size": t("1 message") if count == 1 else t("{count} messages", count=f"{count:,}"),
+        "linked": "yes" if session.channel == WEB else "",
         "expires": session.expires_at.isoformat(),
     }
 
@@ -110,14 +144,28 @@ def _session(row: Any) -> rx.Component:
         ClientSessions.end(row["id"]),
     )
     detail = rx.fragment(row["size"], " · ", t("Expires"), " ", parts.local_time(row["expires"]))
-    return parts.entry("user", row["name"], detail, end)
+    show = rx.cond(row["linked"], parts.button(t("Show link"), ClientSessions.show_link(row["id"])))
+    link = parts.callout(
+        rx.el.p(t("Anyone with this link can read the chat and write in it, so send it to one person only.")),
+        parts.copyable(ClientSessions.link),
+    )
+    return rx.fragment(
+        parts.entry("user", row["name"], detail, show, end),
+        rx.cond(ClientSessions.revealed == row["id"], rx.el.li(link, class_name="record")),
+    )
 
 
 def _page() -> rx.Component:
     state = ClientSessions
     back: Any = (state.title, state.editor)
     link = parts.callout(
-        rx.el.p(t("Session created. Anyone with this link can chat in it, so send it to one person only.")),
+        rx.el.p(
+            rx.cond(
+                state.reused,
+                t("This tag has an active session, so this is its link. It took what you filled in."),
+                t("Session created. Anyone with this link can chat in it, so send it to one person only."),
+            )
+        ),
         parts.copyable(state.link),
         tone="good",
     )
@@ -142,7 +190,7 @@ def _page() -> rx.Component:
             rx.el.h2(t("New session")),
             parts.field_grid(_ITEMS),
             browser.Submit.create(label=t("Create session")),
-            rx.cond(state.link, link),
+            rx.cond((state.link != "") & (state.revealed == ""), link),
             on_save=state.create,
             class_name="card stack",
         ),

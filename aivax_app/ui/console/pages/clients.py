@@ -205,6 +205,7 @@ def _edit_page() -> rx.Component:
             keys=client_fields.PREVIEWED,
             title=t("Live preview"),
         ),
+        browser.LauncherPreview.create(path="clientParameters", label=t("Launcher")),
         class_name="preview",
     )
     consequence = t("Its sessions end and its widget stops working. Its conversation logs stay.")

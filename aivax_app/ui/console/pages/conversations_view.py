@@ -38,6 +38,7 @@ class _ExportLinks(rx.Component):
     tag = "ExportLinks"
     address: rx.Var[str]
     conversation: rx.Var[str]
+    problem: rx.Var[str]
     words: rx.Var[dict[str, str]]
 
 
@@ -60,11 +61,11 @@ def metadata_facts(channel: str, metadata: dict[str, Any]) -> list[tuple[str, An
     return [(labels.get(key, key), value) for key, value in metadata.items()]
 
 
-def export_links(conversation_id: Any = "") -> rx.Component:
+def export_links(conversation_id: Any = "", problem: Any = "") -> rx.Component:
     """Without an id, they export whatever the page's address filters for."""
     words = {"csv": t("Export CSV"), "jsonl": t("Export JSONL")}
     return _ExportLinks.create(
-        parts.icon("download"), address=ADDRESS, conversation=conversation_id, words=words
+        parts.icon("download"), address=ADDRESS, conversation=conversation_id, problem=problem, words=words
     )
 
 
@@ -109,7 +110,7 @@ def finder(**props: Any) -> rx.Component:
         "noMatchHint": t("Try fewer words, or take a filter away."),
     }
     return parts.stack(
-        parts.heading(t("Conversations"), export_links()),
+        parts.heading(t("Conversations"), export_links(problem=props["listed"]["problem"].to(str))),
         _Finder.create(
             fixed_choices=fixed_choices,
             watch_seconds=WATCH_SECONDS,

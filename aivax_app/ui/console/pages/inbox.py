@@ -15,6 +15,7 @@ from aivax_app.ui.console import browser, composer, parts, paths
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.pages import inbox_alerts, inbox_rows
 from aivax_app.ui.console.pages.conversations_view import channel_name, display_name
+from aivax_app.ui.console.pages.people import person_link
 from aivax_app.ui.console.shell import Page
 from aivax_app.ui.console.state import ConsoleState, acts, loads
 
@@ -105,6 +106,7 @@ def _about(found: inbox.Conversation, member: Member) -> dict[str, str]:
     return inbox_rows.standing(found.handoff, member) | {
         "id": found.session.id,
         "name": inbox_rows.visitor_name(found.session, found.handoff),
+        "person": found.session.person_id,
         "answering": "yes" if found.answering else "",
         "transcript": f"{paths.CONVERSATIONS}/{found.log_id}" if found.log_id else "",
     }
@@ -173,6 +175,7 @@ def _buttons() -> rx.Component:
     )
     transcript = Inbox.current["transcript"]
     return parts.actions(
+        person_link(Inbox.current["person"]),
         rx.cond(transcript, parts.link(t("Transcript"), to=transcript, class_name="button")),
         rx.cond(status == "mine", parts.button(t("Hand back"), Inbox.hand_back)),
         rx.cond(status == "theirs", for_colleague),
@@ -219,11 +222,11 @@ def _conversation() -> rx.Component:
             parts.link(
                 parts.icon("chevron-left"), to=paths.INBOX, aria_label=t("Inbox"), class_name="to-list"
             ),
-            rx.el.h2(Inbox.current["name"]),
+            rx.el.h2(Inbox.current["name"], title=Inbox.current["name"]),
             _badge(Inbox.current),
             _buttons(),
         ),
-        parts.facts(Inbox.details),
+        parts.facts(Inbox.details, tab_index=0),
         rx.el.div(thread, role="log", aria_label=t("Conversation"), tab_index=0, class_name="thread"),
         _footer(),
         class_name="card talk",

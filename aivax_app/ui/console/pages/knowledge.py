@@ -13,7 +13,7 @@ from aivax_app.knowledge import collections, indexing, jsonl_files
 from aivax_app.ui.console import browser, collisions, fields, file_routes, parts, paths
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.shell import Page
-from aivax_app.ui.console.state import ConsoleState, acts, loads, saves
+from aivax_app.ui.console.state import ConsoleState, acts, has_role, loads, saves
 from aivax_app.wire import parse
 
 COLLECTION = f"{paths.KNOWLEDGE}/[record]"
@@ -169,7 +169,10 @@ def _list_page() -> rx.Component:
     return parts.stack(
         parts.heading(
             t("Knowledge"),
-            parts.link(t("Embedding model"), to=paths.EMBEDDINGS, class_name="button"),
+            rx.cond(
+                has_role(Role.ADMIN),
+                parts.link(t("Embedding model"), to=paths.EMBEDDINGS, class_name="button"),
+            ),
             parts.new_button(t("New collection"), f"{paths.KNOWLEDGE}/{paths.NEW}"),
             about=t("A collection holds documents that a gateway answers from."),
         ),

@@ -26,6 +26,7 @@ def knowledge(collections: rx.Var[Any]) -> list[Item]:
             "Collections",
             "The assistant answers from their documents, and cites them.",
             placeholder="There are no collections yet. Make one on the Knowledge page.",
+            gone="Deleted collection",
             options=collections,
         ),
         Choice(

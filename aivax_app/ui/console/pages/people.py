@@ -1,4 +1,4 @@
-"""Finds people by tag, and exports or erases all who share one."""
+"""Finds people by tag, email address or name, and exports or erases all who share a tag."""
 
 from collections.abc import AsyncIterator, Sequence
 from typing import Any
@@ -20,8 +20,8 @@ _EXPORT = f"{paths.HOME}/exports/person.zip"
 _ITEMS: list[fields.Item] = [
     fields.Text(
         "tag",
-        "Tag",
-        "The id that your site or the API gave for this person.",
+        "Tag, email or name",
+        "A tag is the id that your site or the API gave for this person.",
         blank="",
         attributes={"maxLength": 1000},
     )
@@ -80,7 +80,18 @@ def receipt(erased: erasing.Erased) -> str:
 
 
 def known_on(summary: finding.Summary) -> str:
-    return ", ".join(map(_place, summary.places))
+    """Where they are known, and by what besides `name_of`."""
+    name = name_of(summary)
+    others = [text for text in (*summary.emails[:3], *summary.names[:3]) if text.strip() != name.strip()]
+    return " · ".join([*others, ", ".join(map(_place, summary.places)) or t("Not signed in")])
+
+
+def name_of(summary: finding.Summary) -> str:
+    return summary.person.external_id or next(iter(summary.emails + summary.names), t("Anonymous visitor"))
+
+
+def person_link(person_id: Any) -> rx.Component:
+    return parts.link(t("Person"), to=f"{paths.PEOPLE}/{person_id}", class_name="button")
 
 
 def _place(place: finding.Place) -> str:
@@ -98,7 +109,7 @@ def _row(summary: finding.Summary) -> dict[str, str]:
     )
     return {
         "id": summary.person.id,
-        "tag": summary.person.external_id or "",
+        "tag": name_of(summary),
         "counts": counts,
         "place": known_on(summary),
     }
@@ -111,8 +122,8 @@ def _entry(row: Any) -> rx.Component:
 
 def admin_actions(export: Any, erase: Any, question: Any) -> rx.Component:
     consequence = t(
-        "Their sessions, conversations, feedback, files, memories and appointments are deleted for good. "
-        "Export first if they asked for a copy."
+        "Their sessions, conversations, feedback, files, memories and appointments are deleted for good, "
+        "with any corrections made of their questions. Export first if they asked for a copy."
     )
     buttons = (parts.button(t("Export"), export), parts.confirm(t("Erase"), question, consequence, erase))
     return rx.cond(has_role(Role.ADMIN), parts.actions(*buttons))
@@ -144,11 +155,15 @@ def _exact() -> rx.Component:
 def _page() -> rx.Component:
     nobody = rx.cond(
         People.tag,
-        parts.empty("search-x", t("Nobody has this tag"), t("Check the spelling, or try a part of it.")),
-        parts.empty("users-round", t("No people yet"), t("They appear here once a session has a tag.")),
+        parts.empty("search-x", t("Nobody matches"), t("Check the spelling, or try a part of it.")),
+        parts.empty(
+            "users-round",
+            t("No people yet"),
+            t("They appear here once they have a tag or leave an email address."),
+        ),
     )
     others = parts.stack(
-        section_heading(rx.cond(People.tag, t("Similar tags"), t("Newest"))),
+        section_heading(rx.cond(People.tag, t("Matches"), t("Newest"))),
         parts.listing(People.others, _entry, rx.fragment()),
     )
     return Styled.create(

@@ -20,6 +20,7 @@ class PersonProfile(ConsoleState):
     appointments: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
     sessions: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
     conversations: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
+    corrections: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
     unlisted: rx.Field[int] = rx.field(0)
 
     @rx.event
@@ -55,7 +56,7 @@ class PersonProfile(ConsoleState):
 
     async def _fill(self) -> None:
         profile = await finding.profile(self._record_id())
-        self.name = profile.summary.person.external_id or t("Anonymous visitor")
+        self.name = people.name_of(profile.summary)
         self.place = people.known_on(profile.summary)
         self.memories = [
             {"id": memory.id, "text": memory.content, "at": memory.updated_at.isoformat()}
@@ -81,6 +82,10 @@ class PersonProfile(ConsoleState):
                 "at": conversation.updated_at.isoformat(),
             }
             for conversation in profile.conversations
+        ]
+        self.corrections = [
+            {"name": one.title or one.name, "about": one.contents[:200], "at": one.updated_at.isoformat()}
+            for one in profile.corrections
         ]
         self.unlisted = profile.summary.conversation_count - len(profile.conversations)
 
@@ -153,6 +158,15 @@ def _page() -> rx.Component:
             t("No conversation is logged."),
         ),
         rx.cond(state.unlisted, parts.muted(t("And {count} more.", count=state.unlisted))),
+        rx.cond(
+            state.corrections.length() > 0,
+            _section(
+                t("Corrections made of their questions"),
+                state.corrections,
+                lambda row: _dated("pencil", row),
+                "",
+            ),
+        ),
         class_name="stack",
     )
 

@@ -193,6 +193,7 @@ def skills(options: rx.Var[Any]) -> list[Item]:
             "Skills",
             "The model sees each skill's description, and reads its instructions when it needs them.",
             placeholder="There are no skills yet. Write or import them on the Skills page.",
+            gone="Deleted skill",
             options=options,
         ),
         Toggle(

@@ -16,6 +16,7 @@ from aivax_app.ui.console import browser, composer, costs, message_view, parts, 
 from aivax_app.ui.console.context_panel import Memoised, Thread
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.pages.conversations_view import channel_name, export_links, metadata_facts
+from aivax_app.ui.console.pages.people import person_link
 from aivax_app.ui.console.shell import Page
 from aivax_app.ui.console.state import ConsoleState, acts, has_role, loads
 
@@ -116,6 +117,7 @@ class Transcript(ConsoleState):
             "about": {
                 "id": conversation.id,
                 "title": conversation.title or t("Untitled conversation"),
+                "person": conversation.person_id or "",
                 "reviewer": conversation.reviewed_by or "",
                 "unsent": waiting.cause,
                 "live": session_id if await inbox.is_live(session_id, conversation.token) else "",
@@ -261,6 +263,7 @@ def _page() -> rx.Component:
     return parts.stack(
         parts.heading(
             Transcript.about["title"],
+            rx.cond(Transcript.about["person"], person_link(Transcript.about["person"])),
             rx.cond(
                 live, parts.link(t("Open in the inbox"), to=f"{paths.INBOX}/{live}", class_name="button")
             ),

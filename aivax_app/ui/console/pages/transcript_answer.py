@@ -13,10 +13,11 @@ from aivax_app.errors import AivaxError, NotFound
 from aivax_app.gateway import gateways, replay
 from aivax_app.knowledge import collections, corrections, documents
 from aivax_app.knowledge.tables import Collection
-from aivax_app.logs import explaining
+from aivax_app.logs import explaining, reading
 from aivax_app.logs.explaining import LoggedAnswer
 from aivax_app.media.payloads import name_of
 from aivax_app.ui.console import (
+    browser,
     collisions,
     context_panel,
     context_view,
@@ -102,7 +103,7 @@ class AnswerPage(Inspecting):
         correction = parse(corrections.Correction, fields.from_draft(_CORRECTION, typed))
         if correction.collection_id not in names:
             raise invalid_field("collectionId", t("Choose one of this gateway's collections."))
-        document_id = await corrections.save(_key(logged), correction)
+        document_id = await corrections.save(_key(logged), correction, logged.conversation.person_id)
         detail = f"Document {document_id}, from conversation {logged.conversation.id}"
         await audit.record(self._member, "correction.saved", names[correction.collection_id], detail)
         self.form, self.correcting, self.about = (
@@ -155,6 +156,17 @@ class AnswerPage(Inspecting):
         if side in self._views:
             self.side, self.view = side, self._views[side]
 
+    @rx.event(temporal=True)
+    @acts(Role.SUPPORT)
+    async def refresh(self) -> None:
+        if self.shown == self._path() and not await reading.exists(self._conversation_id()):
+            self._clear_panel()
+            self.about, self.original, self._views, self.form = {}, [], {}, {}
+            self._show(t("This conversation has been deleted."))
+
+    def _conversation_id(self) -> str:
+        return self._path().removeprefix(f"{paths.CONVERSATIONS}/").partition("/")[0]
+
     async def _fill_correction(self, logged: LoggedAnswer) -> dict[str, str]:
         """Returns the names of the collections that may hold it, by id."""
         names = {one.id: one.name for one in await _collections_of(logged)}
@@ -170,8 +182,7 @@ class AnswerPage(Inspecting):
         return names
 
     async def _logged(self) -> LoggedAnswer:
-        conversation_id = self._path().removeprefix(f"{paths.CONVERSATIONS}/").partition("/")[0]
-        return await explaining.answer(conversation_id, unquote(self._record_id()))
+        return await explaining.answer(self._conversation_id(), unquote(self._record_id()))
 
 
 def _asked(logged: LoggedAnswer) -> str:
@@ -196,7 +207,7 @@ _CORRECTION = [
     fields.Text(
         "question",
         "Question",
-        "Any visitor may see this as the title of a source. Leave out personal details.",
+        "It is only searched: no visitor or model is shown it. Write an answer that stands alone.",
         blank="",
         attributes={"maxLength": documents.MAX_TITLE_LENGTH},
     ),
@@ -311,6 +322,7 @@ def _page() -> rx.Component:
         _comparison(),
         rx.el.div(rx.el.h2(t("Context")), rx.cond(AnswerPage.side, sides), class_name="context-title"),
         context_panel.panel(),
+        browser.Poll.create(seconds=2, on_tick=AnswerPage.refresh),
     )
 
 

@@ -1,0 +1,46 @@
+"""The email addresses and names by which a person is known, besides their tag.
+
+They come from hand-offs and from the metadata of sessions and logs, and go when those do.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import sqlalchemy as sa
+from sqlmodel import col
+
+from aivax_app.clients.tables import ChatSession, Handoff
+from aivax_app.logs.tables import Conversation
+from aivax_app.store.database import Db
+
+# The columns of a place that may hold one: the person's id, the text, and when it was last so.
+Place = tuple[Any, Any, Any]
+
+
+def _in_metadata(*keys: str) -> list[Place]:
+    return [
+        (col(table.person_id), col(table.caller_metadata)[key].as_string(), col(table.created_at))
+        for table in (ChatSession, Conversation)
+        for key in keys
+    ]
+
+
+LEFT_EMAILS: list[Place] = [(col(Handoff.person_id), col(Handoff.email), col(Handoff.created_at))]
+EMAILS = [*LEFT_EMAILS, *_in_metadata("email")]
+NAMES = _in_metadata("name", "displayName")
+
+
+def owners(places: Sequence[Place], matches: Callable[[Any], sa.ColumnElement[bool]]) -> Any:
+    """A query for the ids of the people who have a text that `matches`."""
+    return sa.union_all(*(sa.select(owner).where(matches(text)) for owner, text, _ in places))
+
+
+def of(db: Db, places: Sequence[Place], person_ids: Sequence[str]) -> dict[str, list[str]]:
+    """Each person's, the newest first."""
+    queries = (sa.select(*place).where(place[0].in_(person_ids), place[1] != "") for place in places)
+    rows = [row for query in queries for row in db.execute(query)]
+    found = defaultdict[str, dict[str, None]](dict)
+    for owner, text, _ in sorted(rows, key=lambda row: row[2], reverse=True):
+        found[owner][str(text)] = None
+    return {owner: list(texts) for owner, texts in found.items()}
