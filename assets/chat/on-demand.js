@@ -1,5 +1,6 @@
 // The ways in to attachments and voice. Their code, in media/, is fetched when one is first used.
 import { createElement, useEffect } from "react";
+import { say } from "./media/words.js";
 import { currentView, updateView, useView } from "./view.js";
 
 /** @typedef {NonNullable<import("./types").View["media"]>} Media */
@@ -15,15 +16,38 @@ async function withMedia(use) {
 
 /** @param {{part: "Files" | "Tools"}} props The rest are the part's own. */
 export function OnDemand({ part, ...props }) {
-  const { media } = useView();
+  const { media, uploads, sendsAfterUpload } = useView();
   useEffect(() => void withMedia(), []);
-  return media && createElement(media[part], props);
+  if (media) return createElement(media[part], props);
+  const name = uploads.filter(isUnderWay).map(({ file }) => file.name).join(", ");
+  if (part !== "Tools" || !name) return null;
+  const words = sendsAfterUpload ? say("sends_after_upload") : say("uploading", { name });
+  return createElement("p", { className: "aivax-note", role: "status" }, words);
 }
 
-/** @param {FileList | null | undefined} list */
-function attach(list) {
+/** @param {import("./types").Upload} upload */
+const isUnderWay = ({ stored, problem }) => !stored && !problem;
+
+/**
+ * Files join the draft before their code has arrived, so that a message waits for them and a reload names them.
+ * @param {FileList | null | undefined} list
+ */
+async function attach(list) {
   const files = [...(list ?? [])];
-  if (files.length) withMedia((media) => media.attach(files));
+  if (!files.length) return;
+  if (currentView().media) return withMedia((media) => media.attach(files));
+  // A fraction is no other upload's id.
+  const early = files.map((file) => ({ id: Math.random(), file, isVoiceNote: false, percent: 0 }));
+  updateView({ uploads: [...currentView().uploads, ...early] });
+  await withMedia();
+  const { media, uploads } = currentView();
+  const others = uploads.filter(({ file }) => !files.includes(file));
+  // The person who chose them has left.
+  if (others.length === uploads.length) return;
+  const lost = media ? [] : early.map((upload) => ({ ...upload, problem: say("file_lost") }));
+  updateView({ uploads: [...others, ...lost] });
+  media?.attach(files);
+  if (!currentView().uploads.some(isUnderWay)) updateView({ sendsAfterUpload: false });
 }
 
 export function pickFiles() {

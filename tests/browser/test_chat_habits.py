@@ -111,6 +111,18 @@ def test_silence_is_noticed_and_nothing_unsent_is_lost(server, provider, network
     assert [role for role, _ in session.history()] == ["user", "assistant"] * 3
 
 
+def test_a_first_file_on_a_silent_network_is_shown_and_waited_for(server, provider, network, page):
+    chat = open_chat(page, network.to(server.chat(provider).talk_url))
+    expect(chat.input).to_be_visible()
+    with network.dropped():
+        chat.attach({"fern.png": photo()})
+        expect(page.get_by_text("Uploading fern.png")).to_be_visible()
+        chat.say("What is this?")
+        expect(page.get_by_text("Sends when the upload finishes")).to_be_visible()
+    expect(chat.questions.locator("img")).to_have_attribute("alt", "fern.png")
+    expect(chat.questions).to_contain_text("What is this?")
+
+
 def test_the_widget_outlasts_an_outage_a_reload_and_a_link(host, public, provider, network, page):
     shop = host.page("<input id=search autofocus>" + network.to(host.tag(public())) + PAY)
     page.goto(shop)
