@@ -4,16 +4,28 @@ import { useEffect, useId, useRef, useState } from "react";
 import { keep, recall } from "./tab-storage.js";
 
 const RESEND_MS = 10000;
+const RECEIPTS_KEPT = 200;
 
 /** @typedef {{ key: string, text: string }} Outgoing */
 
 // crypto.randomUUID is missing on plain http.
 const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 
+/** Keeps receipts that arrive after their box has left the page, since a reload may empty the server's.
+ * Without one, the box would send a refused text again when it is next shown, however much later.
+ * @param {any} props */
+export function Receipts({ receipts }) {
+  useEffect(() => {
+    const every = Object.entries({ ...recall("receipts"), ...receipts });
+    keep("receipts", Object.fromEntries(every.slice(-RECEIPTS_KEPT)));
+  }, [receipts]);
+  return null;
+}
+
 /** @param {any} props */
-export function Composer({ owner, kind, ...props }) {
+export function Composer({ owner, kind, receipts, ...props }) {
   const name = `composer:${owner}:${kind}:${props.subject}`;
-  return <Box key={name} name={name} {...props} />;
+  return <Box key={name} name={name} receipts={{ ...recall("receipts"), ...receipts }} {...props} />;
 }
 
 /** @type {(name: string, receipts: Record<string, boolean>, send: (one: Outgoing) => void) => any} */

@@ -40,6 +40,8 @@ export function Question({ question, subject, consequence, label, cancelLabel, u
 export function Confirm({ name, className, children, ...question }) {
   // As it was when asked: a list that refreshes may give this button to another row.
   const [asked, setAsked] = useState(/** @type {any} */ (null));
+  // A late reply has changed what the page is about, and the server would act on that.
+  if (asked && asked.question !== question.question) setAsked(null);
   return (
     <>
       <button type="button" className={className ?? "button danger"} aria-label={name} onClick={() => setAsked(question)}>

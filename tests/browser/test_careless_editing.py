@@ -25,7 +25,7 @@ def opened(page, server, network, path):
 
 def saved(page, label="Save"):
     press(page, label)
-    expect(page.get_by_text("Unsaved changes", exact=True)).to_be_hidden()
+    expect(page.locator(".submit [role=alert]")).to_be_empty()
 
 
 def test_a_double_press_on_privacys_save_deletes_nothing(server, provider, new_page):
@@ -109,6 +109,49 @@ def test_replies_and_notes_arrive_once_each_on_a_bad_network(server, provider, n
     page.get_by_role("link", name="careless-one").click()
     page.locator(".back", has_text="People").click()
     expect(page.locator("input[name=tag]")).to_have_value("careless")
+
+
+def test_a_reply_refused_after_leaving_its_thread_is_not_sent_later(server, provider, network, new_page):
+    session = server.session(server.client(server.gateway(provider)))
+    session.ask("May I have a refund?")
+    page, thread = new_page(), f"/console/inbox/{session.id}"
+    opened(page, server, network, thread)
+    press(page, "Take over")
+    page.get_by_role("navigation").get_by_role("link", name="People").click()
+    expect(page.get_by_role("button", name="Find")).to_be_visible()
+    page.go_back()
+    box = page.get_by_label("Your reply")
+    box.click()
+    with network.dropped():
+        page.keyboard.type("Too late\n")
+        page.go_forward()
+        expect(box).to_be_hidden()
+        elsewhere = signed_in(new_page(), server, thread)
+        press(elsewhere, "Hand back")
+        expect(elsewhere.get_by_role("button", name="Take over")).to_be_visible()
+    expect(page.locator(".toast.bad", has_text="Take it first")).to_be_visible()
+    page.evaluate("sessionStorage.removeItem('token')")
+    page.goto(network.url + thread)
+    press(page, "Take over")
+    expect(box).to_have_value("Too late")
+    expect(page.locator(".from-staff .body")).to_have_count(0)
+
+
+def test_a_dialog_closes_when_a_late_search_changes_whom_it_would_erase(server, provider, network, page):
+    client = server.client(server.gateway(provider))
+    for tag in ("meant", "bystander"):
+        server.session(client, tag=tag)
+    opened(page, server, network, "/console/people")
+    search = page.locator("input[name=tag]")
+    search.fill("meant")
+    press(page, "Find")
+    expect(page.get_by_role("button", name="Erase")).to_be_visible()
+    with network.dropped():
+        search.fill("bystander")
+        press(page, "Find")
+        press(page, "Erase")
+        expect(page.get_by_role("dialog")).to_contain_text("meant")
+    expect(page.get_by_role("dialog")).to_have_count(0)
 
 
 def test_duplicate_makes_one_copy_and_none_when_cancelled(server, provider, network, page):

@@ -10,11 +10,12 @@ from reflex.event import passthrough_event_spec
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.state import ConsoleState
 
+_LIBRARY = "$/public/console-ui/composer.jsx"
 _RECEIPTS_KEPT = 30
 
 
 class _Composer(rx.Component):
-    library = "$/public/console-ui/composer.jsx"
+    library = _LIBRARY
     tag = "Composer"
     owner: rx.Var[str]
     kind: rx.Var[str]
@@ -27,6 +28,17 @@ class _Composer(rx.Component):
     primary: rx.Var[bool]
     suggestions: rx.Var[list[str]]
     on_send: rx.EventHandler[passthrough_event_spec(str, str, str)]
+
+
+class _Receipts(rx.Component):
+    library = _LIBRARY
+    tag = "Receipts"
+    receipts: rx.Var[dict[str, bool]]
+
+
+def kept_receipts() -> rx.Component:
+    """Belongs on every page."""
+    return _Receipts.create(receipts=ConsoleState.receipts)
 
 
 def box(

@@ -8,7 +8,7 @@ import reflex as rx
 from reflex_components_core.core.banner import has_connection_errors
 
 from aivax_app.accounts.staff import Role
-from aivax_app.ui.console import browser, parts, paths
+from aivax_app.ui.console import browser, composer, parts, paths
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.state import ConsoleState, has_role
 
@@ -128,6 +128,7 @@ def framed(page: Page, pages: list[Page]) -> rx.Component:
     )
     return browser.Styled.create(
         browser.SkipLink.create(label=t("Skip to the content")),
+        composer.kept_receipts(),
         rx.el.aside(
             _menu_button(),
             brand(),

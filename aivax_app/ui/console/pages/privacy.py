@@ -40,7 +40,9 @@ class Privacy(ConsoleState):
                 submission,
                 f"{days} days",
                 label=t("Delete them"),
-                question=t("Delete conversations older than {days:,} days?", days=days),
+                question=t("Delete conversations older than a day?")
+                if days == 1
+                else t("Delete conversations older than {days:,} days?", days=days),
                 consequence=t(
                     "Conversations that go now, for good: {count:,}. Their notes, feedback and files "
                     "go with them, and others follow as they reach this age.",
