@@ -20,6 +20,11 @@ const worded = (found) => found.map(([part, text]) => (part ? `“${part}”: ${
 /** @type {(text: string, index: string) => string} */
 const filledLine = (text, index) => text.split("\n").filter((line) => line.trim())[parseInt(index)]?.slice(0, 60) ?? "";
 
+/** A mask goes as a whole, wherever the caret was put. A password manager's event has no `data`.
+ * @type {(event: any) => string} */
+const inPlaceOfMask = ({ nativeEvent: { data, inputType }, target }) =>
+  inputType?.startsWith("delete") ? "" : (data ?? target.value);
+
 /** @type {Record<string, (props: any) => import("react").ReactNode>} */
 const CONTROLS = {
   text: ({ input }) => <input type="text" autoComplete="off" {...input} />,
@@ -35,14 +40,13 @@ const CONTROLS = {
       </datalist>
     </>
   ),
-  // A mask stays selected as a whole, so that typing replaces it wherever the caret was put.
-  secret: ({ input }) => (
+  secret: ({ input, change }) => (
     <input
       type="password"
       autoComplete="new-password"
       onFocus={(event) => event.target.select()}
-      onSelect={({ currentTarget: field }) => field.value === MASK && field.select()}
       {...input}
+      onChange={(event) => change(input.value === MASK ? inPlaceOfMask(event) : event.target.value)}
     />
   ),
   toggle: ({ input: { value, ...input }, change }) => (
