@@ -108,10 +108,14 @@ def test_a_public_key_gets_limits_and_one_without_a_cap_is_warned_of(page, serve
     press(page, "Save")
     expect(page.get_by_label("Tokens a day")).to_have_attribute("aria-invalid", "true")
     fill(page, {"Tokens a day": "5000"})
+    theirs = {"tokensPerDay": 7, "requestsPerHourPerAddress": 9}
+    server.api.patch(f"/api/v1/public-keys/{page.url.rpartition('/')[2]}/limits", json=theirs)
+    press(page, "Save")
+    press(page, "Keep mine")
     press(page, "Save")
     expect(page.locator(".toast")).to_have_text("Saved")
     page.go_back()
-    expect(row).to_contain_text("120 an hour from one address · 0 of 5,000 tokens today")
+    expect(row).to_contain_text("9 an hour from one address · 0 of 5,000 tokens today")
     expect(warning).to_have_count(0)
 
 

@@ -82,8 +82,8 @@ class Keys(ConsoleState):
     @rx.event
     @saves(Role.ADMIN)
     async def save_limits(self, submission: dict[str, Any]) -> None:
-        stored = _limits_draft(await keys.get(self._record_id()))
-        draft = await collisions.merged(_LIMITS, submission, stored)
+        self._fill_limits(await keys.get(self._record_id()))
+        draft = await collisions.merged(_LIMITS, submission, self.form)
         edit = parse(_LimitsEdit, fields.from_draft(_LIMITS, draft))
         self._fill_limits(await keys.set_limits(self._record_id(), edit.limits))
         self._say(t("Saved"))
@@ -116,11 +116,7 @@ class Keys(ConsoleState):
 
     def _fill_limits(self, key: keys.ApiKey) -> None:
         self.title, self.about = key.label, _about(key)
-        self.form = _limits_draft(key)
-
-
-def _limits_draft(key: keys.ApiKey) -> fields.Document:
-    return fields.to_draft(_LIMITS, {"limits": key.limits.to_wire()})
+        self.form = fields.to_draft(_LIMITS, {"limits": key.limits.to_wire()})
 
 
 class _LimitsEdit(Wire):
