@@ -103,6 +103,8 @@ def test_replies_and_notes_arrive_once_each_on_a_bad_network(server, provider, n
     expect(page.locator("input[name=q]")).to_have_value("refund")
 
     page.get_by_role("navigation").get_by_role("link", name="People").click()
+    # The list of conversations has a field of the same name.
+    expect(page.get_by_role("heading", name="Newest")).to_be_visible()
     page.locator("input[name=tag]").fill("careless")
     press(page, "Find")
     expect(page.get_by_role("heading", name="Newest")).to_be_hidden()
