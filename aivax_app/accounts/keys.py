@@ -49,7 +49,7 @@ class ApiKey(SQLModel, table=True):
     expires_at: datetime | None = None
     last_used_at: datetime | None = None
     requests_per_hour_per_address: int | None = None
-    tokens_per_day: int | None = Column(None, sa_type=BigInteger)
+    tokens_per_day: int | None = Column(default=None, sa_type=BigInteger)
     # In the key's own row, which each request reads anyway. Counted only while there is a cap.
     counted_day: date | None = None
     counted_tokens: int = counter()
