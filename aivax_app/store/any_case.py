@@ -4,6 +4,8 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, func, or_
 
+from aivax_app.foreign_json import storable
+
 
 def equals(column: Any, typed: str) -> ColumnElement[bool]:
     return func.lower(column).in_([func.lower(spelling) for spelling in _spellings(typed)])
@@ -14,4 +16,5 @@ def contains(column: Any, typed: str) -> ColumnElement[bool]:
 
 
 def _spellings(typed: str) -> list[str]:
+    typed = storable(typed)
     return [typed] if typed.isascii() else sorted({typed, typed.lower(), typed.upper(), typed.title()})

@@ -82,12 +82,12 @@ def test_a_member_from_invitation_to_removal(server_on, each_database):
     assert not is_signed_in(server, login)
     assert post(server, "login", email=email, password=NEW_PASSWORD).status_code == 401
     assert trail(server, email) == [
-        (ADMIN["email"], "Member invited", "admin"),
-        (ADMIN["email"], "Member invited", "admin"),
-        (email, "Member joined", "admin"),
-        (email, "Member invited", "admin"),
-        (ADMIN["email"], "Role changed", "admin → support"),
-        (ADMIN["email"], "Member removed", "support"),
+        (ADMIN["email"], "Member invited", "Admin"),
+        (ADMIN["email"], "Member invited", "Admin"),
+        (email, "Member joined", "Admin"),
+        (email, "Member invited", "Admin"),
+        (ADMIN["email"], "Role changed", "Admin → Support"),
+        (ADMIN["email"], "Member removed", "Support"),
     ]
 
 
@@ -170,10 +170,10 @@ def test_the_trail_names_the_key_or_member_and_the_fields(server):
         admin.until(name)
     assert trail(server, name) == [
         (key, "Collection created", ""),
-        (key, "Collection changed", "context"),
+        (key, "Collection changed", "Context"),
         (key, "Collection exported", ""),
         (key, "Collection emptied", ""),
         (key, "Collection deleted", ""),
-        (ADMIN["email"], "API key created", "public"),
+        (ADMIN["email"], "API key created", "Public"),
     ]
     assert trail(server, "100%_") == []
