@@ -3,7 +3,7 @@
 import reflex as rx
 
 from aivax_app.frontend import ENCODINGS
-from aivax_app.ui.plugins import ConsoleOnlyRadix, SameOriginBackend, SeparateChatBundle
+from aivax_app.ui.reflex_compat.plugins import ConsoleOnlyRadix, SameOriginBackend, SeparateChatBundle
 
 config = rx.Config(
     app_name="aivax_app",

@@ -4,9 +4,10 @@ import logging
 
 import reflex as rx
 
-from aivax_app.ui import chat, console, intake
-from aivax_app.ui.dormant import DormantStates
+from aivax_app.ui import chat, console
 from aivax_app.ui.guard import Guard
+from aivax_app.ui.reflex_compat import intake
+from aivax_app.ui.reflex_compat.dormant_states import DormantStates
 
 logger = logging.getLogger(__name__)
 

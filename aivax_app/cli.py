@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import click
 
-from aivax_app.errors import AivaxError, StartupError
+from aivax_app.core.errors import AivaxError, StartupError
 
 Result = TypeVar("Result")
 
@@ -71,7 +71,7 @@ def doctor(no_models: bool, providers: bool) -> None:
     """Check the settings, the data and what the server talks to. Exits with 1 if anything fails."""
     if no_models and providers:
         raise click.UsageError("--providers asks the models, which --no-models forbids. Give one of them.")
-    from aivax_app.operating import doctor
+    from aivax_app.operations import doctor
 
     async def report() -> bool:
         has_failed = False
@@ -93,7 +93,7 @@ def backup(target: str) -> None:
 
     The server may go on serving.
     """
-    from aivax_app.operating import backups
+    from aivax_app.operations import backups
 
     _clean_up_on_sigterm()
     made = backups.make(Path(target), is_folder=target.endswith("/"))
@@ -107,8 +107,8 @@ def backup(target: str) -> None:
 @click.option("--replace", is_flag=True, help="Set aside the data that the folder has now.")
 def restore(file: Path, replace: bool) -> None:
     """Restore a backup into the data folder, which no server may be using."""
-    from aivax_app.operating import backups
-    from aivax_app.settings import settings
+    from aivax_app.core.settings import settings
+    from aivax_app.operations import backups
 
     _clean_up_on_sigterm()
     aside = backups.restore(file, replace=replace)
@@ -127,12 +127,12 @@ def restore(file: Path, replace: bool) -> None:
 )
 def move_to_postgres(source: Path | None) -> None:
     """Copy the SQLite database into the empty PostgreSQL database at AIVAX_DATABASE_URL."""
-    from aivax_app.operating import moving
-    from aivax_app.settings import settings
+    from aivax_app.core.settings import settings
+    from aivax_app.operations import postgres_move
     from aivax_app.store.database import SQLITE_FILE
 
     source = source or settings().data_dir / SQLITE_FILE
-    moving.move(source, lambda table, rows: click.echo(f"{rows:>12,}  {table}"))
+    postgres_move.move(source, lambda table, rows: click.echo(f"{rows:>12,}  {table}"))
     click.echo(f"Moved. Files stay in {settings().data_dir / 'files'}, which every replica must share.")
     click.echo(f"{source} is unchanged. Delete it when you no longer need a way back.")
 
@@ -145,7 +145,7 @@ def jobs() -> None:
 @jobs.command("hold")
 def hold_jobs() -> None:
     """Hold outgoing work, as `restore` does. Run it after pg_restore, before any server starts."""
-    from aivax_app import background_work
+    from aivax_app.health import background_work
 
     _in_store(background_work.hold_outgoing)
     click.echo("Outgoing work is held.")
@@ -155,7 +155,7 @@ def hold_jobs() -> None:
 @click.option("--set-aside-earlier", is_flag=True, help="Keep back the work that was waiting in the backup.")
 def release_jobs(set_aside_earlier: bool) -> None:
     """Let outgoing work go on."""
-    from aivax_app import background_work
+    from aivax_app.health import background_work
 
     _in_store(lambda: background_work.release(set_aside_earlier=set_aside_earlier))
     click.echo("Outgoing work was released.")
@@ -190,7 +190,7 @@ def _key_limits(
 def create_key(label: str, public: bool, days: int | None = None, **limits: int | None) -> None:
     """Print a new API key. It cannot be shown again. A public key has limits unless they are set to 0."""
     from aivax_app.accounts import keys
-    from aivax_app.wire import parse
+    from aivax_app.core.wire import parse
 
     kind = "public" if public else "private"
     new = parse(
@@ -216,7 +216,7 @@ def list_keys() -> None:
 def limit_key(key_id: str, **limits: int | None) -> None:
     """Change the limits of a key that `aivax keys list` names."""
     from aivax_app.accounts import keys
-    from aivax_app.wire import parse
+    from aivax_app.core.wire import parse
 
     if not (given := _key_limits(**limits)):
         raise click.UsageError("Give --requests-per-hour, --tokens-per-day or both.")
@@ -243,7 +243,7 @@ def list_staff() -> None:
 def reset_password(email: str) -> None:
     """Print a link at which this member chooses a new password. It works once, for 24 hours."""
     from aivax_app.accounts import links
-    from aivax_app.settings import settings
+    from aivax_app.core.settings import settings
 
     token = _in_store(lambda: links.reset(email))
     address = settings().console_url or settings().public_url
@@ -254,7 +254,7 @@ def reset_password(email: str) -> None:
 
 def _in_store(work: Callable[[], Awaitable[Result]]) -> Result:
     from aivax_app.accounts import audit
-    from aivax_app.store.opening import opened
+    from aivax_app.store.startup import opened
 
     async def run() -> Result:
         audit.act_as(audit.COMMAND_LINE)

@@ -13,7 +13,7 @@ import psutil
 from playwright.sync_api import Page, Request, expect, sync_playwright
 
 from aivax_app.ui.markdown_drafts import render_draft
-from tests.support.server import Server
+from tests.support.servers.server import Server
 
 
 def transferred(request: Request) -> int:

@@ -17,9 +17,10 @@ from typing import Any
 
 from sqlalchemy import Engine, event
 
-from aivax_app.knowledge import collections, documents, indexer, indexing
+from aivax_app.knowledge import collections, documents
+from aivax_app.knowledge.index import index_queue, indexer
 from aivax_app.providers import upstream
-from aivax_app.store.opening import opened
+from aivax_app.store.startup import opened
 
 _STEPS_PER_TICK = 100
 
@@ -52,7 +53,7 @@ async def _cost(characters: int) -> dict[str, float]:
     counts.clear()
     began = time.process_time()
     await documents.upsert(collection.id, new)
-    while (await indexing.progress([collection.id]))[collection.id].queued:  # noqa: ASYNC110
+    while (await index_queue.progress([collection.id]))[collection.id].queued:  # noqa: ASYNC110
         await asyncio.sleep(0.1)
     return {"characters": characters, "cpu_seconds": round(time.process_time() - began, 2), **counts}
 
@@ -70,7 +71,7 @@ async def main(characters: int) -> None:
 
 
 def _serve(addresses: Any) -> None:
-    from tests.support.embedder import Embedder
+    from tests.support.far_ends.embedder import Embedder
 
     addresses.put(Embedder(dimensions=384).base_url)
     threading.Event().wait()

@@ -18,7 +18,7 @@ from benchmarks import processes
 from benchmarks.peers import Caller
 from benchmarks.processes import report
 from benchmarks.visitor import Answer, Visitor
-from tests.support.server import CLIENTS, Server
+from tests.support.servers.server import CLIENTS, Server
 
 VISITORS, WORDS, GAP = 2000, 200, 0.02
 IDEAL_SECONDS = WORDS * GAP

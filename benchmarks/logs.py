@@ -17,13 +17,14 @@ import numpy as np
 import psutil
 from sqlmodel import col, func, select
 
-from aivax_app.logs import exporting, finding, records, statistics
-from aivax_app.logs.export_csv import Csv
-from aivax_app.logs.filters import Filter
-from aivax_app.logs.tables import Conversation, LogEntry
 from aivax_app.store.columns import now
 from aivax_app.store.database import Db, reads
-from aivax_app.store.opening import opened
+from aivax_app.store.startup import opened
+from aivax_app.transcripts import conversation_list, records, statistics
+from aivax_app.transcripts.exports import exporter
+from aivax_app.transcripts.exports.export_csv import Csv
+from aivax_app.transcripts.filters import Filter
+from aivax_app.transcripts.tables import Conversation, LogEntry
 from benchmarks import logs_data
 
 _RUNS = 20
@@ -49,7 +50,7 @@ def _cases(ids: list[str], end: datetime, deep: str) -> dict[str, Case]:
     words = logs_data.vocabulary()
 
     def listed(cursor: str = "", **wanted: Any) -> Awaitable[Any]:
-        return finding.page(Filter(**wanted), _PAGE_SIZE, cursor)
+        return conversation_list.page(Filter(**wanted), _PAGE_SIZE, cursor)
 
     def day(back: int) -> dict[str, Any]:
         return {"since": end - timedelta(back + 1), "until": end - timedelta(back)}
@@ -90,7 +91,7 @@ async def _time(name: str, case: Case) -> None:
 async def _export(since: datetime) -> None:
     process, start, size = psutil.Process(), time.perf_counter(), 0
     before = most = process.memory_info().rss
-    async for chunk in await exporting.export(Filter(since=since), Csv()):
+    async for chunk in await exporter.export(Filter(since=since), Csv()):
         size, most = size + len(chunk), max(most, process.memory_info().rss)
     took, growth = time.perf_counter() - start, (most - before) / 1e6
     print(f"\nThree days as CSV: {size / 1e6:.0f} MB in {took:.1f} s, with {growth:.0f} MB more memory")
@@ -103,7 +104,7 @@ async def main(total: int) -> None:
             print(f"Generating: {start:,} of {total:,}", end="\r", file=sys.stderr)
             await logs_data.add(range(start, min(start + _GENERATED_AT_ONCE, total)), total, moment)
         ids, (messages, end) = await _ids(), await _extent()
-        deep = (await finding.page(Filter(), 20 * _PAGE_SIZE)).next_cursor or ""
+        deep = (await conversation_list.page(Filter(), 20 * _PAGE_SIZE)).next_cursor or ""
         print(f"{len(ids):,} conversations, {messages:,} messages\n")
         print("| | Mean CPU | p50 | p95 |\n|---|---|---|---|")
         for name, case in _cases(ids, end, deep).items():

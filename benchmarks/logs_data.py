@@ -9,8 +9,8 @@ from uuid import UUID
 import numpy as np
 from sqlmodel import SQLModel
 
-from aivax_app.logs import activity
 from aivax_app.store.database import Db, insert, writes
+from aivax_app.transcripts import activity
 
 DAYS = 90
 MESSAGES_EACH = 10

@@ -17,8 +17,8 @@ import uvloop
 
 from benchmarks import processes
 from benchmarks.upstream import PATH
-from tests.support import litellm_proxy
-from tests.support.server import ROOT
+from tests.support.far_ends import litellm_proxy
+from tests.support.servers.server import ROOT
 
 ROUNDS, PLAIN, CHUNKS, AT_ONCE, GAP = 5, 300, 200, 200, 0.01
 PLAIN_CPU = "CPU per plain request, ms"

@@ -11,7 +11,7 @@ from typing import Any
 
 import psutil
 
-from tests.support.server import ROOT, Server, eventually
+from tests.support.servers.server import ROOT, Server, eventually
 
 
 def free_port() -> int:

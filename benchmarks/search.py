@@ -13,13 +13,14 @@ from typing import get_args
 import numpy as np
 import psutil
 
-from aivax_app.knowledge import indexer, indexing, search
+from aivax_app.knowledge import search
+from aivax_app.knowledge.index import index_queue, indexer
 from aivax_app.knowledge.tables import Collection, Document, Passage, passage_index
 from aivax_app.providers import embeddings, upstream
 from aivax_app.providers.local import embedding_model
 from aivax_app.store.database import Db, insert, is_postgres, writes, writing_engine
-from aivax_app.store.opening import opened
-from aivax_app.store.text_search import Entry
+from aivax_app.store.search.text_search import Entry
+from aivax_app.store.startup import opened
 from benchmarks.search_questions import ARTICLES, QUESTIONS
 
 _WORDS_IN_A_PASSAGE = 80
@@ -32,7 +33,7 @@ def _collection(db: Db, articles: list[str]) -> str:
     db.add(collection)
     db.flush()
     for number, article in enumerate(articles):
-        indexing.queue(db, Document(collection_id=collection.id, name=f"a{number}", contents=article))
+        index_queue.queue(db, Document(collection_id=collection.id, name=f"a{number}", contents=article))
     return collection.id
 
 
@@ -77,7 +78,7 @@ def _vacuum() -> None:
 async def recall() -> None:
     collection_id = await _collection(ARTICLES)
     loops = [asyncio.create_task(loop()) for loop in (indexer.keep_splitting, indexer.keep_embedding)]
-    while (await indexing.progress([collection_id]))[collection_id].queued:  # noqa: ASYNC110
+    while (await index_queue.progress([collection_id]))[collection_id].queued:  # noqa: ASYNC110
         await asyncio.sleep(0.2)
     for loop in loops:
         loop.cancel()

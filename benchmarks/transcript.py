@@ -11,9 +11,9 @@ from pathlib import Path
 
 from playwright.sync_api import Page, sync_playwright
 
-from tests.support.console import signed_in
-from tests.support.provider import Provider, chunk, ending, stream
-from tests.support.server import Server, Session
+from tests.support.far_ends.provider import Provider, chunk, ending, stream
+from tests.support.pages.console import signed_in
+from tests.support.servers.server import Server, Session
 
 MESSAGES = 500
 ROUNDS = 3

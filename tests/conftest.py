@@ -7,13 +7,13 @@ from contextlib import ExitStack
 import hypothesis
 import pytest
 
-from tests.support.databases import fresh_database
-from tests.support.loopback import Loopback
+from tests.support.far_ends.loopback import Loopback
+from tests.support.far_ends.provider import Provider
 from tests.support.messengers import Kapso
-from tests.support.provider import Provider
-from tests.support.server import Server
+from tests.support.servers.databases import fresh_database
+from tests.support.servers.server import Server
 
-pytest_plugins = ["tests.support.browser", "tests.support.console", "tests.support.habits"]
+pytest_plugins = ["tests.support.pages.browser", "tests.support.pages.console", "tests.support.pages.habits"]
 
 # As in the server: by default, the collector would walk all the loaded modules again and again.
 gc.set_threshold(50_000)
@@ -71,7 +71,7 @@ def shared_servers():
 def server_on(tmp_path_factory, shared_servers):
     """The shared server for a kind of database. Each file of tests finds it as it was when it started."""
     # Not at the top: it imports a plugin, which pytest must load first.
-    from tests.support.shared_server import SharedServer
+    from tests.support.servers.shared_server import SharedServer
 
     with ExitStack() as stack:
 

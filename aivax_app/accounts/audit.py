@@ -11,9 +11,9 @@ from sqlalchemy import or_
 from sqlmodel import SQLModel, col, select
 
 from aivax_app.accounts.staff import Member
+from aivax_app.core.wire import Wire
 from aivax_app.store.columns import created, serial_id, text
 from aivax_app.store.database import Db, reads, writes
-from aivax_app.wire import Wire
 
 _MAX_TEXT_LENGTH = 2000
 

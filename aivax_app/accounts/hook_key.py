@@ -12,8 +12,8 @@ import bcrypt
 import httpx
 
 from aivax_app.accounts import audit
-from aivax_app.errors import Conflict
-from aivax_app.settings import settings
+from aivax_app.core.errors import Conflict
+from aivax_app.core.settings import settings
 from aivax_app.store import values
 from aivax_app.store.columns import new_id
 from aivax_app.store.database import Db, writes

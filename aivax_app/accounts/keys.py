@@ -8,14 +8,14 @@ from sqlalchemy import BigInteger, Executable, bindparam, case, update
 from sqlmodel import Field as Column
 from sqlmodel import SQLModel, col, select
 
-from aivax_app import background
 from aivax_app.accounts import audit
-from aivax_app.errors import NotAuthenticated, NotFound
+from aivax_app.core import background
+from aivax_app.core.errors import NotAuthenticated, NotFound
+from aivax_app.core.wire import Name, Wire
 from aivax_app.store.columns import counter, created, now, primary_id, text
 from aivax_app.store.database import Db, looks_up, reads, writes
 from aivax_app.store.prepared import Prepared, shared_record
 from aivax_app.store.secrets import fingerprint, random_token
-from aivax_app.wire import Name, Wire
 
 PUBLIC_REQUESTS_PER_HOUR = 120
 PUBLIC_TOKENS_PER_DAY = 1_000_000

@@ -7,11 +7,11 @@ from sqlmodel import SQLModel, col, select
 
 from aivax_app.accounts import audit, logins, passwords, staff
 from aivax_app.accounts.staff import Account, DisplayName, Email, Password, Role
-from aivax_app.errors import Forbidden, NotFound
+from aivax_app.core.errors import Forbidden, NotFound
+from aivax_app.core.wire import Wire, invalid_field, parse
 from aivax_app.store.columns import now, owned_by, primary_id, text
 from aivax_app.store.database import Db, lock_name, reads, writes
 from aivax_app.store.secrets import fingerprint, random_token
-from aivax_app.wire import Wire, invalid_field, parse
 
 _INVITATION_LIFETIME = timedelta(days=7)
 _RESET_LIFETIME = timedelta(hours=24)

@@ -7,7 +7,7 @@ from sqlmodel import SQLModel, col, select
 
 from aivax_app.accounts import passwords, staff, throttle
 from aivax_app.accounts.staff import Account, Member
-from aivax_app.errors import NotAuthenticated
+from aivax_app.core.errors import NotAuthenticated
 from aivax_app.store import live
 from aivax_app.store.columns import created, now, owned_by, text
 from aivax_app.store.database import Db, lock_name, reads, writes

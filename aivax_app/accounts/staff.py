@@ -11,12 +11,12 @@ from pydantic import AfterValidator, Field
 from sqlmodel import SQLModel, select
 
 from aivax_app.accounts import passwords
-from aivax_app.errors import Forbidden, NotFound
+from aivax_app.core.errors import Forbidden, NotFound
+from aivax_app.core.wire import BlankIsNone, Wire, parse
 from aivax_app.store import values
 from aivax_app.store.columns import created, primary_id, text
 from aivax_app.store.database import Db, lock_name, reads, writes
 from aivax_app.store.secrets import fingerprint, random_token, seal, unseal
-from aivax_app.wire import BlankIsNone, Wire, parse
 
 MIN_PASSWORD_LENGTH = 10
 _SETUP_TOKEN = "setup_token"

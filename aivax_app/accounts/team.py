@@ -4,9 +4,9 @@ from sqlmodel import select
 
 from aivax_app.accounts import audit, links, logins, passwords, staff
 from aivax_app.accounts.staff import Account, DisplayName, Password, Role
-from aivax_app.errors import Conflict, NotAuthenticated
+from aivax_app.core.errors import Conflict, NotAuthenticated
+from aivax_app.core.wire import Wire, invalid_field
 from aivax_app.store.database import Db, lock_name, writes
-from aivax_app.wire import Wire, invalid_field
 
 
 class RoleChange(Wire):

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import delete
 from sqlmodel import SQLModel, col, select
 
-from aivax_app.errors import RateLimited
+from aivax_app.core.errors import RateLimited
 from aivax_app.store.columns import created, now, primary_id, text
 from aivax_app.store.database import Db, lock_name, writes
 from aivax_app.store.secrets import derive

@@ -3,33 +3,28 @@
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
-from aivax_app.api import (
+from aivax_app.api import errors, health, key_limits, prometheus, webhooks
+from aivax_app.api.edges import Edges
+from aivax_app.api.management import (
     accounts,
     answers,
     chat_clients,
     collections,
-    collections_documents,
-    completions,
     conversations,
     conversations_export,
+    documents,
     embedding_settings,
-    errors,
     gateways,
-    health,
+    imports,
     integrations,
     jobs,
-    key_limits,
-    knowledge_import,
-    models,
     people,
-    public,
     query,
-    scraping,
     skills,
     usage,
-    webhooks,
 )
-from aivax_app.api.edges import Edges
+from aivax_app.api.protocols import completions, models
+from aivax_app.api.sessions import routes
 
 _DESCRIPTION = """Management routes take a private API key as a bearer token. The routes of a session take its
 access key in the path. Results come as `{message, data}`, and failures as `{error, details}`."""
@@ -55,12 +50,12 @@ def create_api() -> FastAPI:
         models,
         gateways,
         skills,
-        knowledge_import,
+        imports,
         collections,
-        collections_documents,
+        documents,
         query,
         chat_clients,
-        public,
+        routes,
         conversations,
         conversations_export,
         answers,
@@ -71,7 +66,7 @@ def create_api() -> FastAPI:
         jobs,
         webhooks,
         health,
-        scraping,
+        prometheus,
     ):
         api.include_router(module.router)
     errors.install(api)

@@ -9,8 +9,8 @@ from fastapi.dependencies.models import Dependant
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from aivax_app.accounts import audit, keys
-from aivax_app.clients import sessions
-from aivax_app.errors import Forbidden, NotAuthenticated
+from aivax_app.chat.sessions import sessions
+from aivax_app.core.errors import Forbidden, NotAuthenticated
 
 _bearer = HTTPBearer(auto_error=False, description="Also as `x-api-key`, `?api-key=` or a Basic password.")
 

@@ -9,10 +9,10 @@ from fastapi.routing import APIRoute
 from pydantic import BaseModel, ValidationError
 from starlette.types import Message
 
-from aivax_app import foreign_json
 from aivax_app.api import auth
-from aivax_app.errors import InvalidInput, TooLarge
-from aivax_app.wire import Model, invalid_field, invalid_input
+from aivax_app.core import foreign_json
+from aivax_app.core.errors import InvalidInput, TooLarge
+from aivax_app.core.wire import Model, invalid_field, invalid_input
 
 MEGABYTE = 1_000_000
 

@@ -5,7 +5,7 @@ from typing import Generic, TypeVar
 from fastapi import Request
 from pydantic import BaseModel
 
-from aivax_app.settings import settings
+from aivax_app.core.settings import settings
 
 Data = TypeVar("Data")
 

@@ -14,9 +14,9 @@ from sqlalchemy.exc import OperationalError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from aivax_app.errors import AivaxError, DiskFull, InvalidInput, Unavailable
+from aivax_app.core.errors import AivaxError, DiskFull, InvalidInput, Unavailable
+from aivax_app.core.wire import invalid_input
 from aivax_app.store import disk
-from aivax_app.wire import invalid_input
 
 logger = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ from fastapi import APIRouter, Response
 from pydantic import BaseModel
 from sqlalchemy.exc import DBAPIError
 
-from aivax_app.settings import settings
+from aivax_app.core.settings import settings
 from aivax_app.store import disk, live, values
 from aivax_app.store.database import is_postgres
 

@@ -7,15 +7,15 @@ from uuid import UUID
 
 from fastapi import APIRouter, Request
 
-from aivax_app import background
 from aivax_app.accounts import keys
 from aivax_app.api.auth import PRIVATE
 from aivax_app.api.bodies import JsonRoute
 from aivax_app.api.envelope import Done, Envelope, done
-from aivax_app.clients import limits
-from aivax_app.errors import Forbidden
-from aivax_app.providers import meter
-from aivax_app.wire import Wire
+from aivax_app.chat.clients import limits
+from aivax_app.core import background
+from aivax_app.core.errors import Forbidden
+from aivax_app.core.wire import Wire
+from aivax_app.providers.usage import meter
 
 router = APIRouter(
     prefix="/api/v1/public-keys", tags=["Account"], dependencies=PRIVATE, route_class=JsonRoute

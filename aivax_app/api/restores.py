@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 
-from aivax_app import revisions
+from aivax_app.accounts import revisions
 from aivax_app.api.envelope import Envelope
 
 

@@ -7,10 +7,11 @@ from fastapi import APIRouter, HTTPException, Request
 from aivax_app.api.auth import PRIVATE
 from aivax_app.api.bodies import MEGABYTE, limited
 from aivax_app.api.envelope import Done, done, public_url
-from aivax_app.channels import connecting, integrations, receiving
+from aivax_app.channels import connection, integrations
 from aivax_app.channels.adapters import PROVIDERS, Provider
 from aivax_app.channels.adapters.evolution import Evolution
 from aivax_app.channels.adapters.telegram import Telegram
+from aivax_app.channels.incoming import receiver
 
 router = APIRouter(prefix=integrations.HOOKS, tags=["Messengers"])
 
@@ -22,7 +23,7 @@ router = APIRouter(prefix=integrations.HOOKS, tags=["Messengers"])
 )
 async def register_telegram_webhook(request: Request, client_id: UUID) -> Done:
     integration = await integrations.get(str(client_id), Telegram)
-    await connecting.register(integration, public_url(request), drop_pending=True)
+    await connection.register(integration, public_url(request), drop_pending=True)
     return done("The webhook was registered.")
 
 
@@ -34,7 +35,7 @@ def _add_hook(provider: Provider) -> None:
     async def receive(request: Request, client_id: str, hook_key: str) -> Done:
         integration = await integrations.by_hook_key(client_id, provider, hook_key)
         max_bytes = provider.max_hook_megabytes * MEGABYTE
-        await receiving.webhook(integration, request.headers, lambda: limited(request, max_bytes).body())
+        await receiver.webhook(integration, request.headers, lambda: limited(request, max_bytes).body())
         return done("Received.")
 
     path = provider.hook_path

@@ -9,10 +9,10 @@ from typing import Annotated, Any, ClassVar, Generic, Literal, TypeVar, get_args
 from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
 from aivax_app.channels.failures import ChannelFailed
-from aivax_app.channels.loose import Loose
-from aivax_app.channels.markup import Markup, Piece
-from aivax_app.clients.parameters import InputMode
-from aivax_app.wire import Distinct, NoneIsEmpty, Wire
+from aivax_app.channels.loose_json import Loose
+from aivax_app.channels.outgoing.markup import Markup, Piece
+from aivax_app.chat.clients.parameters import InputMode
+from aivax_app.core.wire import Distinct, NoneIsEmpty, Wire
 
 _READ_ONLY = ("hookKey", "webhookUrl", "health")
 

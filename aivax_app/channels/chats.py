@@ -7,12 +7,12 @@ from typing import Any
 
 from sqlmodel import col, select
 
-from aivax_app.channels import integrations, merging
+from aivax_app.channels import integrations, person_merge
 from aivax_app.channels.adapter import Adapter, Incoming
 from aivax_app.channels.tables import Integration, MessengerChat
-from aivax_app.clients import sessions
-from aivax_app.clients.strings import Strings, strings_for
-from aivax_app.clients.tables import ChatClient, ChatSession
+from aivax_app.chat.clients.strings import Strings, strings_for
+from aivax_app.chat.sessions import sessions
+from aivax_app.chat.tables import ChatClient, ChatSession
 from aivax_app.people import people
 from aivax_app.store.columns import now
 from aivax_app.store.database import Db
@@ -69,7 +69,7 @@ def heard_from(db: Db, integration: Integration, client: ChatClient, message: In
     namespace = sessions.namespace(client, integrations.adapter_of(integration).channel)
     person, *same = people.with_aliases(db, namespace, message.aliases)
     if same:
-        person = merging.merge(db, [person, *same])
+        person = person_merge.merge(db, [person, *same])
     query = select(MessengerChat).filter_by(integration_id=integration.id, person_id=person.id)
     row = db.scalar(query) or MessengerChat(integration_id=integration.id, person_id=person.id)
     row.address = row.address | message.address

@@ -10,13 +10,13 @@ from datetime import timedelta
 from sqlalchemy import update
 from sqlmodel import col, select
 
-from aivax_app import alerts
 from aivax_app.channels import integrations
 from aivax_app.channels.adapter import Adapter
 from aivax_app.channels.adapters import PROVIDERS
 from aivax_app.channels.failures import Advice, ChannelFailed
 from aivax_app.channels.tables import CHECK_INTERVAL, Integration
-from aivax_app.clients.tables import ChatClient
+from aivax_app.chat.tables import ChatClient
+from aivax_app.monitoring import alerts
 from aivax_app.store.columns import now
 from aivax_app.store.database import Db, reads, writes
 

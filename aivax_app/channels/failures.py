@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from aivax_app.errors import AivaxError
+from aivax_app.core.errors import AivaxError
 
 
 class Advice(StrEnum):

@@ -10,9 +10,9 @@ from sqlmodel import select
 
 from aivax_app.channels.failures import Advice, ChannelFailed
 from aivax_app.channels.tables import Inbound, Integration, MessengerChat, Outbound
+from aivax_app.core.wire import Wire
 from aivax_app.store.columns import now
 from aivax_app.store.database import Db, reads, writes
-from aivax_app.wire import Wire
 
 # Each may be one reply's own failure, or the whole integration's. A check tells which.
 _SUSPECT = (Advice.CREDENTIALS, Advice.OTHER_READER, Advice.NONE)

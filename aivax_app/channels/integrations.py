@@ -7,13 +7,14 @@ from pydantic.alias_generators import to_camel
 from sqlalchemy import update
 from sqlmodel import col, select
 
-from aivax_app import alerts, masks
 from aivax_app.accounts import audit
 from aivax_app.channels.adapter import Adapter, IntegrationSettings
 from aivax_app.channels.adapters import PROVIDERS, Provider
 from aivax_app.channels.tables import CHECK_INTERVAL, Integration
-from aivax_app.clients import chat_clients
-from aivax_app.errors import InvalidInput, NotAuthenticated, NotFound
+from aivax_app.chat.clients import chat_clients
+from aivax_app.core import masks
+from aivax_app.core.errors import InvalidInput, NotAuthenticated, NotFound
+from aivax_app.monitoring import alerts
 from aivax_app.store.columns import now
 from aivax_app.store.database import Db, reads, writes
 from aivax_app.store.secrets import random_token, seal, unseal

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from aivax_app.errors import StartupError
+from aivax_app.core.errors import StartupError
 from aivax_app.frontend import BUILT, PAGES_DIR, PROJECT, WIDGET_DIR
 from aivax_app.frontend.digest import digest, is_current
 from aivax_app.frontend.node import node_environment
@@ -21,7 +21,7 @@ _PAGE_SOURCES = (
     "rxconfig.py",
     "aivax_app/aivax_app.py",
     "aivax_app/ui/**/*",
-    "aivax_app/clients/catalogues/*",
+    "aivax_app/chat/clients/catalogues/*",
     "assets/**/*",
     f"{_CHAT_BUNDLE}/*",
 )
@@ -71,7 +71,7 @@ def _build_pages() -> None:
         "REFLEX_DIR": str(PROJECT / ".node" / "reflex"),
         "REFLEX_WEB_WORKDIR": str(_WEB),
     }
-    step = [sys.executable, "-m", "aivax_app.ui.compile"]
+    step = [sys.executable, "-m", "aivax_app.ui.reflex_compat.compiler"]
     if (_WEB / "node_modules").is_dir():
         _say("Compiling the pages…")
     else:
@@ -84,7 +84,7 @@ def _build_pages() -> None:
     _mirror(PROJECT / _CHAT_BUNDLE, _WEB / "chat")
     # A change to an event handler alone leaves the generated JavaScript as it was.
     generated = digest(_WEB, ("*.js", "env.json", "package*.json", *_GENERATED_FOLDERS))
-    generated += digest(PROJECT, ("aivax_app/ui/plugins.py",))
+    generated += digest(PROJECT, ("aivax_app/ui/reflex_compat/plugins.py",))
     stamp = _WEB / "build" / _STAMP
     if not is_current(stamp, generated):
         _say("Bundling the pages…")

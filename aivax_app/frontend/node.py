@@ -6,7 +6,7 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
-from aivax_app.errors import StartupError
+from aivax_app.core.errors import StartupError
 from aivax_app.frontend import PROJECT
 
 

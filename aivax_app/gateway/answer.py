@@ -4,8 +4,9 @@ import time
 from dataclasses import dataclass, field
 from typing import Any
 
-from aivax_app.errors import AivaxError
-from aivax_app.gateway import citations
+from aivax_app.core.errors import AivaxError
+from aivax_app.core.messages import CANCELLED, Message, Source, ToolCall, Usage, tool_result
+from aivax_app.gateway.context import citations
 from aivax_app.gateway.events import (
     Event,
     ModelAnswered,
@@ -16,11 +17,10 @@ from aivax_app.gateway.events import (
     ToolFinished,
     ToolStarted,
 )
-from aivax_app.logs.recording import Entry
-from aivax_app.logs.trace import Trace
-from aivax_app.messages import CANCELLED, Message, Source, ToolCall, Usage, tool_result
-from aivax_app.providers.meter import Call, chat_usage
+from aivax_app.providers.usage.meter import Call, chat_usage
 from aivax_app.store.columns import new_id
+from aivax_app.transcripts.recorder import Entry
+from aivax_app.transcripts.trace import Trace
 
 __all__ = ["CANCELLED", "INTERRUPTED", "Answer", "Step", "reports_failure"]
 

@@ -6,11 +6,11 @@ A failure ends the stream as an `AivaxError`.
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from aivax_app.logs.trace import Trace
-from aivax_app.messages import Message, Source, ToolCall, Usage
-from aivax_app.providers.assembler import ReasoningDelta, TextDelta
+from aivax_app.core.messages import Message, Source, ToolCall, Usage
 from aivax_app.providers.local import ModelStatus
-from aivax_app.providers.meter import Call
+from aivax_app.providers.streams.assembler import ReasoningDelta, TextDelta
+from aivax_app.providers.usage.meter import Call
+from aivax_app.transcripts.trace import Trace
 
 __all__ = ["ReasoningDelta", "TextDelta"]
 

@@ -13,20 +13,21 @@ from sqlalchemy import delete as sql_delete
 from sqlalchemy.exc import IntegrityError
 from sqlmodel import SQLModel, col, select
 
-from aivax_app import alerts, masks, revisions
-from aivax_app.accounts import audit
-from aivax_app.errors import Conflict, NotFound
+from aivax_app.accounts import audit, revisions
+from aivax_app.core import masks
+from aivax_app.core.errors import Conflict, NotFound
+from aivax_app.core.wire import Name, Wire, invalid_field, parse
 from aivax_app.gateway.parameters import GatewayParameters
-from aivax_app.gateway.skill_table import Skill
+from aivax_app.gateway.skills.tables import Skill
 from aivax_app.gateway.tools import schemas
 from aivax_app.gateway.tools.builtin_settings import check_web_search
 from aivax_app.knowledge import collections, documents
 from aivax_app.media.speech_settings import check_voice
+from aivax_app.monitoring import alerts
 from aivax_app.store.columns import Text, created, now, primary_id, text
 from aivax_app.store.database import Db, lock_name, looks_up, reads, writes
 from aivax_app.store.prepared import Prepared, shared_record
 from aivax_app.store.secrets import seal, unseal
-from aivax_app.wire import Name, Wire, invalid_field, parse
 
 # Taken before any gateway's row, so that no gateway gains a skill or a collection that is being deleted.
 SKILLS_LOCK = "skills"

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
+from aivax_app.core.messages import Message, Part, Tool
 from aivax_app.gateway.gateways import Gateway
 from aivax_app.gateway.parameters import GatewayParameters
-from aivax_app.logs.trace import Piece
-from aivax_app.messages import Message, Part, Tool
+from aivax_app.transcripts.trace import Piece
 
 if TYPE_CHECKING:
     from aivax_app.gateway.tools.tool import ServerTool

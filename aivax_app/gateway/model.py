@@ -9,8 +9,8 @@ from aivax_app.gateway.events import Emit, ModelStarting
 from aivax_app.gateway.parameters import GatewayParameters
 from aivax_app.providers import profiles
 from aivax_app.providers.local import chat_model
-from aivax_app.providers.prices import FREE
 from aivax_app.providers.upstream import Upstream
+from aivax_app.providers.usage.prices import FREE
 
 SESSION_SILENCE_SECONDS = 90
 

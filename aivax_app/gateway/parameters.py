@@ -6,16 +6,16 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, TypeAdapter
 
+from aivax_app.core.messages import MAX_TOOLS, Tools
+from aivax_app.core.wire import BlankIsNone, Distinct, Headers, Name, NoneIsEmpty, Secret, Url, Wire
 from aivax_app.gateway.tools.builtin_settings import BuiltinOptions, SentinelOptions
 from aivax_app.gateway.tools.mcp_settings import McpSource
 from aivax_app.gateway.tools.settings import InstructionSource, ProtocolFunction
 from aivax_app.knowledge.rerankers import Reranker
 from aivax_app.media.speech_settings import SpeechEndpoint, TranscriptionEndpoint
-from aivax_app.messages import MAX_TOOLS, Tools
 from aivax_app.providers import profiles
 from aivax_app.providers.connection import Upstream
-from aivax_app.providers.prices import Prices
-from aivax_app.wire import BlankIsNone, Distinct, Headers, Name, NoneIsEmpty, Secret, Url, Wire
+from aivax_app.providers.usage.prices import Prices
 
 INTEGRATED = "@integrated"
 MAX_INSTRUCTION_LENGTH = 500_000

@@ -4,10 +4,13 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from aivax_app import background, load
-from aivax_app.errors import AivaxError, ProviderFailed, WorkerStopped
-from aivax_app.gateway import attachments, calling, citations, fitting, model, prompt, rewrites, setup
-from aivax_app.gateway.asking import Asking
+from aivax_app.core import background, load
+from aivax_app.core.errors import AivaxError, ProviderFailed, WorkerStopped
+from aivax_app.core.messages import Message, Part, Tool, ToolCall, Usage
+from aivax_app.core.settings import settings
+from aivax_app.gateway import model
+from aivax_app.gateway.context import attachments, citations, context_window, prompt, setup
+from aivax_app.gateway.context.retrieval import Retrieval
 from aivax_app.gateway.events import (
     Emit,
     Event,
@@ -19,14 +22,14 @@ from aivax_app.gateway.events import (
     ToolStarted,
 )
 from aivax_app.gateway.inference import Inference
-from aivax_app.gateway.measuring import measured
-from aivax_app.gateway.retrieval import Retrieval
+from aivax_app.gateway.measurements import measured
+from aivax_app.gateway.model_step import Asking
+from aivax_app.gateway.tools import execution
 from aivax_app.gateway.tools.tool import ServerTool
-from aivax_app.gateway.worker import Worker
-from aivax_app.logs.trace import Piece
-from aivax_app.messages import Message, Part, Tool, ToolCall, Usage
-from aivax_app.providers import meter
-from aivax_app.settings import settings
+from aivax_app.gateway.workers import rewrites
+from aivax_app.gateway.workers.worker import Worker
+from aivax_app.providers.usage import meter
+from aivax_app.transcripts.trace import Piece
 
 ADDED_TOOLS = "added tools"
 """The source of a note that names the tools which came from the request or the worker."""
@@ -143,7 +146,7 @@ class _Run:
 
     async def _shaped(self) -> list[Message]:
         """The given conversation as the model is to read it."""
-        messages = fitting.paired([message for message in self._given if not message.is_empty])
+        messages = context_window.paired([message for message in self._given if not message.is_empty])
         # Before the search, so that a voice note's words can be the query.
         messages = await self._readable(messages)
         passages = await self._knowledge.begin(messages)
@@ -166,15 +169,15 @@ class _Run:
     ) -> list[Message]:
         if not calls:
             return []
-        runner = calling.Calling(self._caller, self._worker, self._parameters.tool_timeout)
+        runner = execution.Calling(self._caller, self._worker, self._parameters.tool_timeout)
 
         async def answer(call: ToolCall) -> ToolFinished:
             tool = tools.get(call.function.name)
             if tool is None:
-                finished = calling.refused(call, f"there is no tool named {call.function.name}.")
+                finished = execution.refused(call, f"there is no tool named {call.function.name}.")
             elif call.id in bad or isinstance(tool, Tool):
                 reason = "the arguments were not a JSON object. Call the tool again with valid JSON."
-                finished = calling.refused(call, reason, f"The model wrote: {bad[call.id][:500]}")
+                finished = execution.refused(call, reason, f"The model wrote: {bad[call.id][:500]}")
             else:
                 finished = await runner.run(tool, call)
             await self._emit(finished)

@@ -23,8 +23,8 @@ from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import aliased
 from sqlmodel import col, select
 
-from aivax_app import background
-from aivax_app.errors import AivaxError
+from aivax_app.core import background
+from aivax_app.core.errors import AivaxError
 from aivax_app.jobs import hold
 from aivax_app.jobs.backoff import Backoff
 from aivax_app.jobs.leases import Leases

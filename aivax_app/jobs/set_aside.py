@@ -7,7 +7,7 @@ from sqlalchemy import delete, exists, func, update
 from sqlalchemy.orm import aliased
 from sqlmodel import col, select
 
-from aivax_app.errors import NotFound
+from aivax_app.core.errors import NotFound
 from aivax_app.jobs.queues import BY_NAME, Queue
 from aivax_app.jobs.tables import Queued
 from aivax_app.store.columns import now

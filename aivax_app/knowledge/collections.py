@@ -10,13 +10,13 @@ from pydantic import AliasChoices, BeforeValidator, Field, StringConstraints
 from sqlmodel import col, select
 
 from aivax_app.accounts import audit
-from aivax_app.errors import Forbidden, NotFound
-from aivax_app.knowledge import indexing
+from aivax_app.core.errors import Forbidden, NotFound
+from aivax_app.core.wire import Name, NoneIsEmpty, Wire
+from aivax_app.knowledge.index import index_queue
 from aivax_app.knowledge.tables import Collection
 from aivax_app.store.columns import now
 from aivax_app.store.database import Db, reads, writes
-from aivax_app.store.search_terms import fold
-from aivax_app.wire import Name, NoneIsEmpty, Wire
+from aivax_app.store.search.search_terms import fold
 
 Tags = Annotated[list[Name], Field(max_length=100), NoneIsEmpty]
 Context = Annotated[
@@ -42,7 +42,7 @@ class CollectionChanges(Wire):
 
 class Summary(NamedTuple):
     collection: Collection
-    progress: indexing.Progress
+    progress: index_queue.Progress
 
     @property
     def document_count(self) -> int:
@@ -82,7 +82,7 @@ def list_all(db: Db, containing: str = "") -> list[Collection]:
 @reads
 def summaries(db: Db, collections: Sequence[Collection]) -> list[Summary]:
     """Each with the counts of its documents by state."""
-    progress = indexing.progress.within(db, [one.id for one in collections])
+    progress = index_queue.progress.within(db, [one.id for one in collections])
     return [Summary(one, progress[one.id]) for one in collections]
 
 

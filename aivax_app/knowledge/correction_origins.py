@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from sqlmodel import SQLModel, col, select
 
-from aivax_app.errors import NotFound
+from aivax_app.core.errors import NotFound
 from aivax_app.knowledge import documents
 from aivax_app.knowledge.tables import Document
 from aivax_app.people import people

@@ -7,10 +7,10 @@ from typing import Annotated
 from pydantic import StringConstraints
 from sqlmodel import col, select
 
+from aivax_app.core.wire import Wire
 from aivax_app.knowledge import correction_origins, documents
 from aivax_app.knowledge.tables import Collection, Document, IndexState
 from aivax_app.store.database import Db, lock_name, reads, writes
-from aivax_app.wire import Wire
 
 MAX_ANSWER_LENGTH = 20_000
 

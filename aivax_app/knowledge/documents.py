@@ -15,15 +15,16 @@ from sqlalchemy import select as sql_select
 from sqlmodel import col, select
 
 from aivax_app.accounts import audit
-from aivax_app.errors import Conflict, NotFound
-from aivax_app.foreign_json import storable
-from aivax_app.knowledge import claims, collections, indexing
+from aivax_app.core.errors import Conflict, NotFound
+from aivax_app.core.foreign_json import storable
+from aivax_app.core.wire import BlankIsNone, Url, Wire, invalid_field
+from aivax_app.knowledge import claims, collections
 from aivax_app.knowledge.claims import Claimant
 from aivax_app.knowledge.collections import Tags
+from aivax_app.knowledge.index import index_queue
 from aivax_app.knowledge.tables import Claim, Document, IndexState, Passage, passage_index
 from aivax_app.store.columns import now
 from aivax_app.store.database import Db, reads, writes
-from aivax_app.wire import BlankIsNone, Url, Wire, invalid_field
 
 MAX_NAME_LENGTH = 256
 MAX_TITLE_LENGTH = 500
@@ -178,7 +179,7 @@ def upsert_batch(
             outcome = _change(db, document, new)
         else:
             document = stored[new.name] = Document(collection_id=collection_id, **_columns(new))
-            indexing.queue(db, document)
+            index_queue.queue(db, document)
             outcome = "Created"
         document.source = claimant.source if claimant else document.source
         results.append(Upserted(document.id, outcome))
@@ -191,7 +192,7 @@ def _change(db: Db, document: Document, new: NewDocument) -> Outcome:
     changes = {name: value for name, value in _columns(new).items() if getattr(document, name) != value}
     if changes:
         document.sqlmodel_update(changes | {"updated_at": now()})
-    indexing.queue(db, document)
+    index_queue.queue(db, document)
     return "Modified" if changes else "NotModified"
 
 

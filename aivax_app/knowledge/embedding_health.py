@@ -3,8 +3,8 @@
 import asyncio
 from time import monotonic
 
-from aivax_app import alerts
-from aivax_app.errors import ProviderFailed
+from aivax_app.core.errors import ProviderFailed
+from aivax_app.monitoring import alerts
 from aivax_app.providers import embeddings
 from aivax_app.providers.local import embedding_model
 

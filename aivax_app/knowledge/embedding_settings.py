@@ -6,16 +6,17 @@ import json
 from sqlalchemy import func
 from sqlmodel import col, select
 
-from aivax_app import alerts, masks
 from aivax_app.accounts import audit
-from aivax_app.errors import ProviderFailed
-from aivax_app.knowledge import indexing
+from aivax_app.core import masks
+from aivax_app.core.errors import ProviderFailed
+from aivax_app.core.wire import Wire, invalid_field
+from aivax_app.knowledge.index import index_queue
 from aivax_app.knowledge.tables import Document, IndexState
+from aivax_app.monitoring import alerts
 from aivax_app.providers import embeddings
 from aivax_app.providers.embeddings import EmbeddingSettings
 from aivax_app.store import secrets, values
 from aivax_app.store.database import Db, reads, writes
-from aivax_app.wire import Wire, invalid_field
 
 _PROBE_SECONDS = 20
 
@@ -60,7 +61,7 @@ def _store(db: Db, old: EmbeddingSettings, model: EmbeddingSettings) -> None:
         db, "embeddings.updated", "", json.loads(old.to_storage()), json.loads(model.to_storage())
     )
     values.put.within(db, embeddings.STORED_AS, secrets.seal(model.to_storage()))
-    indexing.queue_for_model.within(db, model.tag)
+    index_queue.queue_for_model.within(db, model.tag)
     alerts.clear.within(db, alerts.EMBEDDING_MODEL)
 
 

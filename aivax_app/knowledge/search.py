@@ -8,13 +8,13 @@ from sqlalchemy import ColumnElement
 from sqlalchemy.orm import defer
 from sqlmodel import col, select
 
-from aivax_app.errors import ProviderFailed, Unavailable
-from aivax_app.knowledge import vectors
+from aivax_app.core.errors import ProviderFailed, Unavailable
+from aivax_app.knowledge.index import vectors
 from aivax_app.knowledge.tables import Document, IndexState, Passage, passage_index
 from aivax_app.providers import embeddings
 from aivax_app.store.database import Db, reads
-from aivax_app.store.ranking import Scores, fuse
-from aivax_app.store.word_match import best_matches
+from aivax_app.store.search.score_fusion import Scores, fuse
+from aivax_app.store.search.word_match import best_matches
 
 Mode = Literal["hybrid", "text", "embeddings"]
 

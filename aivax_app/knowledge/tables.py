@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from sqlmodel import Field, SQLModel
 
 from aivax_app.store.columns import counter, created, json_object, owned_by, primary_id, serial_id, text
-from aivax_app.store.text_search import TextIndex
+from aivax_app.store.search.text_search import TextIndex
 from aivax_app.store.vector_column import Vector
 
 

@@ -6,7 +6,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from aivax_app.errors import InvalidInput
+from aivax_app.core.errors import InvalidInput
 from aivax_app.media.isolation import run_isolated
 
 if TYPE_CHECKING:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from aivax_app.errors import InvalidInput, TooLarge
+from aivax_app.core.errors import InvalidInput, TooLarge
 
 if TYPE_CHECKING:
     from PIL.Image import Image

@@ -7,10 +7,10 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from aivax_app.errors import InvalidInput, TooLarge
+from aivax_app.core.errors import InvalidInput, TooLarge
 from aivax_app.media import images
+from aivax_app.media.file_types import Kind, sniff
 from aivax_app.media.isolation import IsolationFailed, run_isolated
-from aivax_app.media.sniffing import Kind, sniff
 
 MEGABYTE = 1_000_000
 DEFAULT_MAX_MEGABYTES = 25

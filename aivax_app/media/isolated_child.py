@@ -9,7 +9,7 @@ import signal
 import sys
 import traceback
 
-from aivax_app.errors import AivaxError
+from aivax_app.core.errors import AivaxError
 
 
 def _limit(seconds: float, megabytes: int) -> None:

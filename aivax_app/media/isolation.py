@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
-from aivax_app.errors import InvalidInput
+from aivax_app.core.errors import InvalidInput
 
 logger = logging.getLogger(__name__)
 

@@ -5,10 +5,10 @@ import binascii
 from pathlib import Path
 from urllib.parse import unquote, unquote_to_bytes, urlsplit
 
-from aivax_app import outbound
-from aivax_app.errors import InvalidInput
+from aivax_app.core import outbound
+from aivax_app.core.errors import InvalidInput
+from aivax_app.core.messages import Part
 from aivax_app.media import intake
-from aivax_app.messages import Part
 
 FETCH_SECONDS = 30
 

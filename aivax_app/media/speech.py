@@ -8,16 +8,17 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from aivax_app import defaults
-from aivax_app.errors import AivaxError, ProviderFailed
-from aivax_app.foreign_json import storable
+from aivax_app.core import defaults
+from aivax_app.core.errors import AivaxError, ProviderFailed
+from aivax_app.core.foreign_json import storable
+from aivax_app.core.settings import settings
 from aivax_app.media import audio, speech_text
 from aivax_app.media.speech_settings import SpeechEndpoint, VoiceParameters
 from aivax_app.providers import audio as endpoints
-from aivax_app.providers import prices, profiles
+from aivax_app.providers import profiles
 from aivax_app.providers.local import LocalModel, voice
 from aivax_app.providers.upstream import Upstream
-from aivax_app.settings import settings
+from aivax_app.providers.usage import prices
 
 # OpenAI's, which most compatible servers know too.
 _USUAL_VOICE = "alloy"

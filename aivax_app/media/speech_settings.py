@@ -5,9 +5,9 @@ from typing import Annotated, ClassVar, Protocol
 
 from pydantic import AfterValidator, Field
 
-from aivax_app import defaults
+from aivax_app.core import defaults
+from aivax_app.core.wire import BlankIsNone, Secret, Url, Wire, invalid_field
 from aivax_app.providers.connection import Upstream
-from aivax_app.wire import BlankIsNone, Secret, Url, Wire, invalid_field
 
 
 def _without_route(address: str) -> str:

@@ -4,7 +4,7 @@ from pathlib import Path
 from sqlalchemy import UniqueConstraint
 from sqlmodel import SQLModel
 
-from aivax_app.messages import Part
+from aivax_app.core.messages import Part
 from aivax_app.store import files
 from aivax_app.store.columns import counter, created, owned_by, primary_id, text
 

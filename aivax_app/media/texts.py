@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from datetime import timedelta
 from weakref import WeakValueDictionary
 
-from aivax_app.errors import AivaxError
+from aivax_app.core.errors import AivaxError
 from aivax_app.media.audio import BadAudio
 from aivax_app.media.tables import MediaText
 from aivax_app.people import people

@@ -5,11 +5,11 @@ from datetime import datetime
 from sqlalchemy import func
 from sqlmodel import SQLModel, col, select
 
-from aivax_app.errors import InvalidInput, NotFound
+from aivax_app.core.errors import InvalidInput, NotFound
 from aivax_app.people.belongings import Holder
 from aivax_app.store.columns import created, owned_by, primary_id, text
 from aivax_app.store.database import Db, reads, writes
-from aivax_app.store.search_terms import fold
+from aivax_app.store.search.search_terms import fold
 
 MAX_PER_PERSON = 1000
 

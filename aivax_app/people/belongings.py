@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, func
 from sqlmodel import select
 
-from aivax_app.errors import InvalidInput, NotFound
+from aivax_app.core.errors import InvalidInput, NotFound
 from aivax_app.people.people import Person
 from aivax_app.store.database import Db
 

@@ -8,15 +8,15 @@ from sqlalchemy import ColumnElement, LargeBinary, update
 from sqlalchemy import delete as sql_delete
 from sqlmodel import Field, SQLModel, col, select
 
-from aivax_app import background
-from aivax_app.errors import InvalidInput, NotFound, ProviderFailed
+from aivax_app.core import background
+from aivax_app.core.errors import InvalidInput, NotFound, ProviderFailed
 from aivax_app.people.belongings import Holder
 from aivax_app.providers import embeddings
 from aivax_app.store.columns import created, now, owned_by, primary_id, text
 from aivax_app.store.database import Db, reads, writes
-from aivax_app.store.ranking import fuse
-from aivax_app.store.text_search import Entry, TextIndex
-from aivax_app.store.word_match import best_matches
+from aivax_app.store.search.score_fusion import fuse
+from aivax_app.store.search.text_search import Entry, TextIndex
+from aivax_app.store.search.word_match import best_matches
 
 MAX_PER_PERSON = 1000
 MAX_BYTES = 10 * 1024

@@ -10,9 +10,9 @@ from typing import Any
 import sqlalchemy as sa
 from sqlmodel import col
 
-from aivax_app.clients.tables import ChatSession, Handoff
-from aivax_app.logs.tables import Conversation
+from aivax_app.chat.tables import ChatSession, Handoff
 from aivax_app.store.database import Db
+from aivax_app.transcripts.tables import Conversation
 
 # The columns of a place that may hold one: the person's id, the text, and when it was last so.
 Place = tuple[Any, Any, Any]

@@ -7,18 +7,19 @@ from pydantic import Field
 from sqlalchemy import delete, exists, func
 from sqlmodel import col, select
 
-from aivax_app import background
 from aivax_app.accounts import audit
-from aivax_app.clients import attachment_sweep, sessions, turns
-from aivax_app.clients.tables import ChatSession, Handoff, SessionMessage
-from aivax_app.logs import deleting
-from aivax_app.logs.tables import Conversation, Feedback
+from aivax_app.chat.sessions import attachment_sweep, sessions
+from aivax_app.chat.tables import ChatSession, Handoff, SessionMessage
+from aivax_app.chat.turns import turns
+from aivax_app.core import background
+from aivax_app.core.wire import Wire
 from aivax_app.media.tables import Attachment, AttachmentUse
 from aivax_app.privacy import leftovers
 from aivax_app.store import values
 from aivax_app.store.columns import now
 from aivax_app.store.database import Db, reads, writes
-from aivax_app.wire import Wire
+from aivax_app.transcripts import deletion
+from aivax_app.transcripts.tables import Conversation, Feedback
 
 _NAME = "privacy"
 _AT_ONCE = 50
@@ -81,7 +82,7 @@ def _batch(query: Any) -> Any:
 
 def _logs(db: Db, cutoff: datetime) -> int:
     old = select(Conversation.id).where(Conversation.updated_at < cutoff)
-    return deleting.delete_many.within(db, db.exec(_batch(old)).all())
+    return deletion.delete_many.within(db, db.exec(_batch(old)).all())
 
 
 def _histories(db: Db, cutoff: datetime) -> int:

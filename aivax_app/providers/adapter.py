@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from aivax_app.messages import Message
+from aivax_app.core.messages import Message
 from aivax_app.providers import history, responses
-from aivax_app.providers.assembler import Assembler
 from aivax_app.providers.connection import Upstream
 from aivax_app.providers.profiles import Api, Profile, matches
+from aivax_app.providers.streams.assembler import Assembler
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,13 @@ import json
 
 import pydantic_core
 
-from aivax_app import defaults
-from aivax_app.errors import ProviderFailed
-from aivax_app.messages import Usage
-from aivax_app.providers import meter
-from aivax_app.providers.assembler import reported_usage
+from aivax_app.core import defaults
+from aivax_app.core.errors import ProviderFailed
+from aivax_app.core.messages import Usage
 from aivax_app.providers.connection import Form, Upstream, post
-from aivax_app.providers.tokens import estimate_text
+from aivax_app.providers.streams.assembler import reported_usage
+from aivax_app.providers.usage import meter
+from aivax_app.providers.usage.tokens import estimate_text
 
 _TRANSCRIPTION_SECONDS = 300
 _SPEECH_SECONDS = 120

@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
-from aivax_app.errors import ProviderFailed
-from aivax_app.providers.prices import Prices
+from aivax_app.core.errors import ProviderFailed
+from aivax_app.core.wire import MASK
 from aivax_app.providers.profiles import GENERIC, Api, Profile
+from aivax_app.providers.usage.prices import Prices
 from aivax_app.store.secrets import derive
-from aivax_app.wire import MASK
 
 if TYPE_CHECKING:
     from aivax_app.providers.sdk import Body, Sdk

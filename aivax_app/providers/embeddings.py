@@ -10,18 +10,19 @@ from typing import Annotated, Any, ClassVar, Literal
 import pydantic_core
 from pydantic import BaseModel, BeforeValidator, Field
 
-from aivax_app.errors import ProviderFailed, ProviderOverloaded
-from aivax_app.foreign_json import storable
-from aivax_app.messages import Usage
-from aivax_app.providers import activity, connection, meter, prices, profiles
-from aivax_app.providers.assembler import reported_usage
+from aivax_app.core.errors import ProviderFailed, ProviderOverloaded
+from aivax_app.core.foreign_json import storable
+from aivax_app.core.messages import Usage
+from aivax_app.core.settings import settings
+from aivax_app.core.wire import BlankIsNone, Name, Secret, Url, Wire
+from aivax_app.providers import activity, connection, profiles
 from aivax_app.providers.connection import Upstream, post
 from aivax_app.providers.local import embedding_model
-from aivax_app.providers.tokens import estimate_text
-from aivax_app.settings import settings
+from aivax_app.providers.streams.assembler import reported_usage
+from aivax_app.providers.usage import meter, prices
+from aivax_app.providers.usage.tokens import estimate_text
 from aivax_app.store import secrets, values
 from aivax_app.store.database import Db, reads
-from aivax_app.wire import BlankIsNone, Name, Secret, Url, Wire
 
 logger = logging.getLogger(__name__)
 

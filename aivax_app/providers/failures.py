@@ -5,8 +5,8 @@ from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-from aivax_app.errors import ContextOverflow, FailureKind, ProviderFailed, ProviderOverloaded
-from aivax_app.foreign_json import storable
+from aivax_app.core.errors import ContextOverflow, FailureKind, ProviderFailed, ProviderOverloaded
+from aivax_app.core.foreign_json import storable
 from aivax_app.store.columns import now
 
 # OpenAI and vLLM, llama.cpp, Anthropic, Gemini and Mistral each have their own words for it.

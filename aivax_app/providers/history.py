@@ -5,7 +5,7 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from aivax_app.messages import Message, ToolCall
+from aivax_app.core.messages import Message, ToolCall
 from aivax_app.providers.connection import Upstream
 from aivax_app.providers.profiles import Profile
 

@@ -8,8 +8,8 @@ from datetime import date
 from typing import Any
 from urllib.parse import quote
 
-from aivax_app.errors import ProviderFailed
-from aivax_app.foreign_json import storable
+from aivax_app.core.errors import ProviderFailed
+from aivax_app.core.foreign_json import storable
 from aivax_app.providers import connection
 from aivax_app.providers.connection import Upstream
 

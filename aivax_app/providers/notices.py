@@ -11,7 +11,7 @@ from typing import Any, Literal
 from sqlalchemy import delete
 from sqlmodel import SQLModel, col, select
 
-from aivax_app.errors import ProviderFailed
+from aivax_app.core.errors import ProviderFailed
 from aivax_app.providers.connection import Upstream
 from aivax_app.providers.profiles import Api, Profile, matches
 from aivax_app.store.columns import created, json_object, now, text

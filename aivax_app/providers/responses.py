@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from aivax_app.messages import Message, Part, ToolCall, Usage
-from aivax_app.providers.assembler import Assembler, keepable, reported_usage
+from aivax_app.core.messages import Message, Part, ToolCall, Usage
 from aivax_app.providers.failures import from_error_object
+from aivax_app.providers.streams.assembler import Assembler, keepable, reported_usage
 
 _CHAT_ONLY_FIELDS = frozenset(
     {

@@ -15,8 +15,8 @@ import openai
 import truststore
 from yarl import URL
 
-from aivax_app.errors import ProviderFailed
-from aivax_app.outbound import USER_AGENT, Reach
+from aivax_app.core.errors import ProviderFailed
+from aivax_app.core.outbound import USER_AGENT, Reach
 from aivax_app.providers.connection import Form, Upstream
 from aivax_app.providers.failures import from_status
 

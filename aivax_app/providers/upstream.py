@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, Any
 
 import pydantic_core
 
-from aivax_app.errors import ProviderFailed, SettingRefused
-from aivax_app.messages import Message, ProviderState, Usage
-from aivax_app.providers import activity, adapter, connection, meter, notices, prices, profiles, tokens
-from aivax_app.providers.assembler import Assembler, Completion, Delta
+from aivax_app.core.errors import ProviderFailed, SettingRefused
+from aivax_app.core.messages import Message, ProviderState, Usage
+from aivax_app.providers import activity, adapter, connection, notices, profiles
 from aivax_app.providers.connection import Upstream, close
 from aivax_app.providers.notices import Notice
-from aivax_app.providers.sse import MAX_EVENT_BYTES
+from aivax_app.providers.streams.assembler import Assembler, Completion, Delta
+from aivax_app.providers.streams.sse import MAX_EVENT_BYTES
+from aivax_app.providers.usage import meter, prices, tokens
 
 if TYPE_CHECKING:
     from aivax_app.providers.sdk import Body

@@ -8,15 +8,15 @@ from types import FrameType
 
 import uvicorn
 
-from aivax_app import background, first_start, lifecycle
 from aivax_app.api import health
-from aivax_app.errors import StartupError
+from aivax_app.core import background
+from aivax_app.core.errors import StartupError
+from aivax_app.core.settings import settings
 from aivax_app.frontend import IS_CHECKOUT
 from aivax_app.frontend.build import build_if_stale
-from aivax_app.server import log
-from aivax_app.server.observing import Observed
+from aivax_app.server import first_start, lifecycle, log
+from aivax_app.server.request_log import Observed
 from aivax_app.server.site import MAX_SOCKET_MESSAGE_BYTES, create_site
-from aivax_app.settings import settings
 
 _MORE_LISTENERS = 31
 # Longer than the minute for which proxies and load balancers keep an idle connection.

@@ -15,7 +15,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
 from aivax_app.frontend import CHAT_SHELL
-from aivax_app.server.observing import ROUTE, STATIC
+from aivax_app.server.request_log import ROUTE, STATIC
 from aivax_app.ui import Area, is_chat_host, is_console_host, same_host
 from aivax_app.ui.files import compiled_files
 

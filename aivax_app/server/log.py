@@ -9,10 +9,10 @@ from typing import Any
 
 import pydantic_core
 
-from aivax_app.foreign_json import storable
+from aivax_app.core.foreign_json import storable
+from aivax_app.core.settings import settings
+from aivax_app.core.wire import MASK
 from aivax_app.server.redaction import redacted
-from aivax_app.settings import settings
-from aivax_app.wire import MASK
 
 # The MCP library logs a traceback for each frame of another server that it cannot read.
 _MCP_LOGGERS = ("mcp", "client")

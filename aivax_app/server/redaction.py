@@ -6,7 +6,7 @@ Our own messages name none. This is for what they quote: a provider's words, a l
 import re
 from collections.abc import Iterable
 
-from aivax_app.wire import MASK
+from aivax_app.core.wire import MASK
 
 _RULES = tuple(
     (re.compile(pattern), replacement)

@@ -29,7 +29,8 @@ def create_site() -> ASGIApp:
     with contextlib.chdir(PAGES_DIR):
         from aivax_app.aivax_app import app
         from aivax_app.server.dispatcher import Dispatcher
-        from aivax_app.ui import chat, console, intake
+        from aivax_app.ui import chat, console
+        from aivax_app.ui.reflex_compat import intake
 
         sockets = intake.without_stray_frames(app())
     # Its warnings quote the token that restores a page's state.

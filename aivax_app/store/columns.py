@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from sqlmodel import Field, SQLModel
 from uuid_utils import uuid7
 
-from aivax_app.foreign_json import storable
+from aivax_app.core.foreign_json import storable
 
 # Named constraints, because SQLite can only alter those.
 SQLModel.metadata.naming_convention = {

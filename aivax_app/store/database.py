@@ -24,8 +24,8 @@ from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, OperationalError
 from sqlmodel import Session as Db
 
-from aivax_app.errors import StartupError
-from aivax_app.settings import settings
+from aivax_app.core.errors import StartupError
+from aivax_app.core.settings import settings
 
 __all__ = [
     "Db",

@@ -5,7 +5,7 @@ import tempfile
 
 from sqlalchemy.exc import DBAPIError
 
-from aivax_app.settings import settings
+from aivax_app.core.settings import settings
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 # SQLite reports a quota or a file size limit as a failed write.

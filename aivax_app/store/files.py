@@ -11,7 +11,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 from shutil import rmtree
 
-from aivax_app.settings import settings
+from aivax_app.core.settings import settings
 
 
 def path(name: str) -> Path:

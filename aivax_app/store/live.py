@@ -10,7 +10,7 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
-from aivax_app.settings import settings
+from aivax_app.core.settings import settings
 from aivax_app.store.database import Db, after_commit
 
 if TYPE_CHECKING:

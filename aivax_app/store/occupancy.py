@@ -5,8 +5,8 @@ import logging
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 
-from aivax_app.errors import StartupError
-from aivax_app.settings import settings
+from aivax_app.core.errors import StartupError
+from aivax_app.core.settings import settings
 
 logger = logging.getLogger(__name__)
 

@@ -16,7 +16,7 @@ from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
 from redis.exceptions import RedisError
 
-from aivax_app.errors import StartupError
+from aivax_app.core.errors import StartupError
 from aivax_app.store.columns import new_id
 from aivax_app.store.secrets import derive
 

@@ -9,8 +9,8 @@ from functools import cache
 from cryptography.fernet import Fernet
 from filelock import FileLock
 
-from aivax_app.errors import StartupError
-from aivax_app.settings import settings
+from aivax_app.core.errors import StartupError
+from aivax_app.core.settings import settings
 from aivax_app.store import values
 from aivax_app.store.database import is_postgres
 

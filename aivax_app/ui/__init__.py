@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Protocol
 
-from aivax_app.settings import settings
+from aivax_app.core.settings import settings
 
 if TYPE_CHECKING:
     import reflex as rx

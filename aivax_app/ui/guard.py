@@ -5,8 +5,9 @@ from reflex.event import Event
 from reflex.state import StateUpdate
 from reflex_base.registry import RegistrationContext
 
-from aivax_app.ui import Area, intake, is_framework_event
-from aivax_app.ui.dormant import is_dormant
+from aivax_app.ui import Area, is_framework_event
+from aivax_app.ui.reflex_compat import intake
+from aivax_app.ui.reflex_compat.dormant_states import is_dormant
 
 
 class Guard(rx.Middleware):

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import nh3
 
-from aivax_app.gateway import citations
-from aivax_app.messages import Source
+from aivax_app.core.messages import Source
+from aivax_app.gateway.context import citations
 from aivax_app.ui.direction import direction_of, has_right_to_left
 
 if TYPE_CHECKING:

@@ -13,14 +13,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
-from aivax_app import foreign_json
 from aivax_app.accounts import keys
 from aivax_app.api import create_api
+from aivax_app.core import foreign_json
 from aivax_app.gateway import gateways
-from tests.support.console import Socket
-from tests.support.loopback import Reply
-from tests.support.provider import chunk, ending
-from tests.support.server import GATEWAYS, eventually
+from tests.support.far_ends.loopback import Reply
+from tests.support.far_ends.provider import chunk, ending
+from tests.support.pages.console import Socket
+from tests.support.servers.server import GATEWAYS, eventually
 
 
 def status_without_sending_the_body(server, method, path):

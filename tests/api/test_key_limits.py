@@ -7,11 +7,11 @@ import pytest
 from sqlalchemy import update
 
 from aivax_app.accounts.keys import ApiKey
-from aivax_app.ui.console.pages.keys import Keys
-from tests.support.console import Socket, login_as
-from tests.support.databases import engine_of
+from aivax_app.ui.console.pages.accounts.keys import Keys
 from tests.support.knowledge import searchable_collection
-from tests.support.server import data, eventually
+from tests.support.pages.console import Socket, login_as
+from tests.support.servers.databases import engine_of
+from tests.support.servers.server import data, eventually
 
 KEYS = "/api/v1/public-keys"
 

@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
-from tests.support.chat import open_chat
-from tests.support.server import eventually
+from tests.support.pages.chat import open_chat
+from tests.support.servers.server import eventually
 
 
 def test_a_full_process_refuses_at_every_door_stores_nothing_and_recovers(

@@ -9,12 +9,12 @@ import pytest
 from cryptography.fernet import Fernet
 from sqlalchemy import select, update
 
-from aivax_app.revisions import Revision
-from aivax_app.ui.console.pages.gateways import Gateways
-from tests.support.console import Socket, login_as
-from tests.support.databases import engine_of
-from tests.support.embedder import Embedder
-from tests.support.server import CLIENTS, GATEWAYS, data
+from aivax_app.accounts.revisions import Revision
+from aivax_app.ui.console.pages.gateway.gateways import Gateways
+from tests.support.far_ends.embedder import Embedder
+from tests.support.pages.console import Socket, login_as
+from tests.support.servers.databases import engine_of
+from tests.support.servers.server import CLIENTS, GATEWAYS, data
 
 MASK = "********"
 EMBEDDINGS = "/api/v1/settings/embeddings"

@@ -2,11 +2,11 @@ import os
 
 import pytest
 
-from tests.support import confined
-from tests.support.databases import POSTGRES_URL, fresh_database
-from tests.support.embedder import shared_embedder
-from tests.support.provider import Provider
-from tests.support.server import Server
+from tests.support.far_ends.embedder import shared_embedder
+from tests.support.far_ends.provider import Provider
+from tests.support.servers import confined
+from tests.support.servers.databases import POSTGRES_URL, fresh_database
+from tests.support.servers.server import Server
 
 EFFORT = int(os.environ.get("AIVAX_TEST_FUZZ_EFFORT", "1"))
 _LONGEST = (

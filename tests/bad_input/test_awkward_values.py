@@ -8,10 +8,10 @@ import pytest
 from aivax_app.api import create_api
 from tests.support import messengers
 from tests.support.damage import REPLACED, UNSTORABLE, nested
+from tests.support.far_ends.loopback import Reply
+from tests.support.far_ends.provider import DONE, stream
 from tests.support.knowledge import COLLECTIONS
-from tests.support.loopback import Reply
-from tests.support.provider import DONE, stream
-from tests.support.server import CLIENTS, GATEWAYS, data
+from tests.support.servers.server import CLIENTS, GATEWAYS, data
 
 OPERATIONS = [
     (method, path, operation)

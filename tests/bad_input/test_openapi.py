@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from schemathesis.specs.openapi.checks import response_schema_conformance
 
 from aivax_app.api import create_api
-from tests.support.confined import confined
 from tests.support.damage import damaged
+from tests.support.servers.confined import confined
 
 SCHEMA = schemathesis.openapi.from_dict(create_api().openapi())
 # Either would end a request at the door, and other tests cover both.

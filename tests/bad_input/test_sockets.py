@@ -14,12 +14,12 @@ from aivax_app.ui.chat.feedback import FeedbackState
 from aivax_app.ui.chat.page_tools import PageToolState
 from aivax_app.ui.chat.state import ChatState
 from aivax_app.ui.console.pages import PAGES
-from aivax_app.ui.console.pages.inbox import Inbox
+from aivax_app.ui.console.pages.desk.inbox import Inbox
 from aivax_app.ui.console.state import ConsoleState
-from tests.support.confined import confined
-from tests.support.console import Socket, admin_login
 from tests.support.damage import REPLACED, UNSTORABLE, anything, damaged, nested, texts
-from tests.support.server import eventually
+from tests.support.pages.console import Socket, admin_login
+from tests.support.servers.confined import confined
+from tests.support.servers.server import eventually
 
 RECORDS = {
     "inbox": "session_id",

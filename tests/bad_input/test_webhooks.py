@@ -5,9 +5,9 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 from tests.support import messengers
-from tests.support.confined import confined
 from tests.support.damage import damaged
-from tests.support.server import eventually
+from tests.support.servers.confined import confined
+from tests.support.servers.server import eventually
 
 
 @pytest.mark.parametrize("kind", messengers.ALL, ids=lambda kind: kind.name)

@@ -5,15 +5,15 @@ import time
 
 import pytest
 
-from aivax_app.ui.console.pages.inbox import Inbox
+from aivax_app.ui.console.pages.desk.inbox import Inbox
 from tests.support import messengers
 from tests.support.attachments import photo
-from tests.support.console import Socket, admin_login
-from tests.support.databases import set_time, stored_text
 from tests.support.documents import pdf
+from tests.support.far_ends.voice import AudioEndpoints, recording
 from tests.support.knowledge import searchable_collection
-from tests.support.server import CLIENTS, data, eventually
-from tests.support.voice import AudioEndpoints, recording
+from tests.support.pages.console import Socket, admin_login
+from tests.support.servers.databases import set_time, stored_text
+from tests.support.servers.server import CLIENTS, data, eventually
 
 LONG = "\n\n".join(
     f"**Step {n}**: fit bolt{n} & <nut> 🔧, see [guide](https://shop.example/{n})." for n in range(150)

@@ -1,11 +1,11 @@
 import threading
 from contextlib import closing
 
-from tests.support.databases import stored_text
-from tests.support.loopback import Reply
+from tests.support.far_ends.loopback import Reply
+from tests.support.far_ends.provider import Provider, ending, stream, words
 from tests.support.messengers import Kapso, Telegram
-from tests.support.provider import Provider, ending, stream, words
-from tests.support.server import eventually
+from tests.support.servers.databases import stored_text
+from tests.support.servers.server import eventually
 
 
 def test_a_slow_answer_is_announced_once_but_not_for_the_built_in_model(

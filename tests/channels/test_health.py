@@ -4,15 +4,15 @@ from sqlalchemy import update
 
 from aivax_app.channels.tables import Integration
 from aivax_app.store.columns import now
-from aivax_app.ui.console.alert_banner import AlertBanner
-from aivax_app.ui.console.pages.inbox import Inbox
-from aivax_app.ui.console.pages.messengers import Messengers
+from aivax_app.ui.console.components.alert_banner import AlertBanner
+from aivax_app.ui.console.pages.chat.messengers import Messengers
+from aivax_app.ui.console.pages.desk.inbox import Inbox
 from tests.support import messengers
-from tests.support.console import Socket, admin_login
-from tests.support.databases import engine_of
+from tests.support.far_ends.provider import ending, stream, words
 from tests.support.messengers.telegram import refusal
-from tests.support.provider import ending, stream, words
-from tests.support.server import CLIENTS, data, eventually
+from tests.support.pages.console import Socket, admin_login
+from tests.support.servers.databases import engine_of
+from tests.support.servers.server import CLIENTS, data, eventually
 
 
 def registered(double):

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aivax_app.channels import markup, styled
+from aivax_app.channels.outgoing import markup, styled_text
 from tests.support.messengers.double import units
 from tests.support.messengers.telegram import visible
 
@@ -28,7 +28,7 @@ documents = st.lists(st.builds(str.format, st.sampled_from(BLOCKS), lines), max_
 
 
 def pieces(markdown, dialect, limit=markup.MAX_UNITS):
-    return list(markup.pieces(styled.joined(styled.blocks(markdown), "\n\n"), dialect, limit))
+    return list(markup.pieces(styled_text.joined(styled_text.blocks(markdown), "\n\n"), dialect, limit))
 
 
 def letters(text):

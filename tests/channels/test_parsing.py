@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from aivax_app.channels import adapters
 from aivax_app.channels.adapter import Incoming
-from aivax_app.channels.loose import Loose
-from aivax_app.foreign_json import storable
+from aivax_app.channels.loose_json import Loose
+from aivax_app.core.foreign_json import storable
 from tests.support.damage import damaged
 from tests.support.messengers.double import PHONE, SAMPLES, sample
 

@@ -2,7 +2,7 @@ import pytest
 
 from tests.support import messengers
 from tests.support.attachments import photo
-from tests.support.server import CLIENTS, data
+from tests.support.servers.server import CLIENTS, data
 
 PUBLIC = "https://chat.example"
 

@@ -1,7 +1,7 @@
 from tests.support.attachments import photo
 from tests.support.messengers import sample
 from tests.support.messengers.telegram import refusal
-from tests.support.server import data, eventually
+from tests.support.servers.server import data, eventually
 
 GROUP = {"chat": {"id": -100, "type": "supergroup", "title": "Club"}}
 TOPIC = GROUP | {"is_topic_message": True, "message_thread_id": 17}

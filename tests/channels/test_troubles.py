@@ -5,10 +5,10 @@ import io
 import zipfile
 
 from tests.support import messengers
-from tests.support.databases import set_time, stored_text
 from tests.support.documents import pdf
-from tests.support.loopback import HangUp, Reply
-from tests.support.server import CLIENTS, data, eventually
+from tests.support.far_ends.loopback import HangUp, Reply
+from tests.support.servers.databases import set_time, stored_text
+from tests.support.servers.server import CLIENTS, data, eventually
 
 
 def hang_up():

@@ -6,16 +6,16 @@ import httpx
 import pytest
 import sqlalchemy as sa
 
-from aivax_app.errors import InvalidInput
+from aivax_app.core.errors import InvalidInput
+from aivax_app.core.outbound import Fetched
+from aivax_app.core.wire import MASK, parse
 from aivax_app.gateway.parameters import GatewayParameters
 from aivax_app.gateway.tools.builtin.open_url import MAX_CHARACTERS, readable
 from aivax_app.gateway.tools.builtin_settings import BuiltinTools, with_request
 from aivax_app.gateway.tools.tool import ToolFailed
-from aivax_app.outbound import Fetched
-from aivax_app.wire import MASK, parse
-from tests.support.databases import engine_of, set_time, stored_text
-from tests.support.loopback import Reply
-from tests.support.server import GATEWAYS, data
+from tests.support.far_ends.loopback import Reply
+from tests.support.servers.databases import engine_of, set_time, stored_text
+from tests.support.servers.server import GATEWAYS, data
 
 
 def enabling(*flags, **options):

@@ -1,9 +1,9 @@
 import uuid
 
 from tests.gateway.test_functions import function
-from tests.support.loopback import Reply
-from tests.support.provider import Provider, chunk, ending, stream
-from tests.support.server import GATEWAYS, data
+from tests.support.far_ends.loopback import Reply
+from tests.support.far_ends.provider import Provider, chunk, ending, stream
+from tests.support.servers.server import GATEWAYS, data
 
 
 def test_context_is_built_in_order_from_current_settings(server, provider, backend):

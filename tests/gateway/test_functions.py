@@ -4,9 +4,9 @@ import bcrypt
 import pytest
 
 from tests.conftest import HOOK_KEY
-from tests.support.databases import stored_text
-from tests.support.loopback import HangUp, Reply
-from tests.support.server import GATEWAYS, data, sse_data
+from tests.support.far_ends.loopback import HangUp, Reply
+from tests.support.servers.databases import stored_text
+from tests.support.servers.server import GATEWAYS, data, sse_data
 
 SCHEMA = {"type": "object", "properties": {"order": {"type": "integer"}}, "required": ["order"]}
 

@@ -2,9 +2,9 @@ import asyncio
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
-from aivax_app import outbound
+from aivax_app.core import outbound
 from aivax_app.gateway.tools.builtin import open_url
-from tests.support.loopback import Reply
+from tests.support.far_ends.loopback import Reply
 
 
 def test_a_page_is_fetched_through_a_redirect_and_read_in_another_process(backend, monkeypatch):

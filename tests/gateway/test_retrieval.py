@@ -1,13 +1,13 @@
 import pytest
 
-from aivax_app.gateway import citations
-from aivax_app.messages import Source
+from aivax_app.core.messages import Source
+from aivax_app.gateway.context import citations
 from tests.support.attachments import file_part
-from tests.support.embedder import shared_embedder
+from tests.support.far_ends.embedder import shared_embedder
+from tests.support.far_ends.loopback import Reply
+from tests.support.far_ends.voice import AudioEndpoints, tone
 from tests.support.knowledge import searchable_collection
-from tests.support.loopback import Reply
-from tests.support.server import data, sse_data
-from tests.support.voice import AudioEndpoints, tone
+from tests.support.servers.server import data, sse_data
 
 RETURNS = {"title": "Returns", "url": "https://shop.example/returns"}
 SHIPPING = {"title": "shipping", "url": None}

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from tests.gateway.test_functions import function, results
-from tests.support.loopback import Reply
-from tests.support.server import eventually
+from tests.support.far_ends.loopback import Reply
+from tests.support.servers.server import eventually
 
 
 def action(event, **fields):

@@ -1,9 +1,9 @@
 """What a restart, a restore and a second server do to background work."""
 
-from tests.support.databases import set_time
+from tests.support.far_ends.loopback import Reply
 from tests.support.jobs import JOBS, set_aside, set_webhook, waiting
-from tests.support.loopback import Reply
-from tests.support.server import Server, data, eventually
+from tests.support.servers.databases import set_time
+from tests.support.servers.server import Server, data, eventually
 
 SECOND = "Another server is using the data folder"
 

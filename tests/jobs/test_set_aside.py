@@ -1,10 +1,10 @@
 """Work that keeps failing stops holding up its chat, and an operator can try it again."""
 
-from tests.support.databases import set_time, stored_text
+from tests.support.far_ends.loopback import Reply
 from tests.support.jobs import JOBS, queue_reply, rewrite, set_aside, waiting
-from tests.support.loopback import Reply
 from tests.support.messengers.telegram import refusal
-from tests.support.server import CLIENTS, data, eventually
+from tests.support.servers.databases import set_time, stored_text
+from tests.support.servers.server import CLIENTS, data, eventually
 
 
 def debounce(server, telegram, seconds):

@@ -9,10 +9,10 @@ import pytest
 from standardwebhooks import WebhookVerificationError
 
 from tests.conftest import HOOK_KEY
-from tests.support.databases import set_time, stored_text
+from tests.support.far_ends.loopback import Reply
 from tests.support.jobs import JOBS, hurry, set_aside, set_webhook, waiting
-from tests.support.loopback import Reply
-from tests.support.server import ROOT, data, eventually
+from tests.support.servers.databases import set_time, stored_text
+from tests.support.servers.server import ROOT, data, eventually
 
 
 def verify(request):

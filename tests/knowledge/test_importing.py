@@ -1,9 +1,9 @@
 import gzip
 
-from tests.support.databases import engine_of, set_time
 from tests.support.documents import pdf
-from tests.support.loopback import Reply
-from tests.support.server import data, eventually
+from tests.support.far_ends.loopback import Reply
+from tests.support.servers.databases import engine_of, set_time
+from tests.support.servers.server import data, eventually
 
 
 class Imports:

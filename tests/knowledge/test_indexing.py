@@ -6,10 +6,10 @@ import sys
 import pytest
 
 from aivax_app.providers import activity, embeddings, upstream
-from tests.support.databases import set_time, stored_text
-from tests.support.embedder import Embedder
-from tests.support.loopback import Reply
-from tests.support.server import ROOT, Server, data, eventually
+from tests.support.far_ends.embedder import Embedder
+from tests.support.far_ends.loopback import Reply
+from tests.support.servers.databases import set_time, stored_text
+from tests.support.servers.server import ROOT, Server, data, eventually
 
 SETTINGS = "/api/v1/settings/embeddings"
 

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aivax_app.knowledge.passages import MAX_CHARACTERS, split
+from aivax_app.knowledge.index.passages import MAX_CHARACTERS, split
 
 BITS = ["\n", "\r\n\r\n", "# ", "## Care\n", "```\n", ". ", "。", "word " * 70, "x" * 900]
 

@@ -7,9 +7,9 @@ from uuid import uuid4
 
 import sqlalchemy as sa
 
-from tests.support.databases import engine_of, fresh_database
 from tests.support.knowledge import COLLECTIONS, searchable_collection
-from tests.support.server import ROOT, Server, data, eventually
+from tests.support.servers.databases import engine_of, fresh_database
+from tests.support.servers.server import ROOT, Server, data, eventually
 
 VECTOR = struct.pack("<3f", 0.1, -1e-7, 2 / 3)
 UPGRADE_AND_COPY = f"""

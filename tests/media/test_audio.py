@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from aivax_app.media import audio
 from aivax_app.media.speech_text import passages, speakable
-from tests.support.voice import CODECS, described, recording, tone
+from tests.support.far_ends.voice import CODECS, described, recording, tone
 
 
 def saved(folder, content, name="upload"):

@@ -9,12 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from aivax_app.errors import InvalidInput, TooLarge
+from aivax_app.core.errors import InvalidInput, TooLarge
 from aivax_app.media import images, intake, payloads
-from aivax_app.media.sniffing import sniff
+from aivax_app.media.file_types import sniff
 from tests.support.attachments import BLUE, RED, photo
 from tests.support.documents import docx, pdf
-from tests.support.voice import recording
+from tests.support.far_ends.voice import recording
 
 HEIC = (Path(__file__).parent / "samples/turned.heic").read_bytes()
 

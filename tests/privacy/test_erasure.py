@@ -6,11 +6,11 @@ from zipfile import ZipFile
 import pytest
 import sqlalchemy as sa
 
-from aivax_app import api, lifecycle  # noqa: F401  They import every table.
 from aivax_app.privacy import holdings
-from tests.support.databases import engine_of, stored_text
+from aivax_app.server import lifecycle  # noqa: F401  They import every table.
 from tests.support.privacy import PEOPLE, TOOLS, Site, complete, remember, traces, unique_word
-from tests.support.server import data
+from tests.support.servers.databases import engine_of, stored_text
+from tests.support.servers.server import data
 
 
 def exported(server, **who):

@@ -1,8 +1,8 @@
 """The logging switches, and retention."""
 
-from tests.support.databases import set_time, stored_text
 from tests.support.privacy import PEOPLE, Site, complete, unique_word, use_pages
-from tests.support.server import GATEWAYS, data, eventually
+from tests.support.servers.databases import set_time, stored_text
+from tests.support.servers.server import GATEWAYS, data, eventually
 
 SETTINGS = "/api/v1/settings/privacy"
 DAY = 86_400

@@ -6,12 +6,12 @@ import pytest
 from alembic.migration import MigrationContext
 from alembic.operations import Operations
 
-from tests.clients.test_takeover import handed_off, sql, status
-from tests.support.databases import engine_of
+from tests.desk.test_takeover import handed_off, sql, status
 from tests.support.knowledge import searchable_collection
+from tests.support.pages.visitor import Visitor
 from tests.support.privacy import PEOPLE, unique_word
-from tests.support.server import data, eventually
-from tests.support.visitor import Visitor
+from tests.support.servers.databases import engine_of
+from tests.support.servers.server import data, eventually
 
 
 def migrate_again(server):

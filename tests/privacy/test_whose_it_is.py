@@ -2,18 +2,18 @@
 
 import pytest
 
-from aivax_app.ui.console.pages.inbox import Inbox
-from aivax_app.ui.console.pages.people import People
-from aivax_app.ui.console.pages.people_profile import PersonProfile
-from aivax_app.ui.console.pages.transcript import Transcript
-from aivax_app.ui.console.pages.transcript_answer import AnswerPage
+from aivax_app.ui.console.pages.desk.inbox import Inbox
+from aivax_app.ui.console.pages.personal_data.people import People
+from aivax_app.ui.console.pages.personal_data.people_profile import PersonProfile
+from aivax_app.ui.console.pages.transcripts.transcript import Transcript
+from aivax_app.ui.console.pages.transcripts.transcript_answer import AnswerPage
 from tests.privacy.test_erasure import exported
-from tests.support.console import Screen
-from tests.support.databases import set_time
 from tests.support.knowledge import COLLECTIONS, searchable_collection
+from tests.support.pages.console import Screen
+from tests.support.pages.visitor import Visitor
 from tests.support.privacy import PEOPLE, last_answer_id, traces, unique_word
-from tests.support.server import CLIENTS, data, eventually
-from tests.support.visitor import Visitor
+from tests.support.servers.databases import set_time
+from tests.support.servers.server import CLIENTS, data, eventually
 
 ANSWER = "Refunds reach your card in five days."
 

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from aivax_app.errors import ContextOverflow, ProviderFailed, ProviderOverloaded
-from aivax_app.providers.assembler import Assembler, TextDelta
-from tests.support.provider import DONE, chunk, event
+from aivax_app.core.errors import ContextOverflow, ProviderFailed, ProviderOverloaded
+from aivax_app.providers.streams.assembler import Assembler, TextDelta
+from tests.support.far_ends.provider import DONE, chunk, event
 
 STOP = chunk("stop")
 

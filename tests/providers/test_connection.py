@@ -5,9 +5,9 @@ import subprocess
 import sys
 import tempfile
 
-from tests.support.loopback import Reply
-from tests.support.provider import stream
-from tests.support.server import GATEWAYS, ROOT
+from tests.support.far_ends.loopback import Reply
+from tests.support.far_ends.provider import stream
+from tests.support.servers.server import GATEWAYS, ROOT
 
 
 def test_an_address_keeps_its_query_and_its_password(server, provider):

@@ -13,7 +13,7 @@ import psutil
 import pytest
 import pytest_asyncio
 
-from aivax_app.errors import ProviderFailed
+from aivax_app.core.errors import ProviderFailed
 from aivax_app.providers.local import LocalModel
 
 SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"

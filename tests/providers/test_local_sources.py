@@ -17,7 +17,7 @@ import pytest_asyncio
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from aivax_app.errors import ProviderFailed
+from aivax_app.core.errors import ProviderFailed
 from aivax_app.providers.local import LocalModel
 from aivax_app.providers.local.worker.source import choose_gguf
 

@@ -4,12 +4,12 @@ from itertools import pairwise
 
 import pytest
 
-from tests.api.test_voice import listen
+from tests.api.sessions.test_voice import listen
 from tests.support.attachments import file_part, photo, said
+from tests.support.far_ends.provider import DONE, chunk, event, stream, words
+from tests.support.far_ends.voice import AudioEndpoints, tone
 from tests.support.knowledge import searchable_collection
-from tests.support.provider import DONE, chunk, event, stream, words
-from tests.support.server import GATEWAYS, data
-from tests.support.voice import AudioEndpoints, tone
+from tests.support.servers.server import GATEWAYS, data
 
 USAGE = "/api/v1/usage"
 PRICES = {"input": 2, "cachedInput": 0.5, "output": 10}

@@ -10,10 +10,11 @@ import pytest
 
 from aivax_app.providers.local import LocalModel
 from benchmarks import processes
-from tests.support import litellm_proxy, needs
 from tests.support.attachments import file_part, photo, said
 from tests.support.doors import PAGE_TOOL, Completions, SendPrompt, order_function, result_of
-from tests.support.server import SMALL_MODEL, eventually
+from tests.support.far_ends import litellm_proxy
+from tests.support.servers import needs
+from tests.support.servers.server import SMALL_MODEL, eventually
 from tests.support.vendors import DeepSeek, Gemini, OpenAI
 from tests.support.vendors.vendor import OUTPUT_TOKENS, PROMPT_TOKENS
 
@@ -82,7 +83,7 @@ def test_llama_cpps_overflow_drops_the_oldest_messages(product, llama):
 def proxy(tmp_path_factory):
     """Its address, and the stand-in behind it."""
     if not litellm_proxy.is_installed():
-        needs.missing("LiteLLM is not installed: python -m tests.support.litellm_proxy")
+        needs.missing("LiteLLM is not installed: python -m tests.support.far_ends.litellm_proxy")
     folder, port = tmp_path_factory.mktemp("litellm"), processes.free_port()
     address = f"http://127.0.0.1:{port}"
 

@@ -8,9 +8,10 @@ import pytest
 from tests.support.attachments import file_part, from_data_url, photo, said
 from tests.support.documents import pdf
 from tests.support.doors import PAGE_TOOL, Completions, SendPrompt, order_function, result_of
-from tests.support.loopback import Reply
-from tests.support.provider import DONE, stream
-from tests.support.server import GATEWAYS, data
+from tests.support.far_ends.loopback import Reply
+from tests.support.far_ends.provider import DONE, stream
+from tests.support.far_ends.voice import tone
+from tests.support.servers.server import GATEWAYS, data
 from tests.support.shop import sdk, user
 from tests.support.vendors import (
     Anthropic,
@@ -25,7 +26,6 @@ from tests.support.vendors import (
     OpenRouter,
 )
 from tests.support.vendors.vendor import OUTPUT_TOKENS, Refusal
-from tests.support.voice import tone
 
 
 def warnings_of(talk):

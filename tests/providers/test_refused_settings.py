@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aivax_app.providers.stops import Stops
-from tests.support.loopback import Reply
-from tests.support.provider import chunk, ending, stream
-from tests.support.server import GATEWAYS, data
+from aivax_app.providers.streams.stops import Stops
+from tests.support.far_ends.loopback import Reply
+from tests.support.far_ends.provider import chunk, ending, stream
+from tests.support.servers.server import GATEWAYS, data
 
 
 def refusing(provider, wrong, message, param=None):

@@ -6,8 +6,8 @@ import pytest
 
 from aivax_app.gateway.model import silence_timeout
 from aivax_app.gateway.parameters import GatewayParameters
-from tests.support.provider import DONE, Provider, chunk, ending, stream, words
-from tests.support.server import eventually, sse_data
+from tests.support.far_ends.provider import DONE, Provider, chunk, ending, stream, words
+from tests.support.servers.server import eventually, sse_data
 
 SOON = {"providerSilenceTimeout": 0.5}
 

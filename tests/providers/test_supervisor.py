@@ -1,6 +1,6 @@
 import pytest
 
-from aivax_app.errors import ProviderFailed
+from aivax_app.core.errors import ProviderFailed
 from aivax_app.providers.local.supervisor import LocalModel
 
 

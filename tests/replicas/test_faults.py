@@ -12,7 +12,7 @@ from tests.support.attachments import file_part, said
 from tests.support.faults import checker
 from tests.support.faults.load import Load
 from tests.support.messengers import Telegram
-from tests.support.replicas import Cluster, two_replicas
+from tests.support.servers.replicas import Cluster, two_replicas
 
 SEED = os.environ.get("AIVAX_TEST_SEED", "1")
 # A stalled answer ends only by this.

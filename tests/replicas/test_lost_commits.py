@@ -9,8 +9,8 @@ from select import select
 import pytest
 import sqlalchemy as sa
 
-from tests.support.databases import fresh_database
-from tests.support.server import Server
+from tests.support.servers.databases import fresh_database
+from tests.support.servers.server import Server
 from tests.support.shop import Shop
 
 

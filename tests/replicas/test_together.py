@@ -7,17 +7,17 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from aivax_app.ui.console.pages.inbox import Inbox
+from aivax_app.ui.console.pages.desk.inbox import Inbox
 from tests.support.attachments import photo
-from tests.support.chat import open_chat
-from tests.support.console import ADMIN, COOKIE, Socket, admin_login, setup_token
 from tests.support.knowledge import COLLECTIONS
 from tests.support.messengers import Telegram
-from tests.support.nginx import nginx_balancing
-from tests.support.replicas import two_replicas
-from tests.support.server import CLIENTS, GATEWAYS, data, eventually
+from tests.support.pages.chat import open_chat
+from tests.support.pages.console import ADMIN, COOKIE, Socket, admin_login, setup_token
+from tests.support.pages.visitor import Visitor
+from tests.support.servers.nginx import nginx_balancing
+from tests.support.servers.replicas import two_replicas
+from tests.support.servers.server import CLIENTS, GATEWAYS, data, eventually
 from tests.support.shop import Shop, assistant, sdk, user
-from tests.support.visitor import Visitor
 
 
 @pytest.fixture(scope="module")

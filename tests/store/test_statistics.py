@@ -2,17 +2,17 @@ import json
 import subprocess
 import sys
 
-from tests.support.databases import fresh_database
+from tests.support.servers.databases import fresh_database
 
 # Two conversations, a minute before and at today's midnight in a zone that is 5:45 ahead of UTC.
 _AROUND_MIDNIGHT = """
 import asyncio, json
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
-from aivax_app.logs import activity, statistics
-from aivax_app.logs.tables import Conversation, Feedback
+from aivax_app.transcripts import activity, statistics
+from aivax_app.transcripts.tables import Conversation, Feedback
 from aivax_app.store.database import writes
-from aivax_app.store.opening import opened
+from aivax_app.store.startup import opened
 
 zone = ZoneInfo("Asia/Kathmandu")
 midnight = datetime.now(zone).replace(hour=0, minute=0, second=0, microsecond=0).astimezone(UTC)

@@ -3,14 +3,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sqlalchemy import delete, func, select, table
 
+from aivax_app.core.settings import settings
 from aivax_app.people import memories
 from aivax_app.people.memories import Memory
 from aivax_app.people.people import Person
-from aivax_app.settings import settings
 from aivax_app.store import database, migrations
-from aivax_app.store.search_terms import terms
-from aivax_app.store.text_search import Entry
-from tests.support.databases import fresh_database
+from aivax_app.store.search.search_terms import terms
+from aivax_app.store.search.text_search import Entry
+from tests.support.servers.databases import fresh_database
 
 index = memories._index
 

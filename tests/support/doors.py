@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from uuid import uuid4
 
-from tests.support.server import GATEWAYS, data
+from tests.support.servers.server import GATEWAYS, data
 from tests.support.shop import user
 
 ORDER = {"type": "object", "properties": {"order": {"type": "integer"}}}

@@ -15,15 +15,15 @@ import bcrypt
 from filelock import FileLock
 
 from tests.support.attachments import file_part, photo, said
-from tests.support.console import ADMIN, COOKIE, ROOT_STATE, Socket, login_as
-from tests.support.databases import set_time
-from tests.support.embedder import Embedder
+from tests.support.far_ends.embedder import Embedder
+from tests.support.far_ends.loopback import Loopback
+from tests.support.far_ends.provider import Provider
 from tests.support.knowledge import COLLECTIONS, searchable_collection
-from tests.support.loopback import Loopback
 from tests.support.messengers import Telegram
+from tests.support.pages.console import ADMIN, COOKIE, ROOT_STATE, Socket, login_as
 from tests.support.privacy import PEOPLE, TOOLS, complete, use_pages
-from tests.support.provider import Provider
-from tests.support.server import CLIENTS, GATEWAYS, ROOT, Server, Session, data, eventually
+from tests.support.servers.databases import set_time
+from tests.support.servers.server import CLIENTS, GATEWAYS, ROOT, Server, Session, data, eventually
 
 FIXTURES = ROOT / "tests/fixtures"
 RELEASES = sorted(FIXTURES.glob("release-*"), key=lambda path: [*map(int, path.name[8:].split("."))])

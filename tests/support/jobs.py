@@ -4,9 +4,9 @@ import sqlalchemy as sa
 
 from aivax_app.channels.tables import Outbound
 from aivax_app.store.columns import new_id
-from tests.support.console import TEAM, Socket, admin_login
-from tests.support.databases import engine_of, set_time
-from tests.support.server import data, eventually
+from tests.support.pages.console import TEAM, Socket, admin_login
+from tests.support.servers.databases import engine_of, set_time
+from tests.support.servers.server import data, eventually
 
 JOBS = "/api/v1/jobs"
 

@@ -1,6 +1,6 @@
 """Collections on a test server."""
 
-from tests.support.server import data, eventually
+from tests.support.servers.server import data, eventually
 
 COLLECTIONS = "/api/v1/collections"
 

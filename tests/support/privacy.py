@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from uuid import uuid4
 
 from tests.support.attachments import file_part, said
-from tests.support.databases import stored_text
-from tests.support.server import Session, data
-from tests.support.voice import AudioEndpoints
+from tests.support.far_ends.voice import AudioEndpoints
+from tests.support.servers.databases import stored_text
+from tests.support.servers.server import Session, data
 
 PEOPLE = "/api/v1/people"
 TOOLS = {"sentinelOptions": {"enabledFunctions": ["Remember", "Calendar"]}}
@@ -17,9 +17,9 @@ TOOLS = {"sentinelOptions": {"enabledFunctions": ["Remember", "Calendar"]}}
 # The chat page and the console do these over a socket.
 _FROM_PAGES = """
 import asyncio, sys
-from aivax_app.clients import feedback, sessions
-from aivax_app.clients.tables import Handoff
-from aivax_app.logs import annotations
+from aivax_app.chat.sessions import feedback, sessions
+from aivax_app.chat.tables import Handoff
+from aivax_app.transcripts import annotations
 from aivax_app.store.database import writes
 
 @writes

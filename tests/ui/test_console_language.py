@@ -4,7 +4,7 @@ import sys
 from string import Formatter
 
 from aivax_app.ui.console.language import catalogue
-from tests.support.server import ROOT
+from tests.support.servers.server import ROOT
 
 
 def test_every_string_has_a_translation():

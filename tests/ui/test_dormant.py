@@ -5,7 +5,7 @@ import pytest
 import reflex as rx
 from reflex.istate.manager.token import BaseStateToken
 
-from aivax_app.ui.dormant import DormantStates
+from aivax_app.ui.reflex_compat.dormant_states import DormantStates
 
 
 @pytest.mark.asyncio

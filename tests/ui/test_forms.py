@@ -4,11 +4,12 @@ from typing import get_args
 
 import pytest
 
-from aivax_app.clients.chat_clients import NewClient
+from aivax_app.chat.clients.chat_clients import NewClient
+from aivax_app.core.wire import Wire
 from aivax_app.gateway.gateways import NewGateway
-from aivax_app.ui.console import fields
-from aivax_app.ui.console.pages import clients, gateways
-from aivax_app.wire import Wire
+from aivax_app.ui.console.forms import fields
+from aivax_app.ui.console.pages.chat import clients
+from aivax_app.ui.console.pages.gateway import gateways
 
 
 def shape_in(annotation):

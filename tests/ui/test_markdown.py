@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from aivax_app.messages import Source
+from aivax_app.core.messages import Source
 from aivax_app.ui.markdown import plain_line, render_markdown
 from aivax_app.ui.markdown_drafts import render_draft
 

@@ -4,13 +4,13 @@ import re
 
 import pytest
 
-from aivax_app.ui.console.pages.audit import AuditTrail
-from aivax_app.ui.console.pages.client_sessions import ClientSessions
-from aivax_app.ui.console.pages.conversations import Conversations
-from aivax_app.ui.console.pages.settings_history import SettingsHistory
-from tests.support.console import Screen
+from aivax_app.ui.console.pages.accounts.audit import AuditTrail
+from aivax_app.ui.console.pages.chat.client_sessions import ClientSessions
+from aivax_app.ui.console.pages.gateway.settings_history import SettingsHistory
+from aivax_app.ui.console.pages.transcripts.conversations import Conversations
+from tests.support.pages.console import Screen
 from tests.support.privacy import PEOPLE
-from tests.support.server import GATEWAYS, data
+from tests.support.servers.server import GATEWAYS, data
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ import re
 from uuid import uuid4
 
 from aivax_app.ui.console import router
-from aivax_app.ui.console.access import handler_roles
-from tests.support.console import COOKIE, Socket, admin_login, login_as
+from aivax_app.ui.console.auth.access import handler_roles
+from tests.support.pages.console import COOKIE, Socket, admin_login, login_as
 
 ROLES = ["anyone", "support", "operator", "admin"]
 REFUSAL = "Your role does not allow this."

@@ -1,12 +1,12 @@
 """A chat client's Sessions page, and finding a tag's conversations."""
 
-from aivax_app.ui.console.pages.audit import AuditTrail
-from aivax_app.ui.console.pages.client_sessions import ClientSessions
-from aivax_app.ui.console.pages.conversations import Conversations
-from tests.support.console import Screen
-from tests.support.loopback import Reply
+from aivax_app.ui.console.pages.accounts.audit import AuditTrail
+from aivax_app.ui.console.pages.chat.client_sessions import ClientSessions
+from aivax_app.ui.console.pages.transcripts.conversations import Conversations
+from tests.support.far_ends.loopback import Reply
+from tests.support.pages.console import Screen
 from tests.support.privacy import visitor_key
-from tests.support.server import CLIENTS, data
+from tests.support.servers.server import CLIENTS, data
 
 
 def sessions_page(server, client):

@@ -2,13 +2,13 @@
 
 import inspect
 
-from aivax_app.ui.console.access import handler_roles
-from aivax_app.ui.console.pages.clients import Clients
-from aivax_app.ui.console.pages.gateways import Gateways
-from aivax_app.ui.console.pages.keys import Keys
+from aivax_app.ui.console.auth.access import handler_roles
+from aivax_app.ui.console.pages.accounts.keys import Keys
+from aivax_app.ui.console.pages.chat.clients import Clients
+from aivax_app.ui.console.pages.gateway.gateways import Gateways
 from aivax_app.ui.console.state import ConsoleState
-from tests.support.console import ADMIN, COOKIE, Socket, admin_login, login_as, setup_token
-from tests.support.server import CLIENTS, GATEWAYS
+from tests.support.pages.console import ADMIN, COOKIE, Socket, admin_login, login_as, setup_token
+from tests.support.servers.server import CLIENTS, GATEWAYS
 
 LIST_GATEWAYS = f"{Gateways.get_full_name()}.load_list"
 

@@ -6,12 +6,12 @@ import sqlite3
 from contextlib import closing
 from uuid import uuid4
 
-from aivax_app.ui.console.pages.account import OwnAccount
-from aivax_app.ui.console.pages.audit import AuditTrail
-from aivax_app.ui.console.pages.gateways import Gateways
-from aivax_app.ui.console.pages.keys import Keys
-from tests.support.console import ADMIN, COOKIE, TEAM, Socket, admin_login, invitation, login_as
-from tests.support.server import data
+from aivax_app.ui.console.pages.accounts.account import OwnAccount
+from aivax_app.ui.console.pages.accounts.audit import AuditTrail
+from aivax_app.ui.console.pages.accounts.keys import Keys
+from aivax_app.ui.console.pages.gateway.gateways import Gateways
+from tests.support.pages.console import ADMIN, COOKIE, TEAM, Socket, admin_login, invitation, login_as
+from tests.support.servers.server import data
 
 NEW_PASSWORD = "another long password"
 

@@ -1,6 +1,6 @@
 import pytest
 
-from aivax_app.clients.feed import ToolUse
+from aivax_app.chat.sessions.feed import ToolUse
 from aivax_app.ui.chat.bubbles import tool_step
 
 

@@ -7,7 +7,7 @@ from aivax_app.channels.adapters.evolution import Evolution
 from aivax_app.channels.adapters.kapso import Kapso
 from aivax_app.channels.adapters.telegram import Telegram
 from aivax_app.channels.adapters.zapi import Zapi
-from aivax_app.errors import NotFound
+from aivax_app.core.errors import NotFound
 
 Provider = type[Adapter[Any]]
 

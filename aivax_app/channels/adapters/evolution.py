@@ -7,13 +7,13 @@ from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar
 
 from aivax_app.channels.adapter import Adapter, Address, Incoming, IntegrationSettings, Media, Undelivered
-from aivax_app.channels.adapters import reading
-from aivax_app.channels.adapters.calling import Refusal, Service, segment
+from aivax_app.channels.adapters import message_fields
+from aivax_app.channels.adapters.api_calls import Refusal, Service, segment
 from aivax_app.channels.failures import Advice, ChannelFailed
-from aivax_app.channels.loose import Loose
-from aivax_app.channels.markup import WHATSAPP, Piece
+from aivax_app.channels.loose_json import Loose
+from aivax_app.channels.outgoing.markup import WHATSAPP, Piece
+from aivax_app.core.wire import BlankIsNone, Name, Secret, Url
 from aivax_app.media import payloads
-from aivax_app.wire import BlankIsNone, Name, Secret, Url
 
 _WRAPPERS = ("ephemeralMessage", "viewOnceMessage", "viewOnceMessageV2", "documentWithCaptionMessage")
 # Which of these holds the second address depends on the server's version.
@@ -55,7 +55,7 @@ class Evolution(Adapter[EvolutionSettings]):
     def parse(self, headers: Mapping[str, str], payload: Loose) -> list[Incoming | Undelivered]:
         if payload["event"].text.lower().replace("_", ".") != "messages.upsert":
             return []
-        return reading.found(*map(_incoming, payload["data"].items or [payload["data"]]))
+        return message_fields.found(*map(_incoming, payload["data"].items or [payload["data"]]))
 
     async def _call(self, method: str, route: str, **request: Any) -> Loose:
         own = self.settings
@@ -97,7 +97,7 @@ class Evolution(Adapter[EvolutionSettings]):
 
     async def webhooks(self) -> list[str] | None:
         found = await self._call("GET", "/webhook/find")
-        return [] if found["enabled"].value is False else reading.webhooks(found["url"])
+        return [] if found["enabled"].value is False else message_fields.webhooks(found["url"])
 
     @property
     def account_id(self) -> str:
@@ -148,11 +148,11 @@ def _incoming(data: Loose) -> Incoming | None:
         content["conversation"].text
         or content["extendedTextMessage"]["text"].text
         or file["caption"].text
-        or reading.location(
+        or message_fields.location(
             place["degreesLatitude"], place["degreesLongitude"], place["name"], place["address"]
         )
         or "\n".join(
-            reading.contact(one["displayName"].text, [], one["vcard"].text) for one in contacts
+            message_fields.contact(one["displayName"].text, [], one["vcard"].text) for one in contacts
         ).strip()
     )
     media = None
@@ -165,6 +165,8 @@ def _incoming(data: Loose) -> Incoming | None:
         media = Media(
             name=file["fileName"].text or _FILES[kind], is_voice=bool(file["ptt"]), reference=reference
         )
-    ids = reading.whatsapp_ids(*(key[name] for name in _ADDRESSES))
-    address: Address = {"phone": f"{ids[0]}@s.whatsapp.net"} if reading.phone(ids[0]) else {"lid": ids[0]}
-    return reading.incoming(key["id"].text, ids, address, data["pushName"].text, text, media)
+    ids = message_fields.whatsapp_ids(*(key[name] for name in _ADDRESSES))
+    address: Address = (
+        {"phone": f"{ids[0]}@s.whatsapp.net"} if message_fields.phone(ids[0]) else {"lid": ids[0]}
+    )
+    return message_fields.incoming(key["id"].text, ids, address, data["pushName"].text, text, media)

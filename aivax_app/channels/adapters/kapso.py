@@ -8,12 +8,12 @@ from typing import Annotated, Any, ClassVar
 from pydantic import AfterValidator, BeforeValidator
 
 from aivax_app.channels.adapter import Adapter, Address, Incoming, IntegrationSettings, Media, Undelivered
-from aivax_app.channels.adapters import reading
-from aivax_app.channels.adapters.calling import Refusal, Service, segment
+from aivax_app.channels.adapters import message_fields
+from aivax_app.channels.adapters.api_calls import Refusal, Service, segment
 from aivax_app.channels.failures import Advice, ChannelFailed
-from aivax_app.channels.loose import Loose
-from aivax_app.channels.markup import WHATSAPP, Piece
-from aivax_app.wire import BlankIsNone, Name, Secret, Url
+from aivax_app.channels.loose_json import Loose
+from aivax_app.channels.outgoing.markup import WHATSAPP, Piece
+from aivax_app.core.wire import BlankIsNone, Name, Secret, Url
 
 _META = "/meta/whatsapp/v24.0"
 _RECEIVED, _FAILED = "whatsapp.message.received", "whatsapp.message.failed"
@@ -71,7 +71,7 @@ class Kapso(Adapter[KapsoSettings]):
     def parse(self, headers: Mapping[str, str], payload: Loose) -> list[Incoming | Undelivered]:
         event = headers.get("x-webhook-event") or payload["type"].text or _RECEIVED
         read = {_RECEIVED: _incoming, _FAILED: _undelivered}.get(event)
-        return reading.found(*map(read, payload["data"].items or [payload])) if read else []
+        return message_fields.found(*map(read, payload["data"].items or [payload])) if read else []
 
     @property
     def _service(self) -> Service:
@@ -179,7 +179,7 @@ def _to(address: Address) -> dict[str, Any]:
 
 def _ids(item: Loose) -> list[str]:
     conversation = item["conversation"]
-    return reading.whatsapp_ids(conversation["phone_number"], conversation["business_scoped_user_id"])
+    return message_fields.whatsapp_ids(conversation["phone_number"], conversation["business_scoped_user_id"])
 
 
 def _incoming(item: Loose) -> Incoming | None:
@@ -189,7 +189,7 @@ def _incoming(item: Loose) -> Incoming | None:
         return None
     file, place, chosen = message[kind], message["location"], message["interactive"]
     contacts = (
-        reading.contact(
+        message_fields.contact(
             one["name"]["formatted_name"].text, [phone["phone"].text for phone in one["phones"].items]
         )
         for one in message["contacts"].items
@@ -199,7 +199,7 @@ def _incoming(item: Loose) -> Incoming | None:
         or file["caption"].text
         or message["button"]["text"].text
         or (chosen["button_reply"] or chosen["list_reply"])["title"].text
-        or reading.location(place["latitude"], place["longitude"], place["name"], place["address"])
+        or message_fields.location(place["latitude"], place["longitude"], place["name"], place["address"])
         or "\n".join(contacts)
     )
     media = None
@@ -211,10 +211,10 @@ def _incoming(item: Loose) -> Incoming | None:
             size=stored["byte_size"].integer,
             reference={"url": about["media_url"].text or stored["url"].text, "id": file["id"].text},
         )
-    ids = reading.whatsapp_ids(message["from"], *map(Loose, _ids(item)))
+    ids = message_fields.whatsapp_ids(message["from"], *map(Loose, _ids(item)))
     first, key = ids[0] if ids else "", message["id"].text
-    address: Address = {"phone" if reading.phone(first) else "user_id": first, "message_id": key}
-    return reading.incoming(
+    address: Address = {"phone" if message_fields.phone(first) else "user_id": first, "message_id": key}
+    return message_fields.incoming(
         key, ids, address, item["conversation"]["kapso"]["contact_name"].text, text, media
     )
 
@@ -224,7 +224,7 @@ def _undelivered(item: Loose) -> Undelivered | None:
     errors = [error for status in message["kapso"]["statuses"].items for error in status["errors"].items]
     if not errors:
         return None
-    said = reading.one_line(errors[-1]["message"].text or errors[-1]["title"].text)
+    said = message_fields.one_line(errors[-1]["message"].text or errors[-1]["title"].text)
     advice = Advice.WINDOW if errors[-1]["code"].integer == _WINDOW_CLOSED else Advice.NONE
     failure = ChannelFailed(f"WhatsApp reported: {said}", advice, permanent=True)
     return Undelivered(f"failed:{message['id'].text}", _ids(item), failure)

@@ -10,12 +10,12 @@ from urllib.parse import quote
 from pydantic import AfterValidator
 
 from aivax_app.channels.adapter import Adapter, Address, Incoming, IntegrationSettings, Media, Undelivered
-from aivax_app.channels.adapters import reading, telegram_files
-from aivax_app.channels.adapters.calling import Refusal, Service
+from aivax_app.channels.adapters import message_fields, telegram_files
+from aivax_app.channels.adapters.api_calls import Refusal, Service
 from aivax_app.channels.failures import Advice, ChannelFailed
-from aivax_app.channels.loose import Loose
-from aivax_app.channels.markup import TELEGRAM, Piece
-from aivax_app.wire import MASK, BlankIsNone, Secret, Url
+from aivax_app.channels.loose_json import Loose
+from aivax_app.channels.outgoing.markup import TELEGRAM, Piece
+from aivax_app.core.wire import MASK, BlankIsNone, Secret, Url
 
 _POLL_SECONDS = 25
 _MAX_POLLED_BYTES = 20_000_000
@@ -68,7 +68,7 @@ class Telegram(Adapter[TelegramSettings]):
 
     def needs_account(self, payload: Loose) -> bool:
         message, text = payload["message"], _text(payload["message"])
-        command = reading.COMMAND.match(text)
+        command = message_fields.COMMAND.match(text)
         return bool(command and command["bot"]) or (_in_group(message) and "@" in text)
 
     def parse(self, headers: Mapping[str, str], payload: Loose) -> list[Incoming | Undelivered]:
@@ -78,7 +78,7 @@ class Telegram(Adapter[TelegramSettings]):
             return []
         topic = message["message_thread_id"].integer if message["is_topic_message"] else None
         reply_to = message["message_id"].integer if _in_group(message) else None
-        made = reading.incoming(
+        made = message_fields.incoming(
             # Another bot's updates may have the same numbers.
             f"{self.account_id}:{update_id}",
             [f"{chat_id}:{topic}" if topic else str(chat_id)],
@@ -90,18 +90,20 @@ class Telegram(Adapter[TelegramSettings]):
         if made:
             made.language = sender["language_code"].text[:35] or None
             made.in_album = bool(message["media_group_id"])
-            made.group = reading.one_line(message["chat"]["title"].text) if _in_group(message) else None
+            made.group = (
+                message_fields.one_line(message["chat"]["title"].text) if _in_group(message) else None
+            )
             quoted = message["reply_to_message"]
             if not made.command and _text(quoted) and not self._is_ours(quoted["from"]):
                 made.text = f"[In reply to: {_text(quoted)[:_MAX_QUOTE_LENGTH]}]\n{made.text}"
-        return reading.found(made)
+        return message_fields.found(made)
 
     def _is_for_us(self, message: Loose) -> bool:
         # Someone who writes in a group's own name has a placeholder bot as `from`.
         if message["is_automatic_forward"] or (message["from"]["is_bot"] and not message["sender_chat"]):
             return False
         text, username = _text(message), self.account.get("username", "").lower()
-        if command := reading.COMMAND.match(text):
+        if command := message_fields.COMMAND.match(text):
             return (command["bot"] or username).lower() == username
         replied = message["reply_to_message"]
         return (
@@ -186,7 +188,7 @@ class Telegram(Adapter[TelegramSettings]):
         return {"id": bot["id"].text, "username": username, "label": f"@{username}"}
 
     async def webhooks(self) -> list[str] | None:
-        return reading.webhooks((await self._call("getWebhookInfo"))["url"])
+        return message_fields.webhooks((await self._call("getWebhookInfo"))["url"])
 
     async def register(self, webhook_url: str, *, drop_pending: bool = False) -> None:
         webhook = {"url": webhook_url, "secret_token": self.hook_key, "drop_pending_updates": drop_pending}
@@ -223,9 +225,9 @@ def _full_name(user: Loose) -> str:
 
 def _shared(message: Loose) -> str:
     place, venue, contact = message["location"], message["venue"], message["contact"]
-    return reading.location(place["latitude"], place["longitude"], venue["title"], venue["address"]) or (
-        reading.contact(_full_name(contact), [contact["phone_number"].text])
-    )
+    return message_fields.location(
+        place["latitude"], place["longitude"], venue["title"], venue["address"]
+    ) or (message_fields.contact(_full_name(contact), [contact["phone_number"].text]))
 
 
 def _media(message: Loose) -> Media | None:

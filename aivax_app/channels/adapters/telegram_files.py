@@ -7,8 +7,8 @@ in `--local` mode, and otherwise the last two parts: https://github.com/tdlib/te
 from pathlib import PurePosixPath
 
 from aivax_app.channels.failures import ChannelFailed
+from aivax_app.core.settings import settings
 from aivax_app.media import intake
-from aivax_app.settings import settings
 
 
 def read(token: str, file_path: str, max_bytes: int) -> bytes | None:

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from typing import Annotated, ClassVar
 
 from aivax_app.channels.adapter import Adapter, Address, Incoming, IntegrationSettings, Media, Undelivered
-from aivax_app.channels.adapters import reading
-from aivax_app.channels.adapters.calling import Refusal, Service, segment
+from aivax_app.channels.adapters import message_fields
+from aivax_app.channels.adapters.api_calls import Refusal, Service, segment
 from aivax_app.channels.failures import Advice, ChannelFailed
-from aivax_app.channels.loose import Loose
-from aivax_app.channels.markup import WHATSAPP, Piece
-from aivax_app.wire import BlankIsNone, Name, Secret, Url
+from aivax_app.channels.loose_json import Loose
+from aivax_app.channels.outgoing.markup import WHATSAPP, Piece
+from aivax_app.core.wire import BlankIsNone, Name, Secret, Url
 
 _NOT_A_TURN = ("fromMe", "isGroup", "isNewsletter", "broadcast", "notification", "waitingMessage", "isEdit")
 _FILES = {"image": "photo.jpg", "audio": "audio.ogg", "video": "video.mp4", "document": "document"}
@@ -40,14 +40,14 @@ class Zapi(Adapter[ZapiSettings]):
             return []
         if payload["phone"].text.endswith(("-group", "@broadcast", "@newsletter")):
             return []
-        ids = reading.whatsapp_ids(payload["phone"], payload["chatLid"], payload["senderLid"])
+        ids = message_fields.whatsapp_ids(payload["phone"], payload["chatLid"], payload["senderLid"])
         kind = next((kind for kind in _FILES if payload[kind]), "")
         file, place, contact = payload[kind], payload["location"], payload["contact"]
         text = (
             payload["text"]["message"].text
             or file["caption"].text
-            or reading.location(place["latitude"], place["longitude"], place["name"], place["address"])
-            or reading.contact(
+            or message_fields.location(place["latitude"], place["longitude"], place["name"], place["address"])
+            or message_fields.contact(
                 contact["displayName"].text,
                 [one.text for one in contact["phones"].items],
                 contact["vCard"].text,
@@ -58,8 +58,10 @@ class Zapi(Adapter[ZapiSettings]):
             name, url = file["fileName"].text or _FILES[kind], file[f"{kind}Url"].text
             media = Media(name=name, is_voice=bool(file["ptt"]), reference={"url": url})
         address: Address = {"phone": ids[0] if ids else ""}
-        return reading.found(
-            reading.incoming(payload["messageId"].text, ids, address, payload["senderName"].text, text, media)
+        return message_fields.found(
+            message_fields.incoming(
+                payload["messageId"].text, ids, address, payload["senderName"].text, text, media
+            )
         )
 
     @property
@@ -98,7 +100,7 @@ class Zapi(Adapter[ZapiSettings]):
         return {"label": str(self.settings.instance_id)}
 
     async def webhooks(self) -> list[str] | None:
-        return reading.webhooks((await self._service.call("GET", "/me"))["receivedCallbackUrl"])
+        return message_fields.webhooks((await self._service.call("GET", "/me"))["receivedCallbackUrl"])
 
     @property
     def account_id(self) -> str:

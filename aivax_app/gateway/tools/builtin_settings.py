@@ -4,7 +4,7 @@ from typing import Annotated, Any, ClassVar, Literal, Protocol, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from aivax_app.wire import BlankIsNone, NoneIsEmpty, Secret, Url, Wire, invalid_field
+from aivax_app.core.wire import BlankIsNone, NoneIsEmpty, Secret, Url, Wire, invalid_field
 
 Flag = Literal["DateTime", "OpenUrl", "WebSearch", "Remember", "Calendar"]
 FLAGS: tuple[Flag, ...] = get_args(Flag)

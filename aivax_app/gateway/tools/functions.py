@@ -5,16 +5,16 @@ from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
-from aivax_app import foreign_json, outbound
 from aivax_app.accounts import hook_key
-from aivax_app.errors import InvalidInput, ProviderFailed
+from aivax_app.core import foreign_json, outbound
+from aivax_app.core.errors import InvalidInput, ProviderFailed
+from aivax_app.core.messages import MAX_TOOLS
+from aivax_app.core.wire import parse
 from aivax_app.gateway.inference import Caller, Inference
 from aivax_app.gateway.tools.cache import Cache
 from aivax_app.gateway.tools.settings import ProtocolFunction
 from aivax_app.gateway.tools.tool import MAX_RESULT_BYTES, NO_ARGUMENTS, Contribution, ServerTool, ToolFailed
-from aivax_app.messages import MAX_TOOLS
 from aivax_app.store.columns import now
-from aivax_app.wire import parse
 
 _LISTING_SECONDS = 10
 _LISTING_BYTES = 2_000_000

@@ -7,14 +7,14 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from aivax_app.accounts import hook_key
-from aivax_app.foreign_json import storable
+from aivax_app.core.foreign_json import storable
+from aivax_app.core.outbound import FetchFailed
 from aivax_app.gateway.inference import Caller, Inference
 from aivax_app.gateway.tools.cache import Cache
 from aivax_app.gateway.tools.mcp_settings import McpSource
 from aivax_app.gateway.tools.tool import NO_ARGUMENTS, Contribution, Output, ServerTool
-from aivax_app.logs.trace import Piece
-from aivax_app.outbound import FetchFailed
 from aivax_app.store.columns import now
+from aivax_app.transcripts.trace import Piece
 
 if TYPE_CHECKING:
     from aivax_app.gateway.tools.mcp_client import Listing

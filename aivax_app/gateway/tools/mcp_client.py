@@ -13,10 +13,10 @@ import mcp_types as types
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
-from aivax_app import outbound
+from aivax_app.core import outbound
+from aivax_app.core.messages import MAX_TOOLS, Message, Part
 from aivax_app.gateway.tools.mcp_settings import McpSource
 from aivax_app.gateway.tools.tool import Output, ToolFailed
-from aivax_app.messages import MAX_TOOLS, Message, Part
 
 _LISTING_SECONDS = 10
 _LISTING_BYTES = 2_000_000

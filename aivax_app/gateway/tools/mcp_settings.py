@@ -4,8 +4,8 @@ from typing import Annotated, ClassVar
 
 from pydantic import Field, StringConstraints
 
+from aivax_app.core.wire import Headers, Url, Wire
 from aivax_app.gateway.tools.settings import CacheSeconds
-from aivax_app.wire import Headers, Url, Wire
 
 
 class McpSource(Wire):

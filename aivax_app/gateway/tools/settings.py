@@ -4,8 +4,8 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
+from aivax_app.core.wire import BlankIsNone, Headers, Name, Url, Wire
 from aivax_app.gateway.tools import schemas
-from aivax_app.wire import BlankIsNone, Headers, Name, Url, Wire
 
 CacheSeconds = Annotated[int, Field(ge=0, le=86_400)]
 

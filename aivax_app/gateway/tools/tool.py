@@ -4,9 +4,9 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from aivax_app.core.messages import Function, Message, Outcome, Source, Tool
 from aivax_app.gateway.inference import Caller
-from aivax_app.logs.trace import Piece
-from aivax_app.messages import Function, Message, Outcome, Source, Tool
+from aivax_app.transcripts.trace import Piece
 
 MAX_RESULT_BYTES = 256 * 1024
 NO_ARGUMENTS: dict[str, Any] = {"type": "object", "properties": {}}

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from aivax_app.media.documents.formats import parse
-from aivax_app.media.documents.reading import MAX_BYTES, SECONDS, Reading, Section, Unreadable
+from aivax_app.media.documents.sections import MAX_BYTES, SECONDS, Reading, Section, Unreadable
 from aivax_app.media.isolation import IsolationFailed, run_isolated
 
 __all__ = ["MAX_BYTES", "Reading", "Section", "Unreadable", "read"]

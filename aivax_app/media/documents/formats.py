@@ -6,7 +6,7 @@ import zipfile
 from io import BytesIO
 from pathlib import PurePosixPath
 
-from aivax_app.media.documents.reading import (
+from aivax_app.media.documents.sections import (
     MAX_BYTES,
     MAX_CHARACTERS,
     MAX_UNPACKED_BYTES,
@@ -77,10 +77,10 @@ def _read(content: bytes, suffix: str, content_type: str) -> Reading:
 
 
 def _read_text(text: str, suffix: str) -> Reading:
-    from aivax_app.media.documents import delimited, prose
+    from aivax_app.media.documents import csv_text, prose
 
     if suffix in (".csv", ".tsv"):
-        return delimited.read(text)
+        return csv_text.read(text)
     return prose.read_markdown(text) if suffix in (".md", ".markdown", ".mdx") else prose.read_plain(text)
 
 

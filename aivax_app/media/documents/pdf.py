@@ -5,7 +5,7 @@ import re
 import pypdfium2
 from pypdfium2 import raw
 
-from aivax_app.media.documents.reading import MAX_PAGES, Reading, Section, Unreadable, over_limit, tidy
+from aivax_app.media.documents.sections import MAX_PAGES, Reading, Section, Unreadable, over_limit, tidy
 
 # What programs write as the title when the author gave none.
 _NO_TITLE = re.compile(r"^(untitled|sem título|microsoft \w+ -|about:blank|documento?\d*$)|\.\w{3,4}$", re.I)

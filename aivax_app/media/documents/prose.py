@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from markdown_it import MarkdownIt
 
-from aivax_app.media.documents.reading import Reading, Section, one_line, tidy
+from aivax_app.media.documents.sections import Reading, Section, one_line, tidy
 
 Block = tuple[int | None, str]
 """A heading with its level, or text with None."""

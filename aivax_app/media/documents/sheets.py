@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 from dataclasses import dataclass, field
 
-from aivax_app.media.documents.reading import Reading, Section, one_line
+from aivax_app.media.documents.sections import Reading, Section, one_line
 
 HEADER_WITHIN = 20
 

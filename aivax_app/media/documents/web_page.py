@@ -12,7 +12,7 @@ import lxml.html
 from w3lib.encoding import html_to_unicode
 
 from aivax_app.media.documents import prose
-from aivax_app.media.documents.reading import Reading, one_line
+from aivax_app.media.documents.sections import Reading, one_line
 
 _NOT_CONTENT = (
     "//script | //style | //noscript | //template | //svg | //iframe | //select | //textarea | //dialog"

@@ -10,7 +10,7 @@ from docx.oxml.ns import qn
 from docx.text.paragraph import Paragraph
 
 from aivax_app.media.documents import prose
-from aivax_app.media.documents.reading import Reading, one_line
+from aivax_app.media.documents.sections import Reading, one_line
 
 # Read from the XML: python-docx's own `text` skips tracked insertions, form fields and text boxes.
 _WORDS = (

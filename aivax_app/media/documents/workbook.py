@@ -10,7 +10,7 @@ import openpyxl
 from openpyxl.utils.escape import unescape
 
 from aivax_app.media.documents import sheets
-from aivax_app.media.documents.reading import MAX_ROWS, Reading, over_limit, tidy
+from aivax_app.media.documents.sections import MAX_ROWS, Reading, over_limit, tidy
 
 _MAX_COLUMNS = 500
 _MAX_COVER_ROWS = 5

@@ -4,9 +4,9 @@ The server imports only `status` and `supervisor`. Everything under `worker/` ru
 numpy and llama.cpp never add to the server's memory and their crashes never take it down.
 """
 
+from aivax_app.core.settings import settings
 from aivax_app.providers.local.status import ModelStatus
 from aivax_app.providers.local.supervisor import LocalEndpoint, LocalModel
-from aivax_app.settings import settings
 
 __all__ = ["LocalEndpoint", "LocalModel", "ModelStatus", "chat_model", "embedding_model"]
 

@@ -25,7 +25,7 @@ from pathlib import Path
 from typing import IO, Any
 
 import aivax_app
-from aivax_app.errors import ProviderFailed
+from aivax_app.core.errors import ProviderFailed
 from aivax_app.providers.local.status import ModelStatus
 
 logger = logging.getLogger(__name__)

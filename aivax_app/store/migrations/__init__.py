@@ -9,8 +9,8 @@ from filelock import FileLock
 from sqlalchemy import Connection, inspect, text
 from sqlalchemy.exc import DBAPIError
 
-from aivax_app.errors import StartupError
-from aivax_app.settings import settings
+from aivax_app.core.errors import StartupError
+from aivax_app.core.settings import settings
 from aivax_app.store.database import database_url, is_postgres, writing_engine
 
 if TYPE_CHECKING:

@@ -8,10 +8,10 @@ from reflex.event import Event
 
 from aivax_app.ui.chat import media_routes, routes
 from aivax_app.ui.chat.addresses import PREVIEW_PATH
-from aivax_app.ui.chat.page import chat_page
+from aivax_app.ui.chat.components.page import chat_page
 from aivax_app.ui.chat.routes import page_headers
-from aivax_app.ui.chat.sockets import claimants, followers
 from aivax_app.ui.chat.state import ChatState
+from aivax_app.ui.reflex_compat.sockets import claimants, followers
 
 __all__ = ["PREVIEW_PATH", "add_pages", "allows", "head_components", "page_headers", "router"]
 

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-from aivax_app.clients import chat_clients, sessions
-from aivax_app.clients.tables import ChatClient
-from aivax_app.errors import Forbidden, NotFound
+from aivax_app.chat.clients import chat_clients
+from aivax_app.chat.sessions import sessions
+from aivax_app.chat.tables import ChatClient
+from aivax_app.core.errors import Forbidden, NotFound
 
 PREVIEW_PATH = "/embed/preview"
 MAX_KEY_LENGTH = 200

@@ -3,10 +3,10 @@
 import re
 from typing import Any, TypedDict
 
-from aivax_app.clients import attachments, history
-from aivax_app.clients.feed import Said, ToolUse
-from aivax_app.clients.parameters import ClientParameters
-from aivax_app.clients.strings import Strings
+from aivax_app.chat.clients.parameters import ClientParameters
+from aivax_app.chat.clients.strings import Strings
+from aivax_app.chat.sessions import attachments, history
+from aivax_app.chat.sessions.feed import Said, ToolUse
 from aivax_app.ui.direction import direction_of
 from aivax_app.ui.markdown import render_markdown
 

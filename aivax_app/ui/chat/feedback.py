@@ -6,11 +6,11 @@ import reflex as rx
 from reflex.event import passthrough_event_spec
 from reflex.vars import Var
 
-from aivax_app.clients import feedback, sessions
-from aivax_app.errors import AivaxError
+from aivax_app.chat.sessions import feedback, sessions
+from aivax_app.core.errors import AivaxError
 from aivax_app.store.secrets import random_token
 from aivax_app.ui.chat.addresses import is_key
-from aivax_app.ui.chat.browser import OnSession, view
+from aivax_app.ui.chat.components.browser import OnSession, view
 from aivax_app.ui.chat.state import ChatState
 
 

@@ -7,10 +7,10 @@ from fastapi.responses import FileResponse, JSONResponse, Response
 from sqlalchemy.exc import OperationalError
 
 from aivax_app.api.errors import as_ours, retry_headers
-from aivax_app.clients import attachments, feed, sessions, speaking
-from aivax_app.clients.parameters import ClientParameters
-from aivax_app.clients.strings import Strings, strings_for, wanted_languages
-from aivax_app.errors import AivaxError, Forbidden, RateLimited, Unavailable
+from aivax_app.chat.clients.parameters import ClientParameters
+from aivax_app.chat.clients.strings import Strings, strings_for, wanted_languages
+from aivax_app.chat.sessions import attachments, feed, read_aloud, sessions
+from aivax_app.core.errors import AivaxError, Forbidden, RateLimited, Unavailable
 from aivax_app.media import intake
 from aivax_app.ui import same_host
 from aivax_app.ui.chat import notices
@@ -68,7 +68,7 @@ async def download(request: Request, key: str, file_id: str, preview: bool = Fal
 async def speech(request: Request, key: str, message_id: str) -> Response:
     async def speak(opened: sessions.Opened) -> Response:
         language = wanted_languages(request.headers.get("accept-language", ""))[0]
-        audio = await speaking.spoken(opened, message_id if is_key(message_id) else "", language=language)
+        audio = await read_aloud.spoken(opened, message_id if is_key(message_id) else "", language=language)
         return FileResponse(audio.path, media_type=audio.media_type)
 
     return await _in_session(request, key, speak, "speech_failed")

@@ -3,10 +3,17 @@
 import math
 from typing import Literal, NamedTuple
 
-from aivax_app.clients.feed import Change, WithTeam
-from aivax_app.clients.strings import Strings
-from aivax_app.clients.tables import HandoffStatus, TurnStatus
-from aivax_app.errors import AivaxError, NotAuthenticated, RateLimited, SessionFull, TooLarge, WorkerStopped
+from aivax_app.chat.clients.strings import Strings
+from aivax_app.chat.sessions.feed import Change, WithTeam
+from aivax_app.chat.tables import HandoffStatus, TurnStatus
+from aivax_app.core.errors import (
+    AivaxError,
+    NotAuthenticated,
+    RateLimited,
+    SessionFull,
+    TooLarge,
+    WorkerStopped,
+)
 
 
 class Notice(NamedTuple):

@@ -9,14 +9,16 @@ import reflex as rx
 from reflex.event import passthrough_event_spec
 from reflex.vars import Var
 
-from aivax_app.clients import page_calls, sessions, turns
-from aivax_app.errors import AivaxError
-from aivax_app.messages import Outcome
+from aivax_app.chat.page_tools import page_calls
+from aivax_app.chat.sessions import sessions
+from aivax_app.chat.turns import turns
+from aivax_app.core.errors import AivaxError
+from aivax_app.core.messages import Outcome
 from aivax_app.ui.chat.addresses import is_key
-from aivax_app.ui.chat.bridge import Bridge
-from aivax_app.ui.chat.sending import offer_of
-from aivax_app.ui.chat.sockets import claimants
+from aivax_app.ui.chat.components.bridge import Bridge
 from aivax_app.ui.chat.state import ChatState
+from aivax_app.ui.chat.submissions import offer_of
+from aivax_app.ui.reflex_compat.sockets import claimants
 
 _RENEWAL_SECONDS = 3
 

@@ -7,12 +7,12 @@ import html
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse, JSONResponse, Response
 
-from aivax_app.clients import origins
-from aivax_app.clients.chat_clients import SAMPLE_CLIENT
-from aivax_app.clients.strings import for_page, strings_for
-from aivax_app.errors import AivaxError, Forbidden
+from aivax_app.chat.clients import origins
+from aivax_app.chat.clients.chat_clients import SAMPLE_CLIENT
+from aivax_app.chat.clients.strings import for_page, strings_for
+from aivax_app.core.errors import AivaxError, Forbidden
+from aivax_app.core.settings import settings
 from aivax_app.frontend import WIDGET_DIR
-from aivax_app.settings import settings
 from aivax_app.store import values
 from aivax_app.ui import same_host
 from aivax_app.ui.chat.addresses import is_preview, target_of

@@ -9,19 +9,21 @@ from typing import Any
 
 import reflex as rx
 
-from aivax_app.clients import feed, handoffs, history, sessions, turns
-from aivax_app.clients.strings import Strings, for_page, strings_for
-from aivax_app.clients.tables import ChatSession, TurnStatus
-from aivax_app.errors import AivaxError, InvalidInput, NotAuthenticated
+from aivax_app.chat.clients.strings import Strings, for_page, strings_for
+from aivax_app.chat.handoffs import handoffs
+from aivax_app.chat.sessions import feed, history, sessions
+from aivax_app.chat.tables import ChatSession, TurnStatus
+from aivax_app.chat.turns import turns
+from aivax_app.core.errors import AivaxError, InvalidInput, NotAuthenticated
+from aivax_app.core.wire import parse
 from aivax_app.store.outages import outlasting
 from aivax_app.store.secrets import random_token
-from aivax_app.ui.chat import notices, sending, visitors
+from aivax_app.ui.chat import notices, submissions, visitors
 from aivax_app.ui.chat.addresses import Target, is_key, is_preview, target_of
 from aivax_app.ui.chat.bubbles import Bubble, ToolStep, bubbles_of, look_of, tool_step
-from aivax_app.ui.chat.sockets import followers
 from aivax_app.ui.chat.visitors import Visitor
 from aivax_app.ui.markdown_drafts import render_draft
-from aivax_app.wire import parse
+from aivax_app.ui.reflex_compat.sockets import followers
 
 # How many of a conversation's last messages a page can tell its host about, after a lost connection.
 _RECENT_MESSAGES = 10
@@ -88,7 +90,7 @@ class ChatState(rx.State):
     async def describe(self, page: dict[str, Any]) -> None:
         """Takes the host page's context and tools, for a retry, and says what is wrong with them."""
         with suppress(InvalidInput):
-            _, problems = await sending.offer_of(page)
+            _, problems = await submissions.offer_of(page)
             self._page = json.dumps(page)
             for problem in problems:
                 if problem.message not in self._told:
@@ -104,14 +106,14 @@ class ChatState(rx.State):
             return
         try:
             target = await target_of(self.router.url.path)
-            offer, _ = await sending.offer_of(page)
+            offer, _ = await submissions.offer_of(page)
             async with self:
                 if not self._enter(who):
                     return
                 self._standing = notices.Notice()
-                outgoing = sending.checked(message, target.client)
+                outgoing = submissions.checked(message, target.client)
                 session_id = await self._session_for(target, who) or await self._open_session(target, who)
-            await sending.deliver(session_id, outgoing, offer)
+            await submissions.deliver(session_id, outgoing, offer)
         except Exception as error:
             expected = isinstance(error, AivaxError)
             async with self:
@@ -123,7 +125,7 @@ class ChatState(rx.State):
 
     @rx.event(temporal=True)
     async def retry(self) -> None:
-        offer, _ = await sending.offer_of(json.loads(self._page))
+        offer, _ = await submissions.offer_of(json.loads(self._page))
         await self._act(lambda session_id: turns.start(session_id, offer.prompt([]), wait=0))
 
     @rx.event(temporal=True)

@@ -4,10 +4,11 @@ from typing import Any
 
 import reflex as rx
 
-from aivax_app.clients import handoffs, history
-from aivax_app.ui.chat.browser import text, view
-from aivax_app.ui.chat.icons import icon, icon_button
-from aivax_app.ui.chat.markdown_view import Markdown
+from aivax_app.chat.handoffs import handoffs
+from aivax_app.chat.sessions import history
+from aivax_app.ui.chat.components.browser import text, view
+from aivax_app.ui.chat.components.icons import icon, icon_button
+from aivax_app.ui.chat.components.markdown_view import Markdown
 from aivax_app.ui.chat.state import ChatState
 
 

@@ -2,10 +2,10 @@
 
 from pydantic import StrictInt
 
-from aivax_app.clients import identity, sessions
-from aivax_app.errors import Forbidden
+from aivax_app.chat.sessions import identity, sessions
+from aivax_app.core.errors import Forbidden
+from aivax_app.core.wire import Wire
 from aivax_app.ui.chat.addresses import Target, is_key
-from aivax_app.wire import Wire
 
 
 class Visitor(Wire):

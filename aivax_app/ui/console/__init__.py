@@ -4,11 +4,12 @@ from typing import Any
 
 import reflex as rx
 
-from aivax_app.ui.console import file_routes, paths, shell, sign_in
-from aivax_app.ui.console.access import allows
+from aivax_app.ui.console import file_routes, paths, shell
+from aivax_app.ui.console.auth import sign_in
+from aivax_app.ui.console.auth.access import allows
+from aivax_app.ui.console.auth.sign_in_routes import router
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.pages import PAGES
-from aivax_app.ui.console.sign_in_routes import router
 
 __all__ = ["add_pages", "allows", "head_components", "page_headers", "router"]
 

@@ -9,13 +9,13 @@ from fastapi.responses import JSONResponse, StreamingResponse
 from aivax_app.accounts import audit, logins
 from aivax_app.accounts.staff import Member, Role
 from aivax_app.api.bodies import limited
-from aivax_app.errors import Forbidden, NotAuthenticated
-from aivax_app.logs import reading
-from aivax_app.media import serving
+from aivax_app.core.errors import Forbidden, NotAuthenticated
+from aivax_app.media import file_responses
+from aivax_app.transcripts import transcripts
 from aivax_app.ui import same_host
 from aivax_app.ui.console import paths
+from aivax_app.ui.console.auth.sign_in_routes import COOKIE
 from aivax_app.ui.console.language import follow_reader, t
-from aivax_app.ui.console.sign_in_routes import COOKIE
 
 _MAX_PROBLEMS = 100
 _DOWNLOAD = {"Content-Disposition": "attachment", "Cache-Control": "no-store"}
@@ -61,7 +61,7 @@ def download_stream(
 @router.get(f"{paths.FILES}/{{file_id}}")
 async def attachment(request: Request, file_id: UUID, preview: bool = False) -> Response:
     await admit(request, Role.SUPPORT)
-    return serving.response(await reading.attachment(str(file_id)), preview=preview)
+    return file_responses.response(await transcripts.attachment(str(file_id)), preview=preview)
 
 
 async def admit(request: Request, role: Role) -> Member:

@@ -19,7 +19,7 @@ import reflex as rx
 from reflex_base.event.context import EventContext
 from starlette.requests import Request, cookie_parser
 
-from aivax_app.ui.compile import COMPILING
+from aivax_app.ui.reflex_compat.compiler import COMPILING
 
 CATALOGUE = Path(__file__).with_name("portuguese.json")
 _LONGEST_MATCHED = 400

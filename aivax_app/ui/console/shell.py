@@ -8,7 +8,9 @@ import reflex as rx
 from reflex_components_core.core.banner import has_connection_errors
 
 from aivax_app.accounts.staff import Role
-from aivax_app.ui.console import browser, composer, parts, paths
+from aivax_app.ui.console import paths
+from aivax_app.ui.console.components import browser, parts
+from aivax_app.ui.console.forms import composer
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.state import ConsoleState, has_role
 

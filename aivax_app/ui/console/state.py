@@ -12,8 +12,8 @@ from uuid import uuid4
 import reflex as rx
 
 from aivax_app.accounts.staff import Member, Role
-from aivax_app.errors import AivaxError, Conflict, InvalidInput
-from aivax_app.settings import settings
+from aivax_app.core.errors import AivaxError, Conflict, InvalidInput
+from aivax_app.core.settings import settings
 from aivax_app.ui.console.language import t
 
 logger = logging.getLogger(__name__)

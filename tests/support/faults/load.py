@@ -8,12 +8,12 @@ from contextlib import suppress
 
 import sqlalchemy as sa
 
-from tests.support.databases import engine_of
+from tests.support.far_ends.provider import chunk, ending, stream, words
 from tests.support.faults import checker
 from tests.support.faults.checker import Talk, answer_to
 from tests.support.faults.people import Application, Browser, Completer, Onlooker, Texter
-from tests.support.provider import chunk, ending, stream, words
-from tests.support.server import eventually
+from tests.support.servers.databases import engine_of
+from tests.support.servers.server import eventually
 from tests.support.shop import Shop
 
 _LIMITS = {"messagesPerHour": 100_000, "maxMessages": 100_000}

@@ -11,8 +11,8 @@ import httpx
 from websockets.exceptions import WebSocketException
 
 from tests.support.faults.checker import answer_to
-from tests.support.server import sse_data
-from tests.support.visitor import Visitor
+from tests.support.pages.visitor import Visitor
+from tests.support.servers.server import sse_data
 
 _PATIENCE_SECONDS = 75
 _LOST_SOCKET = (OSError, WebSocketException)

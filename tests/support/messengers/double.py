@@ -5,8 +5,8 @@ import json
 from collections import deque
 from email import message_from_bytes, policy
 
-from tests.support.loopback import Loopback
-from tests.support.server import CLIENTS, ROOT, data, eventually
+from tests.support.far_ends.loopback import Loopback
+from tests.support.servers.server import CLIENTS, ROOT, data, eventually
 
 SAMPLES = ROOT / "tests/channels/samples"
 PHONE = "5500900000101"

@@ -1,7 +1,7 @@
 import base64
 import re
 
-from tests.support.loopback import Reply
+from tests.support.far_ends.loopback import Reply
 from tests.support.messengers.double import Double, sample, units
 
 

@@ -1,6 +1,6 @@
 import hmac
 
-from tests.support.loopback import Reply
+from tests.support.far_ends.loopback import Reply
 from tests.support.messengers.double import Double, form, sample, units
 
 NUMBER = "900000000000001"

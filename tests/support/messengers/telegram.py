@@ -2,7 +2,7 @@ import re
 import time
 from html import unescape
 
-from tests.support.loopback import Reply
+from tests.support.far_ends.loopback import Reply
 from tests.support.messengers.double import Double, form, sample, units
 
 _TAG = re.compile(r'<(/?)(b|i|s|code|pre|blockquote|a)( href="https?://[^"<>]+"| class="language-[^"<>]+")?>')

@@ -1,6 +1,6 @@
 import base64
 
-from tests.support.loopback import Reply
+from tests.support.far_ends.loopback import Reply
 from tests.support.messengers.double import Double, sample, units
 
 

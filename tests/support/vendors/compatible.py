@@ -6,7 +6,7 @@ import secrets
 from itertools import pairwise
 from typing import ClassVar
 
-from tests.support.provider import event, stream
+from tests.support.far_ends.provider import event, stream
 from tests.support.vendors.vendor import (
     CACHED_TOKENS,
     PROMPT_TOKENS,

@@ -3,7 +3,7 @@
 import secrets
 from typing import ClassVar
 
-from tests.support.provider import DONE, stream
+from tests.support.far_ends.provider import DONE, stream
 from tests.support.vendors.vendor import (
     CACHED_TOKENS,
     OUTPUT_TOKENS,

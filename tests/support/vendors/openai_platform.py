@@ -7,7 +7,7 @@ from typing import ClassVar
 from openai.types.chat.completion_create_params import CompletionCreateParamsStreaming
 from openai.types.responses.response_create_params import ResponseCreateParamsStreaming
 
-from tests.support.provider import event, stream
+from tests.support.far_ends.provider import event, stream
 from tests.support.vendors.response_events import ResponseEvents
 from tests.support.vendors.sdk_types import mismatches
 from tests.support.vendors.vendor import Heard, Refusal, Vendor, parts_of, text_of

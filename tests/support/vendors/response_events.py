@@ -6,7 +6,7 @@ from functools import cache
 from openai.types.responses import ResponseStreamEvent
 from pydantic import TypeAdapter
 
-from tests.support.provider import event
+from tests.support.far_ends.provider import event
 from tests.support.vendors.vendor import (
     CACHED_TOKENS,
     OUTPUT_TOKENS,

@@ -7,8 +7,8 @@ from collections import deque
 from dataclasses import dataclass, field
 from typing import ClassVar
 
-from tests.support.loopback import Loopback, Reply
-from tests.support.provider import DONE, event, stream
+from tests.support.far_ends.loopback import Loopback, Reply
+from tests.support.far_ends.provider import DONE, event, stream
 
 PROMPT_TOKENS, CACHED_TOKENS, OUTPUT_TOKENS, REASONING_TOKENS = 100, 40, 20, 8
 OPAQUE = re.compile(r"opaque-(\d+)-\d+")

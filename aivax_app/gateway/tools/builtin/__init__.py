@@ -1,14 +1,14 @@
 """The tools that come with the server."""
 
 from aivax_app.gateway.inference import Inference
-from aivax_app.gateway.tools.builtin import calendar, date_time, open_url, remember, web_search
+from aivax_app.gateway.tools.builtin import calendar, date_time, memory, open_url, web_search
 from aivax_app.gateway.tools.tool import Contribution
 
 _TOOLS = {
     "DateTime": date_time.tools,
     "OpenUrl": open_url.tools,
     "WebSearch": web_search.tools,
-    "Remember": remember.tools,
+    "Remember": memory.tools,
     "Calendar": calendar.tools,
 }
 

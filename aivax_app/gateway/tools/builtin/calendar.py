@@ -6,7 +6,7 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from aivax_app.gateway.inference import Inference
-from aivax_app.gateway.tools.builtin.defining import Arguments, define, holder_of, string
+from aivax_app.gateway.tools.builtin.definition import Arguments, define, holder_of, string
 from aivax_app.gateway.tools.tool import ServerTool, ToolFailed
 from aivax_app.people import appointments
 from aivax_app.people.belongings import Holder

@@ -4,7 +4,7 @@ from functools import partial
 from zoneinfo import ZoneInfo
 
 from aivax_app.gateway.inference import Inference
-from aivax_app.gateway.tools.builtin.defining import Arguments, define
+from aivax_app.gateway.tools.builtin.definition import Arguments, define
 from aivax_app.gateway.tools.tool import ServerTool
 from aivax_app.store.columns import now
 

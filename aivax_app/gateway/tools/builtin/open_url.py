@@ -1,8 +1,8 @@
 """OpenUrl: the readable text of a public web page."""
 
-from aivax_app import outbound
+from aivax_app.core import outbound
 from aivax_app.gateway.inference import Inference
-from aivax_app.gateway.tools.builtin.defining import Arguments, define
+from aivax_app.gateway.tools.builtin.definition import Arguments, define
 from aivax_app.gateway.tools.tool import ServerTool, ToolFailed
 from aivax_app.media.documents.page_text import main_text
 from aivax_app.media.isolation import IsolationFailed, run_isolated

@@ -6,9 +6,9 @@ from typing import Any
 
 from pydantic import AliasChoices, AliasPath, BaseModel, Field, ValidationError
 
-from aivax_app import outbound
+from aivax_app.core import outbound
 from aivax_app.gateway.inference import Inference
-from aivax_app.gateway.tools.builtin.defining import Arguments, define, string
+from aivax_app.gateway.tools.builtin.definition import Arguments, define, string
 from aivax_app.gateway.tools.builtin_settings import BuiltinOptions
 from aivax_app.gateway.tools.tool import ServerTool, ToolFailed
 

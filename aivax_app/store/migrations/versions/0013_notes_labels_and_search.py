@@ -1,11 +1,11 @@
 """Notes, labels and search for conversations"""
 
 import sqlalchemy as sa
+from aivax_app.store.search_terms import terms
 from alembic import op
 from sqlalchemy.dialects import postgresql
 
 from aivax_app.store.migrations import text_index
-from aivax_app.store.search_terms import terms
 
 revision = "0013"
 down_revision = "0012"

@@ -3,10 +3,9 @@
 import struct
 
 import sqlalchemy as sa
+from aivax_app.errors import StartupError
 from alembic import op
 from sqlalchemy.exc import DBAPIError
-
-from aivax_app.errors import StartupError
 
 revision = "0019"
 down_revision = "0018"

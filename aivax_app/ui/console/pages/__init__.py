@@ -1,33 +1,20 @@
 """One module per concept: its State, its fields and its pages. The navigation follows this order."""
 
-from aivax_app.ui.console.pages import (
-    account,
-    audit,
-    client_sessions,
-    clients,
-    conversations,
+from aivax_app.ui.console.pages.accounts import account, audit, keys, team
+from aivax_app.ui.console.pages.chat import client_sessions, clients, messengers
+from aivax_app.ui.console.pages.collections import (
     embeddings,
-    gateways,
-    home,
-    inbox,
-    jobs,
-    keys,
     knowledge,
     knowledge_documents,
     knowledge_search,
     knowledge_sources,
-    messengers,
-    notifications,
-    people,
-    people_profile,
-    playground,
-    privacy,
-    settings_history,
-    skills,
-    team,
-    transcript,
-    transcript_answer,
 )
+from aivax_app.ui.console.pages.desk import inbox
+from aivax_app.ui.console.pages.gateway import gateways, playground, settings_history, skills
+from aivax_app.ui.console.pages.monitoring import jobs, notifications
+from aivax_app.ui.console.pages.overview import home
+from aivax_app.ui.console.pages.personal_data import people, people_profile, privacy
+from aivax_app.ui.console.pages.transcripts import conversations, transcript, transcript_answer
 
 PAGES = [
     *home.PAGES,

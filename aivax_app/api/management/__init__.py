@@ -1,0 +1,1 @@
+"""The routes that take a private key, one module for each resource."""

@@ -1,0 +1,107 @@
+from datetime import timedelta
+from typing import Annotated
+from uuid import UUID
+
+from fastapi import APIRouter, Query
+from pydantic import Field
+
+from aivax_app.accounts import audit
+from aivax_app.api.auth import PRIVATE, AnyKey
+from aivax_app.api.bodies import JsonRoute
+from aivax_app.api.envelope import Done, Envelope, done
+from aivax_app.core.errors import InvalidInput
+from aivax_app.core.wire import Name, Wire
+from aivax_app.store.columns import now
+from aivax_app.store.database import Db, writes
+from aivax_app.transcripts import annotations, conversation_list, deletion, filters, records
+from aivax_app.transcripts.filters import Filter, Moment
+from aivax_app.transcripts.records import ConversationDetail, ConversationNote, ConversationRow
+
+PREFIX = "/api/v1/conversations"
+TAG = "Conversation logs"
+
+router = APIRouter(prefix=PREFIX, tags=[TAG], dependencies=PRIVATE, route_class=JsonRoute)
+
+Flags = Annotated[
+    str, Query(alias="filter", max_length=4000, description="Words, and flags such as `--user ana`.")
+]
+TimeStart = Annotated[Moment | None, Query(alias="timeStart")]
+TimeEnd = Annotated[Moment | None, Query(alias="timeEnd")]
+
+
+class ConversationPage(Envelope[list[ConversationRow]]):
+    next_cursor: str | None = Field(serialization_alias="nextCursor")
+
+
+class Review(Wire):
+    labels: list[str] | None = Field(None, max_length=1000)
+    reviewed: bool | None = None
+
+
+class NewNote(Wire):
+    text: str
+    author: Name | None = Field(None, description="By default, the key's label.")
+
+
+def in_window(flags: str, start: Moment | None, end: Moment | None, length: timedelta | None) -> Filter:
+    """Without a start, the window has this `length`, if any."""
+    if start and end and start > end:
+        raise InvalidInput("timeStart is after timeEnd.")
+    if start is None and length:
+        start = (end or now()) - length
+    return filters.from_flags(flags, start, end)
+
+
+@router.get("", description="The most recently active first.")
+async def list_conversations(
+    flags: Flags = "",
+    offsetminutes: Annotated[int, Query(ge=0, le=10_000_000, description="0 is all time.")] = 120,
+    start: TimeStart = None,
+    end: TimeEnd = None,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+    cursor: Annotated[str, Query(max_length=100, description="The last page's `nextCursor`.")] = "",
+) -> ConversationPage:
+    page = await conversation_list.page(
+        in_window(flags, start, end, timedelta(minutes=offsetminutes)), limit, cursor
+    )
+    return ConversationPage(data=[*map(records.row, page.found)], next_cursor=page.next_cursor)
+
+
+@router.get("/{conversation_id}")
+async def read_conversation(conversation_id: UUID) -> Envelope[ConversationDetail]:
+    return Envelope(data=await records.detail(str(conversation_id)))
+
+
+@router.patch("/{conversation_id}", description="`labels` replaces them all.")
+async def review_conversation(
+    conversation_id: UUID, body: Review, key: AnyKey
+) -> Envelope[ConversationDetail]:
+    await _review(str(conversation_id), body, key.label)
+    return await read_conversation(conversation_id)
+
+
+@writes
+def _review(db: Db, conversation_id: str, review: Review, author: str) -> None:
+    if review.labels is not None:
+        annotations.set_labels.within(db, conversation_id, review.labels)
+    if review.reviewed is not None:
+        annotations.set_reviewed.within(db, conversation_id, author, review.reviewed)
+
+
+@router.delete("/{conversation_id}")
+async def delete_conversation(conversation_id: UUID) -> Done:
+    await deletion.delete(str(conversation_id))
+    await audit.record(None, "conversation.deleted", str(conversation_id))
+    return done("The conversation was deleted.")
+
+
+@router.post("/{conversation_id}/notes")
+async def add_note(conversation_id: UUID, body: NewNote, key: AnyKey) -> Envelope[ConversationNote]:
+    note = await annotations.add_note(str(conversation_id), body.author or key.label, body.text)
+    return Envelope(data=records.note(note))
+
+
+@router.delete("/{conversation_id}/notes/{note_id}")
+async def delete_note(conversation_id: UUID, note_id: UUID) -> Done:
+    await annotations.delete_note(str(conversation_id), str(note_id))
+    return done("The note was deleted.")

@@ -1,0 +1,85 @@
+from datetime import datetime
+from typing import Annotated
+from uuid import UUID
+
+from fastapi import APIRouter, Query
+
+from aivax_app.accounts import revisions
+from aivax_app.api.auth import PRIVATE
+from aivax_app.api.bodies import JsonRoute
+from aivax_app.api.envelope import Done, Envelope, done
+from aivax_app.api.restores import restored
+from aivax_app.core.wire import Wire
+from aivax_app.gateway import gateways
+from aivax_app.gateway.parameters import GatewayParameters
+
+router = APIRouter(
+    prefix="/api/v1/ai-gateways", tags=["Gateways"], dependencies=PRIVATE, route_class=JsonRoute
+)
+
+
+class GatewayCreated(Wire):
+    ai_gateway_id: str
+    id: str
+    slug: str
+
+
+class GatewayRow(Wire):
+    id: str
+    name: str
+    slug: str
+    model_name: str | None
+    created_at: datetime
+
+
+class GatewayDetail(GatewayRow):
+    parameters: GatewayParameters
+
+
+def _row(gateway: gateways.Gateway) -> GatewayRow:
+    return GatewayRow(
+        id=gateway.id,
+        name=gateway.name,
+        slug=gateway.slug,
+        model_name=gateway.parameters.model_name,
+        created_at=gateway.created_at,
+    )
+
+
+@router.post("")
+async def create_gateway(new: gateways.NewGateway) -> Envelope[GatewayCreated]:
+    gateway = await gateways.create(new)
+    return Envelope(data=GatewayCreated(ai_gateway_id=gateway.id, id=gateway.id, slug=gateway.slug))
+
+
+@router.get("")
+async def list_gateways(filter: Annotated[str, Query(max_length=500)] = "") -> Envelope[list[GatewayRow]]:
+    return Envelope(data=[_row(gateway) for gateway in await gateways.list_all(filter)])
+
+
+@router.get("/{gateway_id}")
+async def read_gateway(gateway_id: UUID) -> Envelope[GatewayDetail]:
+    gateway = await gateways.get(str(gateway_id))
+    return Envelope(data=GatewayDetail(**dict(_row(gateway)), parameters=gateway.parameters))
+
+
+@router.patch("/{gateway_id}", description="Only the `parameters` keys that are sent change.")
+async def edit_gateway(gateway_id: UUID, changes: gateways.GatewayChanges) -> Done:
+    await gateways.update(str(gateway_id), changes)
+    return done("The gateway was saved.")
+
+
+@router.get("/{gateway_id}/revisions", description="Newest first, each with what it changed.")
+async def list_gateway_revisions(gateway_id: UUID) -> Envelope[list[revisions.Entry]]:
+    return Envelope(data=await revisions.history((await gateways.get(str(gateway_id))).id))
+
+
+@router.post("/{gateway_id}/revisions/{number}/restore")
+async def restore_gateway(gateway_id: UUID, number: int) -> Envelope[revisions.Restored]:
+    return await restored(gateways.restore, str(gateway_id), number)
+
+
+@router.delete("/{gateway_id}")
+async def delete_gateway(gateway_id: UUID) -> Done:
+    await gateways.delete(str(gateway_id))
+    return done("The gateway was deleted.")

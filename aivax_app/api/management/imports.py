@@ -1,0 +1,85 @@
+from datetime import datetime
+from typing import Annotated
+from uuid import UUID
+
+from fastapi import APIRouter, Query, UploadFile
+from pydantic import Field
+
+from aivax_app.api.auth import PRIVATE
+from aivax_app.api.bodies import MEGABYTE, JsonRoute
+from aivax_app.api.envelope import Done, Envelope, done
+from aivax_app.core.wire import Wire
+from aivax_app.knowledge.imports import imports
+from aivax_app.media.documents import MAX_BYTES
+
+_PAGE_SIZE = 100
+
+
+class _UploadRoute(JsonRoute):
+    max_bytes = MAX_BYTES + MEGABYTE
+
+
+router = APIRouter(
+    prefix="/api/v1/collections/{collection_id}/imports",
+    tags=["Knowledge"],
+    dependencies=PRIVATE,
+    route_class=JsonRoute,
+)
+
+
+class Import(Wire):
+    id: str
+    kind: imports.Kind
+    source: str
+    state: imports.State
+    total: int = Field(description="Pages of an address, or documents of a file.")
+    done: int
+    added: int
+    updated: int
+    unchanged: int
+    removed: int
+    kept: int = Field(default=0, description="Documents not read again, whose old text still answers.")
+    problems: list[str] = Field(description="The rows, lines and pages that were left out.")
+    error: str | None
+    created_at: datetime
+
+
+def _shown(job: imports.ImportJob, kept: int = 0) -> Import:
+    return Import.model_validate(job, from_attributes=True).model_copy(update={"kept": kept})
+
+
+async def import_file(collection_id: UUID, file: UploadFile) -> Envelope[Import]:
+    """Imports in the background, in place of the documents from an earlier file of this name."""
+    job = await imports.add_file(str(collection_id), file.filename or "", await file.read())
+    return Envelope(data=_shown(job))
+
+
+router.add_api_route(
+    "/file", import_file, methods=["POST"], status_code=202, route_class_override=_UploadRoute
+)
+
+
+@router.post("/url", status_code=202, description="A page, a document or a sitemap, in the background.")
+async def import_address(collection_id: UUID, new: imports.NewAddress) -> Envelope[Import]:
+    return Envelope(data=_shown(await imports.add_address(str(collection_id), new)))
+
+
+@router.get("", description=f"The latest import of each source, newest first, {_PAGE_SIZE} a page.")
+async def list_imports(
+    collection_id: UUID, page: Annotated[int, Query(ge=1, le=1_000_000)] = 1
+) -> Envelope[list[Import]]:
+    jobs = await imports.latest(str(collection_id), _PAGE_SIZE, (page - 1) * _PAGE_SIZE)
+    kept = await imports.kept(jobs)
+    return Envelope(data=[_shown(job, kept[job.id]) for job in jobs])
+
+
+@router.get("/{import_id}")
+async def read_import(collection_id: UUID, import_id: UUID) -> Envelope[Import]:
+    job = await imports.get(str(collection_id), str(import_id))
+    return Envelope(data=_shown(job, (await imports.kept([job]))[job.id]))
+
+
+@router.delete("/{import_id}", description="Stops it, and deletes the documents that only its source has.")
+async def remove_import(collection_id: UUID, import_id: UUID) -> Done:
+    await imports.remove(str(collection_id), str(import_id))
+    return done("The source and its documents were deleted.")

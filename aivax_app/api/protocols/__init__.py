@@ -1,0 +1,1 @@
+"""Other vendors' wire formats: their requests, their replies and their routes."""

@@ -1,0 +1,99 @@
+"""A completion in OpenAI's shapes: whole, or as a stream of chunks."""
+
+import asyncio
+import time
+from typing import Any
+
+from fastapi.responses import JSONResponse
+
+from aivax_app.api import errors
+from aivax_app.api.event_stream import EventStream
+from aivax_app.core.errors import AivaxError, ProviderFailed
+from aivax_app.gateway.events import Event, ReasoningDelta, TextDelta, ToolFinished, ToolStarted
+from aivax_app.gateway.stateless.completions import STEP_SEPARATOR, Completion
+
+
+def whole(completion: Completion) -> JSONResponse:
+    if completion.error:
+        return _refusal(completion, completion.error)
+    message = completion.reply.to_wire() | {"refusal": None}
+    if not message["content"] and "tool_calls" not in message:
+        message["content"] = ""
+    choice = {"index": 0, "message": message, "logprobs": None, "finish_reason": completion.finish_reason}
+    return JSONResponse(_head(completion, "chat.completion") | {"choices": [choice]} | _totals(completion))
+
+
+def _refusal(completion: Completion, error: AivaxError) -> JSONResponse:
+    headers = errors.retry_headers(error)
+    # OpenAI's SDKs repeat a failed request by themselves, which would run its tools again.
+    if completion.ran_tools or (isinstance(error, ProviderFailed) and not error.retryable):
+        headers["X-Should-Retry"] = "false"
+    return JSONResponse(_failure(completion, error), error.status, headers)
+
+
+def _failure(completion: Completion, error: AivaxError) -> dict[str, Any]:
+    # A private key can read the cause in the log anyway.
+    cause = None if completion.request.is_public else getattr(error, "cause", None)
+    return {"error": errors.for_openai(error, cause), "conversation_token": completion.token}
+
+
+def _head(completion: Completion, kind: str) -> dict[str, Any]:
+    return {
+        "id": completion.id,
+        "object": kind,
+        "created": int(time.time()),
+        "model": completion.request.model,
+    }
+
+
+def _totals(completion: Completion) -> dict[str, Any]:
+    return {"usage": completion.answer.usage.to_wire(), "conversation_token": completion.token}
+
+
+class Chunks:
+    def __init__(self, completion: Completion, stream: EventStream) -> None:
+        self.began: asyncio.Future[None] = asyncio.Future()
+        self._completion = completion
+        self._stream = stream
+        self._head = _head(completion, "chat.completion.chunk")
+        self._last_step: dict[str, int] = {}
+        # The SDK's stream helper keeps the first chunk's fields, and a caller who stops early sees no other.
+        self._send({"role": "assistant", "id": completion.id}, conversation_token=completion.token)
+
+    def on_event(self, event: Event) -> None:
+        if isinstance(event, TextDelta | ReasoningDelta):
+            field = "content" if isinstance(event, TextDelta) else "reasoning"
+            step = len(self._completion.answer.steps)
+            follows_another = self._last_step.get(field, step) != step
+            self._last_step[field] = step
+            self._send({field: STEP_SEPARATOR + event.text if follows_another else event.text})
+        elif isinstance(event, ToolStarted | ToolFinished):
+            state = "Created" if isinstance(event, ToolStarted) else "Failed" if event.failed else "Completed"
+            function = event.call.function
+            tool = {
+                "name": function.name,
+                "id": event.call.id,
+                "contents": function.arguments,
+                "state": state,
+            }
+            self._stream.send(self._head | {"choices": [], "servertool": tool | {"explanation": None}})
+        else:
+            return
+        if not self.began.done():
+            self.began.set_result(None)
+
+    def end(self) -> None:
+        completion = self._completion
+        if completion.error:
+            self._send({}, "error", **_totals(completion) | _failure(completion, completion.error))
+        else:
+            if sources := completion.answer.sources:
+                self._send({"sources": [source.model_dump() for source in sources]})
+            for index, call in enumerate(completion.reply.tool_calls or ()):
+                self._send({"tool_calls": [{"index": index} | call.model_dump(exclude_none=True)]})
+            self._send({}, completion.finish_reason, **_totals(completion))
+        self._stream.end(b"data: [DONE]\n\n")
+
+    def _send(self, delta: dict[str, Any], finish_reason: str | None = None, **root: Any) -> None:
+        choice = {"index": 0, "delta": delta, "finish_reason": finish_reason}
+        self._stream.send({**self._head, "choices": [choice], **root})

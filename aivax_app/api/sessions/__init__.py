@@ -1,0 +1,1 @@
+"""The routes of one session, opened by its access key."""

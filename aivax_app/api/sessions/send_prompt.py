@@ -1,0 +1,160 @@
+"""Send Prompt's request, result and event stream."""
+
+import asyncio
+from typing import Annotated, Any, ClassVar
+
+from fastapi.responses import StreamingResponse
+from pydantic import BeforeValidator, Field
+
+from aivax_app.api.errors import as_ours
+from aivax_app.api.event_stream import KEEP_ALIVE_SECONDS, EventStream
+from aivax_app.api.protocols.message_input import MAX_TEXT_LENGTH, Messages
+from aivax_app.chat.turns import turns
+from aivax_app.core.messages import Part, Source, Tools
+from aivax_app.core.wire import BlankIsNone, Wire
+from aivax_app.gateway.context import citations
+from aivax_app.gateway.events import Event, ReasoningDelta, StepStarted, TextDelta, ToolFinished, ToolStarted
+from aivax_app.gateway.parameters import Word
+
+
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def _as_parts(value: Any) -> Any:
+    return [{"type": "text", "text": item} if isinstance(item, str) else item for item in _as_list(value)]
+
+
+class InferenceOptions(Wire):
+    reasoning_effort: Annotated[Word | None, BlankIsNone] = None
+
+    unsupported: ClassVar = {"renderingMode": ("default", "Default"), "toolInvocationExplanations": ()}
+
+
+class PromptRequest(Wire):
+    prompt: Messages
+    # Typed clients send an option that was not set as null.
+    commit: Annotated[bool, BeforeValidator(lambda given: True if given is None else given)] = True
+    allow_logging: bool | None = None
+    stream: Annotated[bool, BeforeValidator(lambda given: False if given is None else given)] = False
+    instructions: Annotated[
+        list[Annotated[str, Field(max_length=MAX_TEXT_LENGTH)]],
+        Field(max_length=100),
+        BeforeValidator(_as_list, json_schema_input_type=str | list[str] | None),
+    ] = Field(default_factory=list)
+    context: Annotated[
+        list[Part],
+        Field(max_length=100),
+        BeforeValidator(_as_parts, json_schema_input_type=str | Part | list[str | Part] | None),
+    ] = Field(default_factory=list)
+    tools: Tools = Field(default_factory=list)
+    inference_options: InferenceOptions | None = None
+
+    def to_prompt(self, idempotency_key: str | None) -> turns.Prompt:
+        effort = self.inference_options and self.inference_options.reasoning_effort
+        return turns.Prompt(
+            messages=self.prompt,
+            client_key=idempotency_key if self.commit else None,
+            commit=self.commit,
+            allow_logging=self.allow_logging is not False,
+            instructions="\n\n".join(filter(str.strip, self.instructions)),
+            context=[part for part in self.context if part.text != ""],
+            tools=self.tools,
+            runs_gateway_tools=True,
+            options={"reasoning_effort": effort} if effort else {},
+        )
+
+
+class CallToRun(Wire):
+    id: str
+    function_name: str
+    contents: str
+    is_protocol_function: bool = False
+
+
+class PromptResult(Wire):
+    completion_text: str
+    reasoning: str | None
+    sources: list[Source]
+    tool_calls: list[CallToRun]
+    usage: dict[str, int]
+    created_messages: list[dict[str, Any]]
+    cut_by: str | None = Field(
+        default=None,
+        exclude_if=lambda cause: cause is None,
+        description="Only for an answer that ended early: `length` or `content_filter`.",
+    )
+    held_by: str | None = Field(
+        description="The support member who has the conversation. The assistant is silent."
+    )
+
+
+def shaped(result: turns.Result) -> PromptResult:
+    answers = (message for message in result.messages if message.role == "assistant")
+    return PromptResult(
+        completion_text=result.text,
+        reasoning=result.reasoning,
+        sources=citations.merged(source for answer in answers for source in answer.sources or ()) or [],
+        tool_calls=[
+            CallToRun(id=call.id, function_name=call.function.name, contents=call.function.arguments)
+            for call in result.client_calls
+        ],
+        usage=result.usage.to_wire(),
+        created_messages=[message.to_caller() for message in result.messages],
+        cut_by=result.messages[-1].cut_by if result.messages else None,
+        held_by=result.held_by,
+    )
+
+
+async def streamed(session_id: str, prompt: turns.Prompt) -> StreamingResponse:
+    relay = _Relay()
+    started = await turns.start(session_id, prompt, listener=relay.on_event)
+    result = asyncio.create_task(started.result())
+    # A refusal that comes before the model is asked can still be a plain HTTP error.
+    await asyncio.wait([result, relay.began], timeout=KEEP_ALIVE_SECONDS, return_when=asyncio.FIRST_COMPLETED)
+    if result.done() and not relay.began.done():
+        result.result()
+    result.add_done_callback(relay.on_end)
+    return relay.stream.response(on_close=result.cancel)
+
+
+class _Relay:
+    def __init__(self) -> None:
+        self.stream = EventStream()
+        self.began: asyncio.Future[None] = asyncio.Future()
+        self._has_text = False
+        self._replace = False
+
+    def on_event(self, event: Event) -> None:
+        if isinstance(event, TextDelta):
+            self._send("text", content=event.text, replace=self._replace)
+            self._has_text, self._replace = True, False
+        elif isinstance(event, ReasoningDelta):
+            self._send("reasoning", content=event.text)
+        elif isinstance(event, StepStarted):
+            # As in `completionText`, a later step's text takes the place of an earlier one's.
+            self._replace = self._has_text
+            if not self.began.done():
+                self.began.set_result(None)
+        elif isinstance(event, ToolStarted | ToolFinished):
+            function = event.call.function
+            update = "Created" if isinstance(event, ToolStarted) else "Finished"
+            self._send(
+                "tool",
+                toolName=function.name,
+                toolId=event.call.id,
+                toolArguments=function.arguments,
+                update=update,
+            )
+
+    def on_end(self, result: asyncio.Task[turns.Result]) -> None:
+        if result.cancelled():
+            return
+        if error := result.exception():
+            self._send("error", message=as_ours(error).message)
+        else:
+            self._send("result", **shaped(result.result()).to_wire())
+        self.stream.end()
+
+    def _send(self, kind: str, **data: Any) -> None:
+        self.stream.send({"type": kind, "data": data})

@@ -1,0 +1,1 @@
+"""From a messenger's delivery to an answered message."""

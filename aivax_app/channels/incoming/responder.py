@@ -1,0 +1,220 @@
+"""Answers a chat's oldest messages. Every step can be repeated after a crash without doubling anything."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Coroutine
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+from sqlalchemy import delete
+from sqlalchemy.exc import OperationalError
+from sqlmodel import col, select
+
+from aivax_app.channels import chats, queues
+from aivax_app.channels.adapter import Address, Incoming
+from aivax_app.channels.failures import ChannelFailed
+from aivax_app.channels.incoming import bursts, commands
+from aivax_app.channels.outgoing import outbox, replies
+from aivax_app.channels.tables import Inbound
+from aivax_app.chat.clients import chat_clients
+from aivax_app.chat.handoffs import handoff_tool, handoffs
+from aivax_app.chat.sessions import history, sessions
+from aivax_app.chat.tables import ChatSession, Turn, TurnStatus
+from aivax_app.chat.turns import turns
+from aivax_app.core.errors import AivaxError, SessionBusy, TooLarge
+from aivax_app.core.messages import Message
+from aivax_app.gateway import gateways
+from aivax_app.gateway.events import Event, ToolStarted
+from aivax_app.store.columns import new_id, now
+from aivax_app.store.database import Db, reads, writes
+
+_REMIND_AFTER = timedelta(hours=1)
+# The chat page waits as long, in assets/chat/slow.js.
+_SLOW_SECONDS = 20
+_COME_BACK_LATER = (SessionBusy.code, "interrupted", "session_expired")
+
+
+@dataclass(frozen=True)
+class _Job:
+    head: Inbound
+    chat: chats.Chat
+    session: ChatSession
+    burst: list[Incoming]
+    stored: Message | None
+    """What an earlier attempt put in the history."""
+    is_held: bool
+
+    @property
+    def key(self) -> str:
+        return _client_key(self.head)
+
+    @property
+    def address(self) -> Address:
+        return self.chat.row.address | self.burst[-1].address
+
+
+async def keep_answering() -> None:
+    await queues.ANSWERS.serve(_work, _apologise)
+
+
+async def _work(head: Inbound) -> None:
+    if (job := await _begin(head)) is None:
+        return
+    try:
+        if commands.is_known(job.chat, job.burst[0].command):
+            await _obey(job)
+        else:
+            await _finish(job, await _answer(job))
+    except AivaxError as error:
+        if error.code not in _COME_BACK_LATER:
+            await _finish(job, replies.trouble(job.chat, error), error)
+
+
+def _apologise(db: Db, set_aside: Inbound) -> None:
+    if chat := chats.by_id(db, set_aside.chat_id):
+        outbox.add(db, chat, replies.trouble(chat, AivaxError(set_aside.error)))
+
+
+def _client_key(head: Inbound) -> str:
+    return f"messenger:{head.batch}"
+
+
+@writes
+def _begin(db: Db, claimed: Inbound) -> _Job | None:
+    chat = chats.by_id(db, claimed.chat_id)
+    if chat is None:
+        return None
+    session = chats.session_for(db, chat, Incoming.model_validate(claimed.content))
+    if (head := queues.held(db, claimed)) is None:
+        return None
+    waiting = select(Inbound).filter_by(chat_id=head.chat_id, batch=head.batch, set_aside_at=None)
+    rows = db.exec(waiting.order_by(col(Inbound.id)).limit(bursts.MAX_MESSAGES)).all()
+    burst = [Incoming.model_validate(row.content) for row in rows]
+    if head.batch is None or _was_left_behind(db, session, head):
+        burst, batch = list(bursts.first_of(chat, burst)), new_id()
+        for row in rows[: len(burst)]:
+            row.batch = batch
+    if not chat.row.told_of_privacy and (notice := replies.privacy(chat)):
+        chat.row.told_of_privacy = True
+        outbox.add(db, chat, notice)
+    stored = history.with_key(db, session.id, _client_key(head))
+    return _Job(head, chat, session, burst, stored and stored.message, bool(handoffs.held(db, session.id)))
+
+
+def _was_left_behind(db: Db, session: ChatSession, head: Inbound) -> bool:
+    """Whether the chat moved on while this was set aside without an answer. It is then asked anew."""
+    asked = history.with_key(db, session.id, _client_key(head))
+    turn = db.get(Turn, asked.turn_id) if asked and asked.turn_id else None
+    is_unfinished = turn is not None and turn.status in (TurnStatus.FAILED, TurnStatus.INTERRUPTED)
+    return is_unfinished and asked is not None and asked.turn_id != session.turn_id
+
+
+@writes
+def _obey(db: Db, job: _Job) -> None:
+    chat_clients.expect_running(job.chat.client)
+    session = sessions.locked_active(db, job.session.id)
+    if queues.held(db, job.head):
+        reply = commands.run(db, job.chat, session, str(job.burst[0].command))
+        _finish.within(db, job, replies.notice(job.chat, reply))
+
+
+async def _answer(job: _Job) -> list[replies.Outgoing]:
+    chat, own = job.chat, job.chat.client.parameters
+    chat_clients.expect_running(chat.client)
+    noted: list[asyncio.Task[None]] = []
+    quiet_since = time.monotonic()
+
+    def note_progress(event: Event) -> None:
+        nonlocal quiet_since
+        name = event.call.function.name if isinstance(event, ToolStarted) else None
+        if name and name != handoff_tool.NAME and own.show_tool_calls and not (noted or job.stored):
+            noted.append(asyncio.create_task(_interject(job, replies.progress(chat, name))))
+            quiet_since = time.monotonic()
+
+    async def note_delay() -> None:
+        # An earlier attempt may have said it already.
+        if job.head.attempts > 1:
+            return
+        await asyncio.sleep(_SLOW_SECONDS)
+        # The one progress note starts the wait again.
+        await asyncio.sleep(quiet_since + _SLOW_SECONDS - time.monotonic())
+        with suppress(OperationalError):
+            await _tell_of_delay(job)
+
+    async with _meanwhile(_keep_typing(job)), _meanwhile(note_delay()):
+        asked = job.stored or await bursts.as_message(
+            chat, sessions.Opened(job.session, chat.client), job.burst
+        )
+        prompt = turns.Prompt([asked], client_key=job.key, can_take_back=True)
+        try:
+            await (
+                await turns.start(job.session.id, prompt, listener=note_progress, may_refuse=False)
+            ).result()
+        finally:
+            await asyncio.gather(*noted, return_exceptions=True)
+    said = await _said(job)
+    reply = await asyncio.to_thread(replies.answer, chat, said)
+    if said and own.speaks and any(one.media and one.media.is_voice for one in job.burst):
+        reply.append(replies.Outgoing(spoken_message_id=said[-1].id))
+    return reply
+
+
+@asynccontextmanager
+async def _meanwhile(work: Coroutine[Any, Any, None]) -> AsyncIterator[None]:
+    task = asyncio.create_task(work)
+    try:
+        yield
+    finally:
+        task.cancel()
+
+
+async def _keep_typing(job: _Job) -> None:
+    with suppress(ChannelFailed):
+        while not job.is_held and (seconds := job.chat.adapter.typing_seconds):
+            await asyncio.gather(job.chat.adapter.show_typing(job.address), asyncio.sleep(seconds))
+
+
+@reads
+def _said(db: Db, job: _Job) -> list[Message]:
+    """From the history, which has the steps before a restart too. Nothing if it was cut short."""
+    asked = history.with_key(db, job.session.id, job.key)
+    later = history.rows.within(db, job.session.id, asked.sequence) if asked else []
+    own = [
+        row
+        for row in later
+        if asked and row.generated and row.turn_id == asked.turn_id and row.role == "assistant"
+    ]
+    return [] if any(row.ending for row in own) else [row.message for row in own if row.message.text.strip()]
+
+
+@writes
+def _interject(db: Db, job: _Job, note: list[replies.Outgoing]) -> None:
+    if (head := queues.held(db, job.head)) and (chat := chats.by_id(db, head.chat_id)):
+        outbox.add(db, chat, note, job.address)
+
+
+@writes
+def _tell_of_delay(db: Db, job: _Job) -> None:
+    """Never follows the answer: `_finish` deletes the row that `_interject` needs."""
+    gateway = db.get(gateways.Gateway, job.chat.client.gateway_id)
+    # The built-in model is always slow.
+    if gateway and not gateway.parameters.is_integrated and not handoffs.held(db, job.session.id):
+        _interject.within(db, job, replies.notice(job.chat, job.chat.strings["slow"]))
+
+
+@writes
+def _finish(db: Db, job: _Job, reply: list[replies.Outgoing], trouble: AivaxError | None = None) -> None:
+    """The reply joins the outbox in the transaction that takes its messages off the queue."""
+    head = queues.held(db, job.head)
+    if head is None or (chat := chats.by_id(db, head.chat_id)) is None:
+        return
+    db.exec(delete(Inbound).where(col(Inbound.chat_id) == head.chat_id, col(Inbound.batch) == head.batch))
+    # A message that is too long says nothing about the next one.
+    code = "" if trouble is None or isinstance(trouble, TooLarge) else trouble.code
+    if code and code == chat.row.told_of_trouble and now() < chat.row.told_of_trouble_at + _REMIND_AFTER:
+        return
+    if code or chat.row.told_of_trouble:
+        chat.row.told_of_trouble, chat.row.told_of_trouble_at = code, now()
+    outbox.add(db, chat, reply, job.address)

@@ -1,0 +1,152 @@
+"""Replies wait here, in order, until the provider has taken them."""
+
+import asyncio
+from datetime import timedelta
+
+from sqlalchemy import delete
+
+from aivax_app.channels import chats, health, queues
+from aivax_app.channels.adapter import Address
+from aivax_app.channels.adapters import PROVIDERS
+from aivax_app.channels.failures import Advice, ChannelFailed
+from aivax_app.channels.outgoing import replies
+from aivax_app.channels.tables import Outbound
+from aivax_app.chat.handoffs import delivery
+from aivax_app.chat.sessions import history, read_aloud, sessions
+from aivax_app.chat.tables import ChatSession
+from aivax_app.core.errors import AivaxError
+from aivax_app.jobs.backoff import Backoff
+from aivax_app.store.columns import new_id, now
+from aivax_app.store.database import Db, reads, writes
+from aivax_app.store.outages import outlasting
+from aivax_app.transcripts import recorder
+
+_PATIENCE = timedelta(hours=6)
+# A send that got no answer may have been delivered, so it is repeated few times, and far apart.
+_UNANSWERED = Backoff(factor=30, longest=300)
+_UNANSWERED_REPEATS = 3
+# An operator can put these right, and then try the reply again.
+_MENDABLE = (Advice.CREDENTIALS, Advice.PHONE)
+
+
+def add(db: Db, chat: chats.Chat, reply: list[replies.Outgoing], address: Address | None = None) -> None:
+    reply_id, to = new_id(), chat.row.address | (address or {})
+    for outgoing in reply:
+        db.add(Outbound(chat_id=chat.row.id, reply_id=reply_id, address=to, content=outgoing.model_dump()))
+        db.flush()
+    queues.wake(db, Outbound)
+
+
+def _from_team(db: Db, session: ChatSession, outgoing: delivery.Reply | delivery.Notice) -> None:
+    chat = chats.of_session(db, session)
+    if chat is None:
+        raise delivery.Refused("This conversation's messenger has been disconnected.")
+    if (window := chat.adapter.reply_window) and chat.row.last_in_at + window < now():
+        raise delivery.Refused("WhatsApp allows replies only within 24 hours of the user's last message.")
+    if isinstance(outgoing, delivery.Reply):
+        add(db, chat, replies.of_staff(chat, outgoing))
+    elif outgoing.member_name or outgoing.kind != "closed":
+        wording = chat.strings.get(f"messenger_{outgoing.kind}") or chat.strings[f"team_{outgoing.kind}"]
+        add(db, chat, replies.notice(chat, wording.format(name=outgoing.member_name)))
+    sessions.announce(db, session)
+
+
+for _provider in PROVIDERS.values():
+    delivery.register(_provider.channel, _from_team)
+
+
+async def keep_sending() -> None:
+    await queues.REPLIES.serve(_send, _report_set_aside)
+
+
+async def _send(row: Outbound) -> None:
+    outgoing, chat = replies.Outgoing.model_validate(row.content), await reads(chats.by_id)(row.chat_id)
+    if chat is None:
+        return
+    await asyncio.sleep(outgoing.pause)
+    try:
+        if outgoing.piece:
+            await chat.adapter.send_text(row.address, outgoing.piece)
+        elif voice := await _spoken(chat, str(outgoing.spoken_message_id)):
+            await chat.adapter.send_voice(row.address, voice)
+    except ChannelFailed as failure:
+        await _failed(row, chat, failure)
+    else:
+        # Without this record the reply would be sent again.
+        await outlasting(lambda: _sent(row, chat))
+
+
+async def _spoken(chat: chats.Chat, message_id: str) -> bytes | None:
+    session = await reads(chats.active_session)(chat)
+    if session is None:
+        return None
+    try:
+        opened = sessions.Opened(session, chat.client)
+        audio = await read_aloud.spoken(opened, message_id, language=chat.row.language, to="ogg")
+    except AivaxError as error:
+        if error.code in ("nothing_to_speak", "not_found", "speech_off"):
+            return None
+        cause = f"{error.message} {getattr(error, 'cause', '')}".strip()
+        raise ChannelFailed(cause, Advice.SPEECH, permanent=True) from None
+    return await asyncio.to_thread(audio.path.read_bytes)
+
+
+@writes
+def _sent(db: Db, claimed: Outbound, chat: chats.Chat) -> None:
+    health.note(db, chat.integration.id, last_out_at=now())
+    if row := queues.held(db, claimed):
+        db.delete(row)
+
+
+@writes
+def _failed(db: Db, claimed: Outbound, chat: chats.Chat, failure: ChannelFailed) -> None:
+    health.record_failure.within(db, chat.integration.id, failure)
+    session = chats.active_session(db, chat, lock=True)
+    if (row := queues.held(db, claimed)) is None:
+        return
+    row.timeouts += failure.may_have_arrived
+    is_hopeless = row.timeouts > _UNANSWERED_REPEATS or row.created_at + _PATIENCE < now()
+    if not failure.permanent and not is_hopeless:
+        queues.REPLIES.postpone(row, _wait_after(failure, row), failure.message)
+        return
+    # The rest of the reply goes with it, since it would make no sense with a hole in it.
+    if failure.permanent and failure.advice not in _MENDABLE:
+        db.exec(delete(Outbound).where(*queues.REPLIES.with_its_fellows(row)))
+    else:
+        queues.REPLIES.set_aside(db, row, failure.message)
+    what = "A reply" if row.content["piece"] else "A voice reply"
+    _mark(db, session, failure, what, is_certain=not row.timeouts)
+
+
+def _wait_after(failure: ChannelFailed, row: Outbound) -> float:
+    if failure.may_have_arrived:
+        return _UNANSWERED.seconds(row.timeouts)
+    return queues.REPLIES.backoff.seconds(row.attempts, failure.retry_after)
+
+
+def _report_set_aside(db: Db, row: Outbound) -> None:
+    if chat := chats.by_id(db, row.chat_id):
+        report(db, chat, ChannelFailed(row.error))
+
+
+def report(db: Db, chat: chats.Chat, failure: ChannelFailed) -> None:
+    health.record_failure.within(db, chat.integration.id, failure)
+    _mark(db, chats.active_session(db, chat, lock=True), failure, "A reply")
+
+
+def _mark(
+    db: Db, session: ChatSession | None, failure: ChannelFailed, what: str, *, is_certain: bool = True
+) -> None:
+    """In the log and in the inbox."""
+    if session is None:
+        return
+    outcome = "was not delivered" if is_certain else "may not have been delivered"
+    text = f"{what} {outcome}. {failure.message.rstrip('.')}. {failure.advice}".strip()
+    entry = recorder.Entry(
+        "error", text=text, parent_id=history.last_id(db, session.id), details={"code": failure.code}
+    )
+    recorder.append.within(db, sessions.log_subject(db, session), [entry])
+    history.append_notice(
+        db, session, history.UNDELIVERED if is_certain else history.UNCONFIRMED, failure.message
+    )
+    sessions.announce(db, session)

@@ -1,0 +1,104 @@
+"""Turns what there is to say into the messages that carry it."""
+
+import math
+from collections.abc import Sequence
+
+from pydantic import BaseModel
+
+from aivax_app.channels.chats import Chat
+from aivax_app.channels.outgoing import markup, styled_text
+from aivax_app.chat.handoffs.delivery import Reply
+from aivax_app.core.errors import AivaxError, RateLimited, SessionFull, TooLarge, WorkerStopped
+from aivax_app.core.messages import Message
+
+MAX_CHUNKS = 6
+_PAUSE_SECONDS = 1
+
+
+class Outgoing(BaseModel):
+    """A text, or an answer to read aloud."""
+
+    piece: markup.Piece | None = None
+    spoken_message_id: str | None = None
+    pause: float = 0
+    message_ids: list[str] = []
+    """The session's messages that it is a piece of."""
+
+
+def notice(chat: Chat, text: str) -> list[Outgoing]:
+    return _carrying(chat, styled_text.plain(text))
+
+
+def of_staff(chat: Chat, reply: Reply) -> list[Outgoing]:
+    text = styled_text.joined(styled_text.blocks(reply.text), "\n\n")
+    signed = styled_text.joined([styled_text.plain(reply.author, (styled_text.BOLD,)), text], "\n")
+    return _carrying(chat, signed, [reply.message_id])
+
+
+def answer(chat: Chat, said: list[Message]) -> list[Outgoing]:
+    """Blocks."""
+    blocks = [block for message in said for block in styled_text.blocks(message.text)]
+    if said and said[-1].cut_by:
+        note = chat.strings["cut_at_limit" if said[-1].cut_by == "length" else "incomplete"]
+        blocks.append(styled_text.plain(f"({note})"))
+    sources = {source.number: source for message in said for source in message.sources or ()}
+    cited = [
+        styled_text.plain(f"[{number}] ")
+        + (
+            styled_text.link(styled_text.plain(one.title), one.url)
+            if one.url
+            else styled_text.plain(one.title)
+        )
+        for number, one in sorted(sources.items())
+    ]
+    if cited:
+        blocks.append(
+            styled_text.joined(
+                [styled_text.plain(chat.strings["sources"], (styled_text.BOLD,)), *cited], "\n"
+            )
+        )
+    chunks = MAX_CHUNKS if chat.client.parameters.split_answer_into_message_chunks else 1
+    size = max(1, math.ceil(len(blocks) / chunks))
+    ids = [message.id for message in said if message.id]
+    return [
+        outgoing
+        for start in range(0, len(blocks), size)
+        for outgoing in _carrying(
+            chat, styled_text.joined(blocks[start : start + size], "\n\n"), ids, paused=start > 0
+        )
+    ]
+
+
+def progress(chat: Chat, tool_name: str) -> list[Outgoing]:
+    """An operator's own tools go unnamed: their names are for the model."""
+    working, doing = chat.strings["working"], chat.strings.get(f"tool_{tool_name}")
+    return notice(chat, f"{working} ({doing})" if doing else working)
+
+
+def privacy(chat: Chat) -> list[Outgoing]:
+    own = chat.client.parameters
+    policy = own.privacy_url and f"{chat.strings['privacy_policy']}: {own.privacy_url}"
+    return notice(chat, "\n".join(filter(None, [own.privacy_notice, policy])))
+
+
+def trouble(chat: Chat, error: AivaxError) -> list[Outgoing]:
+    strings = chat.strings
+    if isinstance(error, RateLimited):
+        wording = strings.get(f"problem_{error.code}", strings["problem_rate_limited"])
+        return notice(chat, wording.format(minutes=math.ceil(error.retry_after / 60)))
+    if isinstance(error, TooLarge) and error.details:
+        return notice(chat, strings["problem_too_large"].format(**error.details))
+    known = {
+        SessionFull.code: "messenger_session_full",
+        "context_overflow": "messenger_session_full",
+        WorkerStopped.code: "problem_refused",
+        "client_paused": "problem_client_paused",
+    }
+    return notice(chat, strings[known.get(error.code, "problem_failed")])
+
+
+def _carrying(
+    chat: Chat, text: styled_text.Styled, ids: Sequence[str] = (), *, paused: bool = False
+) -> list[Outgoing]:
+    pieces = markup.pieces(text, chat.adapter.markup)
+    return [Outgoing(piece=piece, pause=_PAUSE_SECONDS * paused, message_ids=list(ids)) for piece in pieces]

@@ -1,0 +1,54 @@
+"""Makes one person of two, when a message shows that a phone and an opaque id belong together."""
+
+from sqlalchemy import func, update
+from sqlmodel import SQLModel, col, select
+
+from aivax_app.channels.tables import Inbound, MessengerChat, Outbound
+from aivax_app.chat.sessions import read_aloud, sessions
+from aivax_app.chat.tables import ChatSession, Handoff, RateEvent
+from aivax_app.people import memories
+from aivax_app.people.people import Person
+from aivax_app.store.database import Db
+
+
+def merge(db: Db, locked: list[Person]) -> Person:
+    """A client has one session with a person, so the one in use stays. The other's log is kept."""
+    theirs = select(ChatSession).where(col(ChatSession.person_id).in_([person.id for person in locked]))
+    by_use = theirs.outerjoin(Handoff).order_by(
+        col(Handoff.id).is_(None), func.coalesce(ChatSession.last_message_at, ChatSession.created_at).desc()
+    )
+    ranked = list(db.exec(by_use.with_for_update(of=ChatSession)))
+    kept = next((person for person in locked if ranked and person.id == ranked[0].person_id), locked[0])
+    clients: set[str] = set()
+    for session in ranked:
+        if session.client_id in clients:
+            db.delete(session)
+            sessions.announce(db, session)
+        clients.add(session.client_id)
+    for person in locked:
+        if person is not kept:
+            _hand_over(db, person, kept)
+    return kept
+
+
+def _hand_over(db: Db, person: Person, heir: Person) -> None:
+    inherited = {
+        one.integration_id: one for one in db.exec(select(MessengerChat).filter_by(person_id=heir.id))
+    }
+    for chat in db.exec(select(MessengerChat).filter_by(person_id=person.id)).all():
+        if same := inherited.get(chat.integration_id):
+            for queue in (Inbound, Outbound):
+                db.exec(update(queue).filter_by(chat_id=chat.id).values(chat_id=same.id))
+            db.delete(chat)
+    db.flush()
+    for table in SQLModel.metadata.sorted_tables:
+        if "person_id" in table.c:
+            db.exec(update(table).filter_by(person_id=person.id).values(person_id=heir.id))
+    counted = update(RateEvent).where(col(RateEvent.key).endswith(f":{person.id}"))
+    db.exec(counted.values(key=func.replace(RateEvent.key, person.id, heir.id)))
+    memories.reindex(db, heir.id)
+    # These are named after their owner, so an erasure would miss them. They can be made again.
+    for path in read_aloud.files_of(person.id):
+        path.unlink(missing_ok=True)
+    db.delete(person)
+    db.flush()

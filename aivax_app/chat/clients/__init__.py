@@ -1,0 +1,1 @@
+"""Chat clients: their settings, limits and visitor-facing strings."""

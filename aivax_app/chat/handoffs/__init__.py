@@ -1,0 +1,1 @@
+"""A session's request for a person. What staff then do is in `desk`."""

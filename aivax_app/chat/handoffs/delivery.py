@@ -1,0 +1,57 @@
+"""How a support member's reply, or a notice about a hand-off, reaches a visitor on their channel."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from aivax_app.chat.sessions import sessions
+from aivax_app.chat.tables import WEB, ChatSession
+from aivax_app.core.errors import Conflict
+from aivax_app.store.database import Db
+
+
+@dataclass(frozen=True)
+class Reply:
+    message_id: str
+    author: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Notice:
+    """Each channel words it in the visitor's language."""
+
+    kind: Literal["waiting", "missed", "joined", "left", "closed"]
+    member_name: str = ""
+
+
+class Refused(Conflict):
+    """Its message tells the member why the channel cannot carry this."""
+
+    code = "delivery_refused"
+
+
+Deliver = Callable[[Db, ChatSession, Reply | Notice], None]
+"""Runs inside the transaction that stores the message, with the session locked, so it makes no network call.
+
+It queues the message or, before writing anything, raises `Refused`. A refused reply is not stored.
+A refused notice is logged, and the change that it tells of goes ahead.
+"""
+
+
+def _to_chat_page(db: Db, session: ChatSession, _: Reply | Notice) -> None:
+    """The page reads the session itself, now or when the visitor returns."""
+    sessions.announce(db, session)
+
+
+_channels: dict[str, Deliver] = {WEB: _to_chat_page}
+
+
+def register(channel: str, deliver: Deliver) -> None:
+    _channels[channel] = deliver
+
+
+def send(db: Db, session: ChatSession, outgoing: Reply | Notice) -> None:
+    if session.channel not in _channels:
+        raise Refused("This conversation's channel cannot carry messages from your team.")
+    _channels[session.channel](db, session, outgoing)

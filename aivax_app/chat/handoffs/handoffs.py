@@ -1,0 +1,180 @@
+"""A conversation's way into the inbox and out of it. `takeover` has what a support member does there.
+
+    waiting ──▶ missed ──▶ held ──▶ ended
+
+A hand-off changes only while its session is locked. The assistant is silent only while it is held.
+"""
+
+import re
+from datetime import timedelta
+from typing import Any, Literal
+
+from sqlalchemy import bindparam, update
+from sqlmodel import col, select
+
+from aivax_app.chat.clients import limits
+from aivax_app.chat.handoffs import delivery
+from aivax_app.chat.sessions import sessions
+from aivax_app.chat.tables import ChatClient, ChatSession, Handoff, HandoffStatus
+from aivax_app.chat.turns import leases
+from aivax_app.core.errors import Conflict, Forbidden, InvalidInput
+from aivax_app.core.settings import settings
+from aivax_app.monitoring import notifications
+from aivax_app.store.columns import now
+from aivax_app.store.database import Db, writes
+from aivax_app.store.records import Records
+from aivax_app.transcripts import recorder
+
+KEPT_ALIVE = timedelta(days=7)
+"""How long a session outlives its hand-off's last step, so that the visitor can come back for a reply."""
+PATIENCE = timedelta(minutes=30)
+"""How long a member may leave a visitor unanswered before the assistant carries on."""
+MAX_REASON_LENGTH = 500
+MAX_EMAIL_LENGTH = 254
+OPEN = col(Handoff.status).in_([HandoffStatus.WAITING, HandoffStatus.MISSED, HandoffStatus.HELD])
+
+_OF_SESSION = Records(select(Handoff).where(Handoff.session_id == bindparam("id")))
+_ENDED = {"status": HandoffStatus.ENDED, "session_id": None, "reason": ""}
+
+
+def of(db: Db, session_id: str) -> Handoff | None:
+    return _OF_SESSION.first(db, id=session_id)
+
+
+def held(db: Db, session_id: str) -> Handoff | None:
+    handoff = of(db, session_id)
+    return handoff if handoff and handoff.status == HandoffStatus.HELD else None
+
+
+@writes
+def request(db: Db, session_id: str, asked_by: Literal["visitor", "assistant"], reason: str = "") -> None:
+    """Asking again changes nothing, unless the first wait has run out."""
+    session = sessions.locked_active(db, session_id)
+    client = db.get_one(ChatClient, session.client_id)
+    if asked_by == "visitor" and not client.parameters.allow_handoff_request:
+        raise Forbidden("This chat client takes no requests for a person: turn on allowHandoffRequest.")
+    handoff = of(db, session_id)
+    if handoff and handoff.status != HandoffStatus.MISSED:
+        return
+    limits.count_handoff(db, client, session)
+    handoff = handoff or begin(db, session, asked_by)
+    handoff.reason = reason.strip()[:MAX_REASON_LENGTH] or handoff.reason
+    wait(db, session, handoff)
+    happened = f"The {asked_by} asked for a person"
+    # The reason retells the turn, which may have been kept out of the log.
+    turn = leases.running(db, session)
+    why = handoff.reason if turn is None or turn.logged else ""
+    record(db, session, "requested", f"{happened}: {why}" if why else f"{happened}.")
+    notify(db, session, handoff, "requested", "A visitor is waiting for a person")
+
+
+def begin(db: Db, session: ChatSession, asked_by: str) -> Handoff:
+    handoff = Handoff(
+        client_id=session.client_id, person_id=session.person_id, session_id=session.id, asked_by=asked_by
+    )
+    db.add(handoff)
+    return handoff
+
+
+def wait(db: Db, session: ChatSession, handoff: Handoff) -> None:
+    minutes = db.get_one(ChatClient, session.client_id).parameters.handoff_wait_minutes
+    handoff.status, handoff.deadline = HandoffStatus.WAITING, now() + timedelta(minutes=minutes)
+    keep_alive(session)
+    tell(db, session, delivery.Notice("waiting"))
+
+
+def miss(db: Db, session: ChatSession, handoff: Handoff) -> None:
+    handoff.status, handoff.missed_at = HandoffStatus.MISSED, now()
+    tell(db, session, delivery.Notice("missed"))
+    record(db, session, "missed", "Nobody answered in time, so the assistant carries on.")
+    notify(db, session, handoff, "missed", "Nobody answered a visitor in time")
+
+
+@writes
+def withdraw(db: Db, session_id: str) -> None:
+    """Too late once a member has it."""
+    session = sessions.locked_active(db, session_id)
+    if (handoff := of(db, session_id)) and handoff.status != HandoffStatus.HELD:
+        _give_up(db, session, handoff, "withdrawn", "The visitor no longer wants a person.")
+
+
+@writes
+def leave_email(db: Db, session_id: str, email: str) -> None:
+    address = email.strip()
+    if len(address) > MAX_EMAIL_LENGTH or not re.fullmatch(r"[^@\s]+@[^@\s]+\.[^@\s.]+", address):
+        raise InvalidInput("Enter an email address, such as name@example.com.", code="email_invalid")
+    session = sessions.locked_active(db, session_id)
+    handoff = of(db, session_id)
+    if handoff is None:
+        raise Conflict("This conversation is not waiting for a person.")
+    if address == handoff.email:
+        return
+    limits.count_handoff(db, db.get_one(ChatClient, session.client_id), session)
+    handoff.email = address
+    keep_alive(session)
+    record(db, session, "email", f"The visitor left an email address: {address}")
+    notify(db, session, handoff, "email_left", "A visitor left an email address")
+
+
+def end(db: Db, session: ChatSession, handoff: Handoff) -> None:
+    handoff.sqlmodel_update(_ENDED | {"ended_at": now()})
+    sessions.announce(db, session)
+
+
+def end_with_conversation(db: Db, session: ChatSession) -> None:
+    if handoff := of(db, session.id):
+        _give_up(db, session, handoff, "ended", "The conversation was cleared, so it left the inbox.")
+
+
+def _give_up(db: Db, session: ChatSession, handoff: Handoff, what: str, text: str) -> None:
+    end(db, session, handoff)
+    record(db, session, what, text)
+    if not (handoff.taken_at or handoff.missed_at):
+        handoff.status = HandoffStatus.CANCELLED
+        recorder.unmark_handoff(db, session.conversation_token, handoff.created_at)
+
+
+@writes
+def end_without_session(db: Db) -> None:
+    """The inbox already hides those whose session has expired or was deleted."""
+    orphaned = update(Handoff).where(OPEN, col(Handoff.session_id).is_(None))
+    db.exec(orphaned.values(_ENDED | {"ended_at": now()}))
+
+
+def keep_alive(session: ChatSession) -> None:
+    session.expires_at = max(session.expires_at, now() + KEPT_ALIVE)
+
+
+def tell(db: Db, session: ChatSession, notice: delivery.Notice) -> None:
+    try:
+        delivery.send(db, session, notice)
+    except delivery.Refused as refusal:
+        record(db, session, "undelivered", f"A notice did not reach the visitor. {refusal.message}")
+
+
+def record(db: Db, session: ChatSession, what: str, text: str, **details: Any) -> None:
+    entry = recorder.Entry("event", text=text, details={"handoff": what, **details})
+    recorder.append.within(db, sessions.log_subject(db, session), [entry])
+    sessions.announce(db, session)
+
+
+def notify(db: Db, session: ChatSession, handoff: Handoff, what: str, headline: str) -> None:
+    client = db.get_one(ChatClient, session.client_id)
+    console = settings().console_url or settings().public_url
+    url = f"{console}/console/inbox/{session.id}" if console else None
+    data = {
+        "clientId": client.id,
+        "clientName": client.name,
+        "sessionId": session.id,
+        "channel": session.channel,
+        "externalUserId": session.tag,
+        "askedBy": handoff.asked_by,
+        "reason": handoff.reason or None,
+        "email": handoff.email or None,
+        "url": url,
+    }
+    # No word of a visitor or a model goes into the sentence: team chats read it as markup.
+    text = f"{headline} in {client.name}. {url or ''}".strip()
+    notifications.add.within(
+        db, f"handoff.{what}", data, text, subject_id=session.id, person_id=session.person_id
+    )

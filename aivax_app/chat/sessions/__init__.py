@@ -1,0 +1,1 @@
+"""Sessions: who is talking, the message history and its files."""

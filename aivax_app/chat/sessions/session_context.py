@@ -1,0 +1,36 @@
+"""The system text that a session adds to its gateway's."""
+
+import logging
+
+from aivax_app.accounts import hook_key
+from aivax_app.chat.handoffs import handoff_tool
+from aivax_app.chat.tables import ChatSession
+from aivax_app.core import outbound
+from aivax_app.transcripts.trace import Piece
+
+logger = logging.getLogger(__name__)
+
+LOCATION_SECONDS = 5
+LOCATION_BYTES = 256 * 1024
+
+
+async def load(session: ChatSession, instructions: str) -> list[Piece]:
+    pieces = [Piece("extraContext", session.extra_context or "")]
+    if url := session.context_location:
+        pieces.append(await _fetched(session, url))
+    return [*pieces, *await handoff_tool.context(session.id), Piece("instructions", instructions)]
+
+
+async def _fetched(session: ChatSession, url: str) -> Piece:
+    try:
+        response = await outbound.fetch(
+            url,
+            reach=outbound.Reach.PRIVATE,
+            seconds=LOCATION_SECONDS,
+            max_bytes=LOCATION_BYTES,
+            headers=await hook_key.signed_headers(),
+        )
+        return Piece("contextLocation", response.expect_ok().text)
+    except outbound.FetchFailed as failure:
+        logger.warning("The contextLocation of session %s was left out. %s", session.id, failure)
+        return Piece("contextLocation", failure=str(failure))

@@ -1,0 +1,217 @@
+from datetime import date, datetime
+from enum import StrEnum
+from functools import lru_cache
+from typing import Any
+
+from sqlalchemy import Index, UniqueConstraint
+from sqlalchemy import text as sql
+from sqlmodel import Field, SQLModel
+
+from aivax_app.chat.clients.parameters import ClientParameters, LimitingParameters
+from aivax_app.core.messages import Message
+from aivax_app.store.columns import counter, created, json_object, owned_by, primary_id, serial_id, text
+from aivax_app.store.secrets import derive, token_text, unseal
+
+WEB = "web"
+
+
+class ChatClient(SQLModel, table=True):
+    __tablename__ = "chat_client"  # pyright: ignore[reportAssignmentType]
+
+    id: str = primary_id()
+    name: str = text()
+    gateway_id: str = text(foreign_key="gateway.id", index=True)
+    sealed_parameters: str = text()
+    limiting_parameters: dict[str, Any] = json_object()
+    revision: int = 1
+    created_at: datetime = created()
+    updated_at: datetime = created()
+
+    @property
+    def parameters(self) -> ClientParameters:
+        """Shared between requests: copy it to change it."""
+        return _opened(self.sealed_parameters)
+
+    @property
+    def limits(self) -> LimitingParameters:
+        return LimitingParameters.model_validate(self.limiting_parameters)
+
+
+@lru_cache(maxsize=256)
+def _opened(sealed: str) -> ClientParameters:
+    return ClientParameters.model_validate_json(unseal(sealed))
+
+
+class ChatSession(SQLModel, table=True):
+    __tablename__ = "chat_session"  # pyright: ignore[reportAssignmentType]
+    __table_args__ = (UniqueConstraint("client_id", "person_id"), Index(None, "client_id", "id"))
+
+    id: str = primary_id()
+    client_id: str = owned_by("chat_client")
+    person_id: str = owned_by("person", index=True)
+    channel: str = text(WEB)
+    tag: str | None = text(None, index=True)
+    nonce: str = text()
+    access_fingerprint: str = text("", unique=True)
+    visitor_fingerprint: str = text("", unique=True)
+    conversation_token: str = text()
+    extra_context: str | None = text(None)
+    sealed_context_location: str | None = text(None)
+    caller_metadata: dict[str, Any] = json_object()
+    # A user message moves the expiry to at least this many seconds ahead.
+    extension: int
+    # The turn that wrote the end of the history.
+    turn_id: str | None = text(None)
+    last_sequence: int = counter()
+    # Counts the times that messages were removed or settled, so that a page knows to read the history afresh.
+    epoch: int = counter()
+    message_count: int = counter()
+    token_count: int = counter()
+    created_at: datetime = created()
+    last_message_at: datetime | None = None
+    expires_at: datetime = Field(index=True)
+
+    @property
+    def access_key(self) -> str:
+        return "wky_" + token_text(derive("access key", self.nonce))
+
+    @property
+    def visitor_key(self) -> str:
+        return "vky_" + token_text(derive("visitor key", self.nonce))
+
+    @property
+    def context_location(self) -> str | None:
+        return self.sealed_context_location and unseal(self.sealed_context_location)
+
+    @property
+    def topic(self) -> str:
+        return session_topic(self.id)
+
+
+def session_topic(session_id: str) -> str:
+    return f"session:{session_id}"
+
+
+class SessionMessage(SQLModel, table=True):
+    __tablename__ = "session_message"  # pyright: ignore[reportAssignmentType]
+    __table_args__ = (UniqueConstraint("session_id", "client_key"),)
+
+    session_id: str = owned_by("chat_session", primary_key=True)
+    sequence: int = Field(primary_key=True)
+    id: str = text()
+    role: str = text()
+    body: str = text()
+    # Chosen by the sender, so that a resend is known for one.
+    client_key: str | None = text(None)
+    turn_id: str | None = text(None)
+    generated: bool = False
+    # The `TurnStatus` that cut this answer short.
+    ending: str | None = text(None)
+    tokens: int = counter()
+    # The name of the support member who wrote it, or whom a notice is about.
+    author: str | None = text(None)
+    created_at: datetime = created()
+
+    @property
+    def message(self) -> Message:
+        return Message.model_validate_json(self.body)
+
+
+class TurnStatus(StrEnum):
+    RUNNING = "running"
+    AWAITING_TOOLS = "awaiting_tools"
+    DONE = "done"
+    STOPPED = "stopped"
+    FAILED = "failed"
+    INTERRUPTED = "interrupted"
+
+
+_RUNNING = sql("status = 'running'")
+
+
+class Turn(SQLModel, table=True):
+    __table_args__ = (
+        Index("uq_turn_running", "session_id", unique=True, sqlite_where=_RUNNING, postgresql_where=_RUNNING),
+    )
+
+    id: str = primary_id()
+    session_id: str = owned_by("chat_session", index=True)
+    status: str = text(TurnStatus.RUNNING)
+    commits: bool = True
+    logged: bool = True
+    # Names the one run that may write. A retry takes a new one.
+    lease: str = text("")
+    lease_until: datetime = created()
+    stop_requested: bool = False
+    # Saved with each renewal of the lease, so that a crash loses only seconds of an answer.
+    partial_text: str = text("")
+    error_code: str | None = text(None)
+    prompt_tokens: int = counter()
+    completion_tokens: int = counter()
+
+
+class PageCalls(SQLModel, table=True):
+    """The calls that a session's turn waits for a host page to run."""
+
+    __tablename__ = "page_calls"  # pyright: ignore[reportAssignmentType]
+
+    session_id: str = owned_by("chat_session", primary_key=True)
+    turn_id: str = owned_by("turn", index=True)
+    # Both by the call's id, in the model's order.
+    calls: dict[str, Any] = json_object()
+    results: dict[str, Any] = json_object()
+    # New for each call, since some providers use the same call ids in every step.
+    offer_id: str = text("")
+    offered_at: datetime = created()
+    asked_by: str = text()
+    claimed_by: str | None = text(None)
+    deadline: datetime = created()
+
+
+class HandoffStatus(StrEnum):
+    WAITING = "waiting"
+    MISSED = "missed"
+    """Nobody came in time. It stays in the inbox."""
+    HELD = "held"
+    ENDED = "ended"
+    CANCELLED = "cancelled"
+    """The visitor took the request back before anyone was late for it. No figure counts it."""
+
+
+class Handoff(SQLModel, table=True):
+    """One stay of a conversation in the inbox. Once over, it keeps what counts it, and any address left."""
+
+    id: str = primary_id()
+    client_id: str = text()
+    person_id: str = owned_by("person", index=True)
+    # Emptied at the end, so a session has at most one.
+    session_id: str | None = text(None, foreign_key="chat_session.id", ondelete="SET NULL", unique=True)
+    status: str = text(HandoffStatus.WAITING, index=True)
+    # `visitor`, `assistant` or `staff`.
+    asked_by: str = text()
+    reason: str = text("")
+    email: str = text("")
+    member_id: str | None = text(None)
+    member_name: str = text("")
+    created_at: datetime = created(index=True)
+    deadline: datetime = created()
+    missed_at: datetime | None = None
+    taken_at: datetime | None = None
+    ended_at: datetime | None = None
+
+
+class RateEvent(SQLModel, table=True):
+    __tablename__ = "rate_event"  # pyright: ignore[reportAssignmentType]
+    __table_args__ = (Index(None, "key", "at"),)
+
+    id: int | None = serial_id()
+    key: str = text()
+    at: datetime = created()
+
+
+class DailyUsage(SQLModel, table=True):
+    __tablename__ = "daily_usage"  # pyright: ignore[reportAssignmentType]
+
+    client_id: str = owned_by("chat_client", primary_key=True)
+    day: date = Field(primary_key=True)
+    tokens: int = counter()

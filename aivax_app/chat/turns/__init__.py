@@ -1,0 +1,1 @@
+"""Turns: admitting a message, and running its answer."""

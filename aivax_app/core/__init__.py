@@ -1,0 +1,1 @@
+"""What every other package shares: errors, settings, messages, JSON rules and outbound HTTP."""

@@ -1,0 +1,101 @@
+"""Settings of one installation, from `AIVAX_*` environment variables or `.env`."""
+
+import re
+import sys
+from functools import cache
+from ipaddress import IPv4Network, IPv6Network, ip_network
+from pathlib import Path
+from typing import Annotated, Literal
+from urllib.parse import unquote, urlsplit
+
+from pydantic import Field, HttpUrl, ValidationError, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from aivax_app.core import defaults
+from aivax_app.core.errors import StartupError
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="AIVAX_",
+        env_file=".env",
+        env_file_encoding="utf-8-sig",
+        env_ignore_empty=True,
+        extra="ignore",
+    )
+
+    data_dir: Path = Path("data")
+    database_url: str | None = None
+    redis_url: str | None = None
+    public_url: str | None = None
+    console_url: str | None = None
+    trusted_proxies: Annotated[list[IPv4Network | IPv6Network], NoDecode] = []
+    # The name at which this machine's own services are reached. In a container, localhost is the container.
+    host_name: str = Field(default="localhost", pattern=r"^([\w.-]+|\[[0-9A-Fa-f:.]+\])$")
+    turn_timeout: float = Field(default=600, gt=0)
+    max_answers: int = Field(default=500, gt=0)
+    secret_key: str | None = Field(default=None, min_length=16)
+    hook_key: str | None = Field(default=None, min_length=16, max_length=72)
+    metrics_token: str | None = Field(default=None, min_length=16, pattern="^[!-~]+$")
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    log_format: Literal["json", "text"] = Field(
+        default_factory=lambda: "text" if sys.stderr.isatty() else "json"
+    )
+    drain_seconds: int = Field(default=0, ge=0, le=600)
+    shutdown_seconds: int = Field(default=30, ge=1, le=3600)
+    local_model: str = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+    local_threads: int | None = Field(default=None, ge=1, le=256)
+    # The working directory of a self-hosted Telegram Bot API server, as this process sees it.
+    telegram_files_dir: Path | None = None
+    # In force until an embedding model is saved in the console or through the API.
+    embedding_url: HttpUrl | None = None
+    embedding_model: str = defaults.EMBEDDING_MODEL
+    embedding_key: str | None = None
+    transcription_model: str = "openai/whisper-small"
+
+    # Read once, for the sample gateway of a first start.
+    openai_api_key: str | None = Field(default=None, validation_alias="OPENAI_API_KEY")
+    openai_base_url: str | None = Field(default=None, validation_alias="OPENAI_BASE_URL")
+    openai_model: str | None = Field(default=None, validation_alias="OPENAI_MODEL")
+
+    @property
+    def secrets(self) -> list[str]:
+        passwords = re.findall(r"://[^:/\s]*:(\S+)@", f"{self.database_url} {self.redis_url}")
+        keys = (self.secret_key, self.hook_key, self.metrics_token, self.embedding_key, self.openai_api_key)
+        return [*filter(None, keys), *passwords, *map(unquote, passwords)]
+
+    @field_validator("log_level", "log_format", mode="before")
+    @classmethod
+    def _in_any_case(cls, value: str) -> str:
+        return value.lower()
+
+    @field_validator("data_dir", "telegram_files_dir")
+    @classmethod
+    def _absolute(cls, path: Path | None) -> Path | None:
+        return path and path.expanduser().resolve()
+
+    @field_validator("public_url", "console_url")
+    @classmethod
+    def _origin(cls, url: str | None) -> str | None:
+        if url is None:
+            return None
+        parts = urlsplit(url.strip())
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.path.strip("/"):
+            raise ValueError("must be an address without a path, such as https://chat.example.com")
+        return f"{parts.scheme}://{parts.netloc.lower()}"
+
+    @field_validator("trusted_proxies", mode="before")
+    @classmethod
+    def _networks(cls, value: object) -> object:
+        if isinstance(value, str):
+            return [ip_network(item, strict=False) for item in value.replace(",", " ").split()]
+        return value
+
+
+@cache
+def settings() -> Settings:
+    try:
+        return Settings()  # pyright: ignore[reportCallIssue]
+    except ValidationError as error:
+        problems = (f"AIVAX_{str(item['loc'][0]).upper()}: {item['msg']}" for item in error.errors())
+        raise StartupError("\n".join(problems)) from None

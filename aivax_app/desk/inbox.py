@@ -1,0 +1,98 @@
+"""What the inbox shows. It reads sessions, not the log, so it works with logging off."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import case
+from sqlalchemy.orm import aliased
+from sqlmodel import col, select
+
+from aivax_app.chat.handoffs import handoffs
+from aivax_app.chat.sessions import history, sessions
+from aivax_app.chat.tables import ChatClient, ChatSession, Handoff, HandoffStatus, SessionMessage
+from aivax_app.chat.turns import leases
+from aivax_app.store.columns import now
+from aivax_app.store.database import Db, reads
+from aivax_app.transcripts import transcripts
+
+MAX_LISTED = 200
+
+
+@dataclass(frozen=True)
+class Item:
+    handoff: Handoff
+    session: ChatSession
+    client_name: str
+    last: SessionMessage | None
+
+    @property
+    def awaits_holder(self) -> bool:
+        return self.handoff.status == HandoffStatus.HELD and bool(self.last and self.last.role == "user")
+
+    def needs(self, member_id: str) -> bool:
+        if self.handoff.status != HandoffStatus.HELD:
+            return True
+        return self.awaits_holder and self.handoff.member_id == member_id
+
+
+@reads
+def items(db: Db) -> list[Item]:
+    """Those who wait now come first, then those who are held, then the missed. The oldest leads in each."""
+    spoken = aliased(SessionMessage)
+    newest = (
+        select(col(spoken.sequence))
+        .where(spoken.session_id == ChatSession.id, col(spoken.role).in_(history.COUNTED_ROLES))
+        .order_by(col(spoken.sequence).desc())
+        .limit(1)
+        .correlate(ChatSession)
+        .scalar_subquery()
+    )
+    is_newest = (col(SessionMessage.session_id) == ChatSession.id) & (col(SessionMessage.sequence) == newest)
+    urgency = case({HandoffStatus.WAITING: 0, HandoffStatus.HELD: 1}, value=col(Handoff.status), else_=2)
+    query = (
+        select(Handoff, ChatSession, col(ChatClient.name), SessionMessage)
+        .join(ChatSession, col(ChatSession.id) == Handoff.session_id)
+        .join(ChatClient, col(ChatClient.id) == ChatSession.client_id)
+        .outerjoin(SessionMessage, is_newest)
+        .where(handoffs.OPEN, ChatSession.expires_at > now())
+        .order_by(urgency, col(Handoff.created_at))
+    )
+    return [Item(*row) for row in db.exec(query.limit(MAX_LISTED))]
+
+
+@dataclass(frozen=True)
+class Conversation:
+    session: ChatSession
+    client_name: str
+    handoff: Handoff | None
+    answering: bool
+    log_id: str | None
+    messages: list[SessionMessage] | None
+    """None if they are still those of `known`."""
+
+    @property
+    def version(self) -> tuple[str, int, int]:
+        return _version(self.session)
+
+
+@reads
+def conversation(db: Db, session_id: str, known: tuple[str, int, int] | None) -> Conversation:
+    opened = sessions.by_id.within(db, session_id)
+    return Conversation(
+        opened.session,
+        opened.client.name,
+        handoffs.of(db, session_id),
+        leases.is_answering.within(db, session_id),
+        transcripts.id_in_session(db, opened.session.conversation_token),
+        None if _version(opened.session) == known else history.rows.within(db, session_id),
+    )
+
+
+def _version(session: ChatSession) -> tuple[str, int, int]:
+    return session.id, session.epoch, session.last_sequence
+
+
+@reads
+def is_live(db: Db, session_id: str, conversation_token: str) -> bool:
+    """Whether a logged conversation is still the one that its session is having."""
+    session = db.get(ChatSession, session_id)
+    return bool(session and session.expires_at > now() and session.conversation_token == conversation_token)

@@ -1,0 +1,194 @@
+"""What a support member does with a live conversation, and what happens when nobody does."""
+
+import asyncio
+from contextlib import suppress
+from datetime import datetime
+from typing import Any, Literal
+
+from sqlalchemy import and_, or_
+from sqlmodel import col, select
+
+from aivax_app.accounts.staff import Account, Member
+from aivax_app.chat.handoffs import delivery, handoffs
+from aivax_app.chat.page_tools import page_calls
+from aivax_app.chat.sessions import history, sessions
+from aivax_app.chat.tables import WEB, ChatSession, Handoff, HandoffStatus, TurnStatus
+from aivax_app.chat.turns import leases, runner
+from aivax_app.core.errors import Conflict, InvalidInput
+from aivax_app.core.foreign_json import storable
+from aivax_app.core.messages import Message
+from aivax_app.jobs import hold
+from aivax_app.store.columns import now
+from aivax_app.store.database import Db, after_commit, reads, writes
+from aivax_app.transcripts import recorder
+
+MAX_REPLY_LENGTH = 10_000
+
+_STOP_SECONDS = 2
+_STOP_CHECK_SECONDS = 0.05
+
+
+async def take(session_id: str, member: Member) -> None:
+    """Any active conversation can be taken, whether or not anyone asked for a person."""
+    if not await _claim(session_id, member):
+        return
+    # Only the run knows the last words that the visitor saw, so it gets a moment to save them.
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_STOP_SECONDS):
+            while await leases.is_answering(session_id):  # noqa: ASYNC110 (the run may be on another replica)
+                await asyncio.sleep(_STOP_CHECK_SECONDS)
+    await _introduce(session_id, member)
+
+
+@writes
+def _claim(db: Db, session_id: str, member: Member) -> bool:
+    """False if this member has it already."""
+    session = sessions.locked_active(db, session_id)
+    handoff = handoffs.of(db, session_id) or handoffs.begin(db, session, "staff")
+    if handoff.status == HandoffStatus.HELD:
+        if handoff.member_id != member.id:
+            raise Conflict("A colleague has already taken this conversation.")
+        return False
+    handoff.status, handoff.member_id, handoff.member_name = HandoffStatus.HELD, member.id, member.name
+    handoff.taken_at, handoff.deadline = handoff.taken_at or now(), now() + handoffs.PATIENCE
+    handoffs.keep_alive(session)
+    page_calls.cancel(db, session)
+    if turn := leases.running(db, session):
+        turn.stop_requested = True
+        after_commit(db, lambda: runner.nudge(session_id))
+    return True
+
+
+@writes
+def _introduce(db: Db, session_id: str, member: Member) -> None:
+    session = sessions.locked_active(db, session_id)
+    _held_by(db, session, member)
+    _silence(db, session)
+    _mark(db, session, "joined", member.name)
+    handoffs.record(db, session, "taken", f"{member.name} took the conversation.", author=member.name)
+
+
+def _silence(db: Db, session: ChatSession) -> None:
+    """Leaves no answer running, and none to resume or retry."""
+    if turn := leases.running(db, session):
+        leases.cut_short(db, session, turn, TurnStatus.STOPPED)
+    page_calls.cancel(db, session)
+    session.turn_id = None
+
+
+@writes
+def reply(db: Db, session_id: str, member: Member, text: str, key: str) -> None:
+    """A reply with the same `key` is the same reply, and is sent once."""
+    text = storable(text).strip()
+    if not text:
+        raise InvalidInput("Write a reply first.")
+    if len(text) > MAX_REPLY_LENGTH:
+        raise InvalidInput(f"A reply holds up to {MAX_REPLY_LENGTH:,} characters.")
+    session, key = sessions.locked_active(db, session_id), f"staff:{key[:100]}"
+    if history.with_key(db, session_id, key):
+        return
+    handoff = _held_by(db, session, member)
+    _silence(db, session)
+    written = Message(role="assistant", name=member.name, content=text)
+    *cancelled, message = history.continuation(
+        history.open_calls(db, session_id), [written], may_end_open=False
+    )
+    delivery.send(db, session, delivery.Reply(str(message.id), member.name, text))
+    entries = recorder.chained([*cancelled, message], history.last_id(db, session_id))
+    signed = {"author": member.name, "authorId": member.id}
+    entries[-1] = recorder.Entry(message=message, parent_id=entries[-1].parent_id, details=signed)
+    recorder.append.within(db, sessions.log_subject(db, session), entries)
+    history.append(db, session, cancelled)
+    history.append(db, session, [message], author=member.name, client_key=key)
+    handoffs.keep_alive(session)
+    handoff.member_name, handoff.deadline = member.name, session.expires_at
+    sessions.announce(db, session)
+
+
+@writes
+def release(db: Db, session_id: str, member: Member, *, close: bool) -> None:
+    """Hands it back or closes it. Any member may, so that an absent colleague blocks nobody."""
+    session = sessions.locked_active(db, session_id)
+    handoff = handoffs.of(db, session_id)
+    if handoff is None:
+        return
+    if handoff.status == HandoffStatus.HELD:
+        _silence(db, session)
+        _mark(db, session, "closed" if close else "left", handoff.member_name)
+    elif close:
+        handoffs.tell(db, session, delivery.Notice("closed"))
+    else:
+        raise Conflict("Nobody holds this conversation, so the assistant is answering already.")
+    handoffs.end(db, session, handoff)
+    what, did = ("closed", "closed the request") if close else ("handed_back", "handed back to the assistant")
+    handoffs.record(db, session, what, f"{member.name} {did}.", author=member.name)
+
+
+def _held_by(db: Db, session: ChatSession, member: Member) -> Handoff:
+    handoff = handoffs.held(db, session.id)
+    if handoff is None or handoff.member_id != member.id:
+        raise Conflict("You do not hold this conversation. Take it first.")
+    return handoff
+
+
+def _mark(db: Db, session: ChatSession, kind: Literal["joined", "left", "closed"], name: str) -> None:
+    history.append_notice(db, session, kind, name)
+    handoffs.tell(db, session, delivery.Notice(kind, name))
+
+
+_DESERTED = and_(
+    col(Handoff.status) == HandoffStatus.HELD, col(Handoff.member_id).not_in(select(col(Account.id)))
+)
+
+
+async def settle_overdue() -> None:
+    """Ends the waits that have run out, and frees what an absent or removed member holds."""
+    for session_id in await _overdue():
+        await _settle(session_id)
+
+
+def settle_restored(db: Db, held_since: datetime) -> None:
+    """The overdue hand-offs that `settle_overdue` leaves alone while outgoing work is held."""
+    for session_id in db.scalars(_due().where(_is_restored(held_since))).all():
+        _settle.within(db, session_id)
+
+
+def _is_restored(held_since: datetime) -> Any:
+    """It may have been dealt with since the backup, and a notice about it would reach a real phone."""
+    return and_(col(ChatSession.channel) != WEB, col(Handoff.created_at) < held_since)
+
+
+@reads
+def _overdue(db: Db) -> list[str]:
+    overdue = list(db.scalars(_due()))
+    if overdue and (held_since := hold.since.within(db)):
+        return list(db.scalars(_due().where(~_is_restored(held_since))))
+    return overdue
+
+
+def _due() -> Any:
+    timed = col(Handoff.status).in_([HandoffStatus.WAITING, HandoffStatus.HELD])
+    due = or_(col(Handoff.deadline) <= now(), _DESERTED)
+    return select(col(ChatSession.id)).join(Handoff).where(timed, due, ChatSession.expires_at > now())
+
+
+@writes
+def _settle(db: Db, session_id: str) -> None:
+    session = sessions.locked(db, session_id)
+    handoff = handoffs.of(db, session_id)
+    if session is None or handoff is None or handoff.status == HandoffStatus.MISSED:
+        return
+    is_held = handoff.status == HandoffStatus.HELD
+    deserted = is_held and db.get(Account, handoff.member_id) is None
+    if not deserted and handoff.deadline > now():
+        return
+    if is_held:
+        _silence(db, session)
+        _mark(db, session, "left", handoff.member_name)
+    if deserted:
+        handoffs.wait(db, session, handoff)
+        handoffs.record(db, session, "requested", f"{handoff.member_name} is no longer on the team.")
+        handoffs.notify(db, session, handoff, "requested", "A visitor is waiting for a person")
+    else:
+        handoffs.miss(db, session, handoff)
+    handoff.member_id, handoff.member_name = None, ""

@@ -1,0 +1,1 @@
+"""What a model is given beside the conversation: instructions, knowledge and attachments."""

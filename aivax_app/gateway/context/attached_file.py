@@ -1,0 +1,170 @@
+"""One attachment of a conversation, in the two forms that a model may read: as it is, or as text."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import PurePath
+from typing import cast
+
+from aivax_app.core.errors import AivaxError, InvalidInput, NotFound
+from aivax_app.core.messages import Part
+from aivax_app.gateway import gateways
+from aivax_app.gateway.context import vision
+from aivax_app.gateway.context.extracts import extract
+from aivax_app.gateway.inference import Inference
+from aivax_app.media import audio, documents, intake, payloads, speech, texts
+from aivax_app.media.file_types import PDF, TEXT, Kind
+from aivax_app.media.tables import Attachment
+from aivax_app.store import files
+from aivax_app.store.database import Db, reads
+from aivax_app.transcripts.trace import Piece
+
+logger = logging.getLogger(__name__)
+
+SOURCE = "attachment"
+
+_MAX_BYTES = intake.DEFAULT_MAX_MEGABYTES * intake.MEGABYTE
+_KINDS = {"image_url": "an image", "input_audio": "a recording", "video_url": "a video", "file": "a file"}
+_HEADINGS = {
+    "image": "Description of the attached image",
+    "audio": "Transcript of the attached recording",
+    "video": "Transcript of the sound of the attached video",
+    "document": "Text of the attached file",
+}
+_SOUND_FORMATS = {"audio/mpeg": "mp3", "audio/wav": "wav"}
+
+Read = tuple[Part, Piece]
+"""What the model is given, and what the log says about it."""
+
+
+@dataclass(frozen=True)
+class _Engine:
+    name: str
+    make: Callable[[], Awaitable[str]]
+
+
+@dataclass(frozen=True)
+class Attached:
+    inference: Inference
+    part: Part
+    is_new: bool
+    """Whether it came with the message that is being answered."""
+
+    @property
+    def name(self) -> str:
+        return payloads.name_of(self.part)
+
+    @asynccontextmanager
+    async def opened(self) -> AsyncIterator[intake.File]:
+        caller = self.inference.caller
+        if not self.part.file_id:
+            async with files.scratch() as folder:
+                yield await payloads.take(self.part, folder, _MAX_BYTES)
+        elif caller.origin == "ChatCompletionsApi":
+            raise InvalidInput("A file_id works only in its own session. Send the file's data.")
+        else:
+            yield await _stored(self.part.file_id, caller.person_id)
+
+    async def as_text(self, file: intake.File, deadline: float) -> Read:
+        engine = await self._engine(file)
+        # A request's `context` is stored nowhere, and so neither is its text.
+        keep = not any(self.part is part for part in self.inference.disposable)
+        made = await texts.once(
+            file.digest,
+            engine.name,
+            engine.make,
+            deadline=deadline,
+            insist=self.is_new,
+            keep=keep,
+            person_id=self.inference.caller.person_id,
+        )
+        if made.failure:
+            return self.notice(made.text, made.failure)
+        part = extract(_HEADINGS[file.kind], self.name, made.text or "[It has no words in it.]")
+        return part, Piece(SOURCE, made.text if keep else "", self.name)
+
+    async def _engine(self, file: intake.File) -> _Engine:
+        parameters, language = self.inference.parameters, self.inference.language
+        if file.kind == "document":
+            suffix = PurePath(file.name).suffix.lower() if file.media_type == TEXT else ""
+            return _Engine(f"documents {suffix}", partial(_document_text, file))
+        if file.kind in ("audio", "video"):
+            engine = speech.transcription_engine(parameters, language)
+            return _Engine(f"speech {engine}", partial(speech.transcribe, file.path, parameters, language))
+        if file.kind == "other":
+            raise InvalidInput("Its type cannot be read.")
+        if not parameters.vision_gateway_id:
+            raise _NoEngine("The model takes no images, and the gateway has no vision gateway.")
+        seer = (await gateways.get(str(parameters.vision_gateway_id))).parameters
+        describe = partial(vision.describe, file, seer)
+        return _Engine(f"vision {seer.base_address} {seer.model_name}", describe)
+
+    def failed(self, error: Exception) -> Read:
+        if isinstance(error, _NoEngine):
+            return self.notice("", error.message)
+        if isinstance(error, AivaxError):
+            return self.notice(error.message)
+        if isinstance(error, TimeoutError):
+            return self.notice(texts.TOO_SLOW)
+        logger.error("An attachment could not be read", exc_info=error)
+        return self.notice("", f"The server failed to read it ({type(error).__name__}).")
+
+    def notice(self, reason: str, cause: str | None = None) -> Read:
+        """The model may repeat `reason` to the visitor. `cause` is for staff."""
+        what = f'{_KINDS[self.part.type]}, "{self.name}"'
+        said = (f"The user attached {what}, which you cannot open.", reason, "Say so if it matters.")
+        note = Piece(SOURCE, label=self.name, failure=cause or reason)
+        return Part.of(f"[{' '.join(filter(None, said))}]"), note
+
+
+class _NoEngine(AivaxError):
+    pass
+
+
+@reads
+def _stored(db: Db, attachment_id: str, person_id: str | None) -> intake.File:
+    found = db.get(Attachment, attachment_id)
+    if found is None or found.person_id != person_id or not found.path.is_file():
+        raise NotFound("It is no longer stored.")
+    preview = files.path(found.preview_name) if found.kind == "image" else None
+    kind = cast(Kind, found.kind)
+    return intake.File(found.path, found.filename, kind, found.media_type, found.size, found.digest, preview)
+
+
+async def _document_text(file: intake.File) -> str:
+    return (await documents.read(file.path, file.name)).text
+
+
+def model_input(file: intake.File) -> str | None:
+    """Which of `modelInputs` a model needs for it. Of documents, providers agree only on PDF."""
+    if file.kind in ("image", "audio", "video"):
+        return file.kind.title()
+    return "File" if file.media_type == PDF else None
+
+
+async def as_it_is(file: intake.File) -> Part:
+    file = await intake.normalised(file)
+    if file.kind == "audio":
+        return Part(type="input_audio", input_audio=await _sound(file))
+    url = await asyncio.to_thread(payloads.data_url, file.path, file.media_type)
+    if file.kind == "image":
+        return Part(type="image_url", image_url={"url": url})
+    if file.kind == "video":
+        return Part(type="video_url", video_url={"url": url})
+    return Part(type="file", file={"filename": file.name, "file_data": url})
+
+
+async def _sound(file: intake.File) -> dict[str, str]:
+    """Providers take only MP3 and WAV, which no browser or messenger records."""
+    if known := _SOUND_FORMATS.get(file.media_type):
+        return {"data": await asyncio.to_thread(payloads.encoded, file.path), "format": known}
+    # Kept beside the file, so that a stored recording is not converted again at each turn.
+    mp3 = file.path.with_name(f"{file.path.name}.mp3")
+    if not await asyncio.to_thread(mp3.exists):
+        async with files.scratch() as folder:
+            await audio.convert([file.path], folder / "sound", "mp3")
+            await asyncio.to_thread((folder / "sound").replace, mp3)
+    return {"data": await asyncio.to_thread(payloads.encoded, mp3), "format": "mp3"}

@@ -1,0 +1,194 @@
+"""A gateway's knowledge in one request. The passages go to the model, and to the log as notes."""
+
+import asyncio
+import json
+import logging
+from dataclasses import dataclass
+from typing import Any
+
+from aivax_app.core.errors import AivaxError
+from aivax_app.core.messages import Message, Part, Source
+from aivax_app.gateway.context import citations, context_window, retrieval_queries
+from aivax_app.gateway.inference import Caller
+from aivax_app.gateway.model import Model
+from aivax_app.gateway.parameters import GatewayParameters
+from aivax_app.gateway.tools.tool import MAX_RESULT_BYTES, Contribution, Output, ServerTool, ToolFailed
+from aivax_app.knowledge import collections, correction_origins, excerpts, rerankers, search
+from aivax_app.knowledge.tables import Document
+from aivax_app.transcripts.trace import Piece
+
+logger = logging.getLogger(__name__)
+
+TOOL_NAME = "query"
+
+_SECONDS = 20
+_PASSAGES = 6
+_LOCAL_PASSAGES = 3
+_LOCAL_PASSAGE_LENGTH = 800
+# A small model cannot tell a weak passage from the right one.
+_LOCAL_SHARE_OF_BEST = 0.6
+_METADATA_LENGTH = 1000
+# At four bytes a token, well within what a tool may return.
+_MOST_TOKENS = MAX_RESULT_BYTES // 5
+
+_INSTRUCTION = (
+    "Use the sources above if they answer the user. Answer in the user's language. "
+    "End each sentence that uses a source with its number, like this: [{number}]"
+)
+# Given the instruction above, the built-in model copies the sources out instead of answering.
+_LOCAL_INSTRUCTION = (
+    "Answer my question in one or two sentences, in my language, "
+    "and end with the number of the source, like this: [{number}]"
+)
+_NOTHING_FOUND = "Nothing was found. Try other words, or say that you do not know."
+_TOOL_DESCRIPTION = "Searches the knowledge base. Use it before you answer a question of fact."
+_TOOL_SCHEMA = {
+    "type": "object",
+    "properties": {"query": {"type": "string", "description": "What to find, as a full question."}},
+    "required": ["query"],
+}
+
+
+@dataclass(frozen=True)
+class _Found:
+    document: Document
+    heading: str
+    text: str
+    scores: dict[str, float | None]
+    """Empty for a document that came by its reference."""
+
+
+class Retrieval:
+    def __init__(self, parameters: GatewayParameters, model: Model) -> None:
+        self.notes: list[Piece] = []
+        self._parameters = parameters
+        self._model = model
+        self._ids = [str(collection) for collection in parameters.knowledge_collections]
+        self._numbering = citations.Numbering()
+
+    @property
+    def sources(self) -> list[Source]:
+        """All that the model could cite by now."""
+        return self._numbering.sources
+
+    async def contribute(self) -> Contribution:
+        if not self._ids:
+            return Contribution()
+        used = await collections.existing(self._ids)
+        tool = ServerTool(TOOL_NAME, _TOOL_DESCRIPTION, _TOOL_SCHEMA, self._answer_call, private=True)
+        return Contribution(
+            pieces=[Piece("collection", one.context, one.name) for one in used],
+            tools=[tool] if offers_tool(self._parameters) else [],
+        )
+
+    async def begin(self, messages: list[Message]) -> list[Part]:
+        """Returns what goes in front of the last user message."""
+        if not self._ids:
+            return []
+        self._numbering = citations.Numbering(messages)
+        if offers_tool(self._parameters):
+            return []
+        queries = await retrieval_queries.write(self._parameters, self._model, messages)
+        if queries.failure:
+            self.notes.append(Piece("query rewrite", label="Query rewrite", failure=queries.failure))
+        found = await self._search(queries.terms) if queries.terms else None
+        lead_in = "\n\nMy question:" if self._parameters.is_integrated else ""
+        return [Part.of(self._shown(found).text + lead_in)] if found else []
+
+    async def _answer_call(self, arguments: dict[str, Any], _: Caller) -> Output:
+        found = await self._search([arguments["query"][: retrieval_queries.MAX_QUERY_LENGTH]])
+        if found is None:
+            raise ToolFailed("the knowledge base could not be searched.")
+        return self._shown(found) if found else Output(_NOTHING_FOUND)
+
+    async def _search(self, terms: list[str]) -> list[_Found] | None:
+        """None if it failed, which the notes then explain."""
+        found = failure = warning = None
+        try:
+            async with asyncio.timeout(_SECONDS):
+                found, warning = await self._best(terms)
+        except TimeoutError:
+            failure = f"The search took longer than {_SECONDS} s."
+        except AivaxError as error:
+            failure = getattr(error, "cause", error.message)
+        except Exception as error:
+            logger.exception("A search of the knowledge failed")
+            failure = f"The search failed with {type(error).__name__}."
+        details = {"strategy": self._parameters.query_strategy, "found": len(found or ())}
+        label = "Search by meaning" if warning else "Knowledge search"
+        self.notes.append(Piece("query", "\n".join(terms), label, failure or warning, details))
+        return found
+
+    async def _best(self, terms: list[str]) -> tuple[list[_Found], str | None]:
+        parameters = self._parameters
+        usual = _LOCAL_PASSAGES if parameters.is_integrated else _PASSAGES
+        hits, warning = await search.explained(
+            self._ids,
+            terms,
+            limit=parameters.knowledge_base_maximum_results or usual,
+            min_score=parameters.knowledge_base_minimum_score,
+            mode=rerankers.MODES[parameters.reranker_name],
+        )
+        if parameters.is_integrated:
+            hits = [hit for hit in hits if hit.final >= hits[0].final * _LOCAL_SHARE_OF_BEST]
+        found = [_Found(hit.document, hit.heading, hit.content, _scores(hit)) for hit in hits]
+        if parameters.knowledge_use_references and hits:
+            matched = await excerpts.referenced([hit.document for hit in hits])
+            others = {other.document.id: other for group in matched.values() for other in group}
+            found += [
+                _Found(one.document, "", one.text, {}) for key, one in others.items() if key not in matched
+            ]
+        return found, warning
+
+    def _shown(self, found: list[_Found]) -> Output:
+        """Passages take at most half of a known context, since nothing later could drop them."""
+        sizes = (self._model.hard_limit, self._parameters.context_maximum_size)
+        room = min([_MOST_TOKENS, *(size // 2 for size in sizes if size)])
+        blocks: list[str] = []
+        sources: list[Source] = []
+        for one in found:
+            document, body = one.document, self._body(one)
+            title = _title(one)
+            room -= context_window.estimate_text(f"{title}\n{body}")
+            if room < 0 and blocks:
+                break
+            source = self._numbering.source_for(title, document.url)
+            sources.append(source)
+            blocks.append(f"[{source.number}] {title}\n{body}")
+            details = {
+                "documentId": document.id,
+                "collectionId": document.collection_id,
+                "scores": one.scores,
+            }
+            self.notes.append(Piece("passage", body, title, details=source.model_dump() | details))
+        instruction = _LOCAL_INSTRUCTION if self._parameters.is_integrated else _INSTRUCTION
+        text = "\n\n".join(["Sources:", *blocks, instruction.format(number=sources[0].number)])
+        return Output(text, sources=citations.merged(sources))
+
+    def _body(self, one: _Found) -> str:
+        document, text = one.document, citations.without_footnotes(one.text)
+        if self._parameters.is_integrated and len(text) > _LOCAL_PASSAGE_LENGTH:
+            text = f"{text[:_LOCAL_PASSAGE_LENGTH]}…"
+        # A heading begins with the title.
+        is_private = correction_origins.is_correction(document)
+        lines = ["" if is_private or one.heading in (document.title, document.name) else one.heading, text]
+        about = ({"tags": document.tags} if document.tags else {}) | document.meta
+        if about and self._parameters.knowledge_use_meta_descriptions:
+            lines.append(f"Metadata: {json.dumps(about, ensure_ascii=False)[:_METADATA_LENGTH]}")
+        return "\n".join(filter(None, lines))
+
+
+def offers_tool(parameters: GatewayParameters) -> bool:
+    return bool(parameters.knowledge_collections) and parameters.query_strategy == "QueryFunction"
+
+
+def _title(one: _Found) -> str:
+    """The model is not told a correction's own title either, since it could repeat it."""
+    document = one.document
+    if correction_origins.is_correction(document):
+        return correction_origins.public_title(one.text)
+    return " ".join((document.title or document.name).split())
+
+
+def _scores(hit: search.Hit) -> dict[str, float | None]:
+    return {"similarity": hit.similarity, "text": hit.text_score, "final": hit.final}

@@ -1,0 +1,1 @@
+"""Skills: instructions that a model reads when it needs them."""

@@ -1,0 +1,1 @@
+"""Completions for callers who send the whole history each time."""

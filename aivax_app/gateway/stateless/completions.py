@@ -1,0 +1,308 @@
+"""One request to the OpenAI-compatible endpoint: who asks, what is restored, the run and its log."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from sqlalchemy.exc import OperationalError
+from sqlmodel import col, select
+
+from aivax_app.core import background
+from aivax_app.core.errors import AivaxError, DiskFull, Unavailable
+from aivax_app.core.messages import Message, Tool, ToolCall
+from aivax_app.gateway import gateways, pipeline
+from aivax_app.gateway.answer import Answer
+from aivax_app.gateway.events import Event
+from aivax_app.gateway.gateways import Gateway
+from aivax_app.gateway.inference import Caller, Inference
+from aivax_app.gateway.stateless import carried_state, hidden_steps, history_marks
+from aivax_app.gateway.tools.builtin_settings import BuiltinTools, SentinelOptions, with_request
+from aivax_app.monitoring import alerts
+from aivax_app.people import people
+from aivax_app.store import disk
+from aivax_app.store.columns import new_id
+from aivax_app.store.database import Db, lock_name, reads, writes
+from aivax_app.store.outages import outlasting
+from aivax_app.transcripts import recorder
+from aivax_app.transcripts.recorder import Entry
+
+logger = logging.getLogger(__name__)
+
+STEP_SEPARATOR = "\n\n"
+
+_ROOM_WAIT_SECONDS = 86_400
+_waiting_for_room: set[str] = set()
+"""The completions that a full disk keeps from the log."""
+
+_ORIGIN = "ChatCompletionsApi"
+WITHOUT_SERVER_TOOLS = {
+    "mcp_sources": [],
+    "protocol_functions": [],
+    "protocol_function_sources": [],
+    "sentinel_options": SentinelOptions(),
+    "skills": [],
+    "hide_tools_without_skill": False,
+}
+
+
+@dataclass(frozen=True)
+class Request:
+    model: str
+    messages: list[Message]
+    api_key_id: str
+    is_public: bool
+    token: str | None = None
+    user: str | None = None
+    metadata: dict[str, str] = field(default_factory=dict)
+    tools: list[Tool] = field(default_factory=list)
+    options: dict[str, Any] = field(default_factory=dict)
+    builtin_tools: BuiltinTools | None = None
+    time_zone: str | None = None
+    allow_logging: bool = True
+
+    @property
+    def scope(self) -> str:
+        """Private keys share their tokens, so that one can be replaced in mid-conversation."""
+        return f"public:{self.api_key_id}" if self.is_public else "api"
+
+
+@dataclass(frozen=True)
+class _Opening:
+    gateway: Gateway
+    token: str
+    history: list[Message]
+    """Without system messages: callers rewrite those at will, and the log has them in each step's context."""
+    marks: list[history_marks.Mark]
+    recalled: hidden_steps.Recalled
+
+
+async def prepare(request: Request) -> "Completion":
+    gateway = await gateways.by_id_or_slug(request.model)
+    if _waiting_for_room and request.allow_logging and gateway.parameters.allow_logging:
+        # Before the model is paid, and before a stream's status is sent.
+        raise DiskFull
+    token = request.token or new_id()
+    for message in request.messages:
+        carried_state.unpack(message)
+    history = [message for message in request.messages if not message.is_system]
+    marks = history_marks.marks(history)
+    opening = _Opening(gateway, token, history, marks, hidden_steps.nothing_yet(request.scope, token, None))
+    if request.user or request.token:
+        opening = await _recall(request, opening)
+    if request.user and opening.recalled.person_id is None:
+        person = await people.identify(people.API_NAMESPACE, request.user)
+        opening = replace(opening, recalled=hidden_steps.nothing_yet(request.scope, opening.token, person.id))
+    return Completion(request, opening)
+
+
+@reads
+def _recall(db: Db, request: Request, opening: _Opening) -> _Opening:
+    person_id = request.user and db.scalar(
+        select(col(people.Alias.person_id)).filter_by(
+            namespace=people.API_NAMESPACE, external_id=request.user
+        )
+    )
+    marks, recalled = opening.marks, hidden_steps.nothing_yet(request.scope, opening.token, person_id)
+    if request.token and (person_id or not request.user):
+        recalled = hidden_steps.recall(db, recalled, opening.history, marks)
+    if recalled.anchor:
+        marks = history_marks.anchored(marks, *recalled.anchor)
+    return replace(opening, marks=marks, recalled=recalled)
+
+
+def _overrides(request: Request, gateway: Gateway) -> dict[str, Any]:
+    if request.is_public:
+        return WITHOUT_SERVER_TOOLS
+    zone = {"time_zone": request.time_zone} if request.time_zone else {}
+    return with_request(gateway.parameters, request.builtin_tools) | zone
+
+
+class Completion:
+    def __init__(self, request: Request, opening: _Opening) -> None:
+        self.id = f"aivx_{new_id().replace('-', '')}"
+        self.request = request
+        self.token = opening.token
+        self.gateway_id = opening.gateway.id
+        self.answer = Answer()
+        self.error: AivaxError | None = None
+        self._opening = opening
+        self._overrides = _overrides(request, opening.gateway)
+        self._stopped = False
+        self._is_logged = request.allow_logging and opening.gateway.parameters.allow_logging
+
+    @cached_property
+    def reply(self) -> Message:
+        """All that the caller is given, as one message, once the run has ended."""
+        steps = self.answer.steps
+        return Message(
+            role="assistant",
+            id=self.id,
+            content=STEP_SEPARATOR.join(filter(None, (step.text for step in steps))) or None,
+            reasoning=STEP_SEPARATOR.join(filter(None, (step.reasoning for step in steps))) or None,
+            tool_calls=None if self.error else self._client_calls() or None,
+            sources=self.answer.sources,
+        )
+
+    def _client_calls(self) -> list[ToolCall]:
+        calls = self.answer.client_calls
+        answered = self.answer.steps[-1].answered if calls else None
+        return carried_state.packed(calls, answered.message.provider_state) if answered else calls
+
+    @property
+    def finish_reason(self) -> str:
+        if self.answer.client_calls:
+            return "tool_calls"
+        answered = self.answer.steps[-1].answered
+        reason = answered.finish_reason if answered else "stop"
+        return reason if reason in ("length", "content_filter") else "stop"
+
+    @property
+    def ran_tools(self) -> bool:
+        return any(step.tools for step in self.answer.steps)
+
+    async def run(self, listener: Callable[[Event], None] | None = None) -> None:
+        """Leaves a failure in `error`. Cancelling it hangs up on the provider, and saves what was said."""
+
+        async def emit(event: Event) -> None:
+            self.answer.apply(event)
+            if listener:
+                listener(event)
+
+        try:
+            inference = self._inference(can_take_back=listener is None)
+            with alerts.watching(inference.gateway.id, inference.gateway.name):
+                await pipeline.run(inference, emit)
+        except asyncio.CancelledError as cancellation:
+            self._stopped = background.SHUTDOWN not in cancellation.args
+            self.error = (
+                AivaxError("The connection closed before the answer ended.", code="disconnected")
+                if self._stopped
+                else Unavailable("The server stopped during this answer.", code="interrupted")
+            )
+        except AivaxError as error:
+            self.error = error
+            logger.warning("Completion %s failed: %s", self.id, getattr(error, "cause", error))
+        except Exception:
+            self.error = AivaxError("Something went wrong on the server.")
+            logger.exception("Completion %s failed", self.id)
+        if self._is_logged or self.request.token or self.ran_tools:
+            # Waited for, so that the next request finds it.
+            await asyncio.wait([background.spawn(self._keep())])
+
+    async def _keep(self) -> None:
+        """An answer that should be in the log, and is not, ends as a failure."""
+        try:
+            await _save(self)
+        except Exception as error:
+            if not self._is_logged:
+                raise
+            if disk.is_full(error):
+                self.error = self.error or DiskFull()
+                _waiting_for_room.add(self.id)
+                background.spawn(self._save_when_there_is_room())
+                return
+            kind = Unavailable if isinstance(error, OperationalError) else AivaxError
+            self.error = self.error or kind("The answer could not be stored. Try again shortly.")
+            raise
+
+    async def _save_when_there_is_room(self) -> None:
+        try:
+            await outlasting(lambda: _save(self), _ROOM_WAIT_SECONDS)
+        finally:
+            _waiting_for_room.discard(self.id)
+
+    def _inference(self, *, can_take_back: bool) -> Inference:
+        request, opening = self.request, self._opening
+        parameters = opening.gateway.parameters
+        options = dict(request.options)
+        if parameters.frequency_penalty is not None:
+            options.pop("frequency_penalty", None)
+        return Inference(
+            gateway=opening.gateway,
+            caller=Caller(_ORIGIN, self.token, opening.recalled.person_id, request.user, request.metadata),
+            messages=request.messages,
+            tools=request.tools,
+            options=options,
+            may_raise_limit=not request.is_public,
+            overrides=self._overrides,
+            restore=self._restore if opening.recalled.restored else None,
+            can_take_back=can_take_back,
+        )
+
+    async def _restore(self, messages: list[Message]) -> list[Message]:
+        # By identity, since a worker may have added or removed messages.
+        history, restored = self._opening.history, self._opening.recalled.restored
+        steps = {id(history[position]): steps for position, steps in restored.items()}
+        return [item for message in messages for item in steps.get(id(message), [message])]
+
+    def save(self, db: Db) -> None:
+        request, opening, reply = self.request, self._opening, self.reply
+        mark = (
+            None
+            if reply.is_empty
+            else history_marks.mark(reply, opening.marks[-1] if opening.marks else None)
+        )
+        if people.is_erased.within(db, opening.recalled.person_id):
+            return
+        if request.token:
+            lock_name(db, f"completion:{request.scope}:{self.token}")
+        if request.token or self.ran_tools:
+            steps = self.answer.messages()
+            if not (self.ran_tools or reply.sources or any(step.provider_state for step in steps)):
+                steps = []
+            hidden_steps.keep(db, opening.recalled, mark, steps)
+        if self._is_logged:
+            subject = self._subject()
+            entries = self._new_history(db, subject) + self._answer_entries(mark and mark.chain)
+            recorder.append.within(db, subject, entries)
+
+    def _subject(self) -> recorder.Subject:
+        request, gateway = self.request, self._opening.gateway
+        person_id = self._opening.recalled.person_id
+        return recorder.Subject(
+            # People who share a token have a record each, so that each can be erased alone.
+            scope=f"{request.scope}:{person_id}" if person_id else request.scope,
+            token=self.token,
+            origin=_ORIGIN,
+            channel="api",
+            gateway_id=gateway.id,
+            gateway_name=gateway.name,
+            person_id=person_id,
+            external_user_id=request.user,
+            api_key_id=request.api_key_id,
+            caller_metadata=request.metadata,
+        )
+
+    def _new_history(self, db: Db, subject: recorder.Subject) -> list[Entry]:
+        ids = [mark.chain for mark in self._opening.marks]
+        known = recorder.logged_length(db, subject, ids) if self.request.token else 0
+        new = zip(self._opening.history[known:], ids[known:], strict=True)
+        messages = [message.model_copy(update={"id": chain}) for message, chain in new]
+        return recorder.chained(messages, ids[known - 1] if known else None)
+
+    def _answer_entries(self, reply_chain: str | None) -> list[Entry]:
+        parent_id = self._opening.marks[-1].chain if self._opening.marks else None
+        entries: list[Entry] = []
+        for step in self.answer.steps:
+            entries += step.log_entries(parent_id, requestId=self.id)
+            if entries and (last := entries[-1].message):
+                parent_id = last.id
+        if reply_chain and entries and (last := entries[-1].message):
+            # The caller's next message then follows it, whatever steps lie behind the reply.
+            entries[-1] = replace(entries[-1], message=last.model_copy(update={"id": reply_chain}))
+            parent_id = reply_chain
+        if self.error:
+            ending = self.answer.error_entry(self.error, parent_id)
+            entries.append(replace(ending, kind="event") if self._stopped else ending)
+        elif self.answer.steps and not self.answer.steps[-1].messages():
+            silence = AivaxError(f"The model's answer was empty ({self.finish_reason}).", code="empty")
+            entries.append(self.answer.error_entry(silence, parent_id))
+        return entries
+
+
+@writes
+def _save(db: Db, completion: Completion) -> None:
+    completion.save(db)

@@ -1,0 +1,134 @@
+"""Runs a logged turn again on the gateway's current settings, in such a way that nothing acts twice."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import Any, cast
+
+import pydantic_core
+
+from aivax_app.core.errors import NotFound
+from aivax_app.core.messages import FAILURE_PREFIX, Message, Tool, ToolCall
+from aivax_app.core.wire import parse
+from aivax_app.gateway import gateways, pipeline
+from aivax_app.gateway.answer import reports_failure
+from aivax_app.gateway.context.setup import AnyTool, Setup, SystemText, item_of
+from aivax_app.gateway.inference import Caller, Inference, Origin
+from aivax_app.gateway.tools.tool import NO_ARGUMENTS, Output, ServerTool, ToolFailed
+from aivax_app.gateway.trials.trial import Trial
+from aivax_app.gateway.workers import rewrites
+from aivax_app.transcripts.explanations import LoggedAnswer
+from aivax_app.transcripts.trace import Piece, Trace
+
+_SESSION_SOURCES = ("extraContext", "contextLocation", "takeover", "instructions")
+# They only read the gateway's own settings, which are what a replay is meant to try.
+_RUN_AFRESH = ("query", "read_skill")
+
+
+async def prepare(logged: LoggedAnswer) -> Trial:
+    conversation, explanation = logged.conversation, logged.explanation
+    try:
+        gateway = await gateways.get(conversation.gateway_id)
+    except NotFound:
+        raise NotFound("This answer's gateway has been deleted, so it cannot be replayed.") from None
+    trace = explanation.trace
+    offered = {tool["function"]["name"] for tool in trace.tools}
+
+    async def session_context() -> list[Piece]:
+        return [piece for piece in trace.pieces if piece.source in _SESSION_SOURCES]
+
+    inference = Inference(
+        gateway=gateway,
+        caller=Caller(
+            cast(Origin, conversation.origin),
+            conversation.token,
+            conversation.person_id,
+            conversation.external_user_id,
+            conversation.caller_metadata,
+        ),
+        messages=explanation.opening,
+        load_context=session_context,
+        runs_gateway_tools=conversation.session_id is None
+        or any(tool.function.name in offered for tool in gateway.parameters.tools),
+        overrides={"worker_url": None},
+    )
+    return Trial(inference, partial(_as_recorded, trace, _Results(explanation.turn)), purpose="replay")
+
+
+class _Results:
+    """What each call of the logged turn was answered with."""
+
+    def __init__(self, turn: list[Message]) -> None:
+        self._unused = [(call.function.name, _arguments(call), result) for call, result in answered(turn)]
+
+    def stand_in(self, tool: AnyTool) -> ServerTool:
+        if isinstance(tool, Tool):
+            about = tool.function
+            run = partial(self._give, about.name)
+            return ServerTool(about.name, about.description, about.parameters or NO_ARGUMENTS, run)
+        if tool.private and tool.name in _RUN_AFRESH:
+            return tool
+        return replace(tool, run=partial(self._give, tool.name))
+
+    async def _give(self, name: str, arguments: dict[str, Any], _: Caller) -> Output:
+        matching = [one for one in self._unused if one[:2] == (name, arguments)]
+        if not matching:
+            raise ToolFailed(
+                "this call has no result.",
+                "The original turn made no such call, and a replay runs no tool.",
+            )
+        # Repeated calls get their results in order, and the last one stays.
+        if len(matching) > 1:
+            self._unused.remove(matching[0])
+        result = matching[0][2]
+        if reports_failure(result):
+            raise ToolFailed(result.text.removeprefix(FAILURE_PREFIX), outcome=result.status)
+        return Output(result.text, result.companions or [])
+
+
+def answered(messages: list[Message]) -> Iterator[tuple[ToolCall, Message]]:
+    """Each result with its call. Some providers use an id again in a later step."""
+    calls: dict[str | None, ToolCall] = {}
+    for message in messages:
+        calls |= {call.id: call for call in message.tool_calls or ()}
+        if call := calls.get(message.tool_call_id):
+            yield call, message
+
+
+def _arguments(call: ToolCall) -> Any:
+    with suppress(ValueError):
+        return pydantic_core.from_json(call.function.arguments)
+
+
+def _as_recorded(trace: Trace, results: _Results, setup: Setup) -> None:
+    _repeat_worker(trace, setup)
+    own = [results.stand_in(tool) for tool in setup.gateway_tools]
+    taken = {tool.name for tool in (*own, *setup.skills.tools)}
+    added = {
+        name for one in trace.pieces if one.source == pipeline.ADDED_TOOLS for name in one.details["names"]
+    }
+    setup.gateway_tools = [*own]
+    setup.added_tools = [
+        results.stand_in(parse(Tool, tool))
+        for tool in trace.tools
+        if tool["function"]["name"] in added - taken
+    ]
+
+
+def _repeat_worker(trace: Trace, setup: Setup) -> None:
+    """The worker is not asked. What it removed then, perhaps to keep it from the provider, stays out."""
+    for piece in trace.pieces:
+        if piece.source != "worker rewrite":
+            continue
+        setup.notes.append(piece)
+        if piece.label == "add-message":
+            role, _, text = piece.text.partition(": ")
+            if role != "tool":
+                setup.conversation.append(item_of(parse(Message, {"role": role, "content": text}), "worker"))
+        elif piece.label == "remove-message":
+            del setup.conversation[int(piece.text) : int(piece.text) + 1]
+        else:
+            rewrites.clear(setup, piece.text)
+    repeated = [piece for item in setup.conversation if isinstance(item, SystemText) for piece in item.pieces]
+    setup.closing += [piece for piece in trace.pieces if piece.source == "worker" and piece not in repeated]

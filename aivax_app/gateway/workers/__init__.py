@@ -1,0 +1,1 @@
+"""Workers: an operator's webhook that may stop or rewrite a request."""

@@ -1,0 +1,1 @@
+"""Getting files, pages and sitemaps into a collection."""

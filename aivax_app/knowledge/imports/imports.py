@@ -1,0 +1,229 @@
+"""Imports of files and addresses. Each is a row, which a worker holds by lease until it is finished.
+
+A source has one row. Importing it again replaces the row, which ends any work on the old one.
+"""
+
+import asyncio
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from enum import StrEnum
+from typing import Annotated, Any
+from urllib.parse import urldefrag, urlsplit
+
+import sqlalchemy as sa
+from pydantic import AfterValidator, BeforeValidator
+from sqlmodel import Field, SQLModel, col, select
+
+from aivax_app.core.errors import InvalidInput, NotFound, TooLarge
+from aivax_app.core.wire import Url, Wire
+from aivax_app.jobs.leases import Lease, Leases
+from aivax_app.knowledge import claims, collections, documents
+from aivax_app.knowledge.claims import Claimant
+from aivax_app.knowledge.documents import NewDocument
+from aivax_app.media.documents.sections import MAX_BYTES, one_line
+from aivax_app.store import files
+from aivax_app.store.columns import counter, created, now, owned_by, primary_id, text
+from aivax_app.store.database import Db, reads, writes
+
+MAX_ATTEMPTS = 3
+MAX_NAME_LENGTH = 255
+
+_CLAIMS_PER_WRITE = 100
+_BEING_REMOVED = "It is being removed. If this message stays, remove it again."
+
+
+class Kind(StrEnum):
+    FILE = "file"
+    ADDRESS = "address"
+
+
+class State(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+
+
+class ImportJob(SQLModel, table=True):
+    __tablename__ = "import_job"  # pyright: ignore[reportAssignmentType]
+
+    id: str = primary_id()
+    collection_id: str = owned_by("collection", index=True)
+    kind: str = text()
+    source: str = text()
+    state: str = text(State.QUEUED.value, index=True)
+    # Pages of a sitemap, or documents of a file.
+    total: int = counter()
+    done: int = counter()
+    # These four are written with the documents that they count, so a crash loses none and doubles none.
+    added: int = counter()
+    updated: int = counter()
+    unchanged: int = counter()
+    removed: int = counter()
+    problems: list[str] = Field(default_factory=list, sa_type=sa.JSON)
+    error: str | None = text(None)
+    attempts: int = counter()
+    lease: str | None = text(None)
+    lease_until: datetime = created()
+    created_at: datetime = created()
+
+
+class Ended(Exception):
+    """The import was replaced, removed or taken over."""
+
+
+_LEASES = Leases(ImportJob)
+_UNFINISHED = col(ImportJob.state).in_([State.QUEUED.value, State.RUNNING.value])
+
+
+def _with_scheme(url: Any) -> Any:
+    return f"https://{url.strip()}" if isinstance(url, str) and url.strip() and "://" not in url else url
+
+
+def _without_login(url: str) -> str:
+    if "@" in urlsplit(url).netloc:
+        raise ValueError("Leave the user name and password out: citations show this address to visitors.")
+    return urldefrag(url).url
+
+
+class NewAddress(Wire):
+    url: Annotated[Url, BeforeValidator(_with_scheme), AfterValidator(_without_login)]
+
+
+def upload_name(job_id: str) -> str:
+    return f"{job_id}.import"
+
+
+async def add_file(collection_id: str, name: str, content: bytes) -> ImportJob:
+    name = one_line(name.replace("\\", "/").rpartition("/")[2])
+    if not 0 < len(name) <= MAX_NAME_LENGTH:
+        raise InvalidInput(f"Give the file a name of at most {MAX_NAME_LENGTH} characters.")
+    if len(content) > MAX_BYTES:
+        raise TooLarge(f"The file is larger than the limit of {MAX_BYTES // 1_000_000} MB.")
+    await collections.get(collection_id)
+    job = ImportJob(collection_id=collection_id, kind=Kind.FILE.value, source=name)
+    async with files.scratch() as folder:
+        await asyncio.to_thread((folder / "upload").write_bytes, content)
+        await asyncio.to_thread(files.keep, folder / "upload", upload_name(job.id))
+    return await _enqueue(job)
+
+
+async def add_address(collection_id: str, new: NewAddress) -> ImportJob:
+    return await _enqueue(ImportJob(collection_id=collection_id, kind=Kind.ADDRESS.value, source=new.url))
+
+
+@writes
+def _enqueue(db: Db, job: ImportJob) -> ImportJob:
+    collections.get.within(db, job.collection_id, lock=True)
+    db.exec(sa.delete(ImportJob).filter_by(collection_id=job.collection_id, source=job.source))
+    db.add(job)
+    return job
+
+
+@reads
+def get(db: Db, collection_id: str, job_id: str) -> ImportJob:
+    job = db.get(ImportJob, job_id)
+    if job is None or job.collection_id != collection_id:
+        raise NotFound("No such import. A newer import of the same source may have replaced it.")
+    return job
+
+
+@reads
+def latest(db: Db, collection_id: str, limit: int, offset: int = 0) -> list[ImportJob]:
+    collections.get.within(db, collection_id)
+    jobs = select(ImportJob).filter_by(collection_id=collection_id).order_by(col(ImportJob.id).desc())
+    return list(db.exec(jobs.offset(offset).limit(limit)))
+
+
+@reads
+def kept(db: Db, jobs: Sequence[ImportJob]) -> dict[str, int]:
+    """For each that has ended, how many of its source's documents still have an earlier import's text."""
+    troubled = (
+        job for job in jobs if job.state == State.FAILED or (job.state == State.DONE and job.problems)
+    )
+    counts = {job.id: claims.count_earlier(db, job.collection_id, job.source, job.id) for job in troubled}
+    return {job.id: counts.get(job.id, 0) for job in jobs}
+
+
+async def remove(collection_id: str, job_id: str) -> int:
+    """Stops the import, and deletes the documents that only its source claims. Returns how many."""
+    job = await _stop(collection_id, job_id)
+    removed = await withdraw(job, list(await claims.of_source(collection_id, job.source)))
+    # Last, so that a crash leaves no documents whose source cannot be seen.
+    await _delete(job_id)
+    return removed
+
+
+@writes
+def _stop(db: Db, collection_id: str, job_id: str) -> ImportJob:
+    collections.get.within(db, collection_id, lock=True)
+    job = get.within(db, collection_id, job_id)
+    stopped = {"state": State.FAILED.value, "lease": None, "error": _BEING_REMOVED}
+    db.exec(sa.update(ImportJob).filter_by(id=job_id).values(stopped))
+    db.refresh(job)
+    return job
+
+
+@writes
+def _delete(db: Db, job_id: str) -> None:
+    db.exec(sa.delete(ImportJob).filter_by(id=job_id))
+
+
+async def take(kind: Kind) -> Lease[ImportJob] | None:
+    """The oldest import that nobody holds."""
+    begun = {"state": State.RUNNING.value, "attempts": ImportJob.attempts + 1}
+    return await _LEASES.take(_UNFINISHED, ImportJob.kind == kind.value, limit=1, **begun)
+
+
+@writes
+def store(db: Db, job: ImportJob, batch: list[NewDocument], page: str | None) -> None:
+    if (current := _locked(db, job)) is None:
+        raise Ended
+    counted_before = claims.stored_by(db, job.collection_id, job.id, [new.name for new in batch])
+    results = documents.upsert_batch.within(db, job.collection_id, batch, Claimant(job.source, job.id, page))
+    counts = documents.counted([result for result in results if result.id not in counted_before])
+    current.added += counts.created
+    current.updated += counts.updated
+    current.unchanged += counts.unchanged
+
+
+async def withdraw(job: ImportJob, document_ids: list[str]) -> int:
+    """Ends the source's claim on these, unless the import is replaced meanwhile. Returns how many went."""
+    removed = 0
+    for start in range(0, len(document_ids), _CLAIMS_PER_WRITE):
+        removed += await _withdraw_some(job, document_ids[start : start + _CLAIMS_PER_WRITE])
+    return removed
+
+
+@writes
+def _withdraw_some(db: Db, job: ImportJob, document_ids: list[str]) -> int:
+    if (current := _locked(db, job)) is None:
+        return 0
+    removed = claims.withdraw(db, job.source, document_ids)
+    current.removed += removed
+    return removed
+
+
+def _locked(db: Db, job: ImportJob) -> ImportJob | None:
+    """Its row, if no one has taken or replaced it since `job` was read."""
+    collections.get.within(db, job.collection_id, lock=True)
+    return _LEASES.of(job).row(db)
+
+
+async def sweep_uploads() -> None:
+    """Removes the files of imports that were replaced or deleted before their turn."""
+    old = await asyncio.to_thread(_old_uploads)
+    for job_id in old - await _unfinished_ids() if old else ():
+        await asyncio.to_thread(files.remove, upload_name(job_id))
+
+
+def _old_uploads() -> set[str]:
+    # A file is kept a moment before its row is written.
+    before = (now() - timedelta(minutes=5)).timestamp()
+    uploads = files.path(upload_name("00")).parent.parent.glob("*/*.import")
+    return {upload.stem for upload in uploads if upload.stat().st_mtime < before}
+
+
+@reads
+def _unfinished_ids(db: Db) -> set[str]:
+    return set(db.exec(select(ImportJob.id).where(_UNFINISHED)))

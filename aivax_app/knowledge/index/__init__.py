@@ -1,0 +1,1 @@
+"""Cutting documents into passages, and keeping their vectors."""

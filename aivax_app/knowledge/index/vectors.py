@@ -1,0 +1,41 @@
+"""Stores the vectors of passages and finds the nearest. Nothing else knows how they are searched."""
+
+from collections.abc import Collection as Several
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Select, update
+from sqlmodel import col
+
+from aivax_app.knowledge.index import vectors_in_memory, vectors_in_postgres
+from aivax_app.knowledge.index.vectors_in_memory import forget_deleted_collections
+from aivax_app.knowledge.tables import Collection, Passage
+from aivax_app.store.database import Db, is_postgres
+
+__all__ = ["forget_deleted_collections", "nearest", "put"]
+
+
+def put(db: Db, tag: str, embedded: Sequence[tuple[Passage, bytes]]) -> None:
+    for collection_id in sorted({passage.collection_id for passage, _ in embedded}):
+        advanced = update(Collection).filter_by(id=collection_id).values(revision=Collection.revision + 1)
+        stamp = {"revision": db.scalar(advanced.returning(col(Collection.revision))), "vector_model": tag}
+        rows = [stamp | {"id": p.id, "vector": v} for p, v in embedded if p.collection_id == collection_id]
+        db.exec(update(Passage), params=rows)
+
+
+def nearest(
+    db: Db,
+    collection_ids: Sequence[str],
+    tag: str,
+    vector: bytes,
+    limit: int,
+    *,
+    also: Several[int] = (),
+    among: Select[Any] | None = None,
+) -> dict[int, float]:
+    """Similarities by passage id, for at least the `limit` nearest and for those in `also`.
+
+    Only vectors of the model `tag` are compared. `among` selects the passage ids that may be nearest.
+    """
+    search = vectors_in_postgres if is_postgres() else vectors_in_memory
+    return search.nearest(db, collection_ids, tag, vector, limit, also, among)

@@ -1,0 +1,70 @@
+"""What every reader gives, and the limits that they share."""
+
+import re
+import unicodedata
+from dataclasses import dataclass, field
+
+from aivax_app.core.errors import InvalidInput
+
+MAX_BYTES = 50_000_000
+MAX_UNPACKED_BYTES = 200_000_000
+MAX_PAGES = 2000
+MAX_ROWS = 50_000
+MAX_CHARACTERS = 20_000_000
+SECONDS = 120
+
+_LINE_BREAKS = re.compile("\r\n?|[\v\f\x85\u2028\u2029]")
+_INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\xad\u200b\ufeff\ufffe\ud800-\udfff]")
+
+
+class Unreadable(InvalidInput):
+    """`code` is `scanned`, `encrypted`, `damaged`, `empty`, `unsupported` or `too_large`."""
+
+
+@dataclass(frozen=True)
+class Section:
+    """A page, the text under a heading, or a row, whose heading is its question."""
+
+    text: str
+    heading: str = ""
+    page: int | None = None
+    row: int | None = None
+    sheet: str = ""
+    link: str = ""
+
+
+@dataclass
+class Reading:
+    title: str
+    sections: list[Section]
+    problems: list[str] = field(default_factory=list)
+    """What was left out, and why."""
+    preamble: str = ""
+    """What a spreadsheet has above its headers."""
+
+    @property
+    def text(self) -> str:
+        """The whole document, for a model to read."""
+        blocks, sheet = [self.preamble], ""
+        for section in self.sections:
+            if section.sheet != sheet:
+                blocks.append(f"[Sheet {section.sheet}]")
+                sheet = section.sheet
+            page = f"[Page {section.page}]" if section.page else ""
+            blocks.append("\n".join(filter(None, [page, section.heading, section.text, section.link])))
+        return "\n\n".join(filter(None, blocks))
+
+
+def tidy(text: str) -> str:
+    """One spelling for what looks the same, whichever system saved it."""
+    text = _INVISIBLE.sub("", _LINE_BREAKS.sub("\n", text)).replace("\xa0", " ")
+    lines = (line.rstrip() for line in unicodedata.normalize("NFC", text).split("\n"))
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()
+
+
+def one_line(text: str) -> str:
+    return " ".join(tidy(text).split())
+
+
+def over_limit(limit: int, what: str) -> Unreadable:
+    return Unreadable(f"The file has more than {limit:,} {what}. Split it.", code="too_large")

@@ -1,0 +1,1 @@
+"""Alerts for staff, and the webhook that carries them."""

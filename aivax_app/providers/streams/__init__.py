@@ -1,0 +1,1 @@
+"""Parsers for a provider's streamed reply. None does any I/O."""

@@ -1,0 +1,1 @@
+"""Tokens, prices and the record of each call to a model."""

@@ -1,0 +1,94 @@
+"""What starts and stops with the server."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, nullcontext
+
+from aivax_app.channels import checks
+from aivax_app.channels.incoming import poller, receiver, responder
+from aivax_app.channels.outgoing import outbox
+from aivax_app.chat.clients import limits
+from aivax_app.chat.handoffs import handoffs
+from aivax_app.chat.sessions import attachment_sweep, read_aloud, sessions
+from aivax_app.chat.turns import leases, turns
+from aivax_app.core import background, outbound
+from aivax_app.core.settings import settings
+from aivax_app.desk import takeover
+from aivax_app.gateway.stateless import hidden_steps
+from aivax_app.health import model_watch
+from aivax_app.jobs import hold, set_aside
+from aivax_app.knowledge import embedding_health
+from aivax_app.knowledge.imports import importer, imports
+from aivax_app.knowledge.index import indexer, vectors
+from aivax_app.monitoring import notifications
+from aivax_app.people import memories
+from aivax_app.privacy import retention
+from aivax_app.providers import upstream
+from aivax_app.providers.local import chat_model, embedding_model, voice
+from aivax_app.providers.usage import ledger
+from aivax_app.store import live, occupancy
+from aivax_app.store.database import is_postgres
+from aivax_app.store.startup import opened
+
+logger = logging.getLogger(__name__)
+
+_CHORES = (
+    (importer.import_files, 1),
+    (importer.import_addresses, 1),
+    (imports.sweep_uploads, 3600),
+    (responder.keep_answering, 2),
+    (outbox.keep_sending, 2),
+    (poller.keep_polling, 2),
+    (notifications.WEBHOOKS.serve, 2),
+    (set_aside.sweep_old, 3600),
+    (checks.check_due, 2),
+    (receiver.forget_old, 3600),
+    (ledger.flush, 2),
+    (hidden_steps.sweep_expired, 600),
+    (leases.close_lapsed, 2),
+    (turns.go_on_without_lost_pages, 2),
+    (takeover.settle_overdue, 2),
+    (handoffs.end_without_session, 600),
+    (sessions.sweep_expired, 600),
+    (read_aloud.sweep_expired, 600),
+    (attachment_sweep.sweep_unused, 600),
+    (limits.forget_old_events, 600),
+    (memories.forget_expired, 600),
+    (retention.enforce, 3600),
+    (indexer.keep_splitting, 5),
+    (indexer.keep_embedding, 5),
+    (embedding_health.Watch().check_embeddings, 1),
+    (vectors.forget_deleted_collections, 600),
+    (model_watch.Watch().check_models, 2),
+)
+
+
+@asynccontextmanager
+async def _announced() -> AsyncIterator[None]:
+    """Logs what an operator would not expect of this start."""
+    if await hold.since():
+        logger.warning("Messengers and the webhook are held after a restore. Run `aivax jobs release`.")
+    with nullcontext() if is_postgres() else occupancy.serving():
+        yield
+
+
+@asynccontextmanager
+async def running() -> AsyncIterator[None]:
+    async with opened(), _announced(), live.shared_with_replicas():
+        chores = [asyncio.create_task(background.repeat(chore, seconds)) for chore, seconds in _CHORES]
+        if settings().metrics_token:
+            from aivax_app.core import metrics
+
+            chores.append(asyncio.create_task(metrics.watch_event_loop()))
+        try:
+            yield
+        finally:
+            for chore in chores:
+                chore.cancel()
+            await asyncio.wait(chores, timeout=5)
+            await background.drain(settings().shutdown_seconds)
+            await asyncio.wait([background.spawn(ledger.flush())], timeout=5)
+            await asyncio.gather(
+                upstream.close(), outbound.close(), chat_model.close(), embedding_model.close(), voice.close()
+            )

@@ -1,0 +1,1 @@
+"""Matching text in the same way on SQLite and PostgreSQL."""

@@ -1,0 +1,38 @@
+"""Fuses a match by words with a match by meaning, into one score from 0 to 1.
+
+Scores are fused rather than ranks, so that a minimum score means the same for every question. Either kind of
+evidence only raises the score: a question in another language shares no word with its answer, and a product
+code means nothing to an embedding model.
+"""
+
+from collections.abc import Mapping
+from typing import NamedTuple, TypeVar
+
+from aivax_app.store.search.word_match import WordMatch
+
+Key = TypeVar("Key")
+
+_WORDS_WEIGHT = 0.6
+_EXACT_CODE = 0.9
+
+
+class Scores(NamedTuple):
+    final: float
+    similarity: float | None
+    text: float
+
+
+def fuse(words: Mapping[Key, WordMatch], similarities: Mapping[Key, float]) -> dict[Key, Scores]:
+    code_found = any(match.has_code for match in words.values())
+    fused: dict[Key, Scores] = {}
+    for key in words.keys() | similarities.keys():
+        text, has_code = words.get(key, WordMatch(0, False))
+        similarity = min(1.0, max(0.0, similarities[key])) if key in similarities else None
+        # The root puts words alone on the scale of similarities, where half of a question is a good match.
+        final = text**0.5 if similarity is None else 1 - (1 - similarity) * (1 - _WORDS_WEIGHT * text)
+        if has_code:
+            final = _EXACT_CODE + (1 - _EXACT_CODE) * final
+        elif code_found:
+            final = min(final, _EXACT_CODE)
+        fused[key] = Scores(final, similarity, text)
+    return fused

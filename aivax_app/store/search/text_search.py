@@ -1,0 +1,155 @@
+"""Full-text search, on SQLite's FTS5 and PostgreSQL's tsvector.
+
+    index = TextIndex(Note)                      # declares the table note_text
+    index.put(db, [Entry(note.id, owner_id, note.body)])
+    found = index.matches("typed text", owners=[owner_id])
+    select(Note).join(found, found.c.source_id == Note.id).order_by(found.c.score.desc())
+
+For a question that needs scores on a fixed scale, or a large index, see `word_match`.
+
+An entry goes when its source row does. After the migration has made the table, it must call
+`migrations.text_index.create("note_text")`.
+"""
+
+import json
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import TSQUERY, TSVECTOR
+from sqlmodel import SQLModel
+
+from aivax_app.store.columns import BigId
+from aivax_app.store.database import Db, insert, is_postgres
+from aivax_app.store.search.search_terms import stem, terms
+
+MAX_QUERY_TERMS = 64
+_LAST_POSITION = 16_383
+
+
+class Entry(NamedTuple):
+    source_id: str | int
+    owner: str
+    """The id of whatever searches are confined to: a person, a collection."""
+    text: str
+
+
+class TextIndex:
+    def __init__(self, source: Any) -> None:
+        """`source` is a table class with an `id`."""
+        key = source.__table__.c.id
+        self._table = sa.Table(
+            f"{key.table.name}_text",
+            SQLModel.metadata,
+            sa.Column("id", BigId, primary_key=True),
+            sa.Column(
+                "source_id", key.type, sa.ForeignKey(key, ondelete="CASCADE"), nullable=False, unique=True
+            ),
+            sa.Column("owner", sa.Text, nullable=False, index=True),
+            sa.Column("terms", sa.Text().with_variant(TSVECTOR(), "postgresql"), nullable=False),
+        )
+
+    def put(self, db: Db, entries: Iterable[Entry]) -> None:
+        """Adds or replaces. The source rows must have been flushed."""
+        rows = [{"source_id": e.source_id, "owner": e.owner, "terms": _document(e.text)} for e in entries]
+        if rows:
+            new = insert(self._table)
+            changes = {"owner": new.excluded.owner, "terms": new.excluded.terms}
+            db.connection().execute(
+                new.on_conflict_do_update(index_elements=["source_id"], set_=changes), rows
+            )
+
+    def matches(
+        self, query: str, *, owners: Sequence[str] | None = None, every_word: bool = False
+    ) -> sa.Subquery:
+        """Rows of `source_id` and `score`, where more is better. Text without words matches nothing.
+
+        A question matches by any of its words, whatever their endings. A filter wants `every_word`, as typed.
+        """
+        table = self._table
+        words = list(dict.fromkeys(terms(query, variants=not every_word)))[:MAX_QUERY_TERMS]
+        if not words or (owners is not None and not owners):
+            return sa.select(table.c.source_id, sa.literal(0.0).label("score")).where(sa.false()).subquery()
+        stems = [] if every_word else list(dict.fromkeys(filter(None, map(stem, words))))
+        if is_postgres():
+            found = self._in_postgres(words, stems, every_word)
+        else:
+            found = self._in_sqlite(words, stems, every_word, owners)
+        return (found if owners is None else found.where(table.c.owner.in_(owners))).subquery()
+
+    def holding(
+        self, db: Db, words: Sequence[str], owners: Sequence[str], limit: int, *, as_beginning: bool = False
+    ) -> list[int]:
+        """The ids of up to `limit` entries that hold all of these terms."""
+        table = self._table
+        if is_postgres():
+            wanted = " & ".join(f"'{word}'{':*' * as_beginning}" for word in words)
+            holds = table.c.terms.bool_op("@@")(sa.cast(wanted, TSQUERY))
+            return list(
+                db.scalars(sa.select(table.c.id).where(holds, table.c.owner.in_(owners)).limit(limit))
+            )
+        wanted = " AND ".join(_quoted(word) + "*" * as_beginning for word in words)
+        # Only the random end of an id: each further part would be one more list to walk.
+        whose = " OR ".join(_quoted(owner.rpartition("-")[2]) for owner in owners)
+        # As one value, which is several times quicker than as rows.
+        listed = db.connection().exec_driver_sql(
+            f"SELECT json_group_array(rowid) FROM (SELECT rowid FROM {table.name}_fts(?) LIMIT ?)",
+            (f"terms: ({wanted}) AND owner: ({whose})", limit),
+        )
+        return json.loads(listed.scalar_one())
+
+    def terms_of(
+        self, db: Db, entry_ids: Sequence[int], owners: Sequence[str]
+    ) -> list[tuple[Any, list[str]]]:
+        """The source id and the terms of each of these entries that is one of the owners'."""
+        table = self._table
+        text = table.c.terms
+        if is_postgres():
+            text = sa.func.array_to_string(sa.func.tsvector_to_array(text), " ")
+        rows = db.connection().execute(
+            sa.select(table.c.source_id, table.c.owner, text).where(table.c.id.in_(entry_ids))
+        )
+        return [(source_id, held.split()) for source_id, owner, held in rows if owner in owners]
+
+    def entry_ids(self, db: Db, source_ids: sa.Select[Any]) -> set[int]:
+        return set(db.scalars(sa.select(self._table.c.id).where(self._table.c.source_id.in_(source_ids))))
+
+    def count(self, db: Db, owners: Sequence[str], *, up_to: int) -> int:
+        some = sa.select(self._table.c.id).where(self._table.c.owner.in_(owners)).limit(up_to)
+        return db.scalar(sa.select(sa.func.count()).select_from(some.subquery())) or 0
+
+    def _in_postgres(self, words: list[str], stems: list[str], every_word: bool) -> sa.Select[Any, Any]:
+        table = self._table
+        choices = [*(f"'{word}'" for word in words), *(f"'{stem}':*" for stem in stems)]
+        wanted = sa.cast((" & " if every_word else " | ").join(choices), TSQUERY)
+        score = sa.func.ts_rank(table.c.terms, wanted, 1)
+        return sa.select(table.c.source_id, score.label("score")).where(table.c.terms.bool_op("@@")(wanted))
+
+    def _in_sqlite(
+        self, words: list[str], stems: list[str], every_word: bool, owners: Sequence[str] | None
+    ) -> sa.Select[Any, Any]:
+        table = self._table
+        choices = [*map(_quoted, words), *(f"{_quoted(stem)}*" for stem in stems)]
+        wanted = f"terms: ({(' AND ' if every_word else ' OR ').join(choices)})"
+        if owners:
+            wanted += f" AND owner: ({' OR '.join(map(_quoted, owners))})"
+        fts = sa.table(f"{table.name}_fts", sa.column("rowid", sa.Integer))
+        itself = sa.literal_column(fts.name)
+        return (
+            sa.select(table.c.source_id, (-sa.func.bm25(itself, 0.0, 1.0)).label("score"))
+            # The sum keeps the planner from running the whole search again for each row of an owner.
+            .join_from(fts, table, table.c.id == fts.c.rowid + 0)
+            .where(itself.bool_op("MATCH")(wanted))
+        )
+
+
+def _document(text: str) -> str:
+    return (as_tsvector if is_postgres() else " ".join)(terms(text))
+
+
+def as_tsvector(words: Iterable[str]) -> str:
+    return " ".join(f"'{word}':{min(at, _LAST_POSITION)}" for at, word in enumerate(words, 1))
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'

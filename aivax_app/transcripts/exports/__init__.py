@@ -1,0 +1,1 @@
+"""Conversations as CSV and JSON Lines files."""

@@ -1,0 +1,134 @@
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Index, UniqueConstraint
+from sqlmodel import SQLModel
+
+from aivax_app.core.messages import Message
+from aivax_app.store.columns import counter, created, json_object, owned_by, primary_id, serial_id, text
+
+
+class Conversation(SQLModel, table=True):
+    """Names are copied and ids are no foreign keys: a log outlives its session, client and gateway."""
+
+    __table_args__ = (UniqueConstraint("scope", "token"), Index(None, "updated_at", "id"))
+
+    id: str = primary_id()
+    scope: str = text()
+    token: str = text()
+    origin: str = text()
+    channel: str = text()
+    gateway_id: str = text()
+    gateway_name: str = text()
+    client_id: str | None = text(None)
+    client_name: str | None = text(None)
+    session_id: str | None = text(None, index=True)
+    person_id: str | None = text(None, index=True)
+    external_user_id: str | None = text(None, index=True)
+    api_key_id: str | None = text(None)
+    caller_metadata: dict[str, Any] = json_object()
+    model: str | None = text(None)
+    title: str | None = text(None)
+    latest: str | None = text(None)
+    last_error: str | None = text(None)
+    message_count: int = counter()
+    error_count: int = counter()
+    input_tokens: int = counter()
+    output_tokens: int = counter()
+    elapsed_ms: int = counter()
+    created_at: datetime = created(index=True)
+    updated_at: datetime = created()
+    reviewed_at: datetime | None = None
+    reviewed_by: str | None = text(None)
+    handed_off_at: datetime | None = None
+    # In US dollars, of the calls to models that have a known price.
+    priced_cost: float = 0
+    priced_answers: int = counter()
+    unpriced_calls: int = counter()
+
+    @property
+    def cost(self) -> float | None:
+        """None unless an answer has a price: an embedding's alone would pass for the whole cost."""
+        is_known = self.priced_answers and (self.priced_cost or not self.unpriced_calls)
+        return round(self.priced_cost, 10) if is_known else None
+
+
+class LogEntry(SQLModel, table=True):
+    """`kind` is `message`, `error` or `event`.
+
+    Following `parent_id` from message to message gives the history as it stood, whatever was retried since.
+    """
+
+    __tablename__ = "log_entry"  # pyright: ignore[reportAssignmentType]
+    __table_args__ = (Index(None, "conversation_id", "id"),)
+
+    id: int | None = serial_id()
+    conversation_id: str = owned_by("conversation")
+    kind: str = text()
+    message_id: str | None = text(None)
+    parent_id: str | None = text(None)
+    role: str | None = text(None)
+    body: str | None = text(None)
+    details: dict[str, Any] = json_object()
+    created_at: datetime = created()
+    text: str = text("")
+
+    @property
+    def message(self) -> Message | None:
+        if self.body is None:
+            return None
+        message = Message.model_validate_json(self.body)
+        # Plain text is kept once, in the column that is searched.
+        return (
+            message.model_copy(update={"content": self.text})
+            if self.text and not message.content
+            else message
+        )
+
+
+class ContextText(SQLModel, table=True):
+    __tablename__ = "context_text"  # pyright: ignore[reportAssignmentType]
+
+    hash: str = text(primary_key=True)
+    text: str = text()
+
+
+class ContextUse(SQLModel, table=True):
+    """Says which texts are still needed when a conversation is deleted."""
+
+    __tablename__ = "context_use"  # pyright: ignore[reportAssignmentType]
+
+    conversation_id: str = owned_by("conversation", primary_key=True)
+    hash: str = text(primary_key=True, index=True)
+
+
+class Feedback(SQLModel, table=True):
+    """Its ids are no foreign keys: like a log, it outlives its message, session and client."""
+
+    message_id: str = text(primary_key=True)
+    client_id: str = text(index=True)
+    person_id: str = text(index=True)
+    conversation_token: str = text(index=True)
+    rating: str = text()
+    comment: str = text("")
+    given_at: datetime = created(index=True)
+
+
+class Note(SQLModel, table=True):
+    """Staff write these for each other. No visitor or model sees them."""
+
+    __tablename__ = "conversation_note"  # pyright: ignore[reportAssignmentType]
+
+    id: str = primary_id()
+    conversation_id: str = owned_by("conversation", index=True)
+    author: str = text()
+    created_at: datetime = created()
+    text: str = text()
+
+
+class Label(SQLModel, table=True):
+    __tablename__ = "conversation_label"  # pyright: ignore[reportAssignmentType]
+    __table_args__ = (Index(None, "name", "conversation_id"),)
+
+    conversation_id: str = owned_by("conversation", primary_key=True)
+    name: str = text(primary_key=True)

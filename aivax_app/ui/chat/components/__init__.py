@@ -1,0 +1,1 @@
+"""What the chat page is drawn from."""

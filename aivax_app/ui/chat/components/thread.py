@@ -1,0 +1,227 @@
+"""The scrolling part of the page: the greeting, the messages and the answer being written."""
+
+from typing import Any
+
+import reflex as rx
+from reflex_components_core.el.elements.inline import A as Anchor
+
+from aivax_app.ui.chat.bubbles import Bubble, Cited, ToolStep
+from aivax_app.ui.chat.components.browser import OnDemand, Slow, click_calls, text, view
+from aivax_app.ui.chat.components.icons import icon, icon_button
+from aivax_app.ui.chat.components.markdown_view import Markdown
+from aivax_app.ui.chat.feedback import earlier_feedback, thumbs
+from aivax_app.ui.chat.state import ChatState
+from aivax_app.ui.chat.team import from_team
+
+
+def thread() -> rx.Component:
+    bubbles, outgoing = view("bubbles", list[Bubble]), view("outgoing", bool)
+    return rx.el.div(
+        rx.el.div(
+            rx.cond((bubbles.length() == 0) & ~outgoing, _welcome()),
+            # Left live, the log would read out a loaded history and every button. access.js announces.
+            rx.el.div(rx.foreach(bubbles, _message), role="log", aria_live="off"),
+            earlier_feedback(),
+            rx.cond(outgoing, _outgoing()),
+            rx.cond(view("answering", bool), _draft()),
+            _slow(),
+            rx.cond(view("bubbles.at(-1)?.role") == "user", _regenerate()),
+            class_name="aivax-thread",
+        ),
+        role="region",
+        aria_label=text("conversation"),
+        class_name="aivax-scroller",
+        tab_index=0,
+    )
+
+
+def logo() -> rx.Component:
+    address = view("look?.logoImageUrl")
+    return rx.cond(
+        address,
+        rx.el.img(src=address, alt="", referrer_policy="no-referrer", class_name="aivax-logo"),
+        rx.el.div(icon("spark"), class_name="aivax-logo"),
+    )
+
+
+def _welcome() -> rx.Component:
+    second_line = view("look?.helloSubLabel")
+    buttons = view("look?.suggestionButtons", list[dict[str, str]])
+    return rx.el.div(
+        logo(),
+        rx.el.h2(view("look?.helloLabel") | text("hello"), dir="auto", class_name="aivax-hello"),
+        rx.cond(second_line, rx.el.p(second_line, dir="auto", class_name="aivax-hello-sub")),
+        rx.cond(buttons, rx.el.div(rx.foreach(buttons, _suggestion), class_name="aivax-suggestions")),
+        class_name="aivax-welcome",
+    )
+
+
+def _suggestion(button: Any) -> rx.Component:
+    return rx.el.button(
+        button["label"],
+        type="button",
+        dir="auto",
+        class_name="aivax-suggestion",
+        custom_attrs=click_calls("composer", "sendText", button["prompt"]),
+    )
+
+
+def _message(bubble: Any) -> rx.Component:
+    answer = _from_assistant(
+        bubble["reasoning"],
+        bubble["tools"],
+        bubble["content"],
+        rx.cond(bubble["sources"], _sources(bubble["sources"])),
+        _small_print(bubble["note"], "aivax-note"),
+        _small_print(bubble["usage"], "aivax-usage"),
+        _actions(bubble),
+    )
+    return rx.cond(
+        bubble["role"] == "user",
+        _from_visitor(bubble["content"], bubble["files"], direction=bubble["direction"]),
+        rx.cond(bubble["author"], from_team(bubble), answer),
+    )
+
+
+def _actions(bubble: Any) -> rx.Component:
+    return rx.el.div(
+        rx.cond(view("look?.speaks", bool) & bubble["content"], _speak(bubble["message_id"])),
+        rx.cond(view("bubbles.at(-1)?.id") == bubble["id"], _regenerate()),
+        rx.cond(bubble["content"], thumbs(bubble["message_id"])),
+        class_name="aivax-actions",
+    )
+
+
+def _sources(sources: Any) -> rx.Component:
+    return rx.el.ol(
+        rx.foreach(sources.to(list[Cited]), _source), aria_label=text("sources"), class_name="aivax-sources"
+    )
+
+
+def _source(source: Any) -> rx.Component:
+    # The plain tag: Reflex's own anchor goes through the router, which needs an address.
+    link = {"href": source["url"], "target": "_blank", "rel": "noopener noreferrer nofollow"}
+    parts = rx.el.b(source["number"]), rx.el.bdi(source["title"])
+    return rx.el.li(Anchor.create(*parts, class_name="aivax-source", custom_attrs=link))
+
+
+def _speak(message_id: Any) -> rx.Component:
+    is_on = view("speech?.messageId") == message_id
+    label = rx.cond(is_on, text("stop_speaking"), text("speak"))
+    phase = {"data-phase": rx.cond(is_on, view("speech?.phase"), None)}
+    return rx.el.button(
+        rx.cond(is_on, icon("stop"), icon("speaker")),
+        type="button",
+        title=label,
+        aria_label=label,
+        class_name="aivax-icon-button aivax-speak",
+        custom_attrs=click_calls("on-demand", "speak", message_id) | phase,
+    )
+
+
+def _from_visitor(
+    content: Any, files: Any, *after: rx.Component, mark: str = "", direction: Any = ""
+) -> rx.Component:
+    words = rx.cond(direction, rx.el.div(content, dir=direction), content)
+    return rx.el.div(
+        rx.cond(files, OnDemand.create(part="Files", files=files)),
+        rx.cond(content, rx.el.div(words, dir="auto", class_name="aivax-bubble")),
+        *after,
+        role="article",
+        aria_label=text("you"),
+        class_name=f"aivax-message aivax-user {mark}".strip(),
+    )
+
+
+def _from_assistant(
+    reasoning: Any, tools: Any, html: Any, *after: rx.Component, mark: str = ""
+) -> rx.Component:
+    folded = rx.el.details(
+        rx.el.summary(text("reasoning"), icon("chevron")),
+        rx.el.p(reasoning, dir="auto"),
+        class_name="aivax-reasoning",
+    )
+    markdown = Markdown.create(html=html)
+    return rx.el.div(
+        rx.cond(reasoning, folded),
+        rx.cond(html, markdown),
+        rx.foreach(tools.to(list[ToolStep]), _tool),
+        *after,
+        role="article",
+        aria_label=text("title"),
+        class_name=f"aivax-message aivax-assistant {mark}".strip(),
+    )
+
+
+def _tool(step: Any) -> rx.Component:
+    return rx.el.div(
+        rx.el.span(
+            rx.cond(
+                step["failed"] | step["aside"],
+                icon("alert"),
+                rx.cond(step["done"], icon("check"), icon("clock")),
+            ),
+            role="img",
+            aria_label=step["label"],
+        ),
+        rx.el.bdi(step["name"]),
+        rx.cond(step["aside"], rx.el.i(step["aside"], aria_hidden="true")),
+        class_name=rx.cond(
+            step["failed"],
+            "aivax-tool aivax-tool-failed",
+            rx.cond(step["done"], "aivax-tool", "aivax-tool aivax-running"),
+        ),
+    )
+
+
+def _small_print(content: Any, class_name: str) -> rx.Component:
+    return rx.cond(content, rx.el.p(content, class_name=class_name))
+
+
+def _outgoing() -> rx.Component:
+    waiting = rx.cond(
+        view("offline", bool),
+        rx.el.p(text("waiting_to_send"), class_name="aivax-note"),
+        rx.cond(~view("isPreview", bool), rx.el.p(text("sending"), class_name="aivax-note aivax-sending")),
+    )
+    files = view("outgoing?.uploads.map((upload) => upload.stored)", list)
+    return _from_visitor(view("outgoing?.text"), files, waiting, mark="aivax-pending")
+
+
+def _draft() -> rx.Component:
+    dots = rx.el.div(
+        *(rx.el.span() for _ in range(3)),
+        role="img",
+        aria_label=text("answering"),
+        class_name="aivax-bubble aivax-typing",
+    )
+    progress = rx.el.div(
+        rx.el.progress(value=ChatState.percent, max=100, aria_label=ChatState.status),
+        f"{ChatState.percent}%",
+        class_name="aivax-progress",
+    )
+    status = rx.el.div(
+        rx.el.p(ChatState.status, role="status"),
+        rx.cond(ChatState.percent >= 0, progress),
+        class_name="aivax-status",
+    )
+    return _from_assistant(
+        ChatState.draft_reasoning,
+        ChatState.draft_tools,
+        ChatState.draft_html,
+        rx.cond(ChatState.draft_html == "", dots),
+        rx.cond(ChatState.status, status),
+        mark="aivax-draft",
+    )
+
+
+def _slow() -> rx.Component:
+    output = [ChatState.draft_html, ChatState.draft_reasoning, ChatState.draft_tools]
+    return Slow.create(output=output, status=ChatState.status, call=ChatState.call)
+
+
+def _regenerate() -> rx.Component:
+    button = icon_button(
+        "again", text("regenerate"), "aivax-icon-button aivax-regenerate", on_click=ChatState.retry
+    )
+    return rx.cond(ChatState.can_regenerate & view("isSynced", bool) & ~view("outgoing", bool), button)

@@ -1,0 +1,1 @@
+"""Signing in, and which role may send which event."""

@@ -1,0 +1,106 @@
+"""Signing in and out is plain HTTP, because a socket cannot set an HttpOnly cookie."""
+
+import re
+from collections.abc import Awaitable, Callable
+
+import reflex as rx
+from fastapi import APIRouter, Depends, Request
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel, ValidationError
+from starlette.requests import cookie_parser
+
+from aivax_app.accounts import audit, links, logins, staff
+from aivax_app.chat.clients.limits import subscriber
+from aivax_app.core.errors import AivaxError, Forbidden, InvalidInput, RateLimited, TooLarge
+from aivax_app.ui import same_host
+from aivax_app.ui.console import paths
+from aivax_app.ui.console.language import follow_reader
+from aivax_app.ui.console.state import refusal
+
+COOKIE = "aivax_login"
+_MAX_BODY_BYTES = 16_000
+
+router = APIRouter(dependencies=[Depends(follow_reader)])
+
+
+class _Form(BaseModel):
+    name: str = ""
+    email: str = ""
+    password: str = ""
+    token: str = ""
+    next: str = ""
+
+
+def login_token(state: rx.State) -> str:
+    """The login that a page's socket was opened with."""
+    return cookie_parser(state.router.headers.cookie).get(COOKIE, "")
+
+
+@router.post(paths.SIGN_IN)
+async def sign_in(request: Request) -> JSONResponse:
+    address = subscriber(request.client.host if request.client else "")
+    return await _answer(request, lambda form: logins.sign_in(form.email, form.password, address))
+
+
+@router.post(paths.CREATE_ADMIN)
+async def create_admin(request: Request) -> JSONResponse:
+    async def create(form: _Form) -> str:
+        admin = await staff.create_first_admin(form.token, form.name, form.email, form.password)
+        await audit.record(admin, "member.joined", admin.email, admin.role.value)
+        return await logins.start(admin)
+
+    return await _answer(request, create)
+
+
+@router.post(paths.CHECK_LINK)
+async def check_link(request: Request) -> JSONResponse:
+    try:
+        return JSONResponse({"email": (await links.find((await _read_form(request)).token)).email})
+    except AivaxError as error:
+        return JSONResponse(refusal(error), error.status)
+
+
+@router.post(paths.REDEEM_LINK)
+async def redeem_link(request: Request) -> JSONResponse:
+    return await _answer(request, lambda form: links.redeem(form.token, form.name, form.password))
+
+
+@router.post(paths.SIGN_OUT)
+async def sign_out(request: Request) -> JSONResponse:
+    return await _answer(request, lambda _: logins.end(request.cookies.get(COOKIE, "")))
+
+
+async def _answer(request: Request, act: Callable[[_Form], Awaitable[str | None]]) -> JSONResponse:
+    """`act` gives the login token that the browser holds from now on, if any."""
+    try:
+        form = await _read_form(request)
+        token = await act(form)
+    except AivaxError as error:
+        headers = {"Retry-After": str(error.retry_after)} if isinstance(error, RateLimited) else None
+        return JSONResponse(refusal(error), error.status, headers)
+    destination = form.next if re.fullmatch(rf"{paths.HOME}(/[\w-]+)*", form.next) else paths.HOME
+    response = JSONResponse({"next": destination if token else paths.LOGIN})
+    response.set_cookie(
+        COOKIE,
+        token or "",
+        max_age=int(logins.LIFETIME.total_seconds()) if token else 0,
+        httponly=True,
+        samesite="strict",
+        secure=request.headers.get("origin", str(request.url)).startswith("https:"),
+    )
+    return response
+
+
+async def _read_form(request: Request) -> _Form:
+    origin = request.headers.get("origin")
+    if origin is not None and not same_host(origin, request.headers.get("host", "")):
+        raise Forbidden("This form was sent from another site, or a proxy has changed its Host header.")
+    body = b""
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > _MAX_BODY_BYTES:
+            raise TooLarge(f"The form is larger than {_MAX_BODY_BYTES} bytes.")
+    try:
+        return _Form.model_validate_json(body or b"{}")
+    except ValidationError:
+        raise InvalidInput("The form must be a JSON object of text fields.") from None

@@ -1,0 +1,178 @@
+"""The pieces that pages are made of. Arguments are already translated."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import reflex as rx
+
+from aivax_app.ui.console.components import browser
+from aivax_app.ui.console.forms import fields, unsaved_work
+from aivax_app.ui.console.language import t
+from aivax_app.ui.console.state import ConsoleState, Presses
+
+_TONE_ICONS = {"": "info", "good": "circle-check", "warn": "triangle-alert", "bad": "circle-alert"}
+
+
+def icon(name: str) -> rx.Component:
+    return rx.icon(name, size=16, aria_hidden="true")
+
+
+def link(*children: Any, to: Any, **props: Any) -> rx.Component:
+    return rx.el.a(*children, href=to, **props)
+
+
+def muted(*children: Any) -> rx.Component:
+    return rx.el.p(*children, class_name="muted")
+
+
+def stack(*children: Any) -> rx.Component:
+    return rx.el.div(*children, class_name="stack")
+
+
+def card(*children: Any) -> rx.Component:
+    return rx.el.section(*children, class_name="card stack")
+
+
+def actions(*children: Any) -> rx.Component:
+    return rx.el.div(*children, class_name="actions")
+
+
+def badge(text: Any, tone: str = "") -> rx.Component:
+    return rx.el.span(text, class_name=f"badge {tone}")
+
+
+def callout(*children: Any, tone: str = "") -> rx.Component:
+    return rx.el.div(
+        icon(_TONE_ICONS[tone]), rx.el.div(*children), class_name=f"callout {tone}", role="status"
+    )
+
+
+def heading(
+    title: Any, *buttons: Any, about: Any = None, back: tuple[str, str] | None = None
+) -> rx.Component:
+    above = [browser.BackLink.create(icon("chevron-left"), back[0], to=back[1])] if back else []
+    below = [] if about is None else [muted(about)]
+    return rx.el.header(rx.el.div(*above, rx.el.h1(title), *below), actions(*buttons), class_name="heading")
+
+
+def button(label: Any, on_click: Any, look: str = "", *, leaves: bool = False) -> rx.Component:
+    """With `leaves`, its handler opens another page."""
+    return browser.Action.create(
+        label,
+        on_act=on_click,
+        on_press=Presses.acknowledge,
+        acknowledged=Presses.acknowledged,
+        leaves=leaves,
+        class_name=f"button {look}".strip(),
+    )
+
+
+def new_button(label: str, to: str) -> rx.Component:
+    return link(icon("plus"), label, to=to, class_name="button primary")
+
+
+def empty(glyph: str, title: Any, text: Any, *buttons: Any) -> rx.Component:
+    return rx.el.div(
+        rx.el.span(icon(glyph), class_name="glyph"),
+        rx.el.h2(title),
+        muted(text),
+        *buttons,
+        class_name="card empty",
+    )
+
+
+def entry(glyph: str, name: Any, detail: Any, *trailing: Any, to: Any = None) -> rx.Component:
+    content = (
+        rx.el.span(icon(glyph), class_name="glyph"),
+        rx.el.div(rx.el.p(name, class_name="name"), muted(detail), class_name="about"),
+        actions(*trailing),
+    )
+    return rx.el.li(
+        rx.el.div(*content, class_name="entry") if to is None else link(*content, to=to, class_name="entry")
+    )
+
+
+def listing(rows: Any, row: Any, when_empty: rx.Component) -> rx.Component:
+    return rx.cond(rows.length() > 0, rx.el.ul(rx.foreach(rows, row), class_name="card list"), when_empty)
+
+
+def local_time(value: Any) -> rx.Component:
+    return browser.LocalTime.create(value=value)
+
+
+def copyable(text: Any) -> rx.Component:
+    return browser.Copyable.create(text=text, label=t("Copy"), done_label=t("Copied"))
+
+
+def confirm(
+    label: str, question: Any, consequence: str, on_confirm: Any, *icons: Any, **props: Any
+) -> rx.Component:
+    """`subject` is what goes, where the question does not name it."""
+    return browser.Confirm.create(
+        *icons,
+        label=label,
+        question=question,
+        consequence=consequence,
+        cancel_label=t("Cancel"),
+        on_confirm=on_confirm,
+        **props,
+    )
+
+
+def field_grid(items: Sequence[fields.Item]) -> rx.Component:
+    return rx.el.div(*fields.render(items), class_name="fields")
+
+
+def draft(*children: Any, on_save: Any, **props: Any) -> rx.Component:
+    return browser.Draft.create(
+        *children, initial=ConsoleState.form, outcome=ConsoleState.outcome, on_save=on_save, **props
+    )
+
+
+def protected_draft(
+    items: Sequence[fields.Item], *children: Any, on_restore: Any = None, **props: Any
+) -> rx.Component:
+    """A small form with an editor's protections. Its handler calls `collisions.merged`."""
+    kept = unsaved_work.kept(items, **({} if on_restore is None else {"on_restore": on_restore}))
+    warning = t("Leave without saving your changes?")
+    return draft(kept, unsaved_work.conflicts(), *children, leave_warning=warning, **props)
+
+
+def save_button(label: str) -> rx.Component:
+    return browser.Submit.create(label=label, discard_label=t("Discard"), unsaved_label=t("Unsaved changes"))
+
+
+def editor(
+    sections: Mapping[str, Sequence[fields.Item]],
+    on_save: Any,
+    aside: rx.Component | None = None,
+    conflicts: Any = None,
+) -> rx.Component:
+    """A form with one tab per section, keyed by its English title."""
+    tabs = browser.Tabs.create(
+        *(card(field_grid(items)) for items in sections.values()), labels=[t(title) for title in sections]
+    )
+    submit = save_button(t("Save"))
+    every = [item for items in sections.values() for item in items]
+    above = [unsaved_work.kept(every), unsaved_work.conflicts(conflicts)]
+    return draft(
+        stack(*above, tabs, rx.el.div(submit, class_name="card savebar")),
+        *([] if aside is None else [aside]),
+        on_save=on_save,
+        leave_warning=t("Leave without saving your changes?"),
+        class_name="editor" if aside is None else "split",
+    )
+
+
+def record_heading(title: Any, new_title: str, back: tuple[str, str], delete: rx.Component) -> rx.Component:
+    """The top of a page that edits a record, or makes one when `title` is empty."""
+    return heading(rx.cond(title, title, new_title), rx.cond(title, delete), back=back)
+
+
+def facts(rows: Any, **props: Any) -> rx.Component:
+    """`rows` is a state var that lists [label, value] pairs."""
+    return rx.el.dl(
+        rx.foreach(rows, lambda row: rx.el.div(rx.el.dt(row[0]), rx.el.dd(row[1]))),
+        class_name="facts",
+        **props,
+    )

@@ -1,0 +1,1 @@
+"""Fields, and what protects an edit until it is saved."""

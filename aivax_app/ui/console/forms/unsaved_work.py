@@ -1,0 +1,71 @@
+"""What keeps an editor's unsaved work: Python names for `assets/console-ui/safekeeping.jsx`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import reflex as rx
+from reflex.event import no_args_event_spec, passthrough_event_spec
+
+from aivax_app.ui.console.forms import fields
+from aivax_app.ui.console.language import t
+from aivax_app.ui.console.state import ConsoleState
+
+
+class _Safekeeping(rx.Component):
+    library = "$/public/console-ui/safekeeping.jsx"
+
+    def add_imports(self) -> dict[str, Any]:
+        return {"": "$/public/console-ui/safekeeping.css"}
+
+
+class _Kept(_Safekeeping):
+    tag = "Kept"
+    owner: rx.Var[str]
+    secrets: rx.Var[list[str]]
+    words: rx.Var[dict[str, str]]
+    on_restore: rx.EventHandler[no_args_event_spec]
+
+
+class Backup(_Safekeeping):
+    tag = "Backup"
+    name: rx.Var[str]
+    value: rx.Var[str]
+    on_missing: rx.EventHandler[passthrough_event_spec(str)]
+
+
+class _Conflicts(_Safekeeping):
+    tag = "Conflicts"
+    revised: rx.Var[list[dict[str, Any]]]
+    words: rx.Var[dict[str, str]]
+
+
+class Difference(_Safekeeping):
+    tag = "Difference"
+    pieces: rx.Var[list[list[str]]]
+
+
+class Proposal(_Safekeeping):
+    tag = "Proposal"
+    path: rx.Var[str]
+    value: rx.Var[str]
+
+
+def kept(items: Sequence[fields.Item], **props: Any) -> rx.Component:
+    words = {
+        "restored": t("Your unsaved changes are back. Save or discard them."),
+        "lacksSecret": t("Keys and other secrets are never kept in the browser: enter yours again."),
+    }
+    secrets = list(dict.fromkeys(fields.secret_paths(items)))
+    return _Kept.create(owner=ConsoleState.email, secrets=secrets, words=words, **props)
+
+
+def conflicts(rows: Any = None) -> rx.Component:
+    """`rows` is a state var, filled by `differences.of_conflict`. A form that uses `collisions` has none."""
+    with_history = t("Choose a value for each, then save again. Theirs stays in the history either way.")
+    words = {
+        "title": t("Someone else changed the same settings"),
+        "about": t("Choose a value for each, then save again.") if rows is None else with_history,
+        "mine": t("Keep mine"),
+        "theirs": t("Use theirs"),
+    }
+    return _Conflicts.create(revised=rows, words=words)

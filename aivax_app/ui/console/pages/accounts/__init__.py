@@ -1,0 +1,1 @@
+"""The team, API keys and the audit trail."""

@@ -1,0 +1,165 @@
+"""The audit trail, newest first."""
+
+from typing import Any
+
+import reflex as rx
+
+from aivax_app.accounts import audit
+from aivax_app.accounts.staff import Role
+from aivax_app.core.wire import parse
+from aivax_app.ui.console import paths
+from aivax_app.ui.console.components import browser, parts
+from aivax_app.ui.console.forms import fields
+from aivax_app.ui.console.language import t
+from aivax_app.ui.console.pages.accounts import audit_details
+from aivax_app.ui.console.shell import Page
+from aivax_app.ui.console.state import ConsoleState, acts, loads, saves
+
+_PAGE_SIZE = 50
+_SEARCH = fields.Text("text", "Search", placeholder="Who or what", blank="")
+
+ACTIONS = {
+    "member.invited": "Member invited",
+    "member.invitation_withdrawn": "Invitation withdrawn",
+    "member.joined": "Member joined",
+    "member.role_changed": "Role changed",
+    "member.renamed": "Member renamed",
+    "member.removed": "Member removed",
+    "member.password_changed": "Password changed",
+    "member.reset_link_made": "Reset link created",
+    "member.password_reset": "Password reset",
+    "key.created": "API key created",
+    "key.limited": "API key's limits changed",
+    "key.revoked": "API key revoked",
+    "hook_key.shown": "Hook key shown",
+    "hook_key.rotated": "Hook key rotated",
+    "gateway.created": "Gateway created",
+    "gateway.updated": "Gateway changed",
+    "gateway.restored": "Gateway restored",
+    "gateway.deleted": "Gateway deleted",
+    "client.created": "Chat client created",
+    "client.updated": "Chat client changed",
+    "client.restored": "Chat client restored",
+    "client.deleted": "Chat client deleted",
+    "integration.created": "Messenger connected",
+    "integration.updated": "Messenger changed",
+    "integration.key_rotated": "Messenger's hook key rotated",
+    "integration.deleted": "Messenger disconnected",
+    "session.created": "Session created",
+    "session.link_shown": "Session link shown",
+    "session.ended": "Session ended",
+    "webhook.updated": "Webhook changed",
+    "job.retried": "Work tried again",
+    "job.discarded": "Work discarded",
+    "jobs.retried": "All work that was set aside tried again",
+    "jobs.held": "Outgoing work held",
+    "jobs.released": "Outgoing work released",
+    "jobs.released_in_part": "Outgoing work released, without the backup's",
+    "skill.created": "Skill created",
+    "skill.updated": "Skill changed",
+    "skill.restored": "Skill restored",
+    "skill.deleted": "Skill deleted",
+    "skills.cleared": "All skills deleted",
+    "skills.imported": "Skills imported",
+    "skills.exported": "Skills exported",
+    "collection.created": "Collection created",
+    "collection.updated": "Collection changed",
+    "collection.emptied": "Collection emptied",
+    "collection.deleted": "Collection deleted",
+    "collection.exported": "Collection exported",
+    "conversations.exported": "Conversations exported",
+    "conversation.deleted": "Conversation deleted",
+    "embeddings.updated": "Embedding settings changed",
+    "answer.replayed": "Answer replayed",
+    "correction.deleted": "Correction deleted",
+    "correction.saved": "Correction saved",
+    "person.exported": "Person exported",
+    "person.erased": "Person erased",
+    "person.memories_deleted": "Memories deleted",
+    "privacy.updated": "Privacy settings changed",
+}
+
+
+class AuditTrail(ConsoleState):
+    rows: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
+    has_more: rx.Field[bool] = rx.field(False)
+    _wanted: str = ""
+    _before: int | None = None
+
+    @rx.event
+    @loads(Role.ADMIN)
+    async def load(self) -> None:
+        await self._start("")
+
+    @rx.event
+    @saves(Role.ADMIN)
+    async def search(self, submission: dict[str, Any]) -> None:
+        await self._start(parse(audit.Search, submission["values"]).text)
+
+    @rx.event
+    @acts(Role.ADMIN)
+    async def more(self) -> None:
+        await self._extend()
+
+    async def _start(self, wanted: str) -> None:
+        self.form, self.rows, self._wanted, self._before = {"text": wanted}, [], wanted, None
+        await self._extend()
+
+    async def _extend(self) -> None:
+        named = [action for action, title in ACTIONS.items() if self._wanted.lower() in t(title).lower()]
+        found = await audit.latest(_PAGE_SIZE + 1, self._before, self._wanted, named)
+        self.has_more = len(found) > _PAGE_SIZE
+        if page := found[:_PAGE_SIZE]:
+            self._before = page[-1].id
+            self.rows = [*self.rows, *map(_summary, page)]
+
+
+def _summary(entry: audit.Entry) -> dict[str, str]:
+    actors = {
+        "member": entry.actor,
+        "key": t("API key “{label}”", label=entry.actor),
+        "command": t("Command line"),
+    }
+    return {
+        "action": t(ACTIONS.get(entry.action, entry.action)),
+        "target": audit_details.target(entry),
+        "detail": audit_details.detail(entry),
+        "actor": actors.get(entry.actor_kind, t("The server")),
+        "at": entry.created_at.isoformat(),
+    }
+
+
+class _Row(rx.el.Li):
+    def add_imports(self) -> dict[str, Any]:
+        return {"": "$/public/console-ui/audit.css"}
+
+
+def _row(row: Any) -> rx.Component:
+    return _Row.create(
+        rx.el.div(
+            rx.el.p(rx.el.strong(row["action"]), " ", row["target"]),
+            rx.cond(row["detail"], parts.muted(row["detail"])),
+        ),
+        rx.el.div(rx.el.p(row["actor"]), parts.local_time(row["at"]), class_name="audit-by"),
+        class_name="audit-entry",
+    )
+
+
+def _page() -> rx.Component:
+    about = t("Who changed, exported or erased what. It names settings, and never holds their values.")
+    return parts.stack(
+        parts.heading(t("Audit trail"), about=about),
+        parts.draft(
+            _SEARCH.render(),
+            browser.Submit.create(label=t("Search")),
+            on_save=AuditTrail.search,
+            class_name="audit-search",
+        ),
+        parts.listing(
+            AuditTrail.rows, _row, parts.empty("scroll-text", t("Nothing found"), t("Try fewer words."))
+        ),
+        rx.cond(AuditTrail.has_more, parts.actions(parts.button(t("Show older"), AuditTrail.more))),
+    )
+
+
+PAGES = [Page(paths.AUDIT, "Audit trail", _page, AuditTrail.load, icon="scroll-text")]

@@ -1,0 +1,213 @@
+"""API keys, and the hook key."""
+
+from typing import Any
+
+import reflex as rx
+
+from aivax_app.accounts import hook_key, keys
+from aivax_app.accounts.staff import Role
+from aivax_app.core.wire import Wire, parse
+from aivax_app.store.columns import now
+from aivax_app.ui.console import paths
+from aivax_app.ui.console.components import browser, parts
+from aivax_app.ui.console.forms import collisions, fields
+from aivax_app.ui.console.language import t
+from aivax_app.ui.console.shell import Page
+from aivax_app.ui.console.state import ConsoleState, acts, loads, saves
+
+
+class _Days(fields.Integer):
+    """`NewKey` reads a negative number as never, which nobody who types one means."""
+
+    def parse(self, typed: str) -> Any:
+        if not 1 <= (days := super().parse(typed)) <= keys.MAX_DAYS:
+            raise ValueError(t("Enter 1 to {most:,} days, or leave it empty for never.", most=keys.MAX_DAYS))
+        return days
+
+
+_LIMITS: list[fields.Item] = [
+    fields.Integer(
+        "limits.requestsPerHourPerAddress",
+        "Requests an hour from one address",
+        "Completions and searches.",
+        placeholder="No limit",
+    ),
+    fields.Integer(
+        "limits.tokensPerDay", "Tokens a day", "For all callers together, by UTC day.", placeholder="No limit"
+    ),
+]
+_ITEMS: list[fields.Item] = [
+    fields.Text("label", "Label", placeholder="Shop backend", blank=""),
+    fields.Choice(
+        "type",
+        "Type",
+        "A private key manages everything. Keep it on a server.",
+        half=True,
+        options={"private": "Private", "public": "Public"},
+    ),
+    _Days("duration", "Days until it expires", placeholder="Never", blank=-1),
+    fields.When("type", "public", _LIMITS),
+]
+
+
+class Keys(ConsoleState):
+    rows: rx.Field[list[dict[str, Any]]] = rx.field(default_factory=list)
+    has_uncapped: rx.Field[bool] = rx.field(False)
+    title: rx.Field[str] = rx.field("")
+    about: rx.Field[str] = rx.field("")
+    new_secret: rx.Field[str] = rx.field("")
+    hook_secret: rx.Field[str] = rx.field("")
+
+    @rx.event
+    @loads(Role.ADMIN)
+    async def load(self) -> None:
+        self.new_secret = self.hook_secret = ""
+        self.form = fields.to_draft(_ITEMS, {"type": "private", "limits": keys.PUBLIC_LIMITS.to_wire()})
+        await self._list()
+
+    @rx.event
+    @saves(Role.ADMIN)
+    async def create(self, submission: dict[str, Any]) -> None:
+        values = submission["values"]
+        # The limits are hidden for a private key.
+        typed = fields.from_draft(
+            _ITEMS, values if values.get("type") == "public" else values | {"limits": {}}
+        )
+        _, self.new_secret = await keys.create(parse(keys.NewKey, typed))
+        await self._list()
+
+    @rx.event
+    @loads(Role.ADMIN)
+    async def load_limits(self) -> None:
+        self._fill_limits(await keys.get(self._record_id()))
+
+    @rx.event
+    @saves(Role.ADMIN)
+    async def save_limits(self, submission: dict[str, Any]) -> None:
+        self._fill_limits(await keys.get(self._record_id()))
+        draft = await collisions.merged(_LIMITS, submission, self.form)
+        edit = parse(_LimitsEdit, fields.from_draft(_LIMITS, draft))
+        self._fill_limits(await keys.set_limits(self._record_id(), edit.limits))
+        self._say(t("Saved"))
+
+    @rx.event
+    @acts(Role.ADMIN)
+    async def revoke(self, key_id: str) -> None:
+        await keys.revoke(key_id)
+        self.new_secret = ""
+        self._say(t("Key revoked"))
+        await self._list()
+
+    @rx.event
+    @acts(Role.ADMIN)
+    async def show_hook_key(self) -> None:
+        self.hook_secret = await hook_key.reveal()
+
+    @rx.event
+    @acts(Role.ADMIN)
+    async def rotate_hook_key(self) -> None:
+        self.hook_secret = await hook_key.rotate()
+        self._say(t("Hook key rotated"))
+
+    async def _list(self) -> None:
+        self.rows = [
+            {"id": key.id, "label": key.label, "about": _about(key), "uncapped": _is_uncapped(key)}
+            for key in await keys.list_all()
+        ]
+        self.has_uncapped = any(row["uncapped"] for row in self.rows)
+
+    def _fill_limits(self, key: keys.ApiKey) -> None:
+        self.title, self.about = key.label, _about(key)
+        self.form = fields.to_draft(_LIMITS, {"limits": key.limits.to_wire()})
+
+
+class _LimitsEdit(Wire):
+    limits: keys.KeyLimits = keys.KeyLimits()
+
+
+def _is_uncapped(key: keys.ApiKey) -> bool:
+    has_expired = key.expires_at is not None and key.expires_at <= now()
+    return key.is_public and key.tokens_per_day is None and not has_expired
+
+
+def _about(key: keys.ApiKey) -> str:
+    notes = [
+        key.preview,
+        t("Last used {day}", day=key.last_used_at.date()) if key.last_used_at else t("Never used"),
+    ]
+    if key.expires_at:
+        notes.append(
+            t("Expired") if key.expires_at <= now() else t("Expires {day}", day=key.expires_at.date())
+        )
+    if key.requests_per_hour_per_address:
+        notes.append(t("{count:,} an hour from one address", count=key.requests_per_hour_per_address))
+    if key.tokens_per_day:
+        notes.append(t("{used:,} of {cap:,} tokens today", used=key.tokens_today, cap=key.tokens_per_day))
+    return " · ".join(notes)
+
+
+def _row(row: Any) -> rx.Component:
+    consequence = t("Whatever uses it stops working at once.")
+    revoke = parts.confirm(
+        t("Revoke"), t("Revoke this key?"), consequence, Keys.revoke(row["id"]), subject=row["label"]
+    )
+    limits = parts.link(t("Limits"), to=f"{paths.KEYS}/{row['id']}", class_name="button")
+    warning = rx.cond(row["uncapped"], parts.badge(t("No daily cap"), "warn"))
+    return parts.entry("key-round", row["label"], row["about"], warning, limits, revoke)
+
+
+def _hook_key() -> rx.Component:
+    consequence = t("Your backend will refuse this server's calls until it has the new key.")
+    return parts.card(
+        rx.el.h2(t("Hook key")),
+        parts.muted(t("Calls to your backend are signed with this key, as Standard Webhooks.")),
+        rx.cond(Keys.hook_secret, parts.copyable(Keys.hook_secret)),
+        parts.actions(
+            rx.cond(Keys.hook_secret == "", parts.button(t("Show"), Keys.show_hook_key)),
+            parts.confirm(t("Rotate"), t("Rotate the hook key?"), consequence, Keys.rotate_hook_key),
+        ),
+    )
+
+
+def _page() -> rx.Component:
+    shown_once = parts.callout(
+        rx.el.p(t("Copy your key now. It will not be shown again.")),
+        parts.copyable(Keys.new_secret),
+        tone="good",
+    )
+    warning = t(
+        "Anyone who finds a public key with no daily cap can spend your provider's credit. "
+        "Set one under Limits."
+    )
+    return parts.stack(
+        parts.heading(t("API keys"), about=t("Your backend sends one as a Bearer token.")),
+        rx.cond(Keys.has_uncapped, parts.callout(warning, tone="warn")),
+        parts.draft(
+            parts.field_grid(_ITEMS),
+            browser.Submit.create(label=t("Create key")),
+            on_save=Keys.create,
+            class_name="card stack",
+        ),
+        rx.cond(Keys.new_secret, shown_once),
+        parts.listing(Keys.rows, _row, rx.fragment()),
+        _hook_key(),
+    )
+
+
+def _limits_page() -> rx.Component:
+    return parts.stack(
+        parts.heading(Keys.title, about=Keys.about, back=(t("API keys"), paths.KEYS)),
+        parts.protected_draft(
+            _LIMITS,
+            parts.field_grid(_LIMITS),
+            parts.save_button(t("Save")),
+            on_save=Keys.save_limits,
+            class_name="card stack",
+        ),
+    )
+
+
+PAGES = [
+    Page(paths.KEYS, "API keys", _page, Keys.load, icon="key-round"),
+    Page(f"{paths.KEYS}/[record]", "Limits", _limits_page, Keys.load_limits),
+]

@@ -1,0 +1,201 @@
+"""The team: its members, their roles, and invitations."""
+
+from typing import Any
+
+import reflex as rx
+
+from aivax_app.accounts import links, staff, team
+from aivax_app.accounts.staff import Role
+from aivax_app.core.settings import settings
+from aivax_app.core.wire import parse
+from aivax_app.store.columns import now
+from aivax_app.ui.console import paths
+from aivax_app.ui.console.components import browser, parts
+from aivax_app.ui.console.forms import collisions, fields
+from aivax_app.ui.console.language import t
+from aivax_app.ui.console.shell import Page
+from aivax_app.ui.console.state import ConsoleState, acts, loads, saves
+
+ROLE_NAMES = {"support": "Support", "operator": "Operator", "admin": "Admin"}
+
+_ROLE = fields.Choice("role", "Role", half=True, options=ROLE_NAMES)
+_INVITATION = [
+    fields.Text(
+        "email", "Email", placeholder="name@example.com", half=True, blank="", attributes={"type": "email"}
+    ),
+    _ROLE,
+]
+
+
+class Team(ConsoleState):
+    members: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
+    invitations: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
+    chosen: rx.Field[dict[str, str]] = rx.field(default_factory=dict)
+    # The link just made, and whom it is for.
+    link: rx.Field[str] = rx.field("")
+    link_for: rx.Field[str] = rx.field("")
+
+    @rx.event
+    @loads(Role.ADMIN)
+    async def load_list(self) -> None:
+        self.link = ""
+        self.form = fields.to_draft(_INVITATION, {"role": Role.SUPPORT.value})
+        await self._list()
+
+    @rx.event
+    @saves(Role.ADMIN)
+    async def invite(self, submission: dict[str, Any]) -> None:
+        new = parse(links.Invitation, fields.from_draft(_INVITATION, submission["values"]))
+        self._offer(paths.JOIN, await links.invite(new), new.email)
+        await self._list()
+
+    @rx.event
+    @acts(Role.ADMIN)
+    async def withdraw(self, link_id: str) -> None:
+        await links.withdraw(link_id)
+        self.link = ""
+        self._say(t("Invitation withdrawn"))
+        await self._list()
+
+    @rx.event
+    @loads(Role.ADMIN)
+    async def load(self) -> None:
+        self.link = ""
+        await self._fill()
+
+    @rx.event
+    @saves(Role.ADMIN)
+    async def change_role(self, submission: dict[str, Any]) -> None:
+        await self._fill()
+        typed = await collisions.merged([_ROLE], submission, self.form)
+        await team.change_role(self._record_id(), parse(team.RoleChange, typed).role)
+        await self._fill()
+        self._say(t("Saved"))
+
+    @rx.event
+    @acts(Role.ADMIN)
+    async def make_reset_link(self) -> None:
+        email = (await staff.get(self._record_id())).email
+        self._offer(paths.RESET, await links.reset(email), email)
+
+    @rx.event
+    @acts(Role.ADMIN)
+    async def remove(self) -> Any:
+        await team.remove(self._record_id())
+        self._say(t("Member removed"))
+        return rx.redirect(paths.TEAM, replace=True)
+
+    def _offer(self, page: str, token: str, email: str) -> None:
+        self.link = f"{settings().console_url or self._public_url()}{page}?token={token}"
+        self.link_for = email
+
+    async def _list(self) -> None:
+        self.members = [self._row(member) for member in await staff.members()]
+        self.invitations = [_invitation_row(link) for link in await links.invitations()]
+
+    async def _fill(self) -> None:
+        member = (await staff.get(self._record_id())).member
+        self.chosen, self.form = self._row(member), {"role": member.role.value}
+
+    def _row(self, member: staff.Member) -> dict[str, str]:
+        return {
+            "id": member.id,
+            "name": member.name,
+            "email": member.email,
+            "role": t(ROLE_NAMES[member.role]),
+            "you": "yes" if member.email == self.email else "",
+        }
+
+
+def _invitation_row(link: links.Link) -> dict[str, str]:
+    expiry = t("Expired") if link.expires_at <= now() else t("Expires {day}", day=link.expires_at.date())
+    return {"id": link.id, "email": link.email, "about": f"{t(ROLE_NAMES[link.role or ''])} · {expiry}"}
+
+
+def _roles_explained() -> rx.Component:
+    roles = {
+        t("Support"): t("Reads and annotates conversations, and takes them over."),
+        t("Operator"): t("Also edits gateways, chat clients, skills and knowledge."),
+        t("Admin"): t("Also manages the team, keys, custom JavaScript and people's data."),
+    }
+    return rx.el.div(*(parts.muted(rx.el.strong(name), " · ", may) for name, may in roles.items()))
+
+
+def _new_link(advice: str) -> rx.Component:
+    return rx.cond(Team.link, parts.callout(rx.el.p(advice), parts.copyable(Team.link), tone="good"))
+
+
+def _member(row: Any) -> rx.Component:
+    return parts.entry(
+        "user",
+        row["name"],
+        row["email"],
+        rx.cond(row["you"], parts.badge(t("You"), "good")),
+        parts.badge(row["role"]),
+        to=f"{paths.TEAM}/{row['id']}",
+    )
+
+
+def _invitation(row: Any) -> rx.Component:
+    withdraw = parts.confirm(
+        t("Withdraw"),
+        t("Withdraw this invitation?"),
+        t("Its link stops working."),
+        Team.withdraw(row["id"]),
+        subject=row["email"],
+    )
+    return parts.entry("mail", row["email"], row["about"], withdraw)
+
+
+def _list_page() -> rx.Component:
+    return parts.stack(
+        parts.heading(t("Team"), about=t("The people who can sign in to this console.")),
+        parts.draft(
+            rx.el.h2(t("Invite a colleague")),
+            parts.field_grid(_INVITATION),
+            _roles_explained(),
+            browser.Submit.create(label=t("Create invitation link")),
+            on_save=Team.invite,
+            class_name="card stack",
+        ),
+        _new_link(
+            t(
+                "Send this link to {email}. It works once, for 7 days, and will not be shown again.",
+                email=Team.link_for,
+            )
+        ),
+        rx.el.h2(t("Members")),
+        parts.listing(Team.members, _member, rx.fragment()),
+        rx.cond(Team.invitations, rx.el.h2(t("Open invitations"))),
+        parts.listing(Team.invitations, _invitation, rx.fragment()),
+    )
+
+
+def _member_page() -> rx.Component:
+    consequence = t("They are signed out at once, and the links that they made stop working.")
+    remove = parts.confirm(
+        t("Remove"), t("Remove this member?"), consequence, Team.remove, subject=Team.chosen["email"]
+    )
+    return parts.stack(
+        parts.heading(Team.chosen["name"], remove, about=Team.chosen["email"], back=(t("Team"), paths.TEAM)),
+        parts.protected_draft(
+            [_ROLE],
+            parts.field_grid([_ROLE]),
+            _roles_explained(),
+            parts.save_button(t("Change role")),
+            on_save=Team.change_role,
+            class_name="card stack",
+        ),
+        parts.card(
+            rx.el.h2(t("Forgotten password")),
+            parts.muted(t("A reset link lets them choose a new one. Using it signs them out elsewhere.")),
+            parts.actions(parts.button(t("Create reset link"), Team.make_reset_link)),
+            _new_link(t("Send this link to {email}. It works once, for 24 hours.", email=Team.link_for)),
+        ),
+    )
+
+
+PAGES = [
+    Page(paths.TEAM, "Team", _list_page, Team.load_list, icon="users"),
+    Page(f"{paths.TEAM}/[record]", "Member", _member_page, Team.load),
+]

@@ -1,0 +1,1 @@
+"""Chat clients, with their sessions and messengers."""

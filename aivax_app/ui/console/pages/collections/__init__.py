@@ -1,0 +1,1 @@
+"""Knowledge: collections, documents, sources and search."""

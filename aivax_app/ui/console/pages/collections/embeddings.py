@@ -1,0 +1,125 @@
+"""The embedding model, which lets a search match by meaning."""
+
+from typing import Any
+
+import reflex as rx
+
+from aivax_app.accounts.staff import Role
+from aivax_app.core import defaults
+from aivax_app.core.wire import invalid_field, parse
+from aivax_app.knowledge import embedding_settings
+from aivax_app.providers import embeddings
+from aivax_app.providers.local import embedding_model
+from aivax_app.ui.console import paths
+from aivax_app.ui.console.components import browser, parts
+from aivax_app.ui.console.forms import collisions, fields
+from aivax_app.ui.console.language import t
+from aivax_app.ui.console.shell import Page
+from aivax_app.ui.console.state import ConsoleState, acts, loads, saves
+
+_BUILT_IN = "built-in"
+_PROVIDER = "provider"
+
+_ITEMS: list[fields.Item] = [
+    fields.Choice(
+        "kind",
+        "Embedding model",
+        "Changing it indexes every document again. Meanwhile they are found by their words.",
+        options={
+            _BUILT_IN: "Built-in, multilingual (no key needed)",
+            _PROVIDER: "OpenAI-compatible provider",
+        },
+    ),
+    fields.When(
+        "kind",
+        _PROVIDER,
+        [
+            fields.Text(
+                "baseAddress",
+                "Base address",
+                "Documents, memories and visitors' questions are sent there.",
+                placeholder=defaults.OPENAI_ADDRESS,
+            ),
+            fields.Text("modelName", "Model", placeholder=defaults.EMBEDDING_MODEL, half=True),
+            fields.Secret("apiKey", "API key", "Stored encrypted and never shown again.", half=True),
+        ],
+    ),
+]
+
+
+class Embeddings(ConsoleState):
+    counts: rx.Field[list[list[str]]] = rx.field(default_factory=list)
+    notice: rx.Field[str] = rx.field("")
+    tone: rx.Field[str] = rx.field("")
+
+    @rx.event
+    @loads(Role.ADMIN)
+    async def load(self) -> None:
+        await self._fill(await embeddings.current())
+
+    @rx.event
+    @saves(Role.ADMIN)
+    async def save(self, submission: dict[str, Any]) -> None:
+        await self._fill(await embeddings.current())
+        typed = fields.from_draft(_ITEMS, await collisions.merged(_ITEMS, submission, self.form))
+        if typed.pop("kind") == _BUILT_IN:
+            typed = {"baseAddress": None}
+        elif not typed["baseAddress"]:
+            raise invalid_field("baseAddress", t("Enter the provider's address."))
+        changes = parse(embeddings.EmbeddingSettings, typed)
+        await self._fill(await embedding_settings.change(changes))
+        self._say(t("Saved"))
+
+    @rx.event
+    @acts(Role.ADMIN)
+    async def refresh(self) -> None:
+        await self._read_status(await embeddings.current())
+
+    async def _fill(self, model: embeddings.EmbeddingSettings) -> None:
+        self.form = fields.to_draft(
+            _ITEMS, model.to_wire() | {"kind": _BUILT_IN if model.is_built_in else _PROVIDER}
+        )
+        await self._read_status(model)
+
+    async def _read_status(self, model: embeddings.EmbeddingSettings) -> None:
+        status = await embedding_settings.status()
+        self.counts = [
+            [t("Indexed"), f"{status.indexed_documents:,}"],
+            [t("Waiting"), f"{status.queued_documents:,}"],
+            [t("Failed"), f"{status.failed_documents:,}"],
+        ]
+        self.notice, self.tone = status.problem or "", "bad"
+        if model.is_built_in:
+            local = embedding_model.status
+            self.notice = local.describe()
+            self.tone = {"ready": "good", "failed": "bad"}.get(local.phase, "")
+
+
+def _page() -> rx.Component:
+    notice = rx.el.p(Embeddings.notice)
+    callout = rx.match(
+        Embeddings.tone,
+        *((tone, parts.callout(notice, tone=tone)) for tone in ("good", "bad")),
+        parts.callout(notice),
+    )
+    return parts.stack(
+        parts.heading(
+            t("Embeddings"), about=t("One model lets searches of documents and memories match by meaning.")
+        ),
+        parts.protected_draft(
+            _ITEMS,
+            parts.field_grid(_ITEMS),
+            parts.save_button(t("Save")),
+            on_save=Embeddings.save,
+            class_name="card stack",
+        ),
+        parts.card(
+            rx.el.h2(t("Documents")),
+            parts.facts(Embeddings.counts),
+            rx.cond(Embeddings.notice, rx.fragment(callout)),
+        ),
+        browser.Poll.create(seconds=2, on_tick=Embeddings.refresh.temporal),
+    )
+
+
+PAGES = [Page(paths.EMBEDDINGS, "Embeddings", _page, Embeddings.load)]

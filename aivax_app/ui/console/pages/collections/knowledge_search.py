@@ -1,0 +1,115 @@
+"""The search tester: the passages that a question finds, with their scores."""
+
+from typing import Annotated, Any
+
+import reflex as rx
+from pydantic import Field
+
+from aivax_app.accounts.staff import Role
+from aivax_app.core.wire import Wire, parse
+from aivax_app.knowledge import search
+from aivax_app.ui.console.components import browser, parts
+from aivax_app.ui.console.forms import fields
+from aivax_app.ui.console.language import t
+from aivax_app.ui.console.pages.collections.knowledge import COLLECTION, Knowledge, framed, inside
+from aivax_app.ui.console.shell import Page
+from aivax_app.ui.console.state import acts, loads, saves
+
+_LIMIT = 10
+_ITEMS = [
+    fields.Text("question", "Question", placeholder="Ask as a visitor would"),
+    fields.Choice(
+        "mode", "Match by", options={"hybrid": "Words and meaning", "text": "Words", "embeddings": "Meaning"}
+    ),
+]
+
+
+class _Question(Wire):
+    question: Annotated[str, Field(max_length=2000)] | None
+    mode: search.Mode
+
+
+class SearchTester(Knowledge):
+    hits: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
+    searched: rx.Field[bool] = rx.field(False)
+
+    @rx.event
+    @loads(Role.OPERATOR)
+    async def load(self) -> None:
+        self.hits, self.searched, self.form = [], False, fields.to_draft(_ITEMS, {"mode": "hybrid"})
+        await self._read_collection()
+
+    @rx.event
+    @acts(Role.OPERATOR)
+    async def refresh(self) -> None:
+        if self._is_shown():
+            await self._read_collection()
+
+    @rx.event
+    @saves(Role.OPERATOR)
+    async def ask(self, submission: dict[str, Any]) -> None:
+        asked = parse(_Question, fields.from_draft(_ITEMS, submission["values"]))
+        ids = [self._collection_id()]
+        found = (
+            await search.search(ids, [asked.question], limit=_LIMIT, mode=asked.mode)
+            if asked.question
+            else []
+        )
+        self.hits = [_summary(rank, hit) for rank, hit in enumerate(found, 1)]
+        self.searched, self.form = bool(asked.question), submission["values"]
+
+
+def _summary(rank: int, hit: search.Hit) -> dict[str, str]:
+    return {
+        "id": hit.document.id,
+        "title": f"{rank}. {hit.heading or hit.document.title or hit.document.name}",
+        "source": hit.document.source or "",
+        "content": hit.content,
+        "score": t("Score {score:.2f}", score=hit.final),
+        "words": t("Words {score:.2f}", score=hit.text_score),
+        "meaning": "" if hit.similarity is None else t("Meaning {score:.2f}", score=hit.similarity),
+    }
+
+
+def _hit(hit: Any) -> rx.Component:
+    return rx.el.li(
+        rx.el.header(
+            rx.el.div(
+                rx.el.h2(parts.link(hit["title"], to=inside(f"/documents/{hit['id']}"))),
+                parts.muted(hit["source"]),
+            ),
+            parts.actions(
+                parts.badge(hit["score"], "good"),
+                rx.cond(hit["meaning"], parts.badge(hit["meaning"])),
+                parts.badge(hit["words"]),
+            ),
+        ),
+        rx.el.p(hit["content"], class_name="passage"),
+        class_name="record",
+    )
+
+
+def _page() -> rx.Component:
+    nothing = rx.cond(
+        SearchTester.searched,
+        parts.empty(
+            "search", t("No passage matches"), t("The assistant would answer this without the collection.")
+        ),
+        parts.empty(
+            "search", t("Try a question"), t("See which passages it finds, and how well each one scores.")
+        ),
+    )
+    return framed(
+        "/search",
+        parts.draft(
+            *fields.render(_ITEMS),
+            browser.Submit.create(label=t("Search")),
+            on_save=SearchTester.ask,
+            class_name="inline-form",
+        ),
+        parts.listing(SearchTester.hits, _hit, nothing),
+        on_tick=SearchTester.refresh,
+    )
+
+
+PAGES = [Page(f"{COLLECTION}/search", "Test search", _page, SearchTester.load)]

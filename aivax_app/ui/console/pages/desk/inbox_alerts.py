@@ -1,0 +1,64 @@
+"""The count, sound and desktop notification on every console page, and the inbox's HTTP routes."""
+
+from uuid import UUID
+
+import reflex as rx
+from fastapi import Request, Response
+from fastapi.responses import JSONResponse
+
+from aivax_app.accounts.staff import Role
+from aivax_app.chat.sessions import attachments
+from aivax_app.desk import inbox
+from aivax_app.ui.console import file_routes, paths
+from aivax_app.ui.console.language import t
+from aivax_app.ui.console.pages.desk import inbox_rows
+
+
+# Not a Reflex event, which would send a member whose login has ended away from a half-filled form.
+@file_routes.router.get(paths.INBOX_ALERTS)
+async def alerts(request: Request) -> JSONResponse:
+    member = await file_routes.admit(request, Role.SUPPORT)
+    found = [inbox_rows.alert(item, member) for item in await inbox.items() if item.needs(member.id)]
+    return JSONResponse(found, headers={"Cache-Control": "no-store"})
+
+
+@file_routes.router.get(f"{paths.INBOX_FILES}/{{session_id}}/{{file_id}}")
+async def attachment(request: Request, session_id: UUID, file_id: UUID, preview: bool = False) -> Response:
+    """From the session, since the log may be switched off."""
+    await file_routes.admit(request, Role.SUPPORT)
+    return attachments.response(await attachments.of_session(str(session_id), str(file_id)), preview=preview)
+
+
+class _Alerts(rx.Component):
+    library = "$/public/console-ui/inbox-alerts.jsx"
+
+
+class _Notifier(_Alerts):
+    tag = "InboxNotifier"
+    source: rx.Var[str]
+
+
+class _Count(_Alerts):
+    tag = "InboxCount"
+
+
+class _Switches(_Alerts):
+    tag = "AlertSwitches"
+    words: rx.Var[dict[str, str]]
+
+
+def notifier() -> rx.Component:
+    return _Notifier.create(source=paths.INBOX_ALERTS)
+
+
+def count() -> rx.Component:
+    return _Count.create()
+
+
+def switches() -> rx.Component:
+    words = {
+        "sound": t("Sound"),
+        "enable": t("Turn on desktop notifications"),
+        "blocked": t("This browser blocks desktop notifications"),
+    }
+    return _Switches.create(words=words)

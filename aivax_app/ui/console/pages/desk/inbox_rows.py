@@ -1,0 +1,108 @@
+"""The inbox's conversations and messages, in the form that its page and its alerts show them."""
+
+from aivax_app.accounts.staff import Member
+from aivax_app.chat.sessions import history
+from aivax_app.chat.tables import WEB, ChatSession, Handoff, HandoffStatus, SessionMessage
+from aivax_app.desk import inbox
+from aivax_app.ui.console import paths
+from aivax_app.ui.console.components import attached_files
+from aivax_app.ui.console.language import t
+from aivax_app.ui.console.pages.transcripts.conversations_view import channel_name, display_name
+from aivax_app.ui.markdown import plain_line, render_markdown
+
+_PREVIEW_LENGTH = 160
+
+
+def visitor_name(session: ChatSession, handoff: Handoff | None) -> str:
+    # The end of an id is its random part, which tells two anonymous visitors apart.
+    return (
+        display_name(session.channel, session.caller_metadata)
+        or session.tag
+        or (handoff and handoff.email)
+        or t("Visitor {code}", code=session.id[-4:].upper())
+    )
+
+
+def standing(handoff: Handoff | None, member: Member) -> dict[str, str]:
+    if handoff is None:
+        status, label = "assistant", t("With the assistant")
+    elif handoff.status == HandoffStatus.WAITING:
+        status, label = "waiting", t("Waiting")
+    elif handoff.status == HandoffStatus.MISSED:
+        status, label = "missed", t("Missed")
+    elif handoff.member_id == member.id:
+        status, label = "mine", t("With you")
+    else:
+        status, label = "theirs", t("With {name}", name=handoff.member_name)
+    tone = {"waiting": "warn", "missed": "bad", "mine": "good"}.get(status, "")
+    return {"status": status, "label": label, "tone": tone}
+
+
+def summary(item: inbox.Item, member: Member) -> dict[str, str]:
+    last = item.last.message.text if item.last else ""
+    if item.last and item.last.role != "user":
+        last = plain_line(last[: 3 * _PREVIEW_LENGTH])
+    reason = "" if item.handoff.status == HandoffStatus.HELD else item.handoff.reason
+    return standing(item.handoff, member) | {
+        "id": item.session.id,
+        "name": visitor_name(item.session, item.handoff),
+        "client": item.client_name
+        if item.session.channel == WEB
+        else f"{item.client_name} · {channel_name(item.session.channel)}",
+        "preview": (reason or last)[:_PREVIEW_LENGTH],
+        "unanswered": "yes" if item.needs(member.id) else "",
+        "at": item.handoff.created_at.isoformat(),
+    }
+
+
+def alert(item: inbox.Item, member: Member) -> dict[str, str]:
+    """`key` changes when there is something new to ring for, and is empty if there is nothing."""
+    row = summary(item, member)
+    if item.awaits_holder and item.last:
+        key, title = item.last.id, t("{name} wrote", name=row["name"])
+    else:
+        is_waiting = item.handoff.status == HandoffStatus.WAITING
+        key = f"{item.handoff.id} {item.handoff.deadline.isoformat()}" if is_waiting else ""
+        title = t("{name} is waiting for a person", name=row["name"])
+    return {"key": key, "title": title, "body": row["preview"], "path": f"{paths.INBOX}/{row['id']}"}
+
+
+def lines(rows: list[SessionMessage]) -> list[dict[str, str]]:
+    shown = (_line(row) for row in rows if row.role in (*history.COUNTED_ROLES, history.NOTICE))
+    return [line for line in shown if line["text"] or line["html"] or line["files"]]
+
+
+def _line(row: SessionMessage) -> dict[str, str]:
+    message, name = row.message, row.author or ""
+    line = {
+        "id": "",
+        "speaker": "",
+        "text": "",
+        "html": "",
+        "files": "",
+        "cut": "",
+        "at": row.created_at.isoformat(),
+    }
+    if row.role == history.NOTICE and message.text == history.UNDELIVERED:
+        return line | {"kind": "marker", "text": t("A reply was not delivered. {cause}", cause=name)}
+    if row.role == history.NOTICE and message.text == history.UNCONFIRMED:
+        return line | {
+            "kind": "marker",
+            "text": t("A reply may not have been delivered. {cause}", cause=name),
+        }
+    if row.role == history.NOTICE:
+        joined = message.text == "joined"
+        text = t("{name} joined", name=name) if joined else t("{name} left", name=name)
+        return line | {"kind": "marker", "text": text}
+    line["files"] = attached_files.as_html(
+        message, stored=True, folder=f"{paths.INBOX_FILES}/{row.session_id}"
+    )
+    if row.role == "user":
+        return line | {"kind": "visitor", "speaker": t("Visitor"), "text": message.text}
+    return line | {
+        "id": row.id,
+        "kind": "staff" if name else "assistant",
+        "speaker": name or t("Assistant"),
+        "html": render_markdown(message.text, message.sources or ()),
+        "cut": t("Cut short") if row.ending or message.cut_by else "",
+    }

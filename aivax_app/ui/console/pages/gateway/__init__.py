@@ -1,0 +1,1 @@
+"""Gateways, skills and the playground."""

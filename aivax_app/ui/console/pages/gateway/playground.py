@@ -1,0 +1,216 @@
+"""Tries a gateway in a conversation that only its browser tab keeps, beside what its model saw."""
+
+from typing import Any
+
+import reflex as rx
+from cryptography.fernet import InvalidToken
+from pydantic import BaseModel, ValidationError
+
+from aivax_app.accounts.staff import Role
+from aivax_app.core.errors import AivaxError, InvalidInput
+from aivax_app.core.messages import Message
+from aivax_app.gateway import gateways
+from aivax_app.gateway.inference import Caller, Inference
+from aivax_app.gateway.trials.trial import Trial
+from aivax_app.store.columns import new_id
+from aivax_app.store.secrets import seal, unseal
+from aivax_app.ui.console import paths
+from aivax_app.ui.console.components import context_panel, context_view, message_view, parts
+from aivax_app.ui.console.components.context_panel import Inspecting, Thread
+from aivax_app.ui.console.forms import composer, unsaved_work
+from aivax_app.ui.console.language import t
+from aivax_app.ui.console.shell import Page
+from aivax_app.ui.console.state import ConsoleState, acts, loads, needs
+
+_MAX_LENGTH = 20_000
+_MAX_MESSAGES = 200
+# It comes back as one message of the page's socket.
+_MAX_BACKUP_LENGTH = 900_000
+
+
+class _Backup(BaseModel):
+    """Sealed for the browser, since it holds tool results that the page is not shown."""
+
+    owner: str
+    gateway_id: str
+    token: str
+    history: tuple[Message, ...]
+    steps: list[dict[str, str]]
+
+
+class Playground(Inspecting):
+    choices: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
+    gateway_id: rx.Field[str] = rx.field("")
+    steps: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
+    # Reflex gives a reloaded page a new state if the old socket has not closed yet.
+    backup: rx.Field[str] = rx.field("")
+    _token: str = ""
+    _history: tuple[Message, ...] = ()
+    _view: context_view.View | None = None
+
+    @rx.event
+    @loads(Role.OPERATOR)
+    async def load(self) -> Any:
+        """The conversation survives a visit to the gateway's settings."""
+        every = await gateways.list_all()
+        self.choices = [{"id": one.id, "name": one.name} for one in every]
+        ids = [one.id for one in every]
+        wanted = (self.router.url.query_parameters.get("gateway"), self.gateway_id, *ids)
+        chosen = next((one for one in wanted if one in ids), "")
+        self._clear_panel()
+        if chosen != self.gateway_id:
+            self._restart(chosen or "")
+        self.view = self._view or context_view.View()
+        return self._own_address() if chosen and chosen not in (wanted[0], ids[0]) else None
+
+    @rx.event
+    @acts(Role.OPERATOR)
+    async def resume(self, backup: str) -> None:
+        try:
+            kept = _Backup.model_validate_json(unseal(backup))
+        except (InvalidToken, ValidationError, ValueError):
+            return
+        if (kept.owner, kept.gateway_id) == (self.email, self.gateway_id) and not self._history:
+            self._token, self._history, self.steps, self.backup = kept.token, kept.history, kept.steps, backup
+
+    @rx.event
+    @acts(Role.OPERATOR)
+    async def choose(self, gateway_id: str) -> Any:
+        """Each gateway has a conversation of its own, which the page then resumes."""
+        self._restart((await gateways.get(gateway_id)).id)
+        return self._own_address()
+
+    @rx.event
+    @acts(Role.OPERATOR)
+    async def restart(self, gateway_id: str) -> None:
+        self._restart((await gateways.get(gateway_id)).id)
+        self._back_up()
+
+    @rx.event(background=True)
+    @needs(Role.OPERATOR)
+    async def send(self, gateway_id: str, text: str, key: str) -> None:
+        async with self:
+            if gateway_id != self.gateway_id or not composer.is_new(self, key):
+                return
+            try:
+                with composer.receipt(self, key):
+                    question = self._question(text)
+                    gateway = await gateways.get(gateway_id)
+            except AivaxError as error:
+                self._say(t(error.message), "bad")
+                return
+            self._history = history = (*self._history, question)
+            self.steps = [*self.steps, message_view.of_message(question, {}) | {"speaker": t("You")}]
+            self._back_up()
+            run, caller = self._begin(), Caller("WebChatClient", self._token)
+        trial = Trial(Inference(gateway, caller, list(history), runs_gateway_tools=False))
+
+        def finish() -> None:
+            self._history = (*history, *trial.answer.messages())
+            self.steps, self.said = [*self.steps, *self.said], []
+            self._back_up()
+            if explanation := trial.explanation:
+                self.view = self._view = context_view.view_of(explanation)
+
+        await context_panel.follow(self, run, trial, finish)
+
+    def _question(self, text: Any) -> Message:
+        if self.running:
+            raise InvalidInput(t("Wait for the answer, or stop it."))
+        if not isinstance(text, str) or not 0 < len(text.strip()) <= _MAX_LENGTH:
+            raise InvalidInput(t("Write a message of up to {count:,} characters.", count=_MAX_LENGTH))
+        if len(self._history) >= _MAX_MESSAGES:
+            raise InvalidInput(t("The playground holds {count} messages. Start over.", count=_MAX_MESSAGES))
+        return Message(role="user", content=text.strip())
+
+    def _restart(self, gateway_id: str) -> None:
+        self._clear_panel()
+        self.gateway_id, self.steps, self.backup = gateway_id, [], ""
+        self._token, self._history, self._view = new_id(), (), None
+
+    def _back_up(self) -> None:
+        steps = [dict(step) for step in self.steps]
+        kept = _Backup(
+            owner=self.email,
+            gateway_id=self.gateway_id,
+            token=self._token,
+            history=self._history,
+            steps=steps,
+        )
+        if len(sealed := seal(kept.model_dump_json(exclude_none=True))) <= _MAX_BACKUP_LENGTH:
+            self.backup = sealed
+
+    def _own_address(self) -> Any:
+        return rx.redirect(f"{paths.PLAYGROUND}?gateway={self.gateway_id}", replace=True)
+
+
+def _chat() -> rx.Component:
+    hint = parts.muted(t("Write as a visitor would. Tools and the worker really run."))
+    name = f"playground:{ConsoleState.email}:{Playground.gateway_id}"
+    return rx.el.div(
+        unsaved_work.Backup.create(name=name, value=Playground.backup, on_missing=Playground.resume),
+        Thread.create(
+            rx.cond(Playground.steps.length() == 0, hint),
+            rx.foreach(Playground.steps, lambda shown: message_view.message(shown)),
+            rx.foreach(Inspecting.said, lambda shown: message_view.message(shown)),
+            context_panel.working(),
+            count=Playground.steps.length() + Inspecting.said.length(),
+        ),
+        composer.box(
+            "playground",
+            Playground.gateway_id,
+            label=t("Message"),
+            action=t("Send"),
+            limit=_MAX_LENGTH,
+            multiline=True,
+            busy=Inspecting.running != "",
+            on_send=Playground.send,
+        ),
+        class_name="trying",
+    )
+
+
+def _page() -> rx.Component:
+    choice = rx.el.select(
+        rx.foreach(Playground.choices, lambda one: rx.el.option(one["name"], value=one["id"])),
+        value=Playground.gateway_id,
+        on_change=Playground.choose,
+        aria_label=t("Gateway"),
+        class_name="tried",
+    )
+    controls = rx.fragment(
+        choice,
+        parts.link(
+            t("Edit the gateway"), to=f"{paths.GATEWAYS}/{Playground.gateway_id}", class_name="button"
+        ),
+        parts.confirm(
+            t("Start over"),
+            t("Clear this conversation?"),
+            t("It is in no log, so it is gone for good."),
+            Playground.restart(Playground.gateway_id),
+            subject=rx.cond(Playground.steps.length() > 0, Playground.steps[0]["text"], ""),
+            class_name="button",
+        ),
+    )
+    context = rx.cond(
+        Inspecting.view.facts.length() > 0,
+        parts.stack(rx.el.h2(t("What the model saw")), context_panel.panel()),
+        parts.empty("scan-eye", t("What the model saw"), t("The context of each answer appears here.")),
+    )
+    nothing = parts.empty(
+        "flask-conical",
+        t("No gateways yet"),
+        t("Make one, then try it here."),
+        parts.new_button(t("New gateway"), f"{paths.GATEWAYS}/{paths.NEW}"),
+    )
+    return parts.stack(
+        parts.heading(
+            t("Playground"),
+            rx.cond(Playground.gateway_id, controls),
+            about=t("Try a gateway. Nothing here enters the logs."),
+        ),
+        rx.cond(Playground.gateway_id, rx.el.div(_chat(), context, class_name="playground"), nothing),
+    )
+
+
+PAGES = [Page(paths.PLAYGROUND, "Playground", _page, Playground.load, icon="flask-conical")]

@@ -1,0 +1,160 @@
+"""Skills: the list, the editor, import and export."""
+
+from typing import Any
+
+import reflex as rx
+from fastapi import Request
+
+from aivax_app.accounts import revisions
+from aivax_app.accounts.staff import Role
+from aivax_app.core import jsonl
+from aivax_app.core.wire import parse
+from aivax_app.gateway.skills import skills
+from aivax_app.ui.console import file_routes, paths
+from aivax_app.ui.console.components import parts, uploader
+from aivax_app.ui.console.forms import differences, fields
+from aivax_app.ui.console.language import t
+from aivax_app.ui.console.shell import Page
+from aivax_app.ui.console.state import ConsoleState, acts, loads, saves
+
+_IMPORT = f"{paths.SKILLS}/files/import"
+_EXPORT = f"{paths.SKILLS}/files/skills.jsonl"
+_ITEMS = [
+    fields.Text("slug", "Slug", "The name that the model asks for.", placeholder="refund-policy", blank=""),
+    fields.Area("description", "Description", "When to use the skill. The model always sees this.", blank=""),
+    fields.Area(
+        "instructions",
+        "Instructions",
+        "The model reads these only when it needs them.",
+        look="tall",
+        blank="",
+    ),
+    fields.Lines(
+        "options.allowedToolsNames",
+        "Tools",
+        "One name a line. A gateway that hides its tools shows these once the skill is read.",
+    ),
+]
+SECTIONS = {"Skill": _ITEMS}
+
+
+class Skills(ConsoleState):
+    rows: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
+    title: rx.Field[str] = rx.field("")
+    address: rx.Field[str] = rx.field("")
+    conflicts: rx.Field[list[dict[str, Any]]] = rx.field(default_factory=list)
+
+    @rx.event
+    @loads(Role.OPERATOR)
+    async def load_list(self) -> None:
+        self.rows = [
+            {"id": skill.id, "slug": skill.slug, "description": skill.description[:200]}
+            for skill in await skills.list_all()
+        ]
+
+    @rx.event
+    @loads(Role.OPERATOR)
+    async def load(self) -> None:
+        await self._fill()
+
+    @rx.event
+    @saves(Role.OPERATOR)
+    async def save(self, submission: dict[str, Any]) -> Any:
+        if self._record_id() == paths.NEW:
+            skill = await skills.create(
+                parse(skills.NewSkill, fields.from_draft(_ITEMS, submission["values"]))
+            )
+            self._say(t("Skill created"))
+            return rx.redirect(f"{paths.SKILLS}/{skill.id}", replace=True)
+        changes = parse(skills.SkillChanges, fields.changes(_ITEMS, submission["values"], submission["base"]))
+        try:
+            await skills.update(self._record_id(), changes, seen=submission["base"].get("revision"))
+        except revisions.EditConflict as conflict:
+            await self._fill()
+            self.conflicts = await differences.of_conflict(SECTIONS, conflict)
+            raise
+        await self._fill()
+        self._say(t("Saved"))
+        return None
+
+    @rx.event
+    @acts(Role.OPERATOR)
+    async def delete(self) -> Any:
+        await skills.delete(self._record_id())
+        self._say(t("Skill deleted"))
+        return rx.redirect(paths.SKILLS, replace=True)
+
+    async def _fill(self) -> None:
+        # The number first: a save in between then shows as a conflict, and is not overwritten.
+        seen = await revisions.latest(self._record_id())
+        skill = None if self._record_id() == paths.NEW else await skills.get(self._record_id())
+        self.address, self.conflicts = self._path(), []
+        self.title = skill.slug if skill else ""
+        self.form = fields.to_draft(
+            _ITEMS, skills.definition(skill).to_wire() | {"revision": seen} if skill else {}
+        )
+
+
+async def _import(content: bytes, _: Request) -> tuple[str, list[str]]:
+    result = await skills.import_file(content)
+    summary = t(
+        "{created} added, {updated} replaced, {skipped} skipped.",
+        created=result.created,
+        updated=result.updated,
+        skipped=len(result.errors),
+    )
+    return summary, [t("Line {line}: {message}", **dict(error)) for error in result.errors]
+
+
+file_routes.upload(_IMPORT, Role.OPERATOR, skills.MAX_IMPORT_BYTES, _import)
+file_routes.download(_EXPORT, Role.OPERATOR, jsonl.MEDIA_TYPE, skills.export_file)
+
+
+def _list_page() -> rx.Component:
+    export = parts.button(t("Export"), rx.download(url=_EXPORT, filename="skills.jsonl"))
+    return parts.stack(
+        parts.heading(
+            t("Skills"),
+            rx.cond(Skills.rows, export),
+            parts.new_button(t("New skill"), f"{paths.SKILLS}/{paths.NEW}"),
+            about=t("A skill is a set of instructions that the model reads when it needs them."),
+        ),
+        uploader.drop_zone(
+            t("Drop a JSONL file to import, or choose one"),
+            t("One skill a line. A skill with the same slug is replaced."),
+            action=_IMPORT,
+            accept=".jsonl,.ndjson,.json,.txt",
+            max_bytes=skills.MAX_IMPORT_BYTES,
+            on_done=Skills.load_list,
+        ),
+        parts.listing(
+            Skills.rows,
+            lambda row: parts.entry(
+                "sparkles", row["slug"], row["description"], to=f"{paths.SKILLS}/{row['id']}"
+            ),
+            parts.empty("sparkles", t("No skills yet"), t("Write or import one, then add it to a gateway.")),
+        ),
+    )
+
+
+def _edit_page() -> rx.Component:
+    delete = parts.confirm(
+        t("Delete"),
+        t("Delete this skill?"),
+        t("The gateways that use it lose it."),
+        Skills.delete,
+        subject=Skills.title,
+    )
+    history = parts.link(t("History"), to=f"{Skills.address}/history", class_name="button")
+    return parts.stack(
+        parts.record_heading(
+            Skills.title, t("New skill"), (t("Skills"), paths.SKILLS), rx.fragment(history, delete)
+        ),
+        parts.editor(SECTIONS, Skills.save, conflicts=Skills.conflicts),
+    )
+
+
+PAGES = [
+    Page(paths.SKILLS, "Skills", _list_page, Skills.load_list, icon="sparkles"),
+    Page(f"{paths.SKILLS}/[record]", "Skill", _edit_page, Skills.load),
+]

@@ -1,0 +1,1 @@
+"""The notification webhook and background work."""

@@ -1,0 +1,92 @@
+"""The webhook that hears of alerts and of visitors who ask for a person."""
+
+from typing import Any
+
+import reflex as rx
+
+from aivax_app.accounts.staff import Role
+from aivax_app.core import outbound
+from aivax_app.core.errors import AivaxError
+from aivax_app.core.wire import invalid_field, parse
+from aivax_app.monitoring import notifications
+from aivax_app.ui.console import paths
+from aivax_app.ui.console.components import browser, parts
+from aivax_app.ui.console.forms import collisions, fields
+from aivax_app.ui.console.language import t
+from aivax_app.ui.console.shell import Page
+from aivax_app.ui.console.state import ConsoleState, loads, needs, saves
+
+_ITEMS: list[fields.Item] = [
+    fields.Text(
+        "url",
+        "Webhook address",
+        "Gets a JSON POST for each event, signed with the hook key. Leave it empty to send nothing.",
+        placeholder="https://example.com/hooks/aivax",
+    )
+]
+
+
+class Notifications(ConsoleState):
+    tested: rx.Field[dict[str, str]] = rx.field(default_factory=dict)
+
+    @rx.event
+    @loads(Role.ADMIN)
+    async def load(self) -> None:
+        await self._fill()
+
+    @rx.event
+    @saves(Role.ADMIN)
+    async def save(self, submission: dict[str, Any]) -> None:
+        await self._fill()
+        await notifications.set_address(_typed(await collisions.merged(_ITEMS, submission, self.form)))
+        await self._fill()
+        self._say(t("Saved"))
+
+    @rx.event(background=True)
+    @needs(Role.ADMIN)
+    async def test(self, submission: dict[str, Any]) -> None:
+        async with self:
+            try:
+                if not (url := _typed(submission["values"])):
+                    raise invalid_field("url", t("Enter the webhook's address."))
+            except AivaxError as error:
+                self._refuse_form(error)
+                return
+            self.tested = {"state": "running"}
+        try:
+            await notifications.send_test(url)
+            failure = None
+        except outbound.FetchFailed as error:
+            failure = str(error)
+        async with self:
+            self.tested = {"state": "bad", "text": failure} if failure else {"state": "good"}
+
+    async def _fill(self) -> None:
+        self.tested = {}
+        self.form = fields.to_draft(_ITEMS, {"url": await notifications.address()})
+
+
+def _typed(values: fields.Document) -> str | None:
+    return parse(notifications.Webhook, fields.from_draft(_ITEMS, values)).url
+
+
+def _page() -> rx.Component:
+    state = Notifications.tested["state"]
+    about = t("Hear when a visitor asks for a person, a daily cap is near or a provider keeps failing.")
+    test = browser.DraftButton.create(t("Send a test"), busy=state == "running", on_press=Notifications.test)
+    return parts.stack(
+        parts.heading(t("Notifications"), about=about),
+        parts.protected_draft(
+            _ITEMS,
+            parts.field_grid(_ITEMS),
+            parts.actions(test),
+            rx.cond(state == "good", parts.callout(t("The webhook accepted the test."), tone="good")),
+            rx.cond(state == "bad", parts.callout(Notifications.tested["text"], tone="bad")),
+            parts.save_button(t("Save")),
+            on_save=Notifications.save,
+            class_name="card stack",
+        ),
+    )
+
+
+PAGES = [Page(paths.NOTIFICATIONS, "Notifications", _page, Notifications.load, icon="bell")]

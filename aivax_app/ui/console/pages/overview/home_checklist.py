@@ -1,0 +1,89 @@
+"""The first steps, each ticked by what the installation really holds."""
+
+from typing import Any
+
+import reflex as rx
+from sqlmodel import col, select
+
+from aivax_app.accounts.staff import Account, Role
+from aivax_app.chat.clients.chat_clients import SAMPLE_CLIENT
+from aivax_app.chat.tables import ChatClient
+from aivax_app.gateway.gateways import Gateway
+from aivax_app.knowledge.tables import Document
+from aivax_app.store import values
+from aivax_app.store.database import Db, reads
+from aivax_app.transcripts.activity import Activity
+from aivax_app.ui.console import paths
+from aivax_app.ui.console.components import parts
+from aivax_app.ui.console.language import t
+
+HIDDEN = "checklist_hidden"
+
+
+@reads
+def steps(db: Db, role: Role) -> list[dict[str, Any]]:
+    """Empty once every step is done, or the list is hidden."""
+    if not role.includes(Role.OPERATOR) or values.get.within(db, HIDDEN):
+        return []
+
+    def step(name: str, about: str, to: str, evidence: Any) -> dict[str, Any]:
+        return {"name": name, "about": about, "to": to, "done": bool(db.scalar(select(evidence.exists())))}
+
+    # The samples of a new installation count once they have been edited.
+    sample = db.get(ChatClient, values.get.within(db, SAMPLE_CLIENT) or "")
+    client_id, gateway_id = (sample.id, sample.gateway_id) if sample else ("", "")
+    found = [
+        step(
+            t("Teach your assistant"),
+            t("Choose a model and write its instructions."),
+            paths.GATEWAYS,
+            select(Gateway).where((col(Gateway.id) != gateway_id) | (col(Gateway.revision) > 1)),
+        ),
+        step(
+            t("Add your knowledge"),
+            t("Import the documents and pages that it should answer from."),
+            paths.KNOWLEDGE,
+            select(Document),
+        ),
+        step(
+            t("Put it on your site"),
+            t("Style the widget and copy its snippet."),
+            paths.CLIENTS,
+            select(ChatClient).where((col(ChatClient.id) != client_id) | (col(ChatClient.revision) > 1)),
+        ),
+        step(
+            t("Get a first answer"),
+            t("Ask a question in a chat client, as a visitor would."),
+            f"{paths.CLIENTS}/{client_id}".rstrip("/"),
+            select(Activity).where(Activity.model_calls > 0),
+        ),
+    ]
+    if role.includes(Role.ADMIN):
+        about = t("Support members read conversations and take them over.")
+        found.append(step(t("Invite your team"), about, f"{paths.HOME}/team", select(Account).offset(1)))
+    return [] if all(one["done"] for one in found) else found
+
+
+def _step(step: Any) -> rx.Component:
+    def entry(glyph: str, trailing: rx.Component) -> rx.Component:
+        return parts.entry(glyph, step["name"], step["about"], trailing, to=step["to"].to(str))
+
+    done = entry("check", parts.badge(t("Done"), "good"))
+    done.class_name = "done"
+    return rx.cond(step["done"], done, entry("circle-dashed", parts.icon("chevron-right")))
+
+
+def checklist(rows: Any, done: Any, on_hide: Any) -> rx.Component:
+    progress = t("{done} of {total} done", done=done, total=rows.length())
+    return rx.cond(
+        rows.length() > 0,
+        rx.el.section(
+            rx.el.div(
+                rx.el.h2(t("Get started")),
+                parts.actions(parts.muted(progress), parts.button(t("Hide the checklist"), on_hide)),
+                class_name="home-section",
+            ),
+            rx.el.ul(rx.foreach(rows, _step), class_name="card list"),
+            class_name="stack checklist",
+        ),
+    )

@@ -1,0 +1,1 @@
+"""People, and how long their conversations are kept."""

@@ -1,0 +1,304 @@
+"""One conversation, step by step, with the real cause of whatever went wrong."""
+
+import asyncio
+from typing import Any
+
+import reflex as rx
+
+from aivax_app.accounts import audit
+from aivax_app.accounts.staff import Role
+from aivax_app.channels.outgoing import unsent
+from aivax_app.chat.sessions import feedback
+from aivax_app.core.errors import NotFound
+from aivax_app.desk import inbox
+from aivax_app.transcripts import annotations, deletion, explanations
+from aivax_app.transcripts.tables import Conversation
+from aivax_app.ui.console import paths
+from aivax_app.ui.console.components import browser, costs, message_view, parts
+from aivax_app.ui.console.components.context_panel import Memoised, Thread
+from aivax_app.ui.console.forms import composer
+from aivax_app.ui.console.language import t
+from aivax_app.ui.console.pages.personal_data.people import person_link
+from aivax_app.ui.console.pages.transcripts.conversations_view import (
+    channel_name,
+    export_links,
+    metadata_facts,
+)
+from aivax_app.ui.console.shell import Page
+from aivax_app.ui.console.state import ConsoleState, acts, has_role, loads
+
+_REFRESH_SECONDS = 2
+
+
+class Transcript(ConsoleState):
+    about: rx.Field[dict[str, str]] = rx.field(default_factory=dict)
+    facts: rx.Field[list[list[str]]] = rx.field(default_factory=list)
+    steps: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
+    # Apart from `steps`, so that a new message does not send all the others again.
+    arrived: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
+    ratings: rx.Field[dict[str, str]] = rx.field(default_factory=dict)
+    comments: rx.Field[dict[str, str]] = rx.field(default_factory=dict)
+    notes: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
+    labels: rx.Field[list[str]] = rx.field(default_factory=list)
+    known_labels: rx.Field[list[str]] = rx.field(default_factory=list)
+    _last_entry: int = 0
+
+    @rx.event
+    @loads(Role.SUPPORT)
+    async def load(self) -> None:
+        self._last_entry = 0
+        self.steps, self.arrived = await self._read(), []
+        self.known_labels = await annotations.labels_in_use()
+
+    @rx.event
+    @acts(Role.SUPPORT)
+    async def refresh(self) -> None:
+        if self.shown != self._path() or self.about.get("id") != self._record_id():
+            return
+        try:
+            await self._catch_up()
+        except NotFound:
+            self._show(t("This conversation has been deleted."))
+
+    @rx.event
+    @acts(Role.SUPPORT)
+    async def add_note(self, conversation_id: str, text: str, key: str) -> None:
+        if composer.is_new(self, key):
+            with composer.receipt(self, key):
+                await annotations.add_note(conversation_id, self.email, text, key)
+        if conversation_id == self._record_id() == self.about.get("id"):
+            await self._catch_up()
+
+    @rx.event
+    @acts(Role.SUPPORT)
+    async def delete_note(self, note_id: str) -> None:
+        if any(note["id"] == note_id and note["removable"] for note in self.notes):
+            await annotations.delete_note(self._record_id(), note_id)
+        await self._catch_up()
+
+    @rx.event
+    @acts(Role.SUPPORT)
+    async def add_label(self, conversation_id: str, label: str, key: str) -> None:
+        if composer.is_new(self, key):
+            with composer.receipt(self, key):
+                await annotations.set_labels(
+                    conversation_id, [*await annotations.labels(conversation_id), label]
+                )
+        if conversation_id == self._record_id() == self.about.get("id"):
+            await self._catch_up()
+
+    @rx.event
+    @acts(Role.SUPPORT)
+    async def remove_label(self, label: str) -> None:
+        present = await annotations.labels(self._record_id())
+        self.labels = await annotations.set_labels(self._record_id(), set(present) - {label})
+
+    @rx.event
+    @acts(Role.SUPPORT)
+    async def review(self, reviewed: bool) -> None:
+        await annotations.set_reviewed(self._record_id(), self.email, bool(reviewed))
+        await self._catch_up()
+
+    @rx.event
+    @acts(Role.OPERATOR)
+    async def delete(self) -> Any:
+        await deletion.delete(self._record_id())
+        await audit.record(self._member, "conversation.deleted", self._record_id())
+        self.about = self.about | {"id": ""}
+        self._say(t("Conversation deleted"))
+        return rx.redirect(paths.CONVERSATIONS, replace=True)
+
+    async def _catch_up(self) -> None:
+        if new := await self._read():
+            self.arrived = [*self.arrived, *new]
+
+    async def _read(self) -> list[dict[str, str]]:
+        """Updates all that surrounds the messages, and returns those that the page lacks."""
+        logged = await explanations.entries_after(self._record_id(), self._last_entry)
+        conversation = logged.conversation
+        in_session = conversation.session_id is not None
+        given = await feedback.of_conversation(conversation.token) if in_session else {}
+        session_id = conversation.session_id or ""
+        waiting = await unsent.of_session(session_id) if in_session else unsent.Unsent()
+        current = {
+            "about": {
+                "id": conversation.id,
+                "title": conversation.title or t("Untitled conversation"),
+                "person": conversation.person_id or "",
+                "reviewer": conversation.reviewed_by or "",
+                "unsent": waiting.cause,
+                "live": session_id if await inbox.is_live(session_id, conversation.token) else "",
+            },
+            "facts": _facts(conversation),
+            "ratings": {key: one.rating for key, one in given.items()},
+            "comments": {key: one.comment for key, one in given.items()},
+            "labels": await annotations.labels(conversation.id),
+            "notes": [
+                {
+                    "id": note.id,
+                    "author": note.author,
+                    "text": note.text,
+                    "at": note.created_at.isoformat(),
+                    "removable": "yes" if note.author == self.email or self._can(Role.OPERATOR) else "",
+                }
+                for note in await annotations.notes(conversation.id)
+            ],
+        }
+        for name, value in current.items():
+            # Setting a var sends it, changed or not.
+            if getattr(self, name) != value:
+                setattr(self, name, value)
+        if not logged.entries:
+            return []
+        self._last_entry = logged.entries[-1].id or 0
+        return await asyncio.to_thread(
+            lambda: [message_view.of_entry(entry, in_session=in_session) for entry in logged.entries]
+        )
+
+
+def _facts(conversation: Conversation) -> list[list[str]]:
+    facts = [
+        (t("Chat client"), conversation.client_name),
+        (t("Gateway"), conversation.gateway_name),
+        (t("Model"), conversation.model),
+        (t("Channel"), channel_name(conversation.channel)),
+        (t("User"), conversation.external_user_id),
+        (t("Usage"), message_view.tokens(conversation.input_tokens, conversation.output_tokens)),
+        (t("Cost"), _cost(conversation)),
+        *metadata_facts(conversation.channel, conversation.caller_metadata),
+    ]
+    return [[label, str(value)] for label, value in facts if value]
+
+
+def _cost(conversation: Conversation) -> str:
+    if not (conversation.priced_answers or conversation.unpriced_calls):
+        return ""
+    return costs.money(conversation.cost, is_partial=conversation.unpriced_calls > 0)
+
+
+def _below(step: Any) -> rx.Component:
+    explain = parts.link(
+        parts.icon("scan-eye"),
+        t("What the model saw"),
+        to=f"{paths.CONVERSATIONS}/{Transcript.about['id']}/answers/{step['id']}",
+        class_name="explain",
+    )
+    return rx.fragment(
+        message_view.opinion(Transcript.ratings[step["id"]], Transcript.comments[step["id"]]),
+        rx.cond(step["explained"], explain),
+    )
+
+
+def _step(step: Any) -> rx.Component:
+    inputs = [step, Transcript.ratings[step["id"]], Transcript.comments[step["id"]]]
+    return Memoised.create(message_view.message(step, _below), inputs=inputs)
+
+
+def _label(name: Any) -> rx.Component:
+    remove = parts.confirm(
+        t("Remove"),
+        t("Remove this label?"),
+        t("Other conversations keep it."),
+        Transcript.remove_label(name),
+        parts.icon("x"),
+        name=t("Remove the label {name}", name=name),
+        subject=name,
+        class_name="remove",
+    )
+    return rx.el.div(name, remove, class_name="badge")
+
+
+def _note(note: Any) -> rx.Component:
+    delete = parts.confirm(
+        t("Delete"),
+        t("Delete this note?"),
+        t("It is gone for good."),
+        Transcript.delete_note(note["id"]),
+        parts.icon("x"),
+        name=t("Delete this note"),
+        subject=note["text"],
+        class_name="remove",
+    )
+    return rx.el.div(
+        rx.el.div(
+            parts.muted(note["author"], " · ", parts.local_time(note["at"])),
+            rx.cond(note["removable"], delete),
+        ),
+        rx.el.p(note["text"], dir="auto", class_name="passage"),
+        class_name="staff-note",
+    )
+
+
+def _review() -> rx.Component:
+    return parts.card(
+        rx.el.h2(t("Labels")),
+        rx.cond(Transcript.labels.length() > 0, parts.actions(rx.foreach(Transcript.labels, _label))),
+        composer.box(
+            "label",
+            Transcript.about["id"],
+            label=t("New label"),
+            action=t("Add"),
+            limit=annotations.MAX_LABEL_LENGTH,
+            suggestions=Transcript.known_labels,
+            on_send=Transcript.add_label,
+        ),
+        rx.el.h2(t("Notes")),
+        rx.foreach(Transcript.notes, _note),
+        composer.box(
+            "note",
+            Transcript.about["id"],
+            label=t("A note that only staff see"),
+            action=t("Add the note"),
+            limit=annotations.MAX_NOTE_LENGTH,
+            multiline=True,
+            on_send=Transcript.add_note,
+        ),
+    )
+
+
+def _page() -> rx.Component:
+    reviewer = Transcript.about["reviewer"]
+    delete = parts.confirm(
+        t("Delete"),
+        t("Delete this conversation?"),
+        t("Its log, notes and feedback are gone for good. An open session keeps its own messages."),
+        Transcript.delete,
+        subject=Transcript.about["title"],
+    )
+    messages = (rx.foreach(steps, _step) for steps in (Transcript.steps, Transcript.arrived))
+    live, unsent_cause = Transcript.about["live"], Transcript.about["unsent"]
+    return parts.stack(
+        parts.heading(
+            Transcript.about["title"],
+            rx.cond(Transcript.about["person"], person_link(Transcript.about["person"])),
+            rx.cond(
+                live, parts.link(t("Open in the inbox"), to=f"{paths.INBOX}/{live}", class_name="button")
+            ),
+            parts.button(
+                rx.cond(reviewer, t("Mark as not reviewed"), t("Mark as reviewed")),
+                Transcript.review(reviewer == ""),
+            ),
+            about=rx.cond(reviewer, parts.badge(t("Reviewed by {name}", name=reviewer), "good")),
+            back=(t("Conversations"), paths.CONVERSATIONS),
+        ),
+        rx.cond(
+            unsent_cause,
+            parts.callout(rx.el.p(t("A reply is waiting to be sent."), " ", unsent_cause), tone="warn"),
+        ),
+        rx.el.div(
+            Thread.create(*messages, count=Transcript.arrived.length()),
+            parts.stack(
+                parts.card(parts.facts(Transcript.facts)),
+                _review(),
+                parts.actions(
+                    export_links(Transcript.about["id"]),
+                    rx.cond(has_role(Role.OPERATOR), delete),
+                ),
+            ),
+            class_name="split transcript",
+        ),
+        browser.Poll.create(seconds=_REFRESH_SECONDS, on_tick=Transcript.refresh),
+    )
+
+
+PAGES = [Page(f"{paths.CONVERSATIONS}/[record]", "Conversation", _page, Transcript.load)]

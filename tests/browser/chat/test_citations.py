@@ -1,0 +1,38 @@
+import time
+
+from playwright.sync_api import expect
+
+from tests.support.pages.chat import open_chat
+from tests.support.servers.server import data
+
+
+def indexed_collection(server, documents):
+    collection = data(server.api.post("/api/v1/collections", json={"name": "Policies"}))["id"]
+    path = f"/api/v1/collections/{collection}/documents"
+    server.api.put(path, json=documents).raise_for_status()
+    deadline = time.monotonic() + 40
+    while server.api.get(path).text.count('"Indexed"') < len(documents):
+        assert time.monotonic() < deadline, "The documents were not indexed."
+        time.sleep(0.1)
+    return collection
+
+
+def test_an_answer_marks_and_lists_the_sources_that_it_cites(server, provider, page):
+    linked = {"title": "<b>Returns</b> policy", "url": "https://shop.example/returns"}
+    documents = [
+        {"name": "returns", "contents": "A return is free for 30 days."} | linked,
+        {"name": "Packing FAQ", "contents": "Keep the box for a free return."},
+    ]
+    session = server.chat(provider, knowledgeCollections=[indexed_collection(server, documents)])
+    chat = open_chat(page, session.talk_url)
+    provider.say("It is free for 30 days [1][2], in the original box [2]. Not a source: [7].")
+    chat.say("Is a return free?")
+    expect(chat.answers.locator("sup")).to_have_text(["1", "2", "2"])
+    expect(chat.answers).to_contain_text("[7]")
+    page.reload()
+    expect(chat.find(".aivax-source b")).to_have_text(["1", "2"])
+    link = chat.find(".aivax-source[href]")
+    expect(link).to_contain_text(linked["title"])
+    expect(link).to_have_attribute("href", linked["url"])
+    expect(link).to_have_attribute("rel", "noopener noreferrer nofollow")
+    expect(chat.find(".aivax-source:not([href])")).to_contain_text("Packing FAQ")

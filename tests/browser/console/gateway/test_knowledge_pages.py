@@ -1,0 +1,94 @@
+from playwright.sync_api import expect
+
+from aivax_app.ui.console import paths
+from tests.support.documents import pdf, xlsx
+from tests.support.far_ends.embedder import shared_embedder
+from tests.support.far_ends.loopback import Reply
+from tests.support.knowledge import COLLECTIONS, searchable_collection
+from tests.support.servers.databases import stored_text
+from tests.support.servers.server import data, eventually
+
+
+def test_namesakes_a_failed_import_and_a_failing_model_are_shown(console, server, monkeypatch):
+    page = console
+    made = searchable_collection(server, [{"name": "hours", "contents": "We open at nine."}])
+    page.goto(f"{server.url}{paths.KNOWLEDGE}/{made}/sources")
+
+    def drop(*contents):
+        files = [{"name": "faq.md", "mimeType": "text/markdown", "buffer": one} for one in contents]
+        page.locator("[type=file]").set_input_files(files)
+
+    expect(page.get_by_text("1 document", exact=True)).to_be_visible()
+    drop(b"Free returns.", b"Free delivery.")
+    expect(page.get_by_role("heading", name="faq (2).md")).to_be_visible()
+    expect(page.get_by_text("3 documents", exact=True)).to_be_visible()
+    drop(b" ")
+    expect(page.get_by_text("Its old text still answers.")).to_be_visible()
+
+    monkeypatch.setattr(shared_embedder(), "trouble", lambda _: Reply("Revoked.", 401))
+    data(server.api.put(f"{COLLECTIONS}/{made}/documents", json={"name": "new", "contents": "New."}))
+    eventually(lambda: "embeddings.failing" in stored_text(server))
+    page.reload()
+    expect(page.get_by_text("is failing, so searches cannot match by meaning")).to_be_visible()
+    monkeypatch.undo()
+    eventually(lambda: "embeddings.failing" not in stored_text(server), 60)
+
+
+def test_an_operator_imports_searches_edits_and_exports(console, backend):
+    page = console
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.get_by_role("button", name="Menu").click()
+    expect(page.get_by_role("link", name="API keys").first).to_be_in_viewport(ratio=1)
+    page.get_by_role("navigation").get_by_role("link", name="Knowledge").click()
+    page.get_by_role("link", name="New collection").click()
+    page.set_viewport_size({"width": 1280, "height": 800})
+    page.get_by_label("Name", exact=True).fill("Shop help")
+    page.get_by_role("button", name="Create collection").click()
+
+    rows = [("Pergunta", "Resposta"), *((f"Loja {n}?", "Aberta.") for n in range(30)), ("Há garantia?", None)]
+    files = {"guide.pdf": pdf("Part SKU-4471 ships free."), "scan.pdf": pdf(None), "faq.xlsx": xlsx(FAQ=rows)}
+    page.locator("[type=file]").set_input_files(
+        [
+            {"name": name, "mimeType": "application/octet-stream", "buffer": file}
+            for name, file in files.items()
+        ]
+    )
+    page.get_by_label("Page, PDF or sitemap").fill(backend.on("/hours", "We open at nine."))
+    page.get_by_role("button", name="Add address").click()
+    expect(page.get_by_text("The PDF is scanned")).to_be_visible()
+    expect(page.get_by_text("Sheet FAQ, row 32 has no answer")).to_be_visible()
+    expect(page.get_by_text("32 documents", exact=True)).to_be_visible()
+
+    page.get_by_role("link", name="Documents", exact=True).click()
+    page.get_by_role("button", name="Next").click()
+    expect(page.get_by_text("26 to 32 of 32 documents")).to_be_visible()
+    page.get_by_label("Find").fill("guide.pdf")
+    page.get_by_role("button", name="Filter").click()
+    expect(page.get_by_text("1 to 1 of 1 document")).to_be_visible()
+    page.get_by_role("link", name="guide").click()
+    page.get_by_label("Contents").fill("Part SKU-4471 ships free on Mondays.")
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_text("Saved", exact=True)).to_be_visible()
+
+    page.get_by_role("link", name="Shop help").click()
+    page.get_by_role("link", name="Settings", exact=True).click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Export").click()
+    assert len(download.value.path().read_bytes().splitlines()) == 32
+
+    page.get_by_role("link", name="Test search").click()
+    page.get_by_label("Question").fill("sku-4471")
+    page.get_by_label("Match by").select_option("text")
+
+    def found():
+        page.get_by_role("button", name="Search").click()
+        page.wait_for_timeout(200)
+        return page.get_by_text("ships free on Mondays").is_visible()
+
+    eventually(found)
+
+    page.get_by_role("link", name="Settings", exact=True).click()
+    page.get_by_role("button", name="Delete").first.click()
+    page.get_by_role("dialog").get_by_role("button", name="Delete").click()
+    expect(page.get_by_role("link", name="New collection")).to_be_visible()
+    expect(page.get_by_role("link", name="Shop help")).to_have_count(0)

@@ -1,0 +1,68 @@
+"""docs/limits.md gives the figures that the code has."""
+
+import re
+from datetime import timedelta
+from importlib import import_module
+
+import pytest
+
+from tests.support.servers.server import ROOT
+
+ROWS = dict(re.findall(r"^\| (.+?) \| (.+?) \|$", (ROOT / "docs/limits.md").read_text("utf-8"), re.MULTILINE))
+# How a row begins, and the constants that it states, by module.
+STATED = {
+    "JSON": "core.foreign_json MAX_DEPTH MAX_VALUES",
+    "Messages in one prompt": "api.protocols.message_input MAX_MESSAGES MAX_TEXT_LENGTH MAX_PARTS",
+    "A prompt's wait": "chat.turns.turns WAIT_SECONDS",
+    "Tools in a gateway": "core.messages MAX_TOOLS",
+    "Replies whose": "gateway.stateless.hidden_steps MAX_REPLIES",
+    "One message on": "server.site MAX_SOCKET_MESSAGE_BYTES",
+    "`systemInstruction`": "gateway.parameters MAX_INSTRUCTION_LENGTH",
+    "A file of skills": "gateway.skills.skills MAX_IMPORT_BYTES MAX_IMPORT_LINES",
+    "Listing an MCP": "gateway.tools.mcp_client _LISTING_SECONDS _LISTING_BYTES",
+    "The answer from": "chat.sessions.session_context LOCATION_SECONDS LOCATION_BYTES",
+    "An identity token": "chat.sessions.identity MAX_TOKEN_LENGTH, chat.page_tools.page_offer MAX_CONTEXT_LENGTH",
+    "Page tools": "chat.page_tools.page_offer MAX_TOOLS MAX_DEFINITION_LENGTH, chat.page_tools.page_calls _LONGEST",
+    "Sessions in a list": "chat.sessions.sessions MAX_LISTED",
+    "A tool's result": "gateway.tools.tool MAX_RESULT_BYTES",
+    "A worker's reply": "gateway.workers.worker _SECONDS _MAX_BYTES, gateway.workers.rewrites _MAX_REWRITES",
+    "A provider's list": "providers.model_lists MAX_MODELS _MAX_PAGES _MAX_BYTES _SECONDS",
+    "Each request of a connection": "gateway.trials.conformance SECONDS",
+    "A stopped or failed": "chat.sessions.history MAX_UNFINISHED_KEPT MAX_UNFINISHED_READ",
+    "One answer from": "providers.streams.assembler MAX_ANSWER_CHARACTERS, providers.streams.sse MAX_EVENT_BYTES",
+    "Files that a session": "chat.sessions.attachments MAX_FILES_A_DAY MAX_MEGABYTES_A_DAY",
+    "An image": "media.images MAX_MEGAPIXELS MAX_JPEG_MEGAPIXELS",
+    "Attachments that": "gateway.context.attachments MAX_READ MAX_FORWARDED MAX_FORWARDED_BYTES",
+    "Their text": "media.texts MAX_LENGTH, gateway.context.extracts MAX_TOKENS",
+    "An answer read aloud": "chat.sessions.read_aloud MAX_SPOKEN_LENGTH, media.speech_text PASSAGE_LENGTH",
+    "A document's name": "knowledge.documents MAX_NAME_LENGTH MAX_TITLE_LENGTH MAX_CONTENTS_LENGTH",
+    "A JSONL file": "knowledge.imports.jsonl_files MAX_BYTES MAX_LINES _MAX_NAMED_ERRORS",
+    "A file or fetched": "media.documents.sections MAX_BYTES MAX_UNPACKED_BYTES MAX_CHARACTERS",
+    "Sitemap": "knowledge.imports.importer MAX_PAGES MAX_SITEMAPS FETCH_SECONDS",
+    "A member's reply": "desk.takeover MAX_REPLY_LENGTH, chat.handoffs.handoffs MAX_REASON_LENGTH",
+    "For each visitor": "chat.clients.limits _HANDOFFS_PER_HOUR _HELD_MESSAGES_PER_HOUR",
+    "A webhook's body": "channels.incoming.receiver _MAX_EVENTS",
+    "Messages that get": "channels.incoming.bursts MAX_MESSAGES, channels.incoming.receiver _LONGEST_BURST",
+    "A call to the provider": "channels.adapters.api_calls _CALL_SECONDS _DOWNLOAD_SECONDS",
+    "Trying to send": "channels.outgoing.outbox _PATIENCE",
+    "A page for": "gateway.tools.builtin.open_url _SECONDS _MAX_BYTES MAX_CHARACTERS",
+    "Memories": "people.memories MAX_PER_PERSON MAX_BYTES MAX_FOUND",
+    "Notes on": "transcripts.annotations MAX_NOTES MAX_NOTE_LENGTH MAX_LABELS MAX_LABEL_LENGTH",
+    "Work that is set": "jobs.set_aside KEPT",
+    "A new public key": "accounts.keys PUBLIC_REQUESTS_PER_HOUR PUBLIC_TOKENS_PER_DAY",
+    "Revisions": "accounts.revisions MAX_KEPT",
+    "A login": "accounts.logins LIFETIME, accounts.links _INVITATION_LIFETIME _RESET_LIFETIME",
+    "Wrong passwords": "accounts.throttle _MAX_FOR_ONE_EMAIL _MAX_FOR_ALL_EMAILS",
+}
+UNITS = {"": 1, "MB": 10**6, "million": 10**6, "KiB": 1024, "minutes": 60, "hours": 3600, "days": 86_400}
+
+
+@pytest.mark.parametrize("start", STATED)
+def test_a_row_states_its_constants(start):
+    [row] = [limit for what, limit in ROWS.items() if what.startswith(start)]
+    figures = re.findall(rf"(\d[\d,]*) ?({'|'.join(filter(None, UNITS))})?", row)
+    stated = {int(digits.replace(",", "")) * UNITS[one] for digits, unit in figures for one in ("", unit)}
+    for module, *names in map(str.split, STATED[start].split(",")):
+        for name in names:
+            value = getattr(import_module(f"aivax_app.{module}"), name)
+            assert (value.total_seconds() if isinstance(value, timedelta) else value) in stated, name

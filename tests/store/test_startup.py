@@ -1,0 +1,56 @@
+import sqlalchemy as sa
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlmodel import SQLModel
+
+import aivax_app.accounts.links
+import aivax_app.accounts.logins
+import aivax_app.api
+import aivax_app.server.first_start  # noqa: F401
+from aivax_app.store.migrations.text_index import is_drafted
+from tests.support.servers.databases import engine_of, fresh_database
+from tests.support.servers.server import CLIENTS, GATEWAYS, Server, data
+
+
+def test_the_migrations_give_the_tables_that_the_code_describes(server_on, each_database):
+    with engine_of(server_on(each_database)).connect() as connection:
+        context = MigrationContext.configure(connection, opts={"include_name": is_drafted})
+        assert compare_metadata(context, SQLModel.metadata) == []
+
+
+def test_commands_that_start_together_migrate_once(tmp_path, each_database, meanwhile):
+    with fresh_database(each_database) as env:
+        server = Server(tmp_path, **env)
+        keys = [meanwhile(server.new_key) for _ in range(3)]
+        assert len({key.result() for key in keys}) == 3
+
+
+def test_another_secret_key_or_a_newer_schema_refuses_to_start(tmp_path):
+    server = Server(tmp_path)
+    server.new_key()
+    assert (server.data_dir / "secret.key").stat().st_mode & 0o077 == 0
+    refusal = Server(tmp_path, AIVAX_SECRET_KEY="not the key that was made").command("serve", "--port", 0)
+    assert refusal.returncode == 1
+    assert "secret key is not the one" in refusal.stderr
+    with engine_of(server).begin() as connection:
+        connection.execute(sa.text("UPDATE alembic_version SET version_num = '9999'"))
+    assert "newer release" in server.command("keys", "create", "--label", "x").stderr
+
+
+def test_the_samples_are_made_once_and_use_the_openai_variables(new_server, provider):
+    server = new_server(
+        OPENAI_BASE_URL=provider.base_url, OPENAI_API_KEY="sk-from-the-shell", OPENAI_MODEL="scripted"
+    )
+    [client] = data(server.api.get(CLIENTS))
+    server.session(client["id"]).ask("Hi")
+    assert provider.requests[0].headers["authorization"] == "Bearer sk-from-the-shell"
+    assert "Fernleaf" in provider.messages[0]["content"]
+
+    server.chat(provider).ask("Hi")
+    assert "sk-from-the-shell" not in str(provider.requests[1].headers)
+
+    data(server.api.delete(f"{CLIENTS}/{client['id']}"))
+    server.stop()
+    server.start()
+    assert [row["name"] for row in data(server.api.get(GATEWAYS))] == ["Fernleaf assistant", "Shop"]
+    assert [row["name"] for row in data(server.api.get(CLIENTS))] == ["Site"]
