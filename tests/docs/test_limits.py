@@ -21,15 +21,21 @@ STATED = {
     "A file of skills": "gateway.skills.skills MAX_IMPORT_BYTES MAX_IMPORT_LINES",
     "Listing an MCP": "gateway.tools.mcp_client _LISTING_SECONDS _LISTING_BYTES",
     "The answer from": "chat.sessions.session_context LOCATION_SECONDS LOCATION_BYTES",
-    "An identity token": "chat.sessions.identity MAX_TOKEN_LENGTH, chat.page_tools.page_offer MAX_CONTEXT_LENGTH",
-    "Page tools": "chat.page_tools.page_offer MAX_TOOLS MAX_DEFINITION_LENGTH, chat.page_tools.page_calls _LONGEST",
+    "An identity token": (
+        "chat.sessions.identity MAX_TOKEN_LENGTH, chat.page_tools.page_offer MAX_CONTEXT_LENGTH"
+    ),
+    "Page tools": (
+        "chat.page_tools.page_offer MAX_TOOLS MAX_DEFINITION_LENGTH, chat.page_tools.page_calls _LONGEST"
+    ),
     "Sessions in a list": "chat.sessions.sessions MAX_LISTED",
     "A tool's result": "gateway.tools.tool MAX_RESULT_BYTES",
     "A worker's reply": "gateway.workers.worker _SECONDS _MAX_BYTES, gateway.workers.rewrites _MAX_REWRITES",
     "A provider's list": "providers.model_lists MAX_MODELS _MAX_PAGES _MAX_BYTES _SECONDS",
     "Each request of a connection": "gateway.trials.conformance SECONDS",
     "A stopped or failed": "chat.sessions.history MAX_UNFINISHED_KEPT MAX_UNFINISHED_READ",
-    "One answer from": "providers.streams.assembler MAX_ANSWER_CHARACTERS, providers.streams.sse MAX_EVENT_BYTES",
+    "One answer from": (
+        "providers.streams.assembler MAX_ANSWER_CHARACTERS, providers.streams.sse MAX_EVENT_BYTES"
+    ),
     "Files that a session": "chat.sessions.attachments MAX_FILES_A_DAY MAX_MEGABYTES_A_DAY",
     "An image": "media.images MAX_MEGAPIXELS MAX_JPEG_MEGAPIXELS",
     "Attachments that": "gateway.context.attachments MAX_READ MAX_FORWARDED MAX_FORWARDED_BYTES",

@@ -20,7 +20,7 @@ _DEFAULT_VOICES = {
 }
 _MAX_LOADED_VOICES = 3
 
-listener = LocalModel(lambda: settings().transcription_model, worker=f"{__package__}.worker.listening")
+listener = LocalModel(lambda: settings().transcription_model, worker=f"{__package__}.worker.transcription")
 _speakers: dict[str, LocalModel] = {}
 
 
@@ -38,7 +38,7 @@ def default_voice(language: str) -> str | None:
 
 async def speaker(voice: str) -> LocalModel:
     """Each voice is a process, so the one unused for longest makes room."""
-    model = _speakers.pop(voice, None) or LocalModel(lambda: voice, worker=f"{__package__}.worker.speaking")
+    model = _speakers.pop(voice, None) or LocalModel(lambda: voice, worker=f"{__package__}.worker.speech")
     _speakers[voice] = model
     if len(_speakers) > _MAX_LOADED_VOICES:
         await _speakers.pop(next(iter(_speakers))).close()

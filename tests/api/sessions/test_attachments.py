@@ -278,7 +278,10 @@ def test_files_stay_while_a_log_or_a_session_needs_them(server_on, each_database
     log_id, logged = session.log()["id"], [file["file_id"] for file in files_of(session)]
 
     def left_after_sweep():
-        sweep = "import asyncio, aivax_app.server.lifecycle as app; asyncio.run(app.attachment_sweep.sweep_unused())"
+        sweep = (
+            "import asyncio; from aivax_app.server import lifecycle;"
+            "asyncio.run(lifecycle.attachment_sweep.sweep_unused())"
+        )
         subprocess.run([sys.executable, "-c", sweep], env=server.env, cwd=server.folder, check=True)
         return [path for id in logged for path in server.data_dir.glob(f"files/*/{id}*")]
 

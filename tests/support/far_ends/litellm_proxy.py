@@ -1,4 +1,4 @@
-"""LiteLLM's proxy, in an environment of its own. `python -m tests.support.far_ends.litellm_proxy` installs it."""
+"""LiteLLM's proxy, in its own environment. `python -m tests.support.far_ends.litellm_proxy` installs it."""
 
 import json
 import os

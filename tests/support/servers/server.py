@@ -20,7 +20,7 @@ from aivax_app.store.secrets import fingerprint
 from tests.support.far_ends.embedder import shared_embedder
 from tests.support.servers.databases import engine_of
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[3]
 CLIENTS = "/api/v1/web-chat-client"
 GATEWAYS = "/api/v1/ai-gateways"
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
