@@ -1,1 +1,1 @@
-"""Measurements of the running product. `docs/performance.md` has the figures and the commands."""
+"""Measurements of the running product. `docs/internals/performance.md` has the figures and the commands."""

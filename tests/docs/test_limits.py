@@ -1,4 +1,4 @@
-"""docs/limits.md gives the figures that the code has."""
+"""docs/reference/limits.md gives the figures that the code has."""
 
 import re
 from datetime import timedelta
@@ -8,7 +8,11 @@ import pytest
 
 from tests.support.servers.server import ROOT
 
-ROWS = dict(re.findall(r"^\| (.+?) \| (.+?) \|$", (ROOT / "docs/limits.md").read_text("utf-8"), re.MULTILINE))
+ROWS = dict(
+    re.findall(
+        r"^\| (.+?) \| (.+?) \|$", (ROOT / "docs/reference/limits.md").read_text("utf-8"), re.MULTILINE
+    )
+)
 # How a row begins, and the constants that it states, by module.
 STATED = {
     "JSON": "core.foreign_json MAX_DEPTH MAX_VALUES",

@@ -18,7 +18,10 @@ from tests.support.servers.server import ROOT, data, eventually
 def verify(request):
     assert bcrypt.checkpw(HOOK_KEY.encode(), request.headers["x-request-nonce"].encode())
     recipe = {}
-    exec(re.search(r"```python\n(.+?)```", (ROOT / "docs/signatures.md").read_text(), re.DOTALL)[1], recipe)
+    exec(
+        re.search(r"```python\n(.+?)```", (ROOT / "docs/reference/signatures.md").read_text(), re.DOTALL)[1],
+        recipe,
+    )
     recipe["check"](HOOK_KEY, request.body, dict(request.headers))
 
 

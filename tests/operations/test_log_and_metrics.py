@@ -202,6 +202,6 @@ def test_metrics_show_the_work_that_waits(watched, provider):
 
 def test_the_docs_list_every_metric_and_the_alert_rules_use_no_other(watched):
     served = set(re.findall(r"^# TYPE (aivax_\w+)", scraped(watched), re.MULTILINE))
-    assert set(re.findall(r"`(aivax_\w+)`", (ROOT / "docs/operating.md").read_text())) == served
+    assert set(re.findall(r"`(aivax_\w+)`", (ROOT / "docs/operations/operating.md").read_text())) == served
     rules = (ROOT / "deploy/prometheus-alerts.yaml").read_text()
     assert {name.removesuffix("_bucket") for name in re.findall(r"aivax_\w+", rules)} <= served

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from aivax_app.core.settings import settings
 from aivax_app.providers.local.supervisor import LocalModel
 
-HOW_TO_INSTALL = "install the voice extra, as docs/voice.md describes."
+HOW_TO_INSTALL = "install the voice extra, as docs/guides/voice.md describes."
 VOICE_NAME = re.compile(r"(?P<locale>(?P<language>[a-z]{2,3})_[A-Z]{2})-(?P<name>\w+)-(?P<quality>[a-z_]+)")
 
 ENGLISH = "en_US-ljspeech-medium"
