@@ -7,8 +7,10 @@ from sqlalchemy import delete
 from sqlmodel import SQLModel, col, select
 
 from aivax_app.core.errors import RateLimited
+from aivax_app.store import rate_limits
 from aivax_app.store.columns import created, now, primary_id, text
 from aivax_app.store.database import Db, lock_name, writes
+from aivax_app.store.rate_limits import RateEvent
 from aivax_app.store.secrets import derive
 
 _WINDOW = timedelta(minutes=15)
@@ -17,6 +19,8 @@ _MAX_FOR_ALL_EMAILS = 100
 
 
 class Attempt(SQLModel, table=True):
+    """No longer written. The table stays for replicas that still run an earlier release."""
+
     __tablename__ = "login_attempt"  # pyright: ignore[reportAssignmentType]
 
     id: str = primary_id()
@@ -26,31 +30,27 @@ class Attempt(SQLModel, table=True):
 
 @writes
 def count(db: Db, source: str, email: str) -> None:
-    """Call before the check, so that guesses sent side by side count too.
+    """Call before checking the password, so that concurrent guesses count too.
 
     Nothing is counted by email alone: a stranger could then lock a member out.
     """
     lock_name(db, _key(source))
-    db.exec(delete(Attempt).where(col(Attempt.created_at) < now() - _WINDOW))
     moment = now()
     for key, most in ((_key(source, email), _MAX_FOR_ONE_EMAIL), (_key(source), _MAX_FOR_ALL_EMAILS)):
-        times = list(db.exec(select(col(Attempt.created_at)).where(Attempt.key == key)))
-        if len(times) >= most:
-            seconds = math.ceil((min(times) + _WINDOW - moment).total_seconds())
+        if seconds := rate_limits.count(db, key, most, _WINDOW, moment):
             message = f"Too many wrong passwords. Try again in {math.ceil(seconds / 60)} min."
             raise RateLimited(message, retry_after=seconds)
-        db.add(Attempt(key=key, created_at=moment))
 
 
 @writes
 def forgive(db: Db, source: str, email: str) -> None:
     """Forgets the attempts at this email. The source's attempts at others still count."""
     lock_name(db, _key(source))
-    own = Attempt.key == _key(source, email)
-    times = list(db.exec(select(col(Attempt.created_at)).where(own)))
+    # Each attempt is an event under both keys, with the same time.
+    times = db.exec(select(RateEvent.at).where(RateEvent.key == _key(source, email))).all()
     keys = [_key(source), _key(source, email)]
-    db.exec(delete(Attempt).where(col(Attempt.key).in_(keys), col(Attempt.created_at).in_(times)))
+    db.exec(delete(RateEvent).where(col(RateEvent.key).in_(keys), col(RateEvent.at).in_(times)))
 
 
 def _key(*parts: str) -> str:
-    return derive("login", " ".join(parts)).hex()
+    return "login:" + derive("login", " ".join(parts)).hex()

@@ -5,10 +5,11 @@ from sqlmodel import SQLModel, col, select
 
 from aivax_app.channels.tables import Inbound, MessengerChat, Outbound
 from aivax_app.chat.sessions import read_aloud, sessions
-from aivax_app.chat.tables import ChatSession, Handoff, RateEvent
+from aivax_app.chat.tables import ChatSession, Handoff
 from aivax_app.people import memories
 from aivax_app.people.people import Person
 from aivax_app.store.database import Db
+from aivax_app.store.rate_limits import RateEvent
 
 
 def merge(db: Db, locked: list[Person]) -> Person:

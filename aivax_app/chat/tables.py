@@ -9,7 +9,7 @@ from sqlmodel import Field, SQLModel
 
 from aivax_app.chat.clients.parameters import ClientParameters, LimitingParameters
 from aivax_app.core.messages import Message
-from aivax_app.store.columns import counter, created, json_object, owned_by, primary_id, serial_id, text
+from aivax_app.store.columns import counter, created, json_object, owned_by, primary_id, text
 from aivax_app.store.secrets import derive, token_text, unseal
 
 WEB = "web"
@@ -198,15 +198,6 @@ class Handoff(SQLModel, table=True):
     missed_at: datetime | None = None
     taken_at: datetime | None = None
     ended_at: datetime | None = None
-
-
-class RateEvent(SQLModel, table=True):
-    __tablename__ = "rate_event"  # pyright: ignore[reportAssignmentType]
-    __table_args__ = (Index(None, "key", "at"),)
-
-    id: int | None = serial_id()
-    key: str = text()
-    at: datetime = created()
 
 
 class DailyUsage(SQLModel, table=True):

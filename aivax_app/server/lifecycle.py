@@ -8,7 +8,6 @@ from contextlib import asynccontextmanager, nullcontext
 from aivax_app.channels import checks
 from aivax_app.channels.incoming import poller, receiver, responder
 from aivax_app.channels.outgoing import outbox
-from aivax_app.chat.clients import limits
 from aivax_app.chat.handoffs import handoffs
 from aivax_app.chat.sessions import attachment_sweep, read_aloud, sessions
 from aivax_app.chat.turns import leases, turns
@@ -27,7 +26,7 @@ from aivax_app.privacy import retention
 from aivax_app.providers import upstream
 from aivax_app.providers.local import chat_model, embedding_model, voice
 from aivax_app.providers.usage import ledger
-from aivax_app.store import live, occupancy
+from aivax_app.store import live, occupancy, rate_limits
 from aivax_app.store.database import is_postgres
 from aivax_app.store.startup import opened
 
@@ -53,7 +52,7 @@ _CHORES = (
     (sessions.sweep_expired, 600),
     (read_aloud.sweep_expired, 600),
     (attachment_sweep.sweep_unused, 600),
-    (limits.forget_old_events, 600),
+    (rate_limits.forget_old_events, 600),
     (memories.forget_expired, 600),
     (retention.enforce, 3600),
     (indexer.keep_splitting, 5),

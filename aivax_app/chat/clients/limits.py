@@ -5,13 +5,14 @@ from contextlib import suppress
 from datetime import UTC, datetime, time, timedelta
 from ipaddress import IPv6Address, ip_address, ip_network
 
-from sqlalchemy import Executable, bindparam, delete
+from sqlalchemy import Executable, bindparam
 from sqlmodel import col, select
 
 from aivax_app.accounts.keys import ApiKey
-from aivax_app.chat.tables import ChatClient, ChatSession, DailyUsage, RateEvent
+from aivax_app.chat.tables import ChatClient, ChatSession, DailyUsage
 from aivax_app.core.errors import RateLimited, SessionFull, TooLarge
 from aivax_app.monitoring import alerts
+from aivax_app.store import rate_limits
 from aivax_app.store.columns import now
 from aivax_app.store.database import Db, insert, lock_name, reads, writes
 from aivax_app.store.prepared import Prepared
@@ -85,25 +86,8 @@ def subscriber(address: str) -> str:
 
 
 def _count(db: Db, key: str, limit: int, refusal: str, code: str) -> None:
-    if blocking := _nth_recent.first(db, {"key": key, "since": now() - _HOUR, "skipped": limit - 1}):
-        raise RateLimited(refusal, retry_after=_seconds_until(blocking[0] + _HOUR), code=code)
-    _new_event.run(db, {"key": key, "at": now()})
-
-
-@Prepared
-def _nth_recent() -> Executable:
-    return (
-        select(col(RateEvent.at))
-        .where(RateEvent.key == bindparam("key"), RateEvent.at > bindparam("since"))
-        .order_by(col(RateEvent.at).desc())
-        .offset(bindparam("skipped"))
-        .limit(1)
-    )
-
-
-@Prepared
-def _new_event() -> Executable:
-    return insert(RateEvent).inline()
+    if seconds := rate_limits.count(db, key, limit, _HOUR):
+        raise RateLimited(refusal, retry_after=seconds, code=code)
 
 
 def check_room(client: ChatClient, session: ChatSession, adding: int) -> None:
@@ -126,7 +110,8 @@ def check_daily_tokens(db: Db, client: ChatClient) -> None:
 
 def _until_tomorrow(refusal: str) -> RateLimited:
     midnight = datetime.combine(now().date() + timedelta(days=1), time(), UTC)
-    return RateLimited(refusal, retry_after=_seconds_until(midnight), code="daily_limit")
+    seconds = max(1, math.ceil((midnight - now()).total_seconds()))
+    return RateLimited(refusal, retry_after=seconds, code="daily_limit")
 
 
 @reads
@@ -148,12 +133,3 @@ def _counting() -> Executable:
     total = {"tokens": col(DailyUsage.tokens) + statement.excluded.tokens}
     counting = statement.on_conflict_do_update(index_elements=["client_id", "day"], set_=total)
     return counting.returning(col(DailyUsage.tokens))
-
-
-@writes
-def forget_old_events(db: Db) -> None:
-    db.exec(delete(RateEvent).where(col(RateEvent.at) < now() - _HOUR))
-
-
-def _seconds_until(moment: datetime) -> int:
-    return max(1, math.ceil((moment - now()).total_seconds()))

@@ -8,13 +8,14 @@ import psycopg
 from sqlalchemy import delete, insert, select
 from sqlalchemy.exc import OperationalError
 
+from aivax_app.store.rate_limits import RateEvent
 from aivax_app.store.values import Value
 from tests.support.pages.console import make_admin
 from tests.support.servers.databases import engine_of
 from tests.support.servers.server import eventually
 
 # What shows on every page of the console, limits every caller, or keeps calling a double that has closed.
-_INSTALLATION_WIDE = ("alert", "handoff", "login_attempt", "integration", "job")
+_INSTALLATION_WIDE = ("alert", "handoff", "integration", "job")
 
 
 class SharedServer:
@@ -58,6 +59,7 @@ class SharedServer:
                 connection.exec_driver_sql("PRAGMA busy_timeout = 30000")
             for table in _INSTALLATION_WIDE:
                 connection.exec_driver_sql(f"DELETE FROM {table}")
+            connection.execute(delete(RateEvent).where(RateEvent.key.startswith("login:")))
             connection.execute(delete(Value))
             connection.execute(insert(Value), self._settings)
 
