@@ -12,6 +12,7 @@ from sqlmodel import SQLModel, col, select
 
 from aivax_app.accounts.staff import Member
 from aivax_app.core.wire import Wire
+from aivax_app.store import paging
 from aivax_app.store.columns import created, serial_id, text
 from aivax_app.store.database import Db, reads, writes
 
@@ -91,12 +92,14 @@ def record_edit(
 
 
 @reads
-def latest(db: Db, limit: int, before: int | None, containing: str, or_actions: Sequence[str]) -> list[Entry]:
-    query = select(Entry).order_by(col(Entry.id).desc()).limit(limit)
+def latest(
+    db: Db, limit: int, before: int | None, containing: str, or_actions: Sequence[str]
+) -> paging.Page[Entry]:
+    query = select(Entry).order_by(col(Entry.id).desc())
     if before is not None:
         query = query.where(col(Entry.id) < before)
     if containing:
         columns = (Entry.actor, Entry.target, Entry.detail)
         holds_it = (col(column).icontains(containing, autoescape=True) for column in columns)
         query = query.where(or_(*holds_it, col(Entry.action).in_(or_actions)))
-    return list(db.exec(query))
+    return paging.fetch(db, query, limit)

@@ -20,6 +20,7 @@ from aivax_app.core.wire import Wire
 from aivax_app.desk import takeover
 from aivax_app.jobs import hold, set_aside
 from aivax_app.jobs.queues import BY_NAME, Queue
+from aivax_app.store import paging
 from aivax_app.store.columns import now
 from aivax_app.store.database import Db, reads, writes
 
@@ -62,7 +63,7 @@ def overview(db: Db) -> Overview:
 def latest_set_aside(db: Db, limit: int, offset: int = 0) -> list[SetAside]:
     found = [(name, row) for name in BY_NAME for row in set_aside.latest(db, BY_NAME[name], offset + limit)]
     found.sort(key=lambda one: one[1].set_aside_at, reverse=True)
-    return [_described(db, name, row) for name, row in found[offset : offset + limit]]
+    return [_described(db, name, row) for name, row in paging.cut(found, limit, offset)]
 
 
 @writes

@@ -23,6 +23,7 @@ from aivax_app.knowledge.claims import Claimant
 from aivax_app.knowledge.collections import Tags
 from aivax_app.knowledge.index import index_queue
 from aivax_app.knowledge.tables import Claim, Document, IndexState, Passage, passage_index
+from aivax_app.store import paging
 from aivax_app.store.columns import now
 from aivax_app.store.database import Db, reads, writes
 
@@ -246,18 +247,15 @@ def page(
         claimed = select(Claim.document_id).filter_by(collection_id=collection_id, source=source)
         wanted.append(col(Document.id).in_(claimed))
     total = db.scalar(select(func.count()).select_from(Document).where(*wanted)) or 0
-    by = {"name": Document.name, "createdAt": Document.id, "updatedAt": Document.updated_at}[
-        order.lstrip("-")
-    ]
+    sortable = {"name": Document.name, "createdAt": Document.id, "updatedAt": Document.updated_at}
+    by = sortable[order.lstrip("-")]
     ordering = (col(by).desc() if order.startswith("-") else col(by), col(Document.id))
     # The ids first, so that no text is read for the rows that a sort or an offset passes over.
-    ids = db.exec(
-        select(Document.id).where(*wanted).order_by(*ordering).offset((number - 1) * size).limit(size)
-    )
+    ids = paging.fetch(db, select(Document.id).where(*wanted).order_by(*ordering), size, (number - 1) * size)
     columns = [getattr(Document, name) for name in Row._fields if name != "preview"]
     rows = sql_select(*columns, func.substr(Document.contents, 1, _PREVIEW_LENGTH))
-    found = db.execute(rows.where(col(Document.id).in_(ids.all())).order_by(*ordering))
-    return Page([Row(*row) for row in found], total, number * size < total)
+    found = db.execute(rows.where(col(Document.id).in_(ids)).order_by(*ordering))
+    return Page([Row(*row) for row in found], total, ids.has_more)
 
 
 def _containing(collection_id: str, text: str) -> ColumnElement[bool]:

@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from sqlmodel import col, select
 
 from aivax_app.core.errors import InvalidInput
+from aivax_app.store import paging
 from aivax_app.store.database import Db, reads
 from aivax_app.store.search import any_case
 from aivax_app.transcripts import search_index, snippets
@@ -53,11 +54,11 @@ def page(db: Db, wanted: Filter, limit: int, cursor: str = "") -> Page:
     query = select(Conversation.id).where(*conditions(db, wanted))
     if cursor:
         query = query.where(sa.tuple_(*order) < _position(cursor))
-    ids = list(db.exec(query.order_by(*(column.desc() for column in order)).limit(limit + 1)))
+    ids = paging.fetch(db, query.order_by(*(column.desc() for column in order)), limit)
     # Only ids are sorted: a filter may match many rows, and rows are wide.
     rows = {row.id: row for row in db.exec(select(Conversation).where(col(Conversation.id).in_(ids)))}
-    shown = described(db, [rows[id] for id in ids[:limit]], search_index.words_of(wanted.q))
-    return Page(shown, _cursor(shown[-1].conversation) if len(ids) > limit else None)
+    shown = described(db, [rows[id] for id in ids], search_index.words_of(wanted.q))
+    return Page(shown, _cursor(shown[-1].conversation) if ids.has_more else None)
 
 
 def conditions(db: Db, wanted: Filter) -> Iterator[Any]:

@@ -11,6 +11,7 @@ from aivax_app.core.wire import Wire
 from aivax_app.gateway import gateways
 from aivax_app.knowledge import collections as service
 from aivax_app.knowledge import documents
+from aivax_app.store import paging
 
 router = APIRouter(
     prefix="/api/v1/collections", tags=["Knowledge"], dependencies=PRIVATE, route_class=JsonRoute
@@ -73,8 +74,9 @@ async def list_collections(
     filter: Filter = "", page: PageNumber = 1, limit: PageSize = 100
 ) -> Envelope[Paged[CollectionDetail]]:
     every = await service.list_all(filter)
-    shown = await service.summaries(every[(page - 1) * limit : page * limit])
-    info = PageInfo(current_page=page, has_more_items=page * limit < len(every), total_items=len(every))
+    found = paging.cut(every, limit, (page - 1) * limit)
+    info = PageInfo(current_page=page, has_more_items=found.has_more, total_items=len(every))
+    shown = await service.summaries(found)
     return Envelope(data=Paged(page_info=info, items=[_detail(summary) for summary in shown]))
 
 

@@ -1,13 +1,13 @@
 from datetime import datetime
-from typing import Annotated
 from uuid import UUID
 
-from fastapi import APIRouter, Query, UploadFile
+from fastapi import APIRouter, UploadFile
 from pydantic import Field
 
 from aivax_app.api.auth import PRIVATE
 from aivax_app.api.bodies import MEGABYTE, JsonRoute
 from aivax_app.api.envelope import Done, Envelope, done
+from aivax_app.api.management.collections import PageNumber
 from aivax_app.core.wire import Wire
 from aivax_app.knowledge.imports import imports
 from aivax_app.media.documents import MAX_BYTES
@@ -65,9 +65,7 @@ async def import_address(collection_id: UUID, new: imports.NewAddress) -> Envelo
 
 
 @router.get("", description=f"The latest import of each source, newest first, {_PAGE_SIZE} a page.")
-async def list_imports(
-    collection_id: UUID, page: Annotated[int, Query(ge=1, le=1_000_000)] = 1
-) -> Envelope[list[Import]]:
+async def list_imports(collection_id: UUID, page: PageNumber = 1) -> Envelope[list[Import]]:
     jobs = await imports.latest(str(collection_id), _PAGE_SIZE, (page - 1) * _PAGE_SIZE)
     kept = await imports.kept(jobs)
     return Envelope(data=[_shown(job, kept[job.id]) for job in jobs])

@@ -19,6 +19,7 @@ from aivax_app.core.wire import Wire
 from aivax_app.gateway.context.retrieval_queries import MAX_QUERY_LENGTH
 from aivax_app.knowledge import collections, correction_origins, excerpts, rerankers, search
 from aivax_app.providers.usage import meter
+from aivax_app.store import paging
 
 
 async def _any_key(key: AnyKey, request: Request) -> AsyncIterator[None]:
@@ -175,8 +176,8 @@ def _older(excerpt: excerpts.Excerpt) -> OlderDocument:
 @router.post("/api/v2/query", dependencies=_KEYED, description="Takes a private or a public key.")
 async def query_collections(query: QueryRequest, key: AnyKey) -> Envelope[Results]:
     matches = _sorted(await _matches(query, query.limit, query.candidates), query.sort)
-    start, end = int(query.cursor), int(query.cursor) + query.limit
-    shown = matches[start:end]
+    start = int(query.cursor)
+    shown = paging.cut(matches, query.limit, start)
     wanted = "references" in query.include
     others = await excerpts.referenced([match.hit.document for match in shown]) if wanted else {}
     shaped = partial(_document, is_public=key.is_public)
@@ -189,10 +190,8 @@ async def query_collections(query: QueryRequest, key: AnyKey) -> Envelope[Result
         )
         for rank, (hit, excerpt) in enumerate(shown, start + 1)
     ]
-    more = end < len(matches)
-    return Envelope(
-        data=Results(results=results, page=Page(cursor=str(end) if more else None, has_more=more))
-    )
+    page = Page(cursor=str(start + query.limit) if shown.has_more else None, has_more=shown.has_more)
+    return Envelope(data=Results(results=results, page=page))
 
 
 @router.post("/api/v1/query", dependencies=_KEYED, deprecated=True)

@@ -21,7 +21,7 @@ from aivax_app.knowledge import claims, collections, documents
 from aivax_app.knowledge.claims import Claimant
 from aivax_app.knowledge.documents import NewDocument
 from aivax_app.media.documents.sections import MAX_BYTES, one_line
-from aivax_app.store import files
+from aivax_app.store import files, paging
 from aivax_app.store.columns import counter, created, now, owned_by, primary_id, text
 from aivax_app.store.database import Db, reads, writes
 
@@ -129,10 +129,10 @@ def get(db: Db, collection_id: str, job_id: str) -> ImportJob:
 
 
 @reads
-def latest(db: Db, collection_id: str, limit: int, offset: int = 0) -> list[ImportJob]:
+def latest(db: Db, collection_id: str, limit: int, offset: int = 0) -> paging.Page[ImportJob]:
     collections.get.within(db, collection_id)
     jobs = select(ImportJob).filter_by(collection_id=collection_id).order_by(col(ImportJob.id).desc())
-    return list(db.exec(jobs.offset(offset).limit(limit)))
+    return paging.fetch(db, jobs, limit, offset)
 
 
 @reads

@@ -107,9 +107,9 @@ class AuditTrail(ConsoleState):
 
     async def _extend(self) -> None:
         named = [action for action, title in ACTIONS.items() if self._wanted.lower() in t(title).lower()]
-        found = await audit.latest(_PAGE_SIZE + 1, self._before, self._wanted, named)
-        self.has_more = len(found) > _PAGE_SIZE
-        if page := found[:_PAGE_SIZE]:
+        page = await audit.latest(_PAGE_SIZE, self._before, self._wanted, named)
+        self.has_more = page.has_more
+        if page:
             self._before = page[-1].id
             self.rows = [*self.rows, *map(_summary, page)]
 

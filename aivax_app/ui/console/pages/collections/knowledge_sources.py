@@ -67,10 +67,10 @@ class Sources(Knowledge):
         await self._list()
 
     async def _list(self) -> None:
-        jobs = await imports.latest((await self._read_collection()).id, self._limit + 1)
-        self.has_more = len(jobs) > self._limit
+        jobs = await imports.latest((await self._read_collection()).id, self._limit)
+        self.has_more = jobs.has_more
         kept = await imports.kept(jobs)
-        if (rows := [_summary(job, kept[job.id]) for job in jobs[: self._limit]]) != self.rows:
+        if (rows := [_summary(job, kept[job.id]) for job in jobs]) != self.rows:
             self.rows = rows
 
 
