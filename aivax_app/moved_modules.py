@@ -18,7 +18,7 @@ _PREFIX = "aivax_app."
 MOVED = {
     "alerts": "monitoring.alerts",
     "api.accounts": "api.management.accounts",
-    "api.answers": "api.management.answers",
+    "api.answers": "api.management.conversations",
     "api.chat_clients": "api.management.chat_clients",
     "api.collections": "api.management.collections",
     "api.collections_documents": "api.management.documents",
@@ -181,6 +181,7 @@ MOVED = {
     "store.scrubbing": "store.scrubber",
     "store.search_terms": "store.search.search_terms",
     "store.text_search": "store.search.text_search",
+    "store.vector_column": "store.columns",
     "store.word_match": "store.search.word_match",
     "ui.chat.bridge": "ui.chat.components.bridge",
     "ui.chat.browser": "ui.chat.components.browser",

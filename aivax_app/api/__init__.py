@@ -3,11 +3,10 @@
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
-from aivax_app.api import errors, health, key_limits, prometheus, webhooks
+from aivax_app.api import errors, health, prometheus, webhooks
 from aivax_app.api.edges import Edges
 from aivax_app.api.management import (
     accounts,
-    answers,
     chat_clients,
     collections,
     conversations,
@@ -21,7 +20,6 @@ from aivax_app.api.management import (
     people,
     query,
     skills,
-    usage,
 )
 from aivax_app.api.protocols import completions, models
 from aivax_app.api.sessions import routes
@@ -45,7 +43,6 @@ def create_api() -> FastAPI:
     )
     for module in (
         accounts,
-        key_limits,
         completions,
         models,
         gateways,
@@ -58,9 +55,7 @@ def create_api() -> FastAPI:
         routes,
         conversations,
         conversations_export,
-        answers,
         people,
-        usage,
         embedding_settings,
         integrations,
         jobs,

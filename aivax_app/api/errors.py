@@ -16,7 +16,7 @@ from starlette.requests import ClientDisconnect
 
 from aivax_app.core.errors import AivaxError, DiskFull, InvalidInput, Unavailable
 from aivax_app.core.wire import invalid_input
-from aivax_app.store import disk
+from aivax_app.store import outages
 
 logger = logging.getLogger(__name__)
 
@@ -59,7 +59,7 @@ def install(api: FastAPI) -> None:
 
 
 async def _reply_if_disk_is_full(request: Request, raised: Exception) -> JSONResponse:
-    if not disk.is_full(raised):
+    if not outages.is_disk_full(raised):
         raise raised
     return await _reply(request, raised)
 
@@ -87,12 +87,12 @@ def as_ours(error: BaseException) -> AivaxError:
         return invalid_input(item | {"loc": item["loc"][1:] or item["loc"]} for item in error.errors())
     if isinstance(error, HTTPException):
         # FastAPI turns whatever is raised while it reads a body into a 400.
-        if (cause := error.__cause__) and (isinstance(cause, AivaxError) or disk.is_full(cause)):
+        if (cause := error.__cause__) and (isinstance(cause, AivaxError) or outages.is_disk_full(cause)):
             return as_ours(cause)
         ours = AivaxError("No such route." if error.status_code == 404 else error.detail)
         ours.status = error.status_code
         return ours
-    if disk.is_full(error):
+    if outages.is_disk_full(error):
         logger.error("The disk is full: %s", getattr(error, "orig", error))
         return DiskFull()
     if isinstance(error, OperationalError):

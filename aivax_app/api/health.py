@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from sqlalchemy.exc import DBAPIError
 
 from aivax_app.core.settings import settings
-from aivax_app.store import disk, live, values
+from aivax_app.store import live, outages, values
 from aivax_app.store.database import is_postgres
 
 router = APIRouter(tags=["Health"])
@@ -45,7 +45,7 @@ async def _database_answers() -> bool:
 
 
 _database = _Check(_database_answers, patience=2)
-_disk = _Check(lambda: asyncio.to_thread(disk.has_room), patience=2)
+_disk = _Check(lambda: asyncio.to_thread(outages.disk_has_room), patience=2)
 # Brief, or a silent Redis would make the prober give up on a replica that works.
 _redis = _Check(live.is_reachable, patience=0.5)
 _is_draining = False

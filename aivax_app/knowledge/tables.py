@@ -10,9 +10,17 @@ from typing import Any
 import sqlalchemy as sa
 from sqlmodel import Field, SQLModel
 
-from aivax_app.store.columns import counter, created, json_object, owned_by, primary_id, serial_id, text
+from aivax_app.store.columns import (
+    Vector,
+    counter,
+    created,
+    json_object,
+    owned_by,
+    primary_id,
+    serial_id,
+    text,
+)
 from aivax_app.store.search.text_search import TextIndex
-from aivax_app.store.vector_column import Vector
 
 
 class IndexState(StrEnum):

@@ -35,7 +35,7 @@ def _ending() -> bytes:
     except MemoryError:
         return pickle.dumps(("out_of_memory", None))
     except Exception as error:
-        # Not `store.disk`, whose imports would slow every child's start.
+        # Not `store.outages`, whose imports would slow every child's start.
         if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             return pickle.dumps(("disk_full", error.errno))
         return pickle.dumps(("crashed", traceback.format_exc()))

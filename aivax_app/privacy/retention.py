@@ -1,11 +1,12 @@
 """Deletes conversations once they have been silent for the installation's number of days."""
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
 from pydantic import Field
 from sqlalchemy import delete, exists, func
-from sqlmodel import col, select
+from sqlmodel import SQLModel, col, select
 
 from aivax_app.accounts import audit
 from aivax_app.chat.sessions import attachment_sweep, sessions
@@ -14,7 +15,7 @@ from aivax_app.chat.turns import turns
 from aivax_app.core import background
 from aivax_app.core.wire import Wire
 from aivax_app.media.tables import Attachment, AttachmentUse
-from aivax_app.privacy import leftovers
+from aivax_app.people.people import Person
 from aivax_app.store import values
 from aivax_app.store.columns import now
 from aivax_app.store.database import Db, reads, writes
@@ -23,6 +24,7 @@ from aivax_app.transcripts.tables import Conversation, Feedback
 
 _NAME = "privacy"
 _AT_ONCE = 50
+_PEOPLE_AT_ONCE = 200
 # A session about to expire is left to that sweep.
 _EXPIRY_MARGIN = timedelta(minutes=1)
 
@@ -63,7 +65,7 @@ async def enforce() -> None:
             pass
         await attachment_sweep.sweep_unused()
     await sessions.sweep_expired()
-    await leftovers.sweep()
+    await _sweep_anonymous_people()
 
 
 @writes
@@ -125,3 +127,29 @@ def _files(db: Db, cutoff: datetime) -> int:
     for attachment in attachments:
         attachment.sent = False
     return len(attachments)
+
+
+async def _sweep_anonymous_people() -> None:
+    """Deletes those who have no rows left. Nobody can come back as an anonymous person."""
+    after = ""
+    while ids := await _find_unused(after):
+        await _delete_unused(ids)
+        after = ids[-1]
+
+
+def _unused_people() -> Any:
+    tables = (table for table in SQLModel.metadata.sorted_tables if "person_id" in table.c)
+    nothing = (~exists().where(table.c.person_id == Person.id) for table in tables)
+    return select(Person.id).where(col(Person.external_id).is_(None), *nothing)
+
+
+@reads
+def _find_unused(db: Db, after: str) -> Sequence[str]:
+    """A read of its own, so that a long search does not block writers."""
+    return db.exec(_unused_people().where(Person.id > after).order_by(Person.id).limit(_PEOPLE_AT_ONCE)).all()
+
+
+@writes
+def _delete_unused(db: Db, ids: Sequence[str]) -> None:
+    still = _unused_people().where(col(Person.id).in_(ids)).with_for_update(skip_locked=True)
+    db.exec(delete(Person).where(col(Person.id).in_(db.exec(still).all())))

@@ -8,10 +8,9 @@ from pydantic import field_validator, model_validator
 from aivax_app.accounts import revisions
 from aivax_app.api.auth import PRIVATE
 from aivax_app.api.bodies import JsonRoute, PromptRoute
-from aivax_app.api.envelope import Done, Envelope, done, public_url
+from aivax_app.api.envelope import Done, Envelope, done, public_url, restored
 from aivax_app.api.management import integrations
 from aivax_app.api.protocols.message_input import Messages
-from aivax_app.api.restores import restored
 from aivax_app.chat.clients import chat_clients
 from aivax_app.chat.clients.parameters import ClientParameters, LimitingParameters
 from aivax_app.chat.sessions import media_parts, sessions

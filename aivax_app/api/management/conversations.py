@@ -1,5 +1,5 @@
 from datetime import timedelta
-from typing import Annotated
+from typing import Annotated, Any
 from uuid import UUID
 
 from fastapi import APIRouter, Query
@@ -13,7 +13,7 @@ from aivax_app.core.errors import InvalidInput
 from aivax_app.core.wire import Name, Wire
 from aivax_app.store.columns import now
 from aivax_app.store.database import Db, writes
-from aivax_app.transcripts import annotations, conversation_list, deletion, filters, records
+from aivax_app.transcripts import annotations, conversation_list, deletion, explanations, filters, records
 from aivax_app.transcripts.filters import Filter, Moment
 from aivax_app.transcripts.records import ConversationDetail, ConversationNote, ConversationRow
 
@@ -105,3 +105,43 @@ async def add_note(conversation_id: UUID, body: NewNote, key: AnyKey) -> Envelop
 async def delete_note(conversation_id: UUID, note_id: UUID) -> Done:
     await annotations.delete_note(str(conversation_id), str(note_id))
     return done("The note was deleted.")
+
+
+class ContextPiece(Wire):
+    source: str
+    label: str
+    text: str
+    failure: str | None = Field(description="Why it could not be loaded.")
+    cited: bool | None = Field(description="Only for a passage.")
+    details: dict[str, Any]
+
+
+class AnswerContext(Wire):
+    model_name: str
+    pieces: list[ContextPiece]
+    messages: list[dict[str, Any]] = Field(description="The history before the answer, dropped ones too.")
+    tools: list[dict[str, Any]]
+    options: dict[str, Any]
+    dropped_messages: int = Field(description="How many of the oldest messages did not fit.")
+    disposable_parts: int = Field(description="Parts of the request's `context`, which is never stored.")
+
+
+@router.get("/{conversation_id}/messages/{message_id}/context", description="What the model saw.")
+async def read_answer_context(conversation_id: UUID, message_id: str) -> Envelope[AnswerContext]:
+    explanation = (await explanations.answer(str(conversation_id), message_id)).explanation
+    trace = explanation.trace
+    context = AnswerContext(
+        model_name=trace.model,
+        pieces=[
+            ContextPiece(
+                **vars(piece), cited=explanation.was_cited(piece) if piece.source == "passage" else None
+            )
+            for piece in trace.pieces
+        ],
+        messages=[message.to_wire() for message in explanation.history],
+        tools=trace.tools,
+        options=trace.options,
+        dropped_messages=trace.dropped_messages,
+        disposable_parts=trace.disposable_parts,
+    )
+    return Envelope(data=context)

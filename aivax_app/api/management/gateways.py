@@ -7,8 +7,7 @@ from fastapi import APIRouter, Query
 from aivax_app.accounts import revisions
 from aivax_app.api.auth import PRIVATE
 from aivax_app.api.bodies import JsonRoute
-from aivax_app.api.envelope import Done, Envelope, done
-from aivax_app.api.restores import restored
+from aivax_app.api.envelope import Done, Envelope, done, restored
 from aivax_app.core.wire import Wire
 from aivax_app.gateway import gateways
 from aivax_app.gateway.parameters import GatewayParameters

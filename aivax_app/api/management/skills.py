@@ -7,8 +7,7 @@ from fastapi import APIRouter, Query, Response, UploadFile
 from aivax_app.accounts import revisions
 from aivax_app.api.auth import PRIVATE
 from aivax_app.api.bodies import JsonRoute
-from aivax_app.api.envelope import Done, Envelope, done
-from aivax_app.api.restores import restored
+from aivax_app.api.envelope import Done, Envelope, done, restored
 from aivax_app.core import jsonl
 from aivax_app.core.wire import Wire
 from aivax_app.gateway.skills import skills as service

@@ -22,10 +22,9 @@ from aivax_app.gateway.stateless import carried_state, hidden_steps, history_mar
 from aivax_app.gateway.tools.builtin_settings import BuiltinTools, SentinelOptions, with_request
 from aivax_app.monitoring import alerts
 from aivax_app.people import people
-from aivax_app.store import disk
 from aivax_app.store.columns import new_id
 from aivax_app.store.database import Db, lock_name, reads, writes
-from aivax_app.store.outages import outlasting
+from aivax_app.store.outages import is_disk_full, outlasting
 from aivax_app.transcripts import recorder
 from aivax_app.transcripts.recorder import Entry
 
@@ -199,7 +198,7 @@ class Completion:
         except Exception as error:
             if not self._is_logged:
                 raise
-            if disk.is_full(error):
+            if is_disk_full(error):
                 self.error = self.error or DiskFull()
                 _waiting_for_room.add(self.id)
                 background.spawn(self._save_when_there_is_room())

@@ -12,8 +12,8 @@ from sqlalchemy import Float, Select, cast, column, func, literal
 from sqlmodel import col, select
 
 from aivax_app.knowledge.tables import Passage
+from aivax_app.store.columns import PgVector, Vector
 from aivax_app.store.database import Db
-from aivax_app.store.vector_column import PgVector, Vector
 
 _SHORTEST_LIST = 1000
 _LISTED_FOR_EACH_WANTED = 10

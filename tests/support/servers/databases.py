@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 import sqlalchemy as sa
 
-import aivax_app.store.vector_column  # noqa: F401 (for reflecting pgvector's type)
+import aivax_app.store.columns  # noqa: F401 (for reflecting pgvector's type)
 from tests.support.servers.needs import missing
 
 POSTGRES_URL = os.environ.get("AIVAX_TEST_POSTGRES_URL")
