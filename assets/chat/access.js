@@ -1,6 +1,6 @@
 // The page's language and draft, and what keyboards and screen readers need.
 import { useEffect } from "react";
-import { focusInput, placeDraft, restoreDrafts } from "./composer.js";
+import { focusInput, placeDraft, restoreDrafts } from "./composer/composer.js";
 import { currentView, updateView, useView, watchView } from "./view.js";
 
 // These leave the page once pressed, and would take the focus with them.

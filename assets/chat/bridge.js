@@ -3,15 +3,15 @@
 import { createElement, useContext, useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from "react";
 import { EventLoopContext } from "$/utils/context";
 import { absorbSecondClicks } from "./clicks.js";
-import { focusInput, restoreInput } from "./composer.js";
-import { runCustomScripts } from "./custom-scripts.js";
-import { keepKey, meetHost, reportError, reportMessage } from "./host.js";
+import { focusInput, restoreInput } from "./composer/composer.js";
+import { runCustomScripts } from "./host/custom-scripts.js";
+import { keepKey, meetHost, reportError, reportMessage } from "./host/host.js";
 import { acceptFiles } from "./on-demand.js";
-import { useOutbox } from "./outbox.js";
+import { useOutbox } from "./composer/outbox.js";
 import { followEnd } from "./scroll.js";
 import { currentView, updateView, useView } from "./view.js";
-import { messageForServer, pageForServer, visitorForServer } from "./visitor.js";
-import { useWaiting } from "./waiting.js";
+import { messageForServer, pageForServer, visitorForServer } from "./host/visitor.js";
+import { useWaiting } from "./host/pending-reply.js";
 
 /** @param {import("./types").BridgeProps} props */
 export function Bridge(props) {

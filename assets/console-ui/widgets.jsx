@@ -1,7 +1,7 @@
 // The few parts of the console that need the browser: its address, clock and clipboard.
 import { useEffect, useRef, useState } from "react";
 import { Link, useLocation } from "react-router";
-import { mayLeave } from "./draft.jsx";
+import { mayLeave } from "./forms/draft.jsx";
 import { chooseLanguage, language, LANGUAGES, locale } from "./reader.js";
 import { keep, recall } from "./tab-storage.js";
 

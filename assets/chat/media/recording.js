@@ -1,5 +1,5 @@
 // Records a voice note, which then travels as any other attachment.
-import { focusInput, sendInput } from "../composer.js";
+import { focusInput, sendInput } from "../composer/composer.js";
 import { currentView, updateView } from "../view.js";
 import { stopSpeech } from "./speech.js";
 import { attach } from "./uploads.js";

@@ -1,5 +1,5 @@
 // The visitor's key, which opens the routes for files and speech.
-import { keepKey } from "../host.js";
+import { keepKey } from "../host/host.js";
 import { currentView } from "../view.js";
 import { say } from "./words.js";
 

@@ -1,5 +1,5 @@
 // Sends each file as soon as it is chosen, so that the message itself only names them.
-import { focusInput, sendInput } from "../composer.js";
+import { focusInput, sendInput } from "../composer/composer.js";
 import { currentView, updateView } from "../view.js";
 import { openSession, Refusal, sessionPath } from "./session.js";
 import { say, sizeOf } from "./words.js";

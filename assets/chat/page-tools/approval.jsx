@@ -1,6 +1,6 @@
 // Asks the visitor before a page tool runs. It takes no focus, so that a stray Enter allows nothing.
 import { useEffect, useState } from "react";
-import { focusInput } from "../composer.js";
+import { focusInput } from "../composer/composer.js";
 import { useView } from "../view.js";
 import "./approval.css";
 

@@ -1,9 +1,9 @@
 // Takes a call through its life in this tab: claimed, confirmed, run by the host page, answered.
 import { useEffect, useEffectEvent, useLayoutEffect, useState } from "react";
-import { events, tellLoader } from "../host.js";
+import { events, tellLoader } from "../host/host.js";
 import { visitorKey } from "../session.js";
 import { updateView, useView } from "../view.js";
-import { pageForServer, TAB } from "../visitor.js";
+import { pageForServer, TAB } from "../host/visitor.js";
 import { Approval } from "./approval.jsx";
 
 const CONFIRM_SECONDS = 300;

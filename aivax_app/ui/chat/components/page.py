@@ -50,7 +50,7 @@ def _closed() -> rx.Component:
 
 
 def _close_button() -> rx.Component:
-    on_click = {"onClick": script("host", "closeChat")}
+    on_click = {"onClick": script("host/host", "closeChat")}
     return rx.cond(
         view("hasLoader", bool),
         icon_button("close", text("close"), "aivax-icon-button aivax-close", custom_attrs=on_click),
@@ -136,7 +136,7 @@ def _problem() -> rx.Component:
             ChatState.remedy,
             ("retry", _button("retry", "aivax-button aivax-remedy", on_click=ChatState.retry)),
             ("reset", _button("start_fresh", "aivax-button aivax-remedy", on_click=ChatState.start_over)),
-            ("forget", _button("start_fresh", custom_attrs={"onClick": script("host", "forgetKey")})),
+            ("forget", _button("start_fresh", custom_attrs={"onClick": script("host/host", "forgetKey")})),
             rx.fragment(),
         ),
         role="alert",
@@ -156,7 +156,7 @@ def _trouble() -> rx.Component:
 
 
 def _replaced() -> rx.Component:
-    dismiss = {"onClick": script("host", "dismissReplaced")}
+    dismiss = {"onClick": script("host/host", "dismissReplaced")}
     return rx.el.div(
         rx.el.p(text("replaced")),
         icon_button("close", text("dismiss"), "aivax-icon-button", custom_attrs=dismiss),
@@ -171,7 +171,7 @@ def _media_button(name: str, action: str, function: str) -> rx.Component:
 
 
 def _composer() -> rx.Component:
-    send = {"onClick": script("composer", "sendInput")}
+    send = {"onClick": script("composer/composer", "sendInput")}
     takes_files = view("look?.inputModes?.length", bool) | view("look?.uploadUnsupportedFiles", bool)
     picker = rx.el.input(type="file", multiple=True, hidden=True, class_name="aivax-picker")
     return rx.el.div(
@@ -183,8 +183,8 @@ def _composer() -> rx.Component:
             aria_label=text("message_label"),
             class_name="aivax-input",
             custom_attrs={
-                "onKeyDown": script("composer", "sendOnEnter"),
-                "onInput": script("composer", "noteInput"),
+                "onKeyDown": script("composer/composer", "sendOnEnter"),
+                "onInput": script("composer/composer", "noteInput"),
             },
         ),
         rx.cond(

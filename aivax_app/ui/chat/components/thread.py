@@ -62,7 +62,7 @@ def _suggestion(button: Any) -> rx.Component:
         type="button",
         dir="auto",
         class_name="aivax-suggestion",
-        custom_attrs=click_calls("composer", "sendText", button["prompt"]),
+        custom_attrs=click_calls("composer/composer", "sendText", button["prompt"]),
     )
 
 

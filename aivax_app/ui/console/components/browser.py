@@ -17,7 +17,7 @@ class Styled(rx.el.Div):
 
 
 class _Draft(rx.Component):
-    library = f"{_FOLDER}/draft.jsx"
+    library = f"{_FOLDER}/forms/draft.jsx"
 
 
 class Draft(_Draft):
@@ -69,14 +69,14 @@ class Preview(_Draft):
 
 
 class LauncherPreview(rx.Component):
-    library = f"{_FOLDER}/launcher-preview.jsx"
+    library = f"{_FOLDER}/forms/launcher-preview.jsx"
     tag = "LauncherPreview"
     path: rx.Var[str]
     label: rx.Var[str]
 
 
 class Trial(rx.Component):
-    library = f"{_FOLDER}/trials.jsx"
+    library = f"{_FOLDER}/forms/trials.jsx"
     tag = "Trial"
     label: rx.Var[str]
     paths: rx.Var[list[str]]
@@ -85,7 +85,7 @@ class Trial(rx.Component):
 
 
 class Watch(rx.Component):
-    library = f"{_FOLDER}/trials.jsx"
+    library = f"{_FOLDER}/forms/trials.jsx"
     tag = "Watch"
     paths: rx.Var[list[str]]
     also: rx.Var[Any]
@@ -93,13 +93,13 @@ class Watch(rx.Component):
 
 
 class Notes(rx.Component):
-    library = f"{_FOLDER}/controls.jsx"
+    library = f"{_FOLDER}/forms/controls.jsx"
     tag = "Notes"
     notes: rx.Var[dict[str, dict[str, str]]]
 
 
 class _Control(rx.Component):
-    library = f"{_FOLDER}/controls.jsx"
+    library = f"{_FOLDER}/forms/controls.jsx"
     path: rx.Var[str]
     label: rx.Var[str]
     hint: rx.Var[str]

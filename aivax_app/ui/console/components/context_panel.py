@@ -22,10 +22,10 @@ _REFRESH_SECONDS = 0.25
 
 
 class _Part(rx.Component):
-    library = "$/public/console-ui/explain.jsx"
+    library = "$/public/console-ui/conversations/explain.jsx"
 
     def add_imports(self) -> dict[str, Any]:
-        return {"": "$/public/console-ui/explain.css"}
+        return {"": "$/public/console-ui/conversations/explain.css"}
 
 
 class Thread(_Part):

@@ -10,7 +10,7 @@ from reflex.event import passthrough_event_spec
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.state import ConsoleState
 
-_LIBRARY = "$/public/console-ui/composer.jsx"
+_LIBRARY = "$/public/console-ui/forms/composer.jsx"
 _RECEIPTS_KEPT = 30
 
 

@@ -1,4 +1,4 @@
-"""What keeps an editor's unsaved work: Python names for `assets/console-ui/safekeeping.jsx`."""
+"""What keeps an editor's unsaved work: Python names for `assets/console-ui/forms/unsaved-work.jsx`."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -12,10 +12,10 @@ from aivax_app.ui.console.state import ConsoleState
 
 
 class _Safekeeping(rx.Component):
-    library = "$/public/console-ui/safekeeping.jsx"
+    library = "$/public/console-ui/forms/unsaved-work.jsx"
 
     def add_imports(self) -> dict[str, Any]:
-        return {"": "$/public/console-ui/safekeeping.css"}
+        return {"": "$/public/console-ui/forms/unsaved-work.css"}
 
 
 class _Kept(_Safekeeping):

@@ -130,7 +130,7 @@ def _details(found: inbox.Conversation) -> list[list[str]]:
 
 class _Styled(rx.el.Div):
     def add_imports(self) -> dict[str, Any]:
-        return {"": "$/public/console-ui/inbox.css"}
+        return {"": "$/public/console-ui/inbox/inbox.css"}
 
 
 def _badge(row: Any) -> rx.Component:

@@ -30,7 +30,7 @@ async def attachment(request: Request, session_id: UUID, file_id: UUID, preview:
 
 
 class _Alerts(rx.Component):
-    library = "$/public/console-ui/inbox-alerts.jsx"
+    library = "$/public/console-ui/inbox/alerts.jsx"
 
 
 class _Notifier(_Alerts):

@@ -11,7 +11,7 @@ _SUMMED = ("conversations", "tokens", "errors", "thumbs_up", "thumbs_down", "han
 
 
 class _Figures(rx.Component):
-    library = "$/public/console-ui/charts.jsx"
+    library = "$/public/console-ui/home/charts.jsx"
     title: rx.Var[str]
     series: rx.Var[list[dict[str, str]]]
     days: rx.Var[list[dict[str, Any]]]

@@ -1,9 +1,9 @@
 // Keeps whatever is unsent through a reload or a link: text, files and messages that the server has not
 // confirmed. A frame's own storage may be blocked, so in the widget the loader keeps it. A draft carries the
 // name of its writer, and is shown to nobody else.
-import { currentView, updateView, watchView } from "./view.js";
+import { currentView, updateView, watchView } from "../view.js";
 
-/** @typedef {import("./types").Upload} Upload */
+/** @typedef {import("../types").Upload} Upload */
 /** @typedef {Pick<Upload, "isVoiceNote" | "stored" | "problem"> & {name: string, type: string}} KeptUpload */
 
 const loaderOrigin = () => (parent === window ? null : new URLSearchParams(location.search).get("host"));

@@ -1,7 +1,7 @@
 // The box for a reply, a note, a label or a message. Python's side is ui/console/composer.py.
 // Sent text leaves the box at once and waits above it for the server's receipt. The tab keeps both.
 import { useEffect, useId, useRef, useState } from "react";
-import { keep, recall } from "./tab-storage.js";
+import { keep, recall } from "../tab-storage.js";
 
 const RESEND_MS = 10000;
 const RECEIPTS_KEPT = 200;

@@ -1,7 +1,7 @@
 // Runs the operator's `customScripts`, with `AivaxChat` at hand.
 import { closeChat, events } from "./host.js";
-import { queueText } from "./outbox.js";
-import { updateView } from "./view.js";
+import { queueText } from "../composer/outbox.js";
+import { updateView } from "../view.js";
 
 /** @typedef {(detail: unknown) => void} Listener */
 

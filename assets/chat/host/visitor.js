@@ -1,5 +1,5 @@
 // Who is chatting. An identity is exchanged for its session's key, which then lives in this page's memory alone.
-import { currentView, updateView } from "./view.js";
+import { currentView, updateView } from "../view.js";
 
 /**
  * Unverified, and only used to tell a fresh token from another person's.
@@ -55,7 +55,7 @@ export function pageForServer() {
   return { tab: TAB, context: context.slice(0, 40_001), tools: definitions };
 }
 
-/** @param {import("./types").Outgoing} message */
+/** @param {import("../types").Outgoing} message */
 export function messageForServer({ id, text, uploads }) {
   return { id, text: text.slice(0, 200_001), fileIds: uploads.map(({ stored }) => stored?.id ?? "") };
 }

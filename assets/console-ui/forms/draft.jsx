@@ -2,7 +2,7 @@
 // and survives a lost connection. Python declares the fields (ui/console/fields.py).
 import { Children, createContext, useContext, useEffect, useId, useRef, useState } from "react";
 import { useBlocker } from "react-router";
-import { Question } from "./dialogs.jsx";
+import { Question } from "../dialogs.jsx";
 
 const SAVE_PATIENCE_MS = 15000;
 const LOGIN = "/console/login";

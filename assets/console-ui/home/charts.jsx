@@ -1,6 +1,6 @@
 // The home page's charts. A day is a row of figures by name, with its `date`.
 import { useState } from "react";
-import { locale } from "./reader.js";
+import { locale } from "../reader.js";
 import "./home.css";
 
 const HEIGHT = 100;

@@ -1,7 +1,7 @@
 // The inputs of a draft, each bound to a dotted path. Inside Rows, paths are relative to the row.
 import { createContext, useContext, useId, useState } from "react";
 import { DraftContext, isWithin, valueAt } from "./draft.jsx";
-import { MASK } from "./safekeeping.jsx";
+import { MASK } from "./unsaved-work.jsx";
 
 const RowPrefix = createContext("");
 const NotesContext = createContext(/** @type {Record<string, {text: string, tone: string}>} */ ({}));

@@ -1,7 +1,7 @@
 // Tells the loader what the visitor is waiting for, so that it can show a badge and load the chat on the next page.
 import { useEffect } from "react";
 import { tellLoader } from "./host.js";
-import { updateView, useView } from "./view.js";
+import { updateView, useView } from "../view.js";
 
 /** @param {boolean} expectsReply Whether a turn is running, or a person has been asked for. */
 export function useWaiting(expectsReply) {

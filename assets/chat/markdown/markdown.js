@@ -2,7 +2,7 @@
 // the reader's selection, focus and place in a wide table outlast each update.
 import { createElement, useLayoutEffect, useRef, useState } from "react";
 import "./markdown.css";
-import { currentView } from "./view.js";
+import { currentView } from "../view.js";
 
 const COPIED_MS = 2000;
 

@@ -1,7 +1,7 @@
 // The text box belongs to the browser: typing never involves React or the server.
 import { followDraft, keepDraft } from "./draft.js";
-import { scrollToEnd } from "./scroll.js";
-import { currentView, updateView } from "./view.js";
+import { scrollToEnd } from "../scroll.js";
+import { currentView, updateView } from "../view.js";
 
 const input = () => /** @type {HTMLTextAreaElement | null} */ (document.querySelector(".aivax-input"));
 
@@ -52,7 +52,7 @@ export function restoreDrafts() {
 
 /**
  * @param {string} text
- * @param {import("./types").Upload[]} uploads
+ * @param {import("../types").Upload[]} uploads
  */
 export function sendText(text, uploads = []) {
   const { outgoing, answering, isPreview } = currentView();
@@ -77,7 +77,7 @@ export function sendInput() {
 
 /**
  * Puts a refused message back, ahead of anything typed since.
- * @param {import("./types").Outgoing} message
+ * @param {import("../types").Outgoing} message
  */
 export function restoreInput({ text, uploads }) {
   updateView({ uploads: [...uploads, ...currentView().uploads] });

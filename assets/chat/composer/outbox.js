@@ -1,7 +1,7 @@
 // What scripts ask to send waits here for its turn.
 import { useEffect } from "react";
 import { sendText } from "./composer.js";
-import { currentView, updateView, useView } from "./view.js";
+import { currentView, updateView, useView } from "../view.js";
 
 const MAX_QUEUED = 20;
 

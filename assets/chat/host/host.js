@@ -1,8 +1,8 @@
 // Talks to the page around the frame: the loader, or the console's live preview.
-import { focusInput } from "./composer.js";
-import { meetWriter } from "./draft.js";
-import { queueText } from "./outbox.js";
-import { currentView, updateView } from "./view.js";
+import { focusInput } from "../composer/composer.js";
+import { meetWriter } from "../composer/draft.js";
+import { queueText } from "../composer/outbox.js";
+import { currentView, updateView } from "../view.js";
 import { meetVisitor, nextVisit } from "./visitor.js";
 
 /** What `customScripts` and the code for page tools listen to. */
@@ -14,7 +14,7 @@ const emit = (name, detail) => void events.dispatchEvent(new CustomEvent(name, {
 const loaderOrigin = () => (parent === window ? null : new URLSearchParams(location.search).get("host"));
 const ownKeyName = () => `aivax:${location.pathname}`;
 
-/** @param {import("../../widget/widget").FromChat} message */
+/** @param {import("../../../widget/widget").FromChat} message */
 export function tellLoader(message) {
   const origin = loaderOrigin();
   if (origin) parent.postMessage(message, origin);
@@ -22,13 +22,13 @@ export function tellLoader(message) {
 
 export const closeChat = () => tellLoader({ type: "aivax:close" });
 
-/** @param {import("../../widget/widget").ChatMessage} message */
+/** @param {import("../../../widget/widget").ChatMessage} message */
 export function reportMessage(message) {
   tellLoader({ type: "aivax:message", ...message });
   emit("message", { ...message });
 }
 
-/** @param {import("../../widget/widget").WidgetError} error */
+/** @param {import("../../../widget/widget").WidgetError} error */
 export function reportError({ code, message }) {
   tellLoader({ type: "aivax:error", code, message });
   emit("error", { code, message });
@@ -62,7 +62,7 @@ function standAlone() {
   readKey();
 }
 
-/** @param {import("../../widget/widget").ToChat} message */
+/** @param {import("../../../widget/widget").ToChat} message */
 function hear(message) {
   switch (message?.type) {
     case "aivax:visitor":

@@ -1,7 +1,7 @@
 // Unsaved work outlives its page and a colleague's save. Python's side is ui/console/safekeeping.py.
 import { createElement, useContext, useEffect, useRef, useState } from "react";
 import { DraftContext, editsBetween, valueAt, withEdits } from "./draft.jsx";
-import { keep, recall } from "./tab-storage.js";
+import { keep, recall } from "../tab-storage.js";
 
 export const MASK = "********";
 
