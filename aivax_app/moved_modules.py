@@ -247,6 +247,7 @@ MOVED = {
     "ui.console.sign_in_routes": "ui.console.auth.sign_in_routes",
     "ui.console.uploading": "ui.console.components.uploader",
     "ui.dormant": "ui.reflex_compat.dormant_states",
+    "ui.files": "ui.reflex_compat.static_files",
     "ui.intake": "ui.reflex_compat.intake",
     "ui.plugins": "ui.reflex_compat.plugins",
     "wire": "core.wire",

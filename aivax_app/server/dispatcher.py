@@ -17,7 +17,7 @@ from starlette.websockets import WebSocketClose
 from aivax_app.frontend import CHAT_SHELL
 from aivax_app.server.request_log import ROUTE, STATIC
 from aivax_app.ui import Area, is_chat_host, is_console_host, same_host
-from aivax_app.ui.files import compiled_files
+from aivax_app.ui.reflex_compat.static_files import compiled_files
 
 _API_PREFIXES = ("/api/", "/v1/", "/healthz/", "/readyz/", "/metrics/")
 _SOCKET_PREFIX = "/_event/"
