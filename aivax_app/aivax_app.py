@@ -6,8 +6,7 @@ import reflex as rx
 
 from aivax_app.ui import chat, console
 from aivax_app.ui.guard import Guard
-from aivax_app.ui.reflex_compat import intake
-from aivax_app.ui.reflex_compat.dormant_states import DormantStates
+from aivax_app.ui.reflex_compat import components, dormant_states, intake
 
 logger = logging.getLogger(__name__)
 
@@ -21,10 +20,6 @@ def _not_found() -> rx.Component:
     return rx.el.main(rx.el.h1("Page not found"), style={"font_family": "system-ui", "padding": "2rem"})
 
 
-def _is_connected(token: str) -> bool:
-    return app.event_namespace is not None and token in app.event_namespace._token_manager.token_to_socket
-
-
 app = rx.App(
     toaster=None,
     reset_style=False,
@@ -32,9 +27,8 @@ app = rx.App(
     head_components=[*chat.head_components(), *console.head_components()],
     backend_exception_handler=_log_handler_failure,
 )
-# The stock connection banner would bring Radix and the toast library into every page.
-del app.app_wraps[5, "Overlay"]
-app._state_manager = DormantStates(package=console.__name__, is_connected=_is_connected)
+components.remove_connection_banner(app)
+dormant_states.install(app, console.__name__)
 intake.install(app)
 app.add_middleware(Guard({chat.__name__: chat, console.__name__: console}))
 app.add_page(_not_found, route="404", title="Page not found")

@@ -183,6 +183,7 @@ MOVED = {
     "store.text_search": "store.search.text_search",
     "store.vector_column": "store.columns",
     "store.word_match": "store.search.word_match",
+    "ui": "ui.reflex_compat.events",
     "ui.chat.bridge": "ui.chat.components.bridge",
     "ui.chat.browser": "ui.chat.components.browser",
     "ui.chat.icons": "ui.chat.components.icons",

@@ -27,25 +27,8 @@ class Area(Protocol):
         ...
 
     async def allows(self, state: "rx.State", event: "Event") -> bool:
-        """Asked about events of the area's own State classes, and about every `is_framework_event`."""
+        """Asked about events of the area's own State classes, and about Reflex's own page-load events."""
         ...
-
-
-def is_framework_event(event: "Event") -> bool:
-    """Whether Reflex itself sends this event to load or reconnect a page. Both areas must allow it."""
-    return event.name in _FRAMEWORK_EVENTS
-
-
-_ROOT = "reflex___state____state"
-_FRAMEWORK_EVENTS = {
-    f"{_ROOT}.hydrate",
-    f"{_ROOT}.hydrate_and_load",
-    f"{_ROOT}.set_is_hydrated",
-    f"{_ROOT}.reflex___state____on_load_internal_state.on_load_internal",
-    f"{_ROOT}.reflex___state____on_load_internal_state.set_is_hydrated",
-    f"{_ROOT}.reflex___state____update_vars_internal_state.update_vars_internal",
-    f"{_ROOT}.reflex___state____frontend_event_exception_state.handle_frontend_exception",
-}
 
 
 def same_host(origin: str, host: str) -> bool:

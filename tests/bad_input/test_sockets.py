@@ -9,13 +9,13 @@ import pytest
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
-from aivax_app.ui import _FRAMEWORK_EVENTS
 from aivax_app.ui.chat.feedback import FeedbackState
 from aivax_app.ui.chat.page_tools import PageToolState
 from aivax_app.ui.chat.state import ChatState
 from aivax_app.ui.console.pages import PAGES
 from aivax_app.ui.console.pages.desk.inbox import Inbox
 from aivax_app.ui.console.state import ConsoleState
+from aivax_app.ui.reflex_compat.events import _FRAMEWORK_EVENTS
 from tests.support.damage import REPLACED, UNSTORABLE, anything, damaged, nested, texts
 from tests.support.pages.console import Socket, admin_login
 from tests.support.servers.confined import confined

@@ -16,9 +16,9 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 import reflex as rx
-from reflex_base.event.context import EventContext
 from starlette.requests import Request, cookie_parser
 
+from aivax_app.ui.reflex_compat import events
 from aivax_app.ui.reflex_compat.compiler import COMPILING
 
 CATALOGUE = Path(__file__).with_name("portuguese.json")
@@ -73,7 +73,7 @@ async def follow_reader(request: Request) -> None:
 
 def _cookie(name: str) -> str:
     try:
-        cookies = EventContext.get().router_data["headers"]["cookie"]
+        cookies = events.cookie_header()
     except LookupError:
         cookies = _request_cookies.get()
     return cookie_parser(cookies).get(name, "")

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import reflex as rx
-from reflex_components_core.core.banner import has_connection_errors
 
 from aivax_app.accounts.staff import Role
 from aivax_app.ui.console import paths
@@ -13,6 +12,7 @@ from aivax_app.ui.console.components import browser, parts
 from aivax_app.ui.console.forms import composer
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.state import ConsoleState, has_role
+from aivax_app.ui.reflex_compat.components import has_connection_errors
 
 _MENU = "console-menu"
 # The navigation's groups, each with the last word of its pages' addresses. Other pages are settings.

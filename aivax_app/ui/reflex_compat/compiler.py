@@ -6,7 +6,7 @@ import sys
 from reflex.utils import build, prerequisites
 
 COMPILING = "__AIVAX_COMPILING"
-"""In the environment of a process that compiles pages for every reader at once."""
+"""The environment variable that is set while the pages compile, when `t` must give both languages."""
 
 
 def generate() -> None:

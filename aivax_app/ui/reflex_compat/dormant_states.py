@@ -1,4 +1,7 @@
-"""Keeps a visitor cheap. Reflex makes every State for every page, and holds them for an hour."""
+"""A state manager that creates the console's States only when a page first uses one.
+
+Reflex's own creates every State for every page and keeps them for an hour, which wastes memory on visitors.
+"""
 
 import asyncio
 import time
@@ -7,23 +10,19 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import reflex as rx
 from reflex.istate.manager.memory import StateManagerMemory
 from reflex.istate.manager.token import BaseStateToken
 from reflex.state import BaseState
 
 _SWEEP_SECONDS = 10
-# A visitor who comes back later is shown the same, from the database.
+# A visitor's state can go soon after a disconnection, since it is rebuilt from the database.
 _VISITOR_GRACE_SECONDS = 30
-
-if not all(
-    hasattr(StateManagerMemory, name) for name in ("_get_or_create_state", "_expire_states", "_purge_token")
-):
-    raise RuntimeError("Reflex's memory state manager has changed; update DormantStates.")
 
 
 @dataclass
 class DormantStates(StateManagerMemory):
-    """Makes the States of `package` for a page only when something first asks for one of them."""
+    """Creates the States of `package` lazily, and expires a state only once its socket has closed."""
 
     package: str = ""
     is_connected: Callable[[str], bool] = bool
@@ -50,10 +49,10 @@ class DormantStates(StateManagerMemory):
 
 
 class _Substates(dict[str, BaseState]):
-    """Looking a dormant State up makes it. Iterating, as hydration does, passes it by."""
+    """Creates a dormant State when it is looked up. Iteration, which hydration uses, skips it."""
 
     def __init__(self, root: BaseState, package: str) -> None:
-        # Weak, or each visitor who left would stay in memory until a full garbage collection.
+        # A strong reference would be a cycle, which only a full garbage collection frees.
         self._root = weakref.ref(root)
         self._classes = {state.get_name(): state for state in root.get_substates()}
         for name, state in self._classes.items():
@@ -66,6 +65,13 @@ class _Substates(dict[str, BaseState]):
     def __missing__(self, name: str) -> BaseState:
         self[name] = self._classes[name](parent_state=self._root(), _reflex_internal_init=True)
         return self[name]
+
+
+def install(app: rx.App, package: str) -> None:
+    def is_connected(token: str) -> bool:
+        return app.event_namespace is not None and token in app.event_namespace._token_manager.token_to_socket
+
+    app._state_manager = DormantStates(package=package, is_connected=is_connected)
 
 
 def is_dormant(root: BaseState, package: str) -> bool:

@@ -1,4 +1,4 @@
-"""Reflex trusts the shape of what a socket sends. What no page would send is dropped before it gets there."""
+"""Validates socket messages and drops malformed ones, since Reflex trusts their shape."""
 
 import inspect
 import json
@@ -11,10 +11,10 @@ from typing import Annotated, Any, get_type_hints
 import reflex as rx
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 from reflex.event import Event
-from reflex_base.registry import RegistrationContext
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from aivax_app.core import foreign_json
+from aivax_app.ui.reflex_compat import events
 
 # Engine.IO's close and pong; Socket.IO's connect and disconnect; then the events that Reflex listens to.
 _FRAME = re.compile(r'[13]\Z|4[01]/_event(,?\Z|,\{)|42/_event,\[(\s*"(event|client_error)"\s*,|"ping"\]\Z)')
@@ -52,7 +52,7 @@ def install(app: rx.App) -> None:
 
 
 def without_stray_frames(sockets: ASGIApp) -> ASGIApp:
-    """The socket libraries log a traceback for each frame that they cannot read."""
+    """Drops unknown WebSocket frames, for each of which the socket libraries would log a traceback."""
 
     async def serve(scope: Scope, receive: Receive, send: Send) -> None:
         async def receive_known() -> Message:
@@ -67,7 +67,7 @@ def without_stray_frames(sockets: ASGIApp) -> ASGIApp:
 
 
 def _loads(text: str) -> Any:
-    """Depth is left to the handlers, which can say that one tool of a host page is too deep."""
+    """Leaves the nesting limit to the handlers, which can name the page tool that exceeds it."""
     try:
         return json.loads(foreign_json.repaired(text.encode()), parse_constant=lambda _: None)
     except (ValueError, RecursionError):
@@ -76,14 +76,14 @@ def _loads(text: str) -> Any:
 
 def _is_event(data: Any) -> bool:
     try:
-        return _Envelope.model_validate(data).name in RegistrationContext.get().event_handlers
+        return events.is_registered(_Envelope.model_validate(data).name)
     except ValidationError:
         return False
 
 
 def names_its_arguments(event: Event) -> bool:
     try:
-        _signature(_function(event)).bind(None, **event.payload)
+        _signature(events.handler_of(event).fn).bind(None, **event.payload)
     except TypeError:
         return False
     return True
@@ -92,7 +92,7 @@ def names_its_arguments(event: Event) -> bool:
 def has_declared_types(event: Event) -> bool:
     if not names_its_arguments(event):
         return False
-    types = _types(_function(event))
+    types = _types(events.handler_of(event).fn)
     try:
         foreign_json.check_depth(event.payload)
         for name, value in event.payload.items():
@@ -100,10 +100,6 @@ def has_declared_types(event: Event) -> bool:
     except ValueError:
         return False
     return True
-
-
-def _function(event: Event) -> Callable[..., Any]:
-    return RegistrationContext.get().event_handlers[event.name].handler.fn
 
 
 _signature = cache(inspect.signature)

@@ -1,4 +1,4 @@
-"""Changes to what Reflex generates. They lean on its internals, so its version is pinned exactly."""
+"""Changes to what Reflex generates. They rely on its internals, so its version is pinned exactly."""
 
 import json
 import re

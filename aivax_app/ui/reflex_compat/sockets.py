@@ -1,4 +1,4 @@
-"""Reflex lets a background handler outlive its socket, and has no hook for a disconnection."""
+"""Cancels a background handler when its socket closes. Reflex has no disconnect hook, so this polls."""
 
 import asyncio
 from collections.abc import Callable, Coroutine
@@ -24,7 +24,7 @@ class Followers:
             earlier.cancel()
         task = self._tasks[socket_id] = asyncio.create_task(work())
         if self._watching is None or self._watching.done():
-            self._watching = asyncio.create_task(self._end_those_left_behind(), context=Context())
+            self._watching = asyncio.create_task(self._cancel_disconnected(), context=Context())
         try:
             await asyncio.wait([task])
             if not task.cancelled():
@@ -34,7 +34,7 @@ class Followers:
             if self._tasks.get(socket_id) is task:
                 del self._tasks[socket_id]
 
-    async def _end_those_left_behind(self) -> None:
+    async def _cancel_disconnected(self) -> None:
         while self._tasks:
             await asyncio.sleep(_CHECK_SECONDS)
             for socket_id, task in self._tasks.items():

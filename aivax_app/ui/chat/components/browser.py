@@ -4,16 +4,16 @@ from typing import Any
 
 import reflex as rx
 from reflex.event import passthrough_event_spec
-from reflex.vars import Var, VarData
-from reflex.vars.function import ArgsFunctionOperation, FunctionVar
+from reflex.vars import Var
+
+from aivax_app.ui.reflex_compat.components import callback, expression
 
 _FOLDER = "$/public/chat"
 
 
 def view(path: str, kind: Any = str) -> Any:
     """A value of the browser's `View` (see `assets/chat/types.d.ts`)."""
-    source = VarData(imports={f"{_FOLDER}/view.js": "useView"}, hooks={"const view = useView();": None})
-    return Var(f"view.{path}", _var_data=source).to(kind)
+    return expression(f"view.{path}", {f"{_FOLDER}/view.js": "useView"}, "const view = useView();").to(kind)
 
 
 def text(name: str) -> Any:
@@ -22,12 +22,11 @@ def text(name: str) -> Any:
 
 
 def script(module: str, function: str) -> Any:
-    return Var(function, _var_data=VarData(imports={f"{_FOLDER}/{module}.js": function}))
+    return expression(function, {f"{_FOLDER}/{module}.js": function})
 
 
 def click_calls(module: str, function: str, argument: Any) -> dict[str, Any]:
-    call = script(module, function).to(FunctionVar).call(argument)
-    return {"onClick": ArgsFunctionOperation.create((), call)}
+    return {"onClick": callback(script(module, function), argument)}
 
 
 class OnDemand(rx.Component):

@@ -1,7 +1,6 @@
 """The operator's privacy notice, under the message box."""
 
 import reflex as rx
-from reflex_components_core.el.elements.inline import A as Anchor
 
 from aivax_app.chat.sessions import sessions
 from aivax_app.core.errors import AivaxError
@@ -9,6 +8,7 @@ from aivax_app.gateway import gateways
 from aivax_app.ui.chat.addresses import is_key
 from aivax_app.ui.chat.components.browser import OnSession, text, view
 from aivax_app.ui.chat.state import ChatState
+from aivax_app.ui.reflex_compat.components import Anchor
 
 
 class PrivacyState(rx.State):

@@ -3,7 +3,6 @@
 from typing import Any
 
 import reflex as rx
-from reflex_components_core.el.elements.inline import A as Anchor
 
 from aivax_app.ui.chat.bubbles import Bubble, Cited, ToolStep
 from aivax_app.ui.chat.components.browser import OnDemand, Slow, click_calls, text, view
@@ -12,6 +11,7 @@ from aivax_app.ui.chat.components.markdown_view import Markdown
 from aivax_app.ui.chat.feedback import earlier_feedback, thumbs
 from aivax_app.ui.chat.state import ChatState
 from aivax_app.ui.chat.team import from_team
+from aivax_app.ui.reflex_compat.components import Anchor
 
 
 def thread() -> rx.Component:
@@ -99,7 +99,6 @@ def _sources(sources: Any) -> rx.Component:
 
 
 def _source(source: Any) -> rx.Component:
-    # The plain tag: Reflex's own anchor goes through the router, which needs an address.
     link = {"href": source["url"], "target": "_blank", "rel": "noopener noreferrer nofollow"}
     parts = rx.el.b(source["number"]), rx.el.bdi(source["title"])
     return rx.el.li(Anchor.create(*parts, class_name="aivax-source", custom_attrs=link))

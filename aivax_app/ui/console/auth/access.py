@@ -6,31 +6,28 @@ from typing import Any
 
 import reflex as rx
 from reflex.event import Event
-from reflex_base.event.context import EventContext
-from reflex_base.event.processor.base_state_processor import chain_updates
-from reflex_base.registry import RegistrationContext
 
 from aivax_app.accounts import audit, logins
 from aivax_app.accounts.staff import Member, Role
-from aivax_app.ui import is_console_host, is_framework_event
+from aivax_app.ui import is_console_host
 from aivax_app.ui.console import paths
 from aivax_app.ui.console.auth import open_tabs
 from aivax_app.ui.console.auth.sign_in_routes import login_token
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.state import ConsoleState
-from aivax_app.ui.reflex_compat import intake
+from aivax_app.ui.reflex_compat import events, intake
 
 
 async def allows(state: rx.State, event: Event) -> bool:
     console = await state.get_state(ConsoleState)
-    framework = is_framework_event(event)
+    framework = events.is_framework_event(event)
     if framework and console._member is None:
         return True
 
     login = login_token(state) if is_console_host(state.router.headers.host) else ""
     member = await logins.member_for(login) if login else None
     open_tabs.note(state.router.session.session_id, console._path(), login, member)
-    # A page's token alone restores its state, so what another login loaded goes before hydration.
+    # A page's token alone restores its state, so clear what another login loaded before hydrating.
     if not open_tabs.same_rights(member, console._member):
         console.reset()
     if member and member != console._member:
@@ -45,15 +42,15 @@ async def allows(state: rx.State, event: Event) -> bool:
         return False
     if not (intake.has_declared_types(event) and _has_whole_form(event)):
         return False
-    # The handler runs in this same task.
+    # The handler runs in this same task, so it sees the actor that is set here.
     audit.act_as(member)
-    if RegistrationContext.get().event_handlers[event.name].handler.is_background:
+    if events.handler_of(event).is_background:
         open_tabs.bind_handler()
     return True
 
 
 def _has_whole_form(event: Event) -> bool:
-    """A form sends what it holds and what it began with, which a new record's may leave out."""
+    """A submission has `values` and `base`, the values it started from. A new record may omit `base`."""
     form = event.payload.get("submission")
     return form is None or (
         isinstance(form.get("values"), dict) and isinstance(form.setdefault("base", {}), dict)
@@ -61,12 +58,11 @@ def _has_whole_form(event: Event) -> bool:
 
 
 async def _explain_refusal(console: ConsoleState, member: Member | None) -> None:
-    context = EventContext.get()
     if member is None:
-        await context.emit_event(*Event.from_event_type(rx.redirect(paths.login_then(console._path()))))
+        await events.sender()(rx.redirect(paths.login_then(console._path())))
         return
     console._show(t("Your role does not allow this."))
-    await chain_updates(None, "guard", console._get_root_state())
+    await events.send_changes(console)
 
 
 @cache

@@ -78,7 +78,7 @@ class Messengers(ConsoleState):
         async def step(client_id: str, provider: adapters.Provider, _: str) -> None:
             await connection.check(await integrations.get(client_id, provider))
 
-        await _with_provider(self, step, t("The credentials work"))
+        await self._with_provider(step, t("The credentials work"))
 
     @rx.event(background=True)
     @needs(Role.OPERATOR)
@@ -86,12 +86,12 @@ class Messengers(ConsoleState):
         async def step(client_id: str, provider: adapters.Provider, public_url: str) -> None:
             await connection.register(await integrations.get(client_id, provider), public_url)
 
-        await _with_provider(self, step, t("Webhook registered"))
+        await self._with_provider(step, t("Webhook registered"))
 
     @rx.event(background=True)
     @needs(Role.OPERATOR)
     async def rotate(self) -> None:
-        await _with_provider(self, connection.rotate_hook_key, t("Hook key rotated"))
+        await self._with_provider(connection.rotate_hook_key, t("Hook key rotated"))
 
     @rx.event
     @acts(Role.OPERATOR)
@@ -99,6 +99,25 @@ class Messengers(ConsoleState):
         await connection.disconnect(self._client_id(), self._provider(), self._public_url())
         self._say(t("Disconnected"))
         return rx.redirect(f"{self.client_address}/messengers")
+
+    async def _with_provider(
+        self, step: Callable[[str, adapters.Provider, str], Awaitable[object]], done: str
+    ) -> None:
+        """Runs `step` without the state's lock, since a provider may take half a minute to fail."""
+        try:
+            async with self:
+                arguments = self._client_id(), self._provider(), self._public_url()
+                self.busy = True
+            await step(*arguments)
+            said = (done, "")
+        except ChannelFailed:
+            said = (t("That did not work. See the health panel."), "bad")
+        except AivaxError as error:
+            said = (t(error.message), "bad")
+        async with self:
+            self.busy = False
+            self._say(*said)
+            await self._show_health()
 
     async def _fill(self) -> None:
         provider = self._provider()
@@ -122,26 +141,6 @@ class Messengers(ConsoleState):
         panel = await _panel(integration, self._public_url()) if integration else {}
         if panel != self.panel:
             self.panel = panel
-
-
-async def _with_provider(
-    state: Messengers, step: Callable[[str, adapters.Provider, str], Awaitable[object]], done: str
-) -> None:
-    """A provider may take half a minute to fail, and the page stays usable meanwhile."""
-    try:
-        async with state:
-            arguments = state._client_id(), state._provider(), state._public_url()
-            state.busy = True
-        await step(*arguments)
-        said = (done, "")
-    except ChannelFailed:
-        said = (t("That did not work. See the health panel."), "bad")
-    except AivaxError as error:
-        said = (t(error.message), "bad")
-    async with state:
-        state.busy = False
-        state._say(*said)
-        await state._show_health()
 
 
 _UNSET = {"tone": "", "account": ""}
