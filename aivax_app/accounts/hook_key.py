@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 import bcrypt
-import httpx
+import httpx2
 
 from aivax_app.accounts import audit
 from aivax_app.core.errors import Conflict
@@ -59,9 +59,9 @@ def _signed(key: str, json: Any, message_id: str) -> dict[str, str]:
     """As the Standard Webhooks specification says."""
     timestamp = str(int(time.time()))
     signature = hmac.new(key.encode(), f"{message_id}.{timestamp}.".encode(), "sha256")
-    # httpx writes the body, here as when it is sent. One that it cannot encode is reported then.
+    # httpx2 writes the body, here as when it is sent. One that it cannot encode is reported then.
     with suppress(UnicodeError):
-        signature.update(httpx.Request("POST", "/", json=json).content)
+        signature.update(httpx2.Request("POST", "/", json=json).content)
     return {
         NONCE_HEADER: _hashed(key),
         "webhook-id": message_id,

@@ -1,8 +1,9 @@
-"""Requests to addresses that someone else chose: each has an address rule, a deadline and a size cap."""
+"""The shared HTTP client. Every request has an address check, a timeout and a size cap."""
 
 import asyncio
 import gzip
 import io
+import os
 import socket
 import ssl
 import zlib
@@ -13,8 +14,9 @@ from http.cookiejar import CookieJar, DefaultCookiePolicy
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from typing import Any
 
-import httpcore
-import httpx
+import certifi
+import httpcore2
+import httpx2
 
 from aivax_app.core.foreign_json import storable
 
@@ -66,7 +68,7 @@ class Unusable(FetchFailed):
 @dataclass(frozen=True)
 class Fetched:
     status: int
-    headers: httpx.Headers
+    headers: httpx2.Headers
     body: bytes
     encoding: str
     url: str
@@ -99,7 +101,7 @@ async def fetch(
     headers: Mapping[str, str] | None = None,
     **body: Any,
 ) -> Fetched:
-    """`headers` go only to the origin of `url`. `body` is httpx's `json`, `params`, `data` or `files`."""
+    """`headers` go only to the origin of `url`. `body` is httpx2's `json`, `params`, `data` or `files`."""
     try:
         async with asyncio.timeout(seconds):
             client = await shared_client(reach)
@@ -117,12 +119,12 @@ async def fetch(
             raise FetchFailed(f"It redirected more than {_MAX_REDIRECTS} times.")
     except TimeoutError:
         raise TimedOut(f"It did not answer within {seconds:g} s.") from None
-    except (httpx.HTTPError, httpx.InvalidURL, httpx.StreamError, UnicodeError, OverflowError) as error:
-        kind = Unanswered if isinstance(error, httpx.ReadError | httpx.RemoteProtocolError) else FetchFailed
+    except (httpx2.HTTPError, httpx2.InvalidURL, httpx2.StreamError, UnicodeError, OverflowError) as error:
+        kind = Unanswered if isinstance(error, httpx2.ReadError | httpx2.RemoteProtocolError) else FetchFailed
         raise kind(f"The request failed: {str(error) or type(error).__name__}") from None
 
 
-def _redirected(old: httpx.Request, new: httpx.Request, private: Mapping[str, str]) -> httpx.Request:
+def _redirected(old: httpx2.Request, new: httpx2.Request, private: Mapping[str, str]) -> httpx2.Request:
     # A backend that redirects a POST and so turns it into a GET would seem to have accepted it.
     if new.method != old.method:
         raise FetchFailed("It redirected the request. Use the address that it redirects to.")
@@ -132,13 +134,13 @@ def _redirected(old: httpx.Request, new: httpx.Request, private: Mapping[str, st
     return new
 
 
-async def _read(response: httpx.Response, max_bytes: int) -> Fetched:
+async def _read(response: httpx2.Response, max_bytes: int) -> Fetched:
     too_large = Unusable(f"Its answer is larger than the limit of {max_bytes:,} bytes.")
     declared = response.headers.get("content-length", "")
     if declared.isdecimal() and int(declared) > max_bytes:
         raise too_large
     body = bytearray()
-    # Raw, because httpx would unpack each chunk whole, however large it becomes.
+    # Raw, because httpx2 would unpack each chunk whole, however large it becomes.
     async for chunk in response.aiter_raw():
         body += chunk
         if len(body) > max_bytes:
@@ -179,27 +181,27 @@ class _CheckedNetwork:
 
     def __init__(self, reach: Reach) -> None:
         self._reach = reach
-        self._network: Any = httpcore.AnyIOBackend()
+        self._network: Any = httpcore2.AnyIOBackend()
 
     async def connect_tcp(self, host: str, port: int, *args: Any, **kwargs: Any) -> Any:
         try:
             found = await asyncio.get_running_loop().getaddrinfo(host, port, type=socket.SOCK_STREAM)
         except OSError:
-            raise httpcore.ConnectError(f"the name {host} was not found") from None
-        failure = httpcore.ConnectError(f"{host} is not an address that this server may contact")
+            raise httpcore2.ConnectError(f"the name {host} was not found") from None
+        failure = httpcore2.ConnectError(f"{host} is not an address that this server may contact")
         for address in dict.fromkeys(str(item[4][0]) for item in found):
             if self._reach.allows(address):
                 try:
                     return await self._network.connect_tcp(address, port, *args, **kwargs)
-                except (httpcore.ConnectError, httpcore.ConnectTimeout):
-                    failure = httpcore.ConnectError(f"could not connect to {host}:{port}")
+                except (httpcore2.ConnectError, httpcore2.ConnectTimeout):
+                    failure = httpcore2.ConnectError(f"could not connect to {host}:{port}")
         raise failure
 
 
-class _Transport(httpx.AsyncHTTPTransport):
+class _Transport(httpx2.AsyncHTTPTransport):
     def __init__(self, reach: Reach, tls: ssl.SSLContext) -> None:
-        # httpx has no setting for the network backend, so its pool is made here.
-        self._pool = httpcore.AsyncConnectionPool(
+        # httpx2 has no setting for the network backend, so its pool is made here.
+        self._pool = httpcore2.AsyncConnectionPool(
             ssl_context=tls,
             max_connections=500,
             max_keepalive_connections=20,
@@ -213,20 +215,26 @@ def no_cookies() -> CookieJar:
     return CookieJar(DefaultCookiePolicy(allowed_domains=[]))
 
 
-_clients: dict[Reach, httpx.AsyncClient] = {}
+_clients: dict[Reach, httpx2.AsyncClient] = {}
 
 
-async def shared_client(reach: Reach) -> httpx.AsyncClient:
+async def shared_client(reach: Reach) -> httpx2.AsyncClient:
     if reach not in _clients:
         _clients.setdefault(reach, await asyncio.to_thread(new_client, reach))
     return _clients[reach]
 
 
-def new_client(reach: Reach) -> httpx.AsyncClient:
+def new_client(reach: Reach) -> httpx2.AsyncClient:
     """Blocks while it reads the certificate store."""
-    return httpx.AsyncClient(
-        transport=_Transport(reach, httpx.create_ssl_context()),
-        timeout=httpx.Timeout(None, connect=10),
+    has_own_authorities = os.environ.get("SSL_CERT_FILE") or os.environ.get("SSL_CERT_DIR")
+    tls = (
+        httpx2.create_ssl_context()
+        if has_own_authorities
+        else ssl.create_default_context(cafile=certifi.where())
+    )
+    return httpx2.AsyncClient(
+        transport=_Transport(reach, tls),
+        timeout=httpx2.Timeout(None, connect=10),
         # A small answer can unpack to a huge one. Only `fetch`, which caps that too, asks for compression.
         headers={"User-Agent": USER_AGENT, "Accept-Encoding": "identity"},
         cookies=no_cookies(),

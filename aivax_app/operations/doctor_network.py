@@ -5,7 +5,7 @@ import base64
 import secrets
 from collections.abc import AsyncIterator
 
-import httpx
+import httpx2
 from sqlmodel import select
 
 from aivax_app.channels import health
@@ -72,7 +72,7 @@ async def _way_in(url: str) -> Finding:
                 "GET", f"{url}/_event/?EIO=4&transport=websocket", headers=handshake
             ) as socket:
                 status = socket.status_code
-    except (httpx.HTTPError, TimeoutError) as error:
+    except (httpx2.HTTPError, TimeoutError) as error:
         # Not a failure: the server may be stopped, or unable to reach its own public address.
         return Finding(
             "warning", "Address", f"{url} cannot be reached from here: {str(error) or 'no answer'}"

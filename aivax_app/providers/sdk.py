@@ -65,8 +65,8 @@ class Body(httpx2.AsyncByteStream):
 class _Http(httpx2.AsyncClient):
     """Gives the SDK's requests straight to aiohttp, with no cookies, redirects or proxies.
 
-    The SDK's own aiohttp client has no place for a check of the address, and reads errors whole. As a
-    transport, below httpx2's own layers, this would cost twice the CPU.
+    Not `outbound.shared_client`: streaming through httpx2's own layers would cost twice the CPU. Not the
+    SDK's aiohttp client either: it cannot check the address, and reads an error's body with no size cap.
     """
 
     def __init__(self) -> None:

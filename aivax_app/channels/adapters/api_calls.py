@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote
 
-import httpx
+import httpx2
 
 from aivax_app.channels.failures import Advice, ChannelFailed
 from aivax_app.channels.loose_json import Loose
@@ -118,7 +118,7 @@ def segment(text: str | None) -> str:
 
 
 def _origin(url: str) -> tuple[str, bytes] | None:
-    with suppress(httpx.InvalidURL, ValueError):
-        parsed = httpx.URL(url)
+    with suppress(httpx2.InvalidURL, ValueError):
+        parsed = httpx2.URL(url)
         return parsed.scheme, parsed.netloc
     return None

@@ -7,7 +7,6 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import Any
 
-import httpx
 import httpx2
 import mcp_types as types
 from mcp import Client
@@ -107,6 +106,7 @@ async def _connected(source: McpSource, meta: dict[str, Any], max_bytes: int) ->
     headers["Accept-Encoding"] = "identity"
     try:
         async with (
+            # The SDK wants a client of its own. This one opens no connections: see `_Transport`.
             httpx2.AsyncClient(transport=transport, headers=headers, timeout=None, trust_env=False) as http,
             Client(
                 streamable_http_client(source.url, http_client=http, max_sse_event_size=None),
@@ -131,7 +131,7 @@ def _described(error: BaseException) -> str:
 class _Transport(httpx2.AsyncBaseTransport):
     """Sends through the shared client, which has the address rule, and counts the bytes."""
 
-    def __init__(self, client: httpx.AsyncClient, max_bytes: int) -> None:
+    def __init__(self, client: httpx2.AsyncClient, max_bytes: int) -> None:
         self._client = client
         self._max_bytes = max_bytes
         self._received = 0
@@ -141,17 +141,11 @@ class _Transport(httpx2.AsyncBaseTransport):
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
         seconds = _GOODBYE_SECONDS if request.method == "DELETE" else None
-        sent = httpx.Request(
-            request.method,
-            str(request.url),
-            headers=request.headers.raw,
-            content=await request.aread(),
-            extensions={"timeout": httpx.Timeout(seconds, connect=seconds or 10).as_dict()},
-        )
+        request.extensions["timeout"] = httpx2.Timeout(seconds, connect=seconds or 10).as_dict()
         try:
-            response = await self._client.send(sent, stream=True)
-        except httpx.HTTPError as error:
-            self.has_lost_an_answer |= isinstance(error, httpx.ReadError | httpx.RemoteProtocolError)
+            response = await self._client.send(request, stream=True)
+        except httpx2.HTTPError as error:
+            self.has_lost_an_answer |= isinstance(error, httpx2.ReadError | httpx2.RemoteProtocolError)
             raise httpx2.ConnectError(f"The request failed: {_described(error)}") from None
         if request.method == "POST":
             self.trouble = None if response.is_success else f"It answered with status {response.status_code}."
@@ -168,7 +162,7 @@ class _Transport(httpx2.AsyncBaseTransport):
 
 
 class _Body(httpx2.AsyncByteStream):
-    def __init__(self, response: httpx.Response, transport: _Transport) -> None:
+    def __init__(self, response: httpx2.Response, transport: _Transport) -> None:
         self._response = response
         self._transport = transport
 
@@ -177,7 +171,7 @@ class _Body(httpx2.AsyncByteStream):
             async for chunk in self._response.aiter_raw():
                 self._transport.count(chunk)
                 yield chunk
-        except httpx.HTTPError as error:
+        except httpx2.HTTPError as error:
             self._transport.has_lost_an_answer = True
             raise httpx2.ReadError(f"The answer broke off: {_described(error)}") from None
 

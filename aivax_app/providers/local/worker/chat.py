@@ -46,6 +46,7 @@ def serve(parent: Parent) -> object:
 
 def _context_size(address: str, api_key: str) -> int:
     """llama.cpp lowers the context to what the model was trained for."""
+    # One loopback request from a child process, which does not load `core.outbound`.
     connection = HTTPConnection(address.removeprefix("http://"))
     connection.request("GET", "/props", headers={"Authorization": f"Bearer {api_key}"})
     with connection.getresponse() as response:

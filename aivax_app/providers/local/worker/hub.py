@@ -16,7 +16,7 @@ _CHAT_SETTING = "AIVAX_LOCAL_MODEL"
 
 
 class Repository:
-    """One commit of a repository, so that files fetched minutes apart belong together."""
+    """Pinned to one commit, so that all its files match. huggingface_hub uses its own HTTP client."""
 
     def __init__(self, repo_id: str, downloads: Path, setting: str = _CHAT_SETTING) -> None:
         """`setting` is the one that errors tell the operator to check."""
