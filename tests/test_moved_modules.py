@@ -16,6 +16,7 @@ PROGRAMS = {"aivax_app.__main__", "aivax_app.store.migrations.env"}
 # Private machinery that another mechanism replaced.
 RETIRED = {
     "aivax_app.channels.answering": "logger",
+    "aivax_app.gateway.measuring": "Rest Run measured",
     "aivax_app.knowledge.importing": "LEASE claim save",
     "aivax_app.knowledge.index_leases": "LEASE_SECONDS taken",
     "aivax_app.notifications": "logger",

@@ -13,7 +13,7 @@ from aivax_app.chat.handoffs import delivery, handoffs
 from aivax_app.chat.page_tools import page_calls
 from aivax_app.chat.sessions import history, sessions
 from aivax_app.chat.tables import WEB, ChatSession, Handoff, HandoffStatus, TurnStatus
-from aivax_app.chat.turns import leases, runner
+from aivax_app.chat.turns import leases, turns
 from aivax_app.core.errors import Conflict, InvalidInput
 from aivax_app.core.foreign_json import storable
 from aivax_app.core.messages import Message
@@ -55,7 +55,7 @@ def _claim(db: Db, session_id: str, member: Member) -> bool:
     page_calls.cancel(db, session)
     if turn := leases.running(db, session):
         turn.stop_requested = True
-        after_commit(db, lambda: runner.nudge(session_id))
+        after_commit(db, lambda: turns.nudge(session_id))
     return True
 
 

@@ -6,10 +6,12 @@ from typing import Any
 
 from aivax_app.core.errors import AivaxError
 from aivax_app.core.messages import CANCELLED, Message, Source, ToolCall, Usage, tool_result
+from aivax_app.gateway.answer_parts import AnswerPart, parts_of
 from aivax_app.gateway.context import citations
 from aivax_app.gateway.events import (
     Event,
     ModelAnswered,
+    ModelStarting,
     ReasoningDelta,
     StepStarted,
     TextDelta,
@@ -17,6 +19,7 @@ from aivax_app.gateway.events import (
     ToolFinished,
     ToolStarted,
 )
+from aivax_app.providers.local import ModelStatus
 from aivax_app.providers.usage.meter import Call, chat_usage
 from aivax_app.store.columns import new_id
 from aivax_app.transcripts.recorder import Entry
@@ -44,7 +47,7 @@ class Step:
     answered: ModelAnswered | None = None
     tools: dict[str, ToolStarted | ToolFinished] = field(default_factory=dict)
     calls: list[Call] = field(default_factory=list)
-    """Its own, and those that prepared it or served its tools."""
+    """Its own call to the model, and those made to prepare it or by its tools."""
 
     @property
     def text(self) -> str:
@@ -70,6 +73,13 @@ class Step:
     def client_calls(self) -> list[ToolCall]:
         calls = self.answered.message.tool_calls if self.answered else None
         return [call for call in calls or () if call.id not in self.tools]
+
+    def parts(self) -> list[AnswerPart]:
+        """What a draft shows: the text so far and the server's tool calls, but no sources yet."""
+        runs = self.tools.values()
+        calls = [run.call for run in runs]
+        message = Message(role="assistant", content=self.text, reasoning=self.reasoning, tool_calls=calls)
+        return parts_of(message, (run.result for run in runs if isinstance(run, ToolFinished)))
 
     def messages(self) -> list[Message]:
         """The assistant's message, if it said anything, and a result for each of the server's calls."""
@@ -120,7 +130,9 @@ class Step:
 class Answer:
     steps: list[Step] = field(default_factory=list)
     preparation: list[Call] = field(default_factory=list)
-    """Made for a first step that has not started, and may never."""
+    """Calls made before the first step, such as a search's. They move to that step when it starts."""
+    model_status: ModelStatus | None = None
+    """Set while the built-in model downloads or loads."""
 
     def apply(self, event: Event) -> None:
         if isinstance(event, TextDelta | ReasoningDelta):
@@ -128,7 +140,10 @@ class Answer:
             (step.text_pieces if isinstance(event, TextDelta) else step.reasoning_pieces).append(event.text)
             if step.first_token_ms is None:
                 step.first_token_ms = step.age_ms
+        elif isinstance(event, ModelStarting):
+            self.model_status = event.status
         elif isinstance(event, StepStarted):
+            self.model_status = None
             if self.steps and self.steps[-1].answered is None:
                 step = self.steps[-1]
                 step.trace, step.text_pieces, step.reasoning_pieces = event.trace, [], []
@@ -163,12 +178,12 @@ class Answer:
 
     @property
     def calls_without_message(self) -> list[Call]:
-        """Those that no step's log entries carry."""
+        """The calls that are in no step's log entries."""
         silent = (step for step in self.steps if not step.messages())
         return [*self.preparation, *(call for step in silent for call in step.calls)]
 
     def error_entry(self, error: AivaxError, parent_id: str | None) -> Entry:
-        """Carries the trace of a step that left no message to carry it."""
+        """If the last step left no message, its trace and its cost are logged with the error."""
         silent = self.steps[-1] if self.steps and not self.steps[-1].messages() else None
         return Entry(
             kind="error",

@@ -24,7 +24,7 @@ class ModelStarting:
 
 @dataclass(frozen=True)
 class TokensSpent:
-    """By any call to a model: the step's own, or one beside it such as a description or an embedding."""
+    """Sent for every call to a model: the step's own, or a side call such as an embedding."""
 
     call: Call
 
@@ -35,7 +35,7 @@ class TokensSpent:
 
 @dataclass(frozen=True)
 class StepStarted:
-    """Sent again, for the same step, if the model has to be asked anew. What it had said is then void."""
+    """Sent again for the same step if its call is retried. The text so far is then discarded."""
 
     trace: Trace
     sources: list[Source]
@@ -77,3 +77,5 @@ Event = (
     | ToolFinished
 )
 Emit = Callable[[Event], Awaitable[None]]
+Listener = Callable[[Event], None]
+"""A door's function, which encodes each event for its caller."""

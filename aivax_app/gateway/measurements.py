@@ -1,15 +1,12 @@
-"""Counts answers, model calls, tools and tokens, from the pipeline's events."""
+"""Prometheus metrics of answers, model calls, tools and tokens, taken from the pipeline's events."""
 
 import asyncio
 import time
-from collections.abc import Callable, Coroutine
-from functools import wraps
-from typing import Any, Concatenate, ParamSpec
+from contextlib import AbstractContextManager, nullcontext
 
 from aivax_app.core.errors import ContextOverflow, ProviderFailed, SettingRefused, WorkerStopped
 from aivax_app.core.settings import settings
 from aivax_app.gateway.events import (
-    Emit,
     Event,
     ModelAnswered,
     ReasoningDelta,
@@ -18,10 +15,6 @@ from aivax_app.gateway.events import (
     TokensSpent,
     ToolFinished,
 )
-from aivax_app.gateway.inference import Inference
-
-Rest = ParamSpec("Rest")
-Run = Callable[Concatenate[Inference, Emit, Rest], Coroutine[Any, Any, None]]
 
 _OUTCOMES = (
     (asyncio.CancelledError, "stopped"),
@@ -31,49 +24,37 @@ _OUTCOMES = (
 )
 
 
-def measured(run: Run[Rest]) -> Run[Rest]:
-    @wraps(run)
-    def start(inference: Inference, emit: Emit, *args: Rest.args, **kwargs: Rest.kwargs) -> Any:
-        if not settings().metrics_token:
-            return run(inference, emit, *args, **kwargs)
-        meter = _Meter(inference.gateway.name, emit)
-        return meter.around(lambda: run(inference, meter.emit, *args, **kwargs))
-
-    return start
+def of_answer(gateway: str) -> "AbstractContextManager[Measurements | None]":
+    return Measurements(gateway) if settings().metrics_token else nullcontext()
 
 
-class _Meter:
-    def __init__(self, gateway: str, emit: Emit) -> None:
+class Measurements:
+    def __init__(self, gateway: str) -> None:
         from aivax_app.core import metrics
 
-        self._metrics, self._gateway, self._emit = metrics, gateway, emit
+        self._metrics, self._gateway = metrics, gateway
         self._started = time.monotonic()
         self._has_spoken = self._is_asking = False
 
-    async def around(self, answer: Callable[[], Coroutine[Any, Any, None]]) -> None:
-        metrics, outcome = self._metrics, "done"
-        metrics.answers_running.inc()
-        try:
-            await answer()
-            metrics.answer_seconds.labels(self._gateway).observe(time.monotonic() - self._started)
-        except BaseException as error:
-            outcome = next(name for kind, name in _OUTCOMES if isinstance(error, kind))
+    def __enter__(self) -> "Measurements":
+        self._metrics.answers_running.inc()
+        return self
+
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        outcome = next((name for kind, name in _OUTCOMES if isinstance(error, kind)), "done")
+        if error is None:
+            self._metrics.answer_seconds.labels(self._gateway).observe(time.monotonic() - self._started)
+        else:
             self._end_call("stopped" if outcome == "stopped" else "failed")
-            raise
-        finally:
-            metrics.answers_running.dec()
-            metrics.answers.labels(self._gateway, outcome).inc()
+        self._metrics.answers_running.dec()
+        self._metrics.answers.labels(self._gateway, outcome).inc()
 
-    def emit(self, event: Event) -> Any:
-        if not isinstance(event, (TextDelta, ReasoningDelta)):
-            self._count(event)
-        elif not self._has_spoken:
-            self._has_spoken = True
-            self._metrics.first_token_seconds.labels(self._gateway).observe(time.monotonic() - self._started)
-        return self._emit(event)
-
-    def _count(self, event: Event) -> None:
-        if isinstance(event, StepStarted):
+    def count(self, event: Event) -> None:
+        if isinstance(event, TextDelta | ReasoningDelta):
+            if not self._has_spoken:
+                self._has_spoken, waited = True, time.monotonic() - self._started
+                self._metrics.first_token_seconds.labels(self._gateway).observe(waited)
+        elif isinstance(event, StepStarted):
             self._end_call("failed")
             self._is_asking = True
         elif isinstance(event, ToolFinished):

@@ -1,14 +1,15 @@
-"""The one inference loop, which every door uses."""
+"""The one inference loop, which every door uses. `run` lists the stages, and `_Run` has them in order."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 from typing import Any
 
 from aivax_app.core import background, load
 from aivax_app.core.errors import AivaxError, ProviderFailed, WorkerStopped
 from aivax_app.core.messages import Message, Part, Tool, ToolCall, Usage
 from aivax_app.core.settings import settings
-from aivax_app.gateway import model
+from aivax_app.gateway import measurements, model
 from aivax_app.gateway.context import attachments, citations, context_window, prompt, setup
 from aivax_app.gateway.context.retrieval import Retrieval
 from aivax_app.gateway.events import (
@@ -22,12 +23,12 @@ from aivax_app.gateway.events import (
     ToolStarted,
 )
 from aivax_app.gateway.inference import Inference
-from aivax_app.gateway.measurements import measured
 from aivax_app.gateway.model_step import Asking
 from aivax_app.gateway.tools import execution
 from aivax_app.gateway.tools.tool import ServerTool
 from aivax_app.gateway.workers import rewrites
 from aivax_app.gateway.workers.worker import Worker
+from aivax_app.providers.streams.assembler import Completion
 from aivax_app.providers.usage import meter
 from aivax_app.transcripts.trace import Piece
 
@@ -35,123 +36,174 @@ ADDED_TOOLS = "added tools"
 """The source of a note that names the tools which came from the request or the worker."""
 
 Adjust = Callable[[setup.Setup], None]
-"""Has the last word on the context and the tools."""
+"""Changes the context and the tools, after the worker has."""
 
 
-@measured
 async def run(inference: Inference, emit: Emit, adjust: Adjust | None = None) -> None:
-    # The clock starts once the model is there: a download is not the provider's slowness.
-    target = await model.reach(inference.parameters, emit)
-    limit = settings().turn_timeout
-    wait = load.Wait(inference.gateway.id)
-
-    def hearing(event: Event) -> Awaitable[None]:
-        if isinstance(event, TextDelta | ReasoningDelta):
-            wait.hear()
-        return emit(event)
-
-    turn = _Run(inference, target, hearing)
-    try:
-        try:
-            with wait.counted(), meter.charging(meter.Payer(inference.gateway.id, hear=turn.spend)):
-                async with asyncio.timeout(limit):
-                    await turn.to_the_end(adjust)
-        except TimeoutError:
-            raise ProviderFailed(f"The answer took longer than AIVAX_TURN_TIMEOUT, {limit:g} s.") from None
-    except WorkerStopped:
-        raise
-    except AivaxError as error:
-        turn.report_end(getattr(error, "cause", error.message))
-        raise
-    except asyncio.CancelledError:
-        turn.report_end("The answer was stopped.")
-        raise
-    turn.report_end(None)
+    with measurements.of_answer(inference.gateway.name) as measured:
+        # Outside the timeout, since the built-in model may have to be downloaded first.
+        target = await model.reach(inference.parameters, emit)
+        stages = _Run(inference, target, emit, measured)
+        async with stages.supervised():
+            context = await stages.gather_context()
+            await stages.check_input(context, adjust)
+            await stages.build_prompt(context)
+            for rounds_left in range(inference.parameters.max_tool_rounds, -1, -1):
+                tools = stages.offered_tools(context) if rounds_left else {}
+                completion = await stages.ask_model(context, tools)
+                message = await stages.check_output(completion, may_call_tools=rounds_left > 0)
+                if not await stages.run_tools(message, tools, completion.bad_arguments):
+                    break
 
 
 class _Run:
-    def __init__(self, inference: Inference, target: model.Model, emit: Emit) -> None:
+    def __init__(
+        self,
+        inference: Inference,
+        target: model.Model,
+        emit: Emit,
+        measured: measurements.Measurements | None,
+    ) -> None:
         self._inference = inference
         self._parameters = inference.parameters
-        self._asking = Asking(inference, target, emit)
+        self._to_door = emit
+        self._measured = measured
+        self._wait = load.Wait(inference.gateway.id)
+        self._asking = Asking(inference, target, self._emit)
         self._knowledge = Retrieval(inference.parameters, target)
-        self._emit = emit
         self._caller = inference.caller
         self._worker = Worker(url, inference.gateway.id) if (url := self._parameters.worker_url) else None
         self._given: list[Message] = inference.messages
         self._generated: list[Message] = []
+        self._prompt: list[Message] = []
         self._notes: list[Piece] = []
         self._tool_errors: list[str] = []
         self._usage = Usage()
 
-    async def to_the_end(self, adjust: Adjust | None) -> None:
-        prepared = await self._prepare(adjust)
-        messages = await self._shaped()
-        rounds = self._parameters.max_tool_rounds
-        for number in range(rounds + 1):
-            tools = prepared.tools(self._given + self._generated) if number < rounds else {}
-            recent = prompt.with_recent_results(messages, self._parameters.tool_context_count)
-            elided = sum(given is not whole for given, whole in zip(recent, messages, strict=True))
-            cuts = [Piece("older results", details={"count": elided})] if elided else []
-            completion = await self._asking.ask(
-                prepared.pieces,
-                [*prepared.notes, *self._notes, *self._knowledge.notes, *cuts],
-                recent,
-                [
-                    (tool.definition if isinstance(tool, ServerTool) else tool).to_wire()
-                    for tool in tools.values()
-                ],
-                self._knowledge.sources,
-            )
-            message, reason, usage = completion.message, completion.finish_reason, completion.usage or Usage()
-            if number == rounds and message.tool_calls:
-                message, reason = message.model_copy(update={"tool_calls": None}), "stop"
-            if reason in ("length", "content_filter"):
-                message.cut_by = reason
-            if sources := self._knowledge.sources:
-                message.sources = await asyncio.to_thread(citations.cited, message.text, sources)
-            self._generated.append(message)
-            await self._emit(ModelAnswered(message, usage, reason))
-            calls = message.tool_calls or []
-            # A client tool's call is ours to answer too, if its arguments are unusable.
-            ours = [
-                call
-                for call in calls
-                if call.id in completion.bad_arguments or not isinstance(tools.get(call.function.name), Tool)
-            ]
-            results = await self._answer(ours, tools, completion.bad_arguments)
-            self._generated += results
-            if not ours or len(ours) < len(calls):
-                return
-            messages = [*messages, message, *await self._readable(results)]
+    @asynccontextmanager
+    async def supervised(self) -> AsyncIterator[None]:
+        """Applies the timeout, meters every call to a model, and tells the worker how the answer ended."""
+        limit, payer = settings().turn_timeout, meter.Payer(self._inference.gateway.id, hear=self._spend)
+        try:
+            with self._wait.counted(), meter.charging(payer):
+                async with asyncio.timeout(limit):
+                    yield
+        except TimeoutError:
+            failure = ProviderFailed(f"The answer took longer than AIVAX_TURN_TIMEOUT, {limit:g} s.")
+            self._report_end(failure.cause)
+            raise failure from None
+        except WorkerStopped:
+            raise
+        except AivaxError as error:
+            self._report_end(getattr(error, "cause", error.message))
+            raise
+        except asyncio.CancelledError:
+            self._report_end("The answer was stopped.")
+            raise
+        self._report_end(None)
 
-    async def spend(self, call: meter.Call) -> None:
-        self._usage += meter.chat_usage([call])
-        await self._emit(TokensSpent(call))
+    async def gather_context(self) -> setup.Setup:
+        return await setup.gather(self._inference, self._knowledge)
 
-    async def _prepare(self, adjust: Adjust | None) -> setup.Setup:
-        prepared = await setup.gather(self._inference, self._knowledge)
+    async def check_input(self, context: setup.Setup, adjust: Adjust | None) -> None:
+        """Refuses or changes a request before any model reads it."""
         if self._worker:
-            await rewrites.consult(self._worker, self._inference, prepared)
+            await rewrites.consult(self._worker, self._inference, context)
         if adjust:
-            adjust(prepared)
-        if added := [setup.name_of(tool) for tool in prepared.added_tools]:
+            adjust(context)
+        self._caller, self._given = context.caller, context.messages
+
+    async def build_prompt(self, context: setup.Setup) -> None:
+        """Turns the conversation into what the model reads: attachments, passages and the template."""
+        if added := [setup.name_of(tool) for tool in context.added_tools]:
             self._notes.append(Piece(ADDED_TOOLS, details={"names": added}))
         if template := self._parameters.user_prompt_template:
             self._notes.append(Piece("prompt template", template))
-        self._caller, self._given = prepared.caller, prepared.messages
         if self._inference.restore:
             self._given = await self._inference.restore(self._given)
-        return prepared
-
-    async def _shaped(self) -> list[Message]:
-        """The given conversation as the model is to read it."""
         messages = context_window.paired([message for message in self._given if not message.is_empty])
         # Before the search, so that a voice note's words can be the query.
         messages = await self._readable(messages)
         passages = await self._knowledge.begin(messages)
         messages = prompt.with_front(messages, passages + await self._disposable())
-        return prompt.templated(messages, self._parameters.user_prompt_template)
+        self._prompt = prompt.templated(messages, template)
+
+    def offered_tools(self, context: setup.Setup) -> dict[str, setup.AnyTool]:
+        return context.tools(self._given + self._generated)
+
+    async def ask_model(self, context: setup.Setup, tools: dict[str, setup.AnyTool]) -> Completion:
+        recent = prompt.with_recent_results(self._prompt, self._parameters.tool_context_count)
+        elided = sum(given is not whole for given, whole in zip(recent, self._prompt, strict=True))
+        cuts = [Piece("older results", details={"count": elided})] if elided else []
+        notes = [*context.notes, *self._notes, *self._knowledge.notes, *cuts]
+        definitions = (tool.definition if isinstance(tool, ServerTool) else tool for tool in tools.values())
+        offered = [definition.to_wire() for definition in definitions]
+        return await self._asking.ask(context.pieces, notes, recent, offered, self._knowledge.sources)
+
+    async def check_output(self, completion: Completion, *, may_call_tools: bool) -> Message:
+        """Corrects the model's message before it is stored and its tools run. Its text has streamed."""
+        message, reason = completion.message, completion.finish_reason
+        if message.tool_calls and not may_call_tools:
+            message, reason = message.model_copy(update={"tool_calls": None}), "stop"
+        if reason in ("length", "content_filter"):
+            message.cut_by = reason
+        if sources := self._knowledge.sources:
+            message.sources = await asyncio.to_thread(citations.cited, message.text, sources)
+        self._generated.append(message)
+        await self._emit(ModelAnswered(message, completion.usage or Usage(), reason))
+        return message
+
+    async def run_tools(self, message: Message, tools: dict[str, setup.AnyTool], bad: dict[str, str]) -> bool:
+        """Returns whether to ask the model again, which needs a result for every call that it made."""
+        calls = message.tool_calls or []
+        # The server also answers a call to a client's tool, with an error, if its arguments are not JSON.
+        ours = [
+            call for call in calls if call.id in bad or not isinstance(tools.get(call.function.name), Tool)
+        ]
+        if not ours:
+            return False
+        for call in ours:
+            await self._emit(ToolStarted(call))
+        tasks = [
+            asyncio.create_task(self._run_tool(call, tools.get(call.function.name), bad)) for call in ours
+        ]
+        try:
+            finished = await asyncio.gather(*tasks)
+        finally:
+            for task in tasks:
+                task.cancel()
+        self._tool_errors += [one.cause or one.result.text for one in finished if one.failed]
+        results = [one.result for one in finished]
+        self._generated += results
+        if len(ours) < len(calls):
+            return False
+        self._prompt = [*self._prompt, message, *await self._readable(results)]
+        return True
+
+    async def _run_tool(
+        self, call: ToolCall, tool: setup.AnyTool | None, bad: dict[str, str]
+    ) -> ToolFinished:
+        if tool is None:
+            finished = execution.refused(call, f"there is no tool named {call.function.name}.")
+        elif call.id in bad or isinstance(tool, Tool):
+            reason = "the arguments were not a JSON object. Call the tool again with valid JSON."
+            finished = execution.refused(call, reason, f"The model wrote: {bad[call.id][:500]}")
+        else:
+            calling = execution.Calling(self._caller, self._worker, self._parameters.tool_timeout)
+            finished = await calling.run(tool, call)
+        await self._emit(finished)
+        return finished
+
+    def _emit(self, event: Event) -> Awaitable[None]:
+        if isinstance(event, TextDelta | ReasoningDelta):
+            self._wait.hear()
+        if self._measured:
+            self._measured.count(event)
+        return self._to_door(event)
+
+    async def _spend(self, call: meter.Call) -> None:
+        self._usage += meter.chat_usage([call])
+        await self._emit(TokensSpent(call))
 
     async def _readable(self, messages: list[Message]) -> list[Message]:
         messages, notes = await attachments.for_model(self._inference, messages)
@@ -159,44 +211,12 @@ class _Run:
         return messages
 
     async def _disposable(self) -> list[Part]:
-        """Leaves no notes, since a request's `context` is never stored."""
+        """Adds no notes to the log, since a request's `context` is never stored."""
         given = Message(role="user", content=self._inference.disposable)
         (readable,), _ = await attachments.for_model(self._inference, [given])
         return readable.parts
 
-    async def _answer(
-        self, calls: list[ToolCall], tools: dict[str, setup.AnyTool], bad: dict[str, str]
-    ) -> list[Message]:
-        if not calls:
-            return []
-        runner = execution.Calling(self._caller, self._worker, self._parameters.tool_timeout)
-
-        async def answer(call: ToolCall) -> ToolFinished:
-            tool = tools.get(call.function.name)
-            if tool is None:
-                finished = execution.refused(call, f"there is no tool named {call.function.name}.")
-            elif call.id in bad or isinstance(tool, Tool):
-                reason = "the arguments were not a JSON object. Call the tool again with valid JSON."
-                finished = execution.refused(call, reason, f"The model wrote: {bad[call.id][:500]}")
-            else:
-                finished = await runner.run(tool, call)
-            await self._emit(finished)
-            return finished
-
-        for call in calls:
-            await self._emit(ToolStarted(call))
-        tasks = [asyncio.create_task(answer(call)) for call in calls]
-        try:
-            results = await asyncio.gather(*tasks)
-        finally:
-            for task in tasks:
-                task.cancel()
-        self._tool_errors += [
-            finished.cause or finished.result.text for finished in results if finished.failed
-        ]
-        return [finished.result for finished in results]
-
-    def report_end(self, failure: str | None) -> None:
+    def _report_end(self, failure: str | None) -> None:
         if self._worker is None:
             return
         errors: list[dict[str, Any]] = [{"message": text, "fatal": False} for text in self._tool_errors]

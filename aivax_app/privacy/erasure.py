@@ -10,7 +10,7 @@ from sqlmodel import col, select
 from aivax_app.accounts import audit
 from aivax_app.chat.sessions import read_aloud, sessions
 from aivax_app.chat.tables import ChatSession
-from aivax_app.chat.turns import runner
+from aivax_app.chat.turns import turns
 from aivax_app.core import background
 from aivax_app.knowledge import correction_origins
 from aivax_app.media.tables import Attachment, MediaText
@@ -64,7 +64,7 @@ def _delete_the_rest(db: Db, person_ids: holdings.PersonIds, erased: Erased) -> 
     for session in _lock(db, person_ids):
         erased.sessions += 1
         sessions.announce(db, session)
-        after_commit(db, partial(runner.nudge, session.id))
+        after_commit(db, partial(turns.nudge, session.id))
     while count := _delete_some_conversations.within(db, person_ids):
         erased.conversations += count
     for attachment_id in db.exec(select(Attachment.id).where(col(Attachment.person_id).in_(person_ids))):

@@ -11,7 +11,7 @@ from sqlmodel import SQLModel, col, select
 from aivax_app.accounts import audit
 from aivax_app.chat.sessions import attachment_sweep, sessions
 from aivax_app.chat.tables import ChatSession, Handoff, SessionMessage
-from aivax_app.chat.turns import turns
+from aivax_app.chat.turns import controls
 from aivax_app.core import background
 from aivax_app.core.wire import Wire
 from aivax_app.media.tables import Attachment, AttachmentUse
@@ -96,7 +96,7 @@ def _histories(db: Db, cutoff: datetime) -> int:
     )
     session_ids = db.exec(_batch(idle)).all()
     for session_id in session_ids:
-        turns.reset.within(db, session_id)
+        controls.reset.within(db, session_id)
     return len(session_ids)
 
 

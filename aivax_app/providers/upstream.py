@@ -1,4 +1,4 @@
-"""The one way to call a chat model: by its provider's profile, under a watch for silence, and metered."""
+"""The one way to call a chat model. It applies the provider's profile, a silence timeout and the meter."""
 
 import asyncio
 import json
@@ -26,10 +26,10 @@ __all__ = ["Upstream", "close", "complete"]
 
 OnDelta = Callable[[Delta], Awaitable[None]]
 
-# The silence timer is set this much too far, so that it need not be moved for each token.
+# The silence timeout is this fraction longer than asked, so that it need not be reset for each token.
 _TIMER_SLACK = 0.05
 
-# A change of account behind one address makes these invalid, and the conversation must still go on.
+# A provider refuses stored reasoning after a change of account. The call is then retried without it.
 _STATE_REFUSED = re.compile(
     r"encrypted[_ ]content|signature|reasoning[_ ]details|item .{0,4}rs_", re.IGNORECASE
 )
@@ -115,27 +115,29 @@ async def _metered(
     silence: float | None,
 ) -> Completion:
     assembler = request.assembler
-
-    async def record() -> Usage:
-        usage = assembler.usage
-        if usage is None:
-            tools = tokens.estimate_text(json.dumps(offered)) if (offered := request.body.get("tools")) else 0
-            usage = Usage(
-                prompt_tokens=tokens.estimate(messages) + tools, completion_tokens=assembler.estimate()
-            )
-        await meter.record(upstream, purpose, usage, is_estimate=assembler.usage is None)
-        return usage
-
     try:
         completion = await _streamed(upstream, request, on_delta, silence)
     except (ProviderFailed, asyncio.CancelledError) as error:
         # A provider charges for an abandoned call, and for one that fails after it has begun to answer.
         is_abandoned = not isinstance(error, ProviderFailed) or error.kind == "silence"
         if assembler.size or assembler.usage or is_abandoned:
-            await record()
+            await _record(upstream, request, messages, purpose)
         raise
-    _make_ours(completion.message, upstream, request)
-    return replace(completion, usage=await record())
+    _normalise(completion.message, upstream, request)
+    return replace(completion, usage=await _record(upstream, request, messages, purpose))
+
+
+async def _record(
+    upstream: Upstream, request: adapter.Request, messages: list[Message], purpose: meter.Purpose
+) -> Usage:
+    """Estimates the usage if the provider reported none."""
+    assembler = request.assembler
+    usage = assembler.usage
+    if usage is None:
+        tools = tokens.estimate_text(json.dumps(offered)) if (offered := request.body.get("tools")) else 0
+        usage = Usage(prompt_tokens=tokens.estimate(messages) + tools, completion_tokens=assembler.estimate())
+    await meter.record(upstream, purpose, usage, is_estimate=assembler.usage is None)
+    return usage
 
 
 async def _streamed(
@@ -188,8 +190,8 @@ async def _read(
         reply.hang_up()
 
 
-def _make_ours(message: Message, upstream: Upstream, request: adapter.Request) -> None:
-    """Restores our names for its tools, and marks what only this provider may be sent again."""
+def _normalise(message: Message, upstream: Upstream, request: adapter.Request) -> None:
+    """Restores our tool names, and marks the data that may be sent back only to this provider."""
     calls = message.tool_calls or []
     for call in calls:
         call.function.name = request.tool_names.get(call.function.name, call.function.name)

@@ -8,7 +8,9 @@ import asyncio
 from collections import deque
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
 
 from aivax_app.core.settings import settings
 from aivax_app.store.database import Db, after_commit
@@ -16,7 +18,9 @@ from aivax_app.store.database import Db, after_commit
 if TYPE_CHECKING:
     from aivax_app.store.relay import Relay
 
-Event = dict[str, Any]
+Event = Any
+"""A dict, or an instance of a `typed` dataclass."""
+Kind = TypeVar("Kind")
 
 _MAX_BACKLOG = 1000
 # Each subscriber that hears of a gap reads the database, so they are not all told at once.
@@ -50,6 +54,13 @@ class Subscription:
 
 _subscriptions: dict[str, set[Subscription]] = {}
 _relays: "list[Relay]" = []
+_decoders: dict[str, TypeAdapter[Any]] = {}
+
+
+def typed(kind: type[Kind]) -> type[Kind]:
+    """Lets a dataclass be published. It becomes JSON only on its way to another replica."""
+    _decoders[kind.__name__] = TypeAdapter(kind)
+    return kind
 
 
 @contextmanager
@@ -79,6 +90,13 @@ def _deliver(topic: str, event: Event) -> None:
         subscription.deliver(event)
 
 
+def _deliver_relayed(topic: str, event: dict[str, Any]) -> None:
+    # An event that this version cannot decode stays a dict, which subscribers take as a hint.
+    with suppress(KeyError, ValidationError):
+        event = _decoders[event["type"]].validate_python(event)
+    _deliver(topic, event)
+
+
 def publish_on_commit(db: Db, topic: str, event: Event) -> None:
     after_commit(db, lambda: publish(topic, event))
 
@@ -100,7 +118,7 @@ async def shared_with_replicas() -> AsyncIterator[None]:
     from aivax_app.store.relay import Relay
 
     gap = asyncio.Event()
-    relay = Relay(url, _subscriptions, _deliver, gap.set)
+    relay = Relay(url, _subscriptions, _deliver_relayed, gap.set)
     await relay.start()
     _relays.append(relay)
     telling = asyncio.create_task(_tell_of_gaps(gap))

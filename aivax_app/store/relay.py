@@ -54,6 +54,10 @@ async def answers(url: str) -> bool:
         return False
 
 
+def _encoded(event: object) -> dict[str, Any]:
+    return {"type": type(event).__name__, **vars(event)}
+
+
 class Relay:
     def __init__(
         self,
@@ -105,7 +109,7 @@ class Relay:
 
     async def _flush(self) -> None:
         lines = [self._name, *([_LOST] if self._has_lost else [])]
-        lines += (f"{topic} {json.dumps(event)}".encode() for topic, event in self._waiting)
+        lines += (f"{topic} {json.dumps(event, default=_encoded)}".encode() for topic, event in self._waiting)
         self._waiting, self._has_lost = [], False
         try:
             await self._redis.publish(self._channel, b"\n".join(lines))

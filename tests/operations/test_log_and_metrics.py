@@ -65,7 +65,7 @@ def test_a_request_and_the_answer_that_it_began_share_an_id(watched, provider):
         "status": 502,
         "request_id": identifier,
     }
-    [cause] = lines(watched, request_id=identifier, source="aivax_app.chat.turns.runner")
+    [cause] = lines(watched, request_id=identifier, source="aivax_app.chat.turns.turns")
     assert "No such key." in cause["message"]
 
 

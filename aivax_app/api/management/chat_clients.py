@@ -15,7 +15,7 @@ from aivax_app.chat.clients import chat_clients
 from aivax_app.chat.clients.parameters import ClientParameters, LimitingParameters
 from aivax_app.chat.sessions import media_parts, sessions
 from aivax_app.chat.tables import ChatSession
-from aivax_app.chat.turns import turns
+from aivax_app.chat.turns import controls
 from aivax_app.core.messages import Message
 from aivax_app.core.wire import Wire
 from aivax_app.gateway import gateways
@@ -170,7 +170,7 @@ async def insert_message(client_id: UUID, insertion: Insertion) -> Envelope[Inse
     session_id = str(insertion.session_id) if insertion.session_id else None
     session = await sessions.find(str(client_id), session_id=session_id, tag=insertion.tag)
     messages = await media_parts.stored(await sessions.by_id(session.id), insertion.messages, any_kind=True)
-    added = await turns.insert(session.id, messages)
+    added = await controls.insert(session.id, messages)
     return Envelope(data=Inserted(session_id=session.id, inserted_messages=len(added)))
 
 

@@ -1,8 +1,7 @@
 """The OpenAI-compatible endpoint. A caller who hangs up stops the answer."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Coroutine
-from typing import Any
+from collections.abc import Awaitable, Callable
 
 from fastapi import APIRouter, Request, Response
 
@@ -14,12 +13,12 @@ from aivax_app.api.event_stream import KEEP_ALIVE_SECONDS, EventStream
 from aivax_app.api.protocols import completions_reply
 from aivax_app.api.protocols.completions_request import CompletionRequest
 from aivax_app.core import background, load
-from aivax_app.gateway.events import Event
-from aivax_app.gateway.stateless import completions
+from aivax_app.gateway.events import Listener
+from aivax_app.gateway.stateless.completions import Completion, prepare
 
 
 class _Route(PromptRoute):
-    """Fills in the route's arguments itself. FastAPI's way of doing so is a tenth of a request's cost."""
+    """Resolves the route's arguments by hand, since FastAPI's injection is a tenth of a request's cost."""
 
     def get_route_handler(self) -> Callable[[Request], Awaitable[Response]]:
         async def handle(request: Request) -> Response:
@@ -43,15 +42,15 @@ router = APIRouter(tags=["OpenAI-compatible"], route_class=_Route, responses=err
 async def create_chat_completion(body: CompletionRequest, key: AnyKey, request: Request) -> Response:
     place = load.Place()
     with place.released_on_failure():
-        completion = await completions.prepare(body.to_request(key))
+        completion = await prepare(body.to_request(key))
         place.expect_room_for(completion.gateway_id)
     if not body.stream:
-        await asyncio.wait([_while_connected(request, place, _charged(key, completion))])
+        await asyncio.wait([_start(request, key, place, completion)])
         return completions_reply.whole(completion)
 
     stream = EventStream(keep_alive="no-ping" not in request.headers.get("sse-stream-options", ""))
     chunks = completions_reply.Chunks(completion, stream)
-    work = _while_connected(request, place, _charged(key, completion, chunks.on_event))
+    work = _start(request, key, place, completion, chunks.on_event)
     # Until the headers are sent, a failure can still have its own status.
     await asyncio.wait([work, chunks.began], timeout=KEEP_ALIVE_SECONDS, return_when=asyncio.FIRST_COMPLETED)
     if work.done() and completion.error and not chunks.began.done():
@@ -60,26 +59,24 @@ async def create_chat_completion(body: CompletionRequest, key: AnyKey, request: 
     return stream.response(on_close=work.cancel)
 
 
-async def _charged(
-    key: ApiKey, completion: completions.Completion, listener: Callable[[Event], None] | None = None
-) -> None:
+def _start(
+    request: Request, key: ApiKey, place: load.Place, completion: Completion, listener: Listener | None = None
+) -> asyncio.Task[None]:
+    work = background.spawn(_run_and_charge(key, completion, listener))
+    watching = asyncio.create_task(_cancel_on_disconnect(request, work))
+    work.add_done_callback(place.release)
+    work.add_done_callback(lambda _: watching.cancel())
+    return work
+
+
+async def _run_and_charge(key: ApiKey, completion: Completion, listener: Listener | None) -> None:
     try:
         await completion.run(listener)
     finally:
         await key_limits.charge(key, completion.answer.calls)
 
 
-def _while_connected(
-    request: Request, place: load.Place, run: Coroutine[Any, Any, None]
-) -> asyncio.Task[None]:
-    work = background.spawn(run)
-    work.add_done_callback(place.release)
-
-    async def watch() -> None:
-        while (await request.receive())["type"] != "http.disconnect":
-            pass
-        work.cancel()
-
-    watching = asyncio.create_task(watch())
-    work.add_done_callback(lambda _: watching.cancel())
-    return work
+async def _cancel_on_disconnect(request: Request, work: asyncio.Task[None]) -> None:
+    while (await request.receive())["type"] != "http.disconnect":
+        pass
+    work.cancel()

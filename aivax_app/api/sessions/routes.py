@@ -14,7 +14,7 @@ from aivax_app.api.sessions import send_prompt
 from aivax_app.api.sessions.send_prompt import PromptRequest, PromptResult
 from aivax_app.chat.clients.parameters import ClientParameters, LimitingParameters
 from aivax_app.chat.sessions import attachments, history, media_parts
-from aivax_app.chat.turns import turns
+from aivax_app.chat.turns import controls, turns
 from aivax_app.core.wire import Wire
 
 router = APIRouter(
@@ -102,13 +102,13 @@ async def retry(
     if regenerate:
         started = await turns.start(session_id, turns.Prompt(runs_gateway_tools=True))
         return Envelope(data=send_prompt.shaped(await started.result()))
-    removed = await turns.drop_last_answer(session_id)
+    removed = await controls.drop_last_answer(session_id)
     return Envelope(data=Dropped(removed_messages=removed, messages=await _messages(session_id)))
 
 
 @router.post("/reset", description="Clears the history and renews the conversation token.")
 async def reset(opened: OwnSession) -> Done:
-    await turns.reset(opened.session.id)
+    await controls.reset(opened.session.id)
     return done("The conversation was cleared.")
 
 

@@ -3,7 +3,7 @@
 from aivax_app.channels.chats import Chat
 from aivax_app.chat.handoffs import handoffs
 from aivax_app.chat.tables import ChatSession, HandoffStatus
-from aivax_app.chat.turns import turns
+from aivax_app.chat.turns import controls
 from aivax_app.store.database import Db
 
 _FOR_A_PERSON = ("human", "humano")
@@ -27,7 +27,7 @@ def run(db: Db, chat: Chat, session: ChatSession, command: str) -> str:
     if command == "usage":
         return strings["messenger_usage"].format(tokens=session.token_count, messages=session.message_count)
     if command == "reset":
-        turns.reset.within(db, session.id)
+        controls.reset.within(db, session.id)
         return strings["messenger_reset"]
     handoff = handoffs.of(db, session.id)
     if handoff and handoff.status == HandoffStatus.HELD:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
-from aivax_app.chat.turns.admission import Prompt
+from aivax_app.chat.turns.prompt import Prompt
 from aivax_app.core import foreign_json
 from aivax_app.core.errors import InvalidInput
 from aivax_app.core.foreign_json import storable

@@ -1,7 +1,7 @@
 """Follows a session for a chat page, and yields only what its visitor may see."""
 
 from collections.abc import AsyncGenerator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import takewhile
 from typing import NamedTuple
@@ -11,26 +11,16 @@ from aivax_app.chat.handoffs import handoffs
 from aivax_app.chat.page_tools import page_calls
 from aivax_app.chat.sessions import history, sessions
 from aivax_app.chat.tables import ChatClient, HandoffStatus, SessionMessage, Turn, TurnStatus
-from aivax_app.chat.turns import runner
-from aivax_app.core.messages import Message, Outcome, Part, Source
+from aivax_app.chat.turns import turns
+from aivax_app.core.messages import Part, Source
+from aivax_app.gateway.answer_parts import AnswerPart, Reasoning, Text, ToolUse, parts_of
 from aivax_app.providers.local import ModelStatus
 from aivax_app.store import live, records
 from aivax_app.store.columns import now
 from aivax_app.store.database import Db, reads
 
-# Covers an event that was lost on its way from another replica.
+# Pages also poll the database, in case an event from another replica was lost.
 _RECHECK_SECONDS = 5
-
-
-class ToolUse(NamedTuple):
-    name: str
-    done: bool
-    failed: bool
-    outcome: Outcome | None = None
-
-    @classmethod
-    def of(cls, name: str, outcome: Outcome | None) -> "ToolUse":
-        return cls(name, outcome is not None, outcome == "failed", outcome)
 
 
 class Attached(NamedTuple):
@@ -42,7 +32,7 @@ class Attached(NamedTuple):
 
 
 class WithTeam(NamedTuple):
-    """Where the visitor's request for a person stands."""
+    """The state of the visitor's request for a person."""
 
     status: HandoffStatus
     member_name: str
@@ -64,13 +54,15 @@ class Said:
     client_key: str | None
     tokens: int
     author: str
-    """The support member who wrote it. For a notice, whose `text` is its kind, the one that it is about."""
+    """The support member who wrote it. A notice has its kind in `text`, and its subject here."""
     created_at: datetime
+    parts: list[AnswerPart] = field(default_factory=list)
+    """What a page shows of an assistant's message."""
 
 
 @dataclass(frozen=True)
 class Change:
-    """The session as it now stands. It ends any draft."""
+    """The session's current state. It replaces any draft."""
 
     client: ChatClient
     replace: bool
@@ -92,9 +84,10 @@ class Draft:
     reasoning: str
     tools: list[ToolUse]
     working: bool
-    """Whether a tool is running, which is all that a client without `showToolCalls` says."""
+    """Whether a tool is running. Without `showToolCalls`, visitors are told only this."""
     model: ModelStatus | None
     """Set while the built-in model downloads or loads."""
+    parts: list[AnswerPart] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -124,16 +117,16 @@ async def follow(session_id: str) -> AsyncGenerator[Change | Draft, None]:
                     seen, client = current, change.client
                     yield change
                     if seen.status == TurnStatus.RUNNING:
-                        runner.nudge(session_id, "resend")
+                        turns.nudge(session_id, "resend")
             running = seen.status == TurnStatus.RUNNING
-            if draft and running and (draft["lease"], draft["after"]) == (seen.lease, seen.sequence):
+            if draft and running and (draft.lease, draft.after) == (seen.lease, seen.sequence):
                 yield _draft(draft, client)
             until_expiry = max(1, (expires_at - now()).total_seconds())
             expects_news = running or seen.offer_id or seen.team
             events = await subscription.take(_RECHECK_SECONDS if expects_news else until_expiry)
-            draft = next((event for event in reversed(events) if event["type"] == "draft"), None)
-            stale = not events or any(event["type"] != "draft" for event in events)
-            stale = stale or (draft is not None and draft["lease"] != seen.lease)
+            drafts = [event for event in events if isinstance(event, turns.LiveDraft)]
+            draft = drafts[-1] if drafts else None
+            stale = draft is None or len(drafts) < len(events) or draft.lease != seen.lease
 
 
 @reads
@@ -175,29 +168,26 @@ def _said(rows: list[SessionMessage], index: int, client: ChatClient) -> Said | 
     row = rows[index]
     if row.role not in (*history.COUNTED_ROLES, history.NOTICE):
         return None
-    message, detailed = row.message, client.parameters.show_tool_calls
+    message = row.message
+    # Only this step's results, since some providers use the same call ids in every step.
+    results = takewhile(lambda row: row.role == "tool", rows[index + 1 :] if message.tool_calls else ())
+    parts = _visible(parts_of(message, (result.message for result in results)), client)
     said = Said(
         id=row.id,
         role=row.role,
         text=message.text,
         files=[attached(part) for part in message.parts if part.type != "text"],
         sources=message.sources or [],
-        reasoning=(message.reasoning or "") if detailed else "",
-        tools=_tool_uses(message, rows[index + 1 :]) if detailed and message.tool_calls else [],
+        reasoning=_text(parts, Reasoning),
+        tools=[part for part in parts if isinstance(part, ToolUse)],
         ending=row.ending or message.cut_by,
         client_key=row.client_key,
         tokens=row.tokens if client.parameters.debug else 0,
         author=row.author or "",
         created_at=row.created_at,
+        parts=parts if row.role == "assistant" else [],
     )
     return said if said.text or said.files or said.tools else None
-
-
-def _tool_uses(message: Message, later: list[SessionMessage]) -> list[ToolUse]:
-    # Only this step's results, since some providers use the same call ids in every step.
-    results = (row.message for row in takewhile(lambda row: row.role == "tool", later))
-    outcomes: dict[str | None, Outcome] = {result.tool_call_id: result.status for result in results}
-    return [ToolUse.of(call.function.name, outcomes.get(call.id)) for call in message.tool_calls or ()]
 
 
 def attached(part: Part) -> Attached:
@@ -208,13 +198,22 @@ def attached(part: Part) -> Attached:
     return Attached(str(file.get("file_id") or ""), name, str(file.get("kind")), size)
 
 
-def _draft(event: live.Event, client: ChatClient) -> Draft:
-    detailed = client.parameters.show_tool_calls
-    tools = [ToolUse.of(*use) for use in event["tools"]]
+def _draft(draft: turns.LiveDraft, client: ChatClient) -> Draft:
+    parts = _visible(draft.parts, client)
     return Draft(
-        text=event["text"],
-        reasoning=event["reasoning"] if detailed else "",
-        tools=tools if detailed else [],
-        working=any(not use.done for use in tools),
-        model=event["model"] and ModelStatus(**event["model"]),
+        text=_text(parts, Text),
+        reasoning=_text(parts, Reasoning),
+        tools=[part for part in parts if isinstance(part, ToolUse)],
+        working=any(isinstance(part, ToolUse) and not part.done for part in draft.parts),
+        model=draft.model,
+        parts=parts,
     )
+
+
+def _visible(parts: list[AnswerPart], client: ChatClient) -> list[AnswerPart]:
+    hidden = () if client.parameters.show_tool_calls else (Reasoning, ToolUse)
+    return [part for part in parts if not isinstance(part, hidden)]
+
+
+def _text(parts: list[AnswerPart], kind: type[Text | Reasoning]) -> str:
+    return "".join(part.text for part in parts if isinstance(part, kind))

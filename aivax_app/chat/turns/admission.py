@@ -1,6 +1,6 @@
 """Decides, in one transaction, whether a turn may begin, and stores its messages if so."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import partial
 from typing import Any, NamedTuple
@@ -13,9 +13,10 @@ from aivax_app.chat.page_tools import page_calls
 from aivax_app.chat.sessions import history, session_context, sessions
 from aivax_app.chat.tables import ChatClient, ChatSession, Handoff, SessionMessage, Turn, TurnStatus
 from aivax_app.chat.turns import leases
+from aivax_app.chat.turns.prompt import Prompt, Result
 from aivax_app.core import load
 from aivax_app.core.errors import Conflict, WorkerStopped
-from aivax_app.core.messages import Message, Part, Tool, Usage
+from aivax_app.core.messages import Message, Usage
 from aivax_app.gateway.context import setup
 from aivax_app.gateway.gateways import Gateway
 from aivax_app.gateway.inference import Caller, Inference
@@ -27,123 +28,214 @@ from aivax_app.transcripts import recorder
 _UNFINISHED = (TurnStatus.FAILED, TurnStatus.INTERRUPTED)
 
 
-@dataclass(frozen=True)
-class Prompt:
-    """With no `messages`, it asks for the last user message to be answered again."""
-
-    messages: list[Message] = field(default_factory=list)
-    client_key: str | None = None
-    """Chosen by the sender. A prompt with the same key is the same prompt, and is stored once."""
-    commit: bool = True
-    allow_logging: bool = True
-    instructions: str = ""
-    context: list[Part] = field(default_factory=list)
-    tools: list[Tool] = field(default_factory=list)
-    runs_gateway_tools: bool = False
-    options: dict[str, Any] = field(default_factory=dict)
-    tab: str = ""
-    """The chat page that asks, if one does. Its `tools` are then run by a host page."""
-    resumes: str = ""
-    """The offer of page calls that `messages` are the results of."""
-    rewords: bool = False
-    """With no `messages`: the results of the last answer's tools stay, and no tool runs again."""
-    can_take_back: bool = False
-    """The turn's listener passes no words on. Without a listener, that goes without saying."""
-
-
-@dataclass(frozen=True)
-class Admitted:
-    session: ChatSession
-    client: ChatClient
-    turn: Turn
-    subject: recorder.Subject
-    inference: Inference
-    """Its `messages` are only those that the history lacks."""
-    parent_id: str | None
-    stored: int
-    """How many messages this admission added to the history."""
-    tab: str
-    replaces: "Replaced | None" = None
-
-
 class Replaced(NamedTuple):
-    """A whole answer, which stays in the history until its new wording is whole too."""
+    """A finished answer that is being reworded. It stays in the history until the new one is finished."""
 
     id: str
     sequence: int
 
 
 @dataclass(frozen=True)
-class Answered:
-    """No turn runs: an earlier prompt with the same key was told this, or a person has the conversation."""
+class Admitted:
+    """A turn that holds its lease and is ready to run."""
 
-    messages: list[Message]
-    usage: Usage
-    held_by: str | None = None
+    session: ChatSession
+    client: ChatClient
+    turn: Turn
+    subject: recorder.Subject
+    inference: Inference
+    """Its `messages` are only those that are not in the history."""
+    parent_id: str | None
+    stored: int
+    """How many messages this admission added to the history."""
+    tab: str
+    replaces: Replaced | None = None
+
+
+class Answered(Result):
+    """No turn runs: the same prompt was answered before, or a person has the conversation."""
 
 
 @writes
 def admit(db: Db, session_id: str, prompt: Prompt, place: load.Place | None = None) -> Admitted | Answered:
-    session = sessions.locked_active(db, session_id)
-    client = records.get_one(db, ChatClient, session.client_id)
-    if not prompt.resumes:
-        chat_clients.expect_running(client)
-    if place:
-        place.expect_room_for(client.gateway_id)
-    gateway = records.get_one(db, Gateway, client.gateway_id)
-    inference = _inference(gateway, client, session, prompt)
-    setup.check_tool_names(inference)
-    leases.expect_idle(db, session)
-    subject = sessions.log_subject(db, session, logged=prompt.allow_logging)
-
-    earlier = history.with_key(db, session.id, prompt.client_key) if prompt.client_key else None
-    if earlier and _as_sent([earlier.message]) != _as_sent(prompt.messages[-1:]):
-        raise Conflict("This Idempotency-Key was already used for a different prompt.")
-    if handoff := handoffs.held(db, session.id):
-        if not earlier:
-            _store_unanswered(db, client, session, subject, handoff, prompt)
+    admission = _Admission(db, session_id, prompt, place)
+    duplicate = admission.duplicate()
+    if handoff := handoffs.held(db, session_id):
+        if not duplicate:
+            admission.store_for_person(handoff)
         return Answered([], Usage(), held_by=handoff.member_name)
-    if earlier and (answered := _earlier_answer(db, session, earlier)):
+    if duplicate and (answered := admission.earlier_answer(duplicate)):
         return answered
-    if not prompt.resumes:
-        limits.check_daily_tokens(db, client)
-    elif not (waiting := page_calls.of(db, session)) or waiting.offer_id != prompt.resumes:
-        raise Conflict("The turn no longer waits for these results.")
-    if earlier or not prompt.messages or _repeats_unfinished(db, session, prompt):
-        (turn, replaces), added = _reopen(db, client, session, subject, rewords=prompt.rewords), []
-    else:
-        replaces = None
-        turn = Turn(session_id=session.id, commits=prompt.commit)
-        added = _accept(db, client, session, subject, turn, prompt)
-    turn.logged = subject.logged
-    leases.take(db, turn)
-    if turn.commits:
-        with db.no_autoflush:
-            page_calls.forget(db, session.id)
-        session.turn_id = turn.id
+    if prompt.resumes:
+        return admission.resumed_turn()
+    limits.check_daily_tokens(db, admission.client)
+    if duplicate or not prompt.messages or admission.repeats_failed_turn():
+        return admission.retried_turn()
+    return admission.new_turn()
+
+
+class _Admission:
+    """Locks the session and makes the checks that every prompt must pass. Its methods are `admit`'s cases."""
+
+    def __init__(self, db: Db, session_id: str, prompt: Prompt, place: load.Place | None) -> None:
+        self.db, self.prompt = db, prompt
+        self.session = sessions.locked_active(db, session_id)
+        self.client = records.get_one(db, ChatClient, self.session.client_id)
+        if not prompt.resumes:
+            chat_clients.expect_running(self.client)
+        if place:
+            place.expect_room_for(self.client.gateway_id)
+        gateway = records.get_one(db, Gateway, self.client.gateway_id)
+        self.inference = _inference(gateway, self.client, self.session, prompt)
+        setup.check_tool_names(self.inference)
+        leases.expect_idle(db, self.session)
+        self.subject = sessions.log_subject(db, self.session, logged=prompt.allow_logging)
+
+    def duplicate(self) -> SessionMessage | None:
+        """The stored message with this prompt's key, if the prompt was sent before."""
+        key = self.prompt.client_key
+        stored = history.with_key(self.db, self.session.id, key) if key else None
+        if stored and _as_sent([stored.message]) != _as_sent(self.prompt.messages[-1:]):
+            raise Conflict("This Idempotency-Key was already used for a different prompt.")
+        return stored
+
+    def store_for_person(self, handoff: Handoff) -> None:
+        db, session, prompt = self.db, self.session, self.prompt
+        if not prompt.messages or prompt.resumes:
+            raise Conflict("A person has this conversation, so the assistant does not answer.", code="held")
+        if not prompt.commit:
+            return
+        self._check_lengths()
+        added = history.continuation(history.open_calls(db, session.id), prompt.messages, may_end_open=False)
+        limits.count_held_message(db, self.client, session)
+        recorder.append.within(db, self.subject, recorder.chained(added, history.last_id(db, session.id)))
+        history.append(db, session, added)[-1].client_key = prompt.client_key
+        handoff.deadline = min(handoff.deadline, now() + handoffs.PATIENCE)
+        handoffs.keep_alive(session)
         sessions.announce(db, session)
-    if replaces:
-        inference = replace(inference, overrides={"max_tool_rounds": 0})
-    elif prompt.tab and not any(message.role == "user" for message in added):
-        # Results cost the visitor no message, so all the steps of one answer share its rounds.
-        left = inference.parameters.max_tool_rounds - history.steps_since_question(db, session.id)
-        inference = replace(inference, overrides={"max_tool_rounds": max(0, left)})
-    parent_id = added[-1].id if added else history.last_id(db, session.id)
-    if replaces:
-        before = history.last(db, session.id, SessionMessage.sequence < replaces.sequence)
-        parent_id = before and before.id
-    unsaved = [] if turn.commits else added
-    return Admitted(
-        session,
-        client,
-        turn,
-        subject,
-        replace(inference, messages=unsaved),
-        parent_id,
-        len(added) - len(unsaved),
-        prompt.tab,
-        replaces,
-    )
+
+    def earlier_answer(self, sent: SessionMessage) -> Answered | None:
+        """None if `sent` is the last prompt and has no answer yet."""
+        db, session = self.db, self.session
+        turn = db.get(Turn, sent.turn_id) if sent.turn_id else None
+        if session.turn_id is None and history.last_id(db, session.id) == sent.id:
+            return None
+        if turn and turn.status in _UNFINISHED:
+            if turn.id == session.turn_id:
+                return None
+            raise Conflict(
+                "This prompt got no answer, and the conversation has moved on. Send it as a new one."
+            )
+        messages = self._messages_of(
+            sent.turn_id, col(SessionMessage.generated), SessionMessage.sequence > sent.sequence
+        )
+        spent = turn and Usage(prompt_tokens=turn.prompt_tokens, completion_tokens=turn.completion_tokens)
+        return Answered(messages, spent or Usage())
+
+    def resumed_turn(self) -> Admitted:
+        waiting = page_calls.of(self.db, self.session)
+        if not waiting or waiting.offer_id != self.prompt.resumes:
+            raise Conflict("The turn no longer waits for these results.")
+        return self.new_turn()
+
+    def repeats_failed_turn(self) -> bool:
+        """A caller with no key retries by sending the same messages again, and they are already stored."""
+        prompt = self.prompt
+        if prompt.client_key or not prompt.commit or not (turn := self._unfinished_turn()):
+            return False
+        stored = self._messages_of(turn.id, ~col(SessionMessage.generated))
+        return _as_sent(stored[-len(prompt.messages) :]) == _as_sent(prompt.messages)
+
+    def retried_turn(self) -> Admitted:
+        """After a failure, or with `rewords`, it continues from the last tool result: no tool runs twice."""
+        db, session, rewords = self.db, self.session, self.prompt.rewords
+        turn = self._unfinished_turn()
+        if turn is None or turn.error_code == WorkerStopped.code:
+            turn = self._turn_of_last_question()
+            limits.count_message(db, self.client, session)
+        elif turn.completion_tokens:
+            # A failure that produced no output does not count against the visitor's limits.
+            limits.count_message(db, self.client, session)
+        end, replaces = history.last(db, session.id), None
+        if end and end.role == "assistant":
+            if not (end.ending or end.message.tool_calls):
+                replaces = Replaced(end.id, end.sequence) if end.generated or rewords else None
+            elif end.ending or rewords:
+                history.drop_after(db, session, end.sequence - 1)
+        turn.prompt_tokens = turn.completion_tokens = 0
+        recorder.append.within(db, self.subject, [recorder.Entry("event", text="retry")])
+        earlier = [SessionMessage.sequence < replaces.sequence] if replaces else []
+        parent = history.last(db, session.id, *earlier)
+        return self._leased(turn, [], parent and parent.id, replaces)
+
+    def new_turn(self) -> Admitted:
+        db, session, prompt = self.db, self.session, self.prompt
+        self._check_lengths()
+        if prompt.commit and prompt.messages[0].role != "tool":
+            page_calls.cancel(db, session)
+        added = history.continuation(history.open_calls(db, session.id), prompt.messages, may_end_open=False)
+        limits.check_room(self.client, session, sum(one.role in history.COUNTED_ROLES for one in added))
+        # Read before anything changes, so that all the changes go in one flush.
+        parent_id = history.last_id(db, session.id)
+        # Tool results continue a message that was counted. Uncommitted ones can repeat, so they count.
+        if not prompt.commit or any(message.role != "tool" for message in prompt.messages):
+            limits.count_message(db, self.client, session)
+        session.expires_at = max(session.expires_at, now() + timedelta(seconds=session.extension))
+        details = {} if prompt.commit else {"uncommitted": True}
+        recorder.append.within(db, self.subject, recorder.chained(added, parent_id, **details))
+        turn = Turn(session_id=session.id, commits=prompt.commit)
+        if prompt.commit:
+            history.append(db, session, added, turn_id=turn.id)[-1].client_key = prompt.client_key
+        return self._leased(turn, added, added[-1].id)
+
+    def _leased(
+        self, turn: Turn, added: list[Message], parent_id: str | None, replaces: Replaced | None = None
+    ) -> Admitted:
+        db, session, tab = self.db, self.session, self.prompt.tab
+        turn.logged = self.subject.logged
+        leases.take(db, turn)
+        if turn.commits:
+            with db.no_autoflush:
+                page_calls.forget(db, session.id)
+            session.turn_id = turn.id
+            sessions.announce(db, session)
+        overrides = {}
+        if replaces:
+            overrides["max_tool_rounds"] = 0
+        elif tab and not any(message.role == "user" for message in added):
+            # A page's tool results are not rate limited, so the steps of one answer share its tool rounds.
+            used = history.steps_since_question(db, session.id)
+            overrides["max_tool_rounds"] = max(0, self.inference.parameters.max_tool_rounds - used)
+        inference = replace(self.inference, messages=[] if turn.commits else added, overrides=overrides)
+        stored = len(added) if turn.commits else 0
+        return Admitted(session, self.client, turn, self.subject, inference, parent_id, stored, tab, replaces)
+
+    def _check_lengths(self) -> None:
+        for message in self.prompt.messages:
+            if message.role == "user":
+                limits.check_length(message.text, self.client.limits.max_message_length)
+
+    def _unfinished_turn(self) -> Turn | None:
+        turn = self.db.get(Turn, self.session.turn_id) if self.session.turn_id else None
+        return turn if turn and turn.status in _UNFINISHED else None
+
+    def _turn_of_last_question(self) -> Turn:
+        """Also drops the question's answer, unless that is to be reworded."""
+        db, session = self.db, self.session
+        asked = history.last(db, session.id, SessionMessage.role == "user")
+        if asked is None:
+            raise Conflict("There is no message to answer again.", code="nothing_to_retry")
+        if self.prompt.rewords:
+            history.expect_no_staff_reply(db, session, asked)
+            page_calls.cancel(db, session)
+        else:
+            history.drop_answer(db, session, asked)
+        return (db.get(Turn, asked.turn_id) if asked.turn_id else None) or Turn(session_id=session.id)
+
+    def _messages_of(self, turn_id: str | None, *conditions: Any) -> list[Message]:
+        query = select(SessionMessage).filter_by(session_id=self.session.id, turn_id=turn_id)
+        rows = self.db.exec(query.where(*conditions).order_by(col(SessionMessage.sequence)))
+        return [row.message for row in rows]
 
 
 def _inference(gateway: Gateway, client: ChatClient, session: ChatSession, prompt: Prompt) -> Inference:
@@ -171,121 +263,5 @@ def _inference(gateway: Gateway, client: ChatClient, session: ChatSession, promp
     )
 
 
-def _accept(
-    db: Db, client: ChatClient, session: ChatSession, subject: recorder.Subject, turn: Turn, prompt: Prompt
-) -> list[Message]:
-    for message in prompt.messages:
-        if message.role == "user":
-            limits.check_length(message.text, client.limits.max_message_length)
-    if prompt.commit and prompt.messages[0].role != "tool":
-        page_calls.cancel(db, session)
-    added = history.continuation(history.open_calls(db, session.id), prompt.messages, may_end_open=False)
-    limits.check_room(client, session, sum(message.role in history.COUNTED_ROLES for message in added))
-    # Read before anything changes, so that all the changes go in one flush.
-    parent_id = history.last_id(db, session.id)
-    # Tool results continue a message that was counted, unless they can be sent again and again.
-    if not prompt.commit or any(message.role != "tool" for message in prompt.messages):
-        limits.count_message(db, client, session)
-    session.expires_at = max(session.expires_at, now() + timedelta(seconds=session.extension))
-    details = {} if prompt.commit else {"uncommitted": True}
-    recorder.append.within(db, subject, recorder.chained(added, parent_id, **details))
-    if prompt.commit:
-        history.append(db, session, added, turn_id=turn.id)[-1].client_key = prompt.client_key
-    return added
-
-
-def _store_unanswered(
-    db: Db,
-    client: ChatClient,
-    session: ChatSession,
-    subject: recorder.Subject,
-    handoff: Handoff,
-    prompt: Prompt,
-) -> None:
-    if not prompt.messages or prompt.resumes:
-        raise Conflict("A person has this conversation, so the assistant does not answer.", code="held")
-    if not prompt.commit:
-        return
-    for message in prompt.messages:
-        if message.role == "user":
-            limits.check_length(message.text, client.limits.max_message_length)
-    added = history.continuation(history.open_calls(db, session.id), prompt.messages, may_end_open=False)
-    limits.count_held_message(db, client, session)
-    recorder.append.within(db, subject, recorder.chained(added, history.last_id(db, session.id)))
-    history.append(db, session, added)[-1].client_key = prompt.client_key
-    handoff.deadline = min(handoff.deadline, now() + handoffs.PATIENCE)
-    handoffs.keep_alive(session)
-    sessions.announce(db, session)
-
-
-def _earlier_answer(db: Db, session: ChatSession, sent: SessionMessage) -> Answered | None:
-    """None if that prompt is the last one and still lacks its answer."""
-    turn = db.get(Turn, sent.turn_id) if sent.turn_id else None
-    if session.turn_id is None and history.last_id(db, session.id) == sent.id:
-        return None
-    if turn and turn.status in _UNFINISHED:
-        if turn.id == session.turn_id:
-            return None
-        raise Conflict("This prompt got no answer, and the conversation has moved on. Send it as a new one.")
-    generated = select(SessionMessage).where(
-        SessionMessage.session_id == session.id,
-        SessionMessage.sequence > sent.sequence,
-        SessionMessage.turn_id == sent.turn_id,
-        col(SessionMessage.generated),
-    )
-    messages = [row.message for row in db.exec(generated.order_by(col(SessionMessage.sequence)))]
-    usage = (
-        Usage(prompt_tokens=turn.prompt_tokens, completion_tokens=turn.completion_tokens) if turn else Usage()
-    )
-    return Answered(messages, usage)
-
-
-def _repeats_unfinished(db: Db, session: ChatSession, prompt: Prompt) -> bool:
-    """A caller with no key answers a failure by sending the same messages, which are stored already."""
-    if prompt.client_key or not prompt.commit or not session.turn_id:
-        return False
-    turn = db.get(Turn, session.turn_id)
-    if not turn or turn.status not in _UNFINISHED:
-        return False
-    submitted = select(SessionMessage).where(
-        SessionMessage.session_id == session.id,
-        SessionMessage.turn_id == turn.id,
-        ~col(SessionMessage.generated),
-    )
-    stored = [row.message for row in db.exec(submitted.order_by(col(SessionMessage.sequence)))]
-    return _as_sent(stored[-len(prompt.messages) :]) == _as_sent(prompt.messages)
-
-
 def _as_sent(messages: list[Message]) -> list[dict[str, Any]]:
     return [message.model_dump(exclude={"id", "outcome"}) for message in messages]
-
-
-def _reopen(
-    db: Db, client: ChatClient, session: ChatSession, subject: recorder.Subject, *, rewords: bool
-) -> tuple[Turn, Replaced | None]:
-    """After a failure, or with `rewords`, the turn goes on from its last tool result: no tool runs twice."""
-    turn = db.get(Turn, session.turn_id) if session.turn_id else None
-    is_unfinished = bool(turn and turn.status in _UNFINISHED and turn.error_code != WorkerStopped.code)
-    # A failure that cost nothing is not held against the visitor.
-    is_free = is_unfinished and not (turn and turn.completion_tokens)
-    if not (turn and is_unfinished):
-        asked = history.last(db, session.id, SessionMessage.role == "user")
-        if asked is None:
-            raise Conflict("There is no message to answer again.", code="nothing_to_retry")
-        if rewords:
-            history.expect_no_staff_reply(db, session, asked)
-            page_calls.cancel(db, session)
-        else:
-            history.drop_answer(db, session, asked)
-        turn = (db.get(Turn, asked.turn_id) if asked.turn_id else None) or Turn(session_id=session.id)
-    if not is_free:
-        limits.count_message(db, client, session)
-    end, replaces = history.last(db, session.id), None
-    if end and end.role == "assistant":
-        if not (end.ending or end.message.tool_calls):
-            replaces = Replaced(end.id, end.sequence) if end.generated or rewords else None
-        elif end.ending or rewords:
-            history.drop_after(db, session, end.sequence - 1)
-    turn.prompt_tokens = turn.completion_tokens = 0
-    recorder.append.within(db, subject, [recorder.Entry("event", text="retry")])
-    return turn, replaces

@@ -1,76 +1,76 @@
-"""What a door can do with a session's conversation."""
+"""Starts a turn and runs it in a task of its own, so that it outlives the connection that asked for it."""
 
 import asyncio
+import logging
 import time
-from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
-from sqlalchemy import delete
-from sqlmodel import col
+from sqlalchemy.exc import OperationalError
 
-from aivax_app.chat.clients import limits
-from aivax_app.chat.handoffs import handoffs
+from aivax_app.chat.clients import chat_clients
 from aivax_app.chat.page_tools import page_calls
 from aivax_app.chat.page_tools.page_offer import Offer
-from aivax_app.chat.sessions import history, sessions
-from aivax_app.chat.tables import ChatClient, ChatSession, SessionMessage, Turn, session_topic
-from aivax_app.chat.turns import leases, runner
-from aivax_app.chat.turns.admission import Answered, Prompt, admit
+from aivax_app.chat.sessions import history
+from aivax_app.chat.tables import TurnStatus, session_topic
+from aivax_app.chat.turns import leases, turn_records
+from aivax_app.chat.turns.admission import Admitted, Answered, admit
+from aivax_app.chat.turns.prompt import Prompt, Result
 from aivax_app.core import background, load
-from aivax_app.core.errors import Conflict, NotAuthenticated, SessionBusy
-from aivax_app.core.messages import Message, ToolCall, Usage
-from aivax_app.gateway.events import Event
+from aivax_app.core.errors import (
+    AivaxError,
+    Conflict,
+    NotAuthenticated,
+    ProviderFailed,
+    SessionBusy,
+    Unavailable,
+)
+from aivax_app.gateway import pipeline
+from aivax_app.gateway.answer import Answer
+from aivax_app.gateway.answer_parts import AnswerPart
+from aivax_app.gateway.events import Event, Listener, StepStarted
+from aivax_app.monitoring import alerts
+from aivax_app.providers.local import ModelStatus
 from aivax_app.store import live
-from aivax_app.store.database import Db, after_commit, writes
-from aivax_app.store.secrets import random_token
-from aivax_app.transcripts import recorder
+from aivax_app.store.outages import outlasting
 
-__all__ = ["Prompt", "Result", "Started", "drop_last_answer", "insert", "reset", "start", "stop"]
+logger = logging.getLogger(__name__)
 
 WAIT_SECONDS = 60
 
-
-@dataclass(frozen=True)
-class Result:
-    messages: list[Message]
-    """Those that the turn generated."""
-    usage: Usage
-    held_by: str | None = None
-    """The support member who has the conversation, which is why nothing was generated."""
-
-    @property
-    def text(self) -> str:
-        """The last answer or, if that is blank, whatever was said on the way to it."""
-        said = [message.text for message in self.messages if message.role == "assistant"]
-        return said[-1] if said and said[-1].strip() else "\n\n".join(filter(str.strip, said))
-
-    @property
-    def reasoning(self) -> str | None:
-        return "\n\n".join(message.reasoning for message in self.messages if message.reasoning) or None
-
-    @property
-    def client_calls(self) -> list[ToolCall]:
-        unanswered: dict[str | None, ToolCall] = {}
-        for message in self.messages:
-            unanswered.pop(message.tool_call_id, None)
-            unanswered |= {call.id: call for call in message.tool_calls or ()}
-        return list(unanswered.values())
+# For all running answers together. Each draft costs its page a rendering and a message.
+_DRAFTS_PER_SECOND = 100
+_SHORTEST_POLL_SECONDS = 0.1
+_LONGEST_POLL_SECONDS = 0.5
+_RENEWAL_SECONDS = 3
 
 
 @dataclass(frozen=True)
 class Started:
-    """The prompt is stored. The answer comes whether or not anyone waits for it."""
+    """The prompt is stored. The turn runs whether or not anyone waits for its result."""
 
-    _outcome: "asyncio.Task[runner.Runner] | Answered"
+    _outcome: "asyncio.Task[Result | AivaxError] | Answered"
 
     async def result(self) -> Result:
-        if isinstance(self._outcome, Answered):
-            return Result(self._outcome.messages, self._outcome.usage, self._outcome.held_by)
-        run = await asyncio.shield(self._outcome)
-        if run.error:
-            raise run.error
-        return Result(run.answer.messages(), run.answer.usage)
+        outcome = (
+            self._outcome if isinstance(self._outcome, Answered) else await asyncio.shield(self._outcome)
+        )
+        if isinstance(outcome, AivaxError):
+            raise outcome
+        return outcome
+
+
+@live.typed
+@dataclass(frozen=True)
+class LiveDraft:
+    """The step that a turn is writing, for the pages that follow its session."""
+
+    lease: str
+    after: int
+    """The sequence of the last stored message."""
+    parts: list[AnswerPart]
+    model: ModelStatus | None
 
 
 async def start(
@@ -78,31 +78,31 @@ async def start(
     prompt: Prompt,
     *,
     wait: float = WAIT_SECONDS,
-    listener: Callable[[Event], None] | None = None,
+    listener: Listener | None = None,
     may_refuse: bool = True,
 ) -> Started:
     """Waits up to `wait` seconds for a running turn to end, then raises `SessionBusy`.
 
-    A full process raises `Overloaded` at once, unless `may_refuse` is off because nobody would ask again.
+    A full process raises `Overloaded` at once. Turn `may_refuse` off where no caller would retry.
     """
     deadline = time.monotonic() + wait
     with live.subscribe(session_topic(session_id)) as changes:
         while True:
             try:
-                # Shielded: a caller who leaves must not strand a turn that was admitted but never run.
+                # Shielded, so that a turn that is admitted also runs, even if the caller disconnects.
                 return await asyncio.shield(_admit_and_run(session_id, prompt, listener, may_refuse))
             except SessionBusy:
                 if time.monotonic() >= deadline:
                     raise
-            # A lapsing lease sends no event.
-            look_again = min(deadline, time.monotonic() + 1)
-            while (left := look_again - time.monotonic()) > 0:
-                if any(event["type"] == "changed" for event in await changes.take(left)):
+            # Retry after a second at most, since a lease that expires sends no event.
+            retry_at = min(deadline, time.monotonic() + 1)
+            while (left := retry_at - time.monotonic()) > 0:
+                if any(not isinstance(event, LiveDraft) for event in await changes.take(left)):
                     break
 
 
 async def _admit_and_run(
-    session_id: str, prompt: Prompt, listener: Callable[[Event], None] | None, may_refuse: bool
+    session_id: str, prompt: Prompt, listener: Listener | None, may_refuse: bool
 ) -> Started:
     place = load.Place(always=not may_refuse)
     with place.released_on_failure():
@@ -110,14 +110,155 @@ async def _admit_and_run(
     if isinstance(admitted, Answered):
         place.release()
         return Started(admitted)
-    running = background.spawn(_run(runner.Runner(admitted, listener)))
+    running = background.spawn(Runner(admitted, listener).run())
     running.add_done_callback(place.release)
     return Started(running)
 
 
-async def _run(run: runner.Runner) -> runner.Runner:
-    await run.run()
-    return run
+class Runner:
+    """Runs the pipeline for an admitted turn. Meanwhile it saves steps, sends drafts and renews the lease."""
+
+    def __init__(self, admitted: Admitted, listener: Listener | None) -> None:
+        self.answer = Answer()
+        self.error: AivaxError | None = None
+        self.status = TurnStatus.RUNNING
+        self._admitted = admitted
+        self._listener = listener
+        self._saved = turn_records.Progress(admitted.parent_id, admitted.session.last_sequence)
+        self._saving: asyncio.Task[None] | None = None
+        self._draft_is_stale = False
+        self._next_draft_at = 0.0
+
+    async def run(self) -> Result | AivaxError:
+        """Returns a failure instead of raising it, since nobody may be waiting."""
+        work = asyncio.create_task(self._infer())
+        try:
+            await self._watch(work)
+            self.status = TurnStatus.STOPPED
+        except asyncio.CancelledError:
+            self.status = TurnStatus.INTERRUPTED
+            self.error = Unavailable(leases.INTERRUPTION, code="interrupted")
+        if work.done():
+            self._settle(work.exception())
+        else:
+            work.cancel()
+            await asyncio.gather(work, return_exceptions=True)
+        await self._save_ending()
+        return self.error or Result(self.answer.messages(), self.answer.usage)
+
+    async def _infer(self) -> None:
+        inference = self._admitted.inference
+        stored = await history.messages(self._admitted.session.id, for_model=True)
+        if old := self._admitted.replaces:
+            stored = [message for message in stored if message.id != old.id]
+        if not stored and not inference.messages:
+            raise Conflict("The session was reset or ended before this answer began.", code="cancelled")
+        with alerts.watching(inference.gateway.id, inference.gateway.name):
+            # A page gets each draft whole, so its text can be replaced. A listener may have forwarded it.
+            can_take_back = inference.can_take_back or not self._listener
+            whole = replace(inference, messages=stored + inference.messages, can_take_back=can_take_back)
+            await pipeline.run(whole, self._on_event)
+        if not self.answer.messages():
+            answered = self.answer.steps[-1].answered
+            raise ProviderFailed(f"The model's answer was empty ({answered and answered.finish_reason}).")
+
+    async def _on_event(self, event: Event) -> None:
+        self.answer.apply(event)
+        self._draft_is_stale = True
+        if isinstance(event, StepStarted) and len(self.answer.steps) - 1 > self._saved.steps:
+            # Shielded: the transaction commits even if the turn is cancelled, and `_saved` must show that.
+            self._saving = asyncio.create_task(self._save_finished_steps())
+            await asyncio.shield(self._saving)
+        if self._listener:
+            self._listener(event)
+
+    async def _save_finished_steps(self) -> None:
+        finished = self.answer.steps[:-1]
+        self._saved = await outlasting(
+            partial(turn_records.save_steps, self._admitted, self._saved, finished)
+        )
+
+    async def _watch(self, work: asyncio.Task[None]) -> None:
+        """Returns when the work is done or should stop. This loop is the only throttle on drafts."""
+        session = self._admitted.session
+        renew_at = time.monotonic() + _RENEWAL_SECONDS
+        with live.subscribe(_control_topic(session.id), chat_clients.topic(session.client_id)) as control:
+            while not (await asyncio.wait([work], timeout=self._poll_seconds()))[0]:
+                asked = {event["type"] for event in control.poll()}
+                if "resend" in asked or (self._draft_is_stale and time.monotonic() >= self._next_draft_at):
+                    self._publish_draft()
+                if asked - {"resend"} or time.monotonic() >= renew_at:
+                    renew_at = time.monotonic() + _RENEWAL_SECONDS
+                    if not await self._renew():
+                        return
+
+    def _poll_seconds(self) -> float:
+        return min(max(self._next_draft_at - time.monotonic(), _SHORTEST_POLL_SECONDS), _LONGEST_POLL_SECONDS)
+
+    async def _renew(self) -> bool:
+        turn, steps = self._admitted.turn, self.answer.steps
+        # A rewording saves no partial text: after a crash it would be stored beside the old answer.
+        said = steps[-1].text if steps and not self._admitted.replaces else ""
+        try:
+            return await leases.renew(
+                turn.session_id, turn.id, turn.lease, said[: history.MAX_UNFINISHED_KEPT]
+            )
+        except OperationalError as error:
+            logger.warning("Could not renew the lease of turn %s: %s", turn.id, error.orig)
+            return True
+
+    def _publish_draft(self) -> None:
+        turn, unsaved = self._admitted.turn, self.answer.steps[self._saved.steps :]
+        if not turn.commits or len(unsaved) > 1:
+            return
+        self._draft_is_stale = False
+        # The throttle starts after the first token, so that the first words are sent at once.
+        if unsaved and unsaved[0].first_token_ms is not None:
+            self._next_draft_at = time.monotonic() + load.pause(_DRAFTS_PER_SECOND)
+        parts = unsaved[0].parts() if unsaved else []
+        # The model's error is for staff only.
+        model = self.answer.model_status and replace(self.answer.model_status, error=None)
+        live.publish(self._admitted.session.topic, LiveDraft(turn.lease, self._saved.sequence, parts, model))
+
+    def _settle(self, error: BaseException | None) -> None:
+        if error is None:
+            self.status = TurnStatus.AWAITING_TOOLS if self.answer.client_calls else TurnStatus.DONE
+            self.error = None
+            return
+        self.status = TurnStatus.FAILED
+        if isinstance(error, AivaxError):
+            self.error = error
+            logger.warning("Turn %s failed: %s", self._admitted.turn.id, getattr(error, "cause", error))
+        elif isinstance(error, OperationalError):
+            self._lose_database(error)
+        else:
+            self.error = AivaxError("Something went wrong on the server.")
+            logger.error("Turn %s failed", self._admitted.turn.id, exc_info=error)
+
+    async def _save_ending(self) -> None:
+        if self._saving:
+            await asyncio.gather(self._saving, return_exceptions=True)
+        save = partial(
+            turn_records.save_ending, self._admitted, self._saved, self.answer, self.status, self.error
+        )
+        try:
+            self.error = await outlasting(save) or self.error
+        except OperationalError as error:
+            self._lose_database(error)
+
+    def _lose_database(self, error: OperationalError) -> None:
+        logger.warning("Turn %s lost the database: %s", self._admitted.turn.id, error.orig)
+        self.status = TurnStatus.INTERRUPTED
+        self.error = Unavailable("The database failed during this answer. Try again.", code="interrupted")
+
+
+def _control_topic(session_id: str) -> str:
+    return f"turn:{session_id}"
+
+
+def nudge(session_id: str, reason: str = "check") -> None:
+    """Makes the session's running turn check its row now or, with `resend`, publish its draft again."""
+    live.publish(_control_topic(session_id), {"type": reason})
 
 
 async def go_on(session_id: str, settled: page_calls.Settled, offer: Offer) -> None:
@@ -132,55 +273,3 @@ async def go_on_without_lost_pages() -> None:
     for session_id in await page_calls.overdue():
         if settled := await page_calls.give_up(session_id):
             await go_on(session_id, settled, Offer(settled.tab))
-
-
-@writes
-def stop(db: Db, session_id: str) -> None:
-    """What was said so far is kept, and marked."""
-    session = sessions.locked_active(db, session_id)
-    page_calls.cancel(db, session)
-    if turn := leases.running(db, session):
-        turn.stop_requested = True
-        after_commit(db, lambda: runner.nudge(session_id))
-
-
-@writes
-def reset(db: Db, session_id: str) -> None:
-    """Clears the history and begins a new conversation record. A running turn is cancelled."""
-    session = sessions.locked_active(db, session_id)
-    handoffs.end_with_conversation(db, session)
-    history.drop_after(db, session, 0)
-    db.exec(delete(Turn).where(col(Turn.session_id) == session_id))
-    session.conversation_token = random_token()
-    _history_changed(db, session)
-    after_commit(db, lambda: runner.nudge(session_id))
-
-
-@writes
-def drop_last_answer(db: Db, session_id: str) -> int:
-    """Removes everything after the last user message, and says how many messages that was."""
-    session = sessions.locked_active(db, session_id)
-    leases.expect_idle(db, session)
-    asked = history.last(db, session_id, SessionMessage.role == "user")
-    _history_changed(db, session)
-    return history.drop_answer(db, session, asked) if asked else 0
-
-
-@writes
-def insert(db: Db, session_id: str, messages: list[Message]) -> list[Message]:
-    """Appends to the history, with no answer."""
-    session = sessions.locked_active(db, session_id)
-    leases.expect_idle(db, session)
-    added = history.continuation(history.open_calls(db, session_id), messages, may_end_open=True)
-    counted = sum(message.role in history.COUNTED_ROLES for message in added)
-    limits.check_room(db.get_one(ChatClient, session.client_id), session, counted)
-    entries = recorder.chained(added, history.last_id(db, session_id), inserted=True)
-    recorder.append.within(db, sessions.log_subject(db, session), entries)
-    history.append(db, session, added)
-    _history_changed(db, session)
-    return added
-
-
-def _history_changed(db: Db, session: ChatSession) -> None:
-    session.turn_id = None
-    sessions.announce(db, session)

@@ -2,9 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from sqlalchemy.exc import OperationalError
@@ -15,7 +14,7 @@ from aivax_app.core.errors import AivaxError, DiskFull, Unavailable
 from aivax_app.core.messages import Message, Tool, ToolCall
 from aivax_app.gateway import gateways, pipeline
 from aivax_app.gateway.answer import Answer
-from aivax_app.gateway.events import Event
+from aivax_app.gateway.events import Event, Listener
 from aivax_app.gateway.gateways import Gateway
 from aivax_app.gateway.inference import Caller, Inference
 from aivax_app.gateway.stateless import carried_state, hidden_steps, history_marks
@@ -162,18 +161,12 @@ class Completion:
     def ran_tools(self) -> bool:
         return any(step.tools for step in self.answer.steps)
 
-    async def run(self, listener: Callable[[Event], None] | None = None) -> None:
+    async def run(self, listener: Listener | None = None) -> None:
         """Leaves a failure in `error`. Cancelling it hangs up on the provider, and saves what was said."""
-
-        async def emit(event: Event) -> None:
-            self.answer.apply(event)
-            if listener:
-                listener(event)
-
         try:
             inference = self._inference(can_take_back=listener is None)
             with alerts.watching(inference.gateway.id, inference.gateway.name):
-                await pipeline.run(inference, emit)
+                await pipeline.run(inference, partial(self._on_event, listener))
         except asyncio.CancelledError as cancellation:
             self._stopped = background.SHUTDOWN not in cancellation.args
             self.error = (
@@ -190,6 +183,11 @@ class Completion:
         if self._is_logged or self.request.token or self.ran_tools:
             # Waited for, so that the next request finds it.
             await asyncio.wait([background.spawn(self._keep())])
+
+    async def _on_event(self, listener: Listener | None, event: Event) -> None:
+        self.answer.apply(event)
+        if listener:
+            listener(event)
 
     async def _keep(self) -> None:
         """An answer that should be in the log, and is not, ends as a failure."""

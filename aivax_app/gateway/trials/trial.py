@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from aivax_app.core.errors import AivaxError
 from aivax_app.gateway import pipeline
 from aivax_app.gateway.answer import Answer
-from aivax_app.gateway.events import Event, ModelStarting, StepStarted
+from aivax_app.gateway.events import Event
 from aivax_app.gateway.inference import Inference
 from aivax_app.providers.usage import meter
 from aivax_app.transcripts.explanations import Explanation
@@ -44,8 +44,7 @@ class Trial:
 
     async def _on_event(self, event: Event) -> None:
         self.answer.apply(event)
-        if isinstance(event, ModelStarting | StepStarted):
-            self.model_is_starting = isinstance(event, ModelStarting)
+        self.model_is_starting = self.answer.model_status is not None
 
     @property
     def explanation(self) -> Explanation | None:

@@ -1,12 +1,14 @@
 """Messages and settings in the form that the page shows them."""
 
 import re
+from dataclasses import asdict
 from typing import Any, TypedDict
 
 from aivax_app.chat.clients.parameters import ClientParameters
 from aivax_app.chat.clients.strings import Strings
 from aivax_app.chat.sessions import attachments, history
-from aivax_app.chat.sessions.feed import Said, ToolUse
+from aivax_app.chat.sessions.feed import Said
+from aivax_app.gateway.answer_parts import AnswerPart, Sources, Text, ToolUse
 from aivax_app.ui.direction import direction_of
 from aivax_app.ui.markdown import render_markdown
 
@@ -38,7 +40,7 @@ class ToolStep(TypedDict):
     label: str
     """Its status in words."""
     aside: str
-    """The same, where an icon alone would not tell it."""
+    """The label again, for a status that its icon does not make clear."""
 
 
 class Cited(TypedDict):
@@ -56,9 +58,7 @@ class Bubble(TypedDict):
     """Safe HTML from the assistant or a support member, and otherwise plain text."""
     direction: str
     files: list[dict[str, Any]]
-    sources: list[Cited]
-    reasoning: str
-    tools: list[ToolStep]
+    parts: list[dict[str, Any]]
     note: str
     usage: str
 
@@ -69,6 +69,20 @@ def look_of(parameters: ClientParameters) -> dict[str, Any]:
         "speaks": parameters.speaks,
         "maxFiles": attachments.MAX_PER_MESSAGE,
     }
+
+
+def shown_part(part: AnswerPart, strings: Strings) -> dict[str, Any]:
+    """What the part's view is given: its own fields, unless it has a case here."""
+    match part:
+        case Text():
+            # Its HTML is sent apart, so that a draft's other parts are not sent again with every word.
+            return {"kind": part.kind}
+        case ToolUse():
+            return {"kind": part.kind, **tool_step(part, strings)}
+        case Sources():
+            cited = [Cited(number=one.number, title=one.title, url=one.url) for one in part.sources]
+            return {"kind": part.kind, "sources": cited}
+    return asdict(part)
 
 
 def tool_step(use: ToolUse, strings: Strings) -> ToolStep:
@@ -105,9 +119,7 @@ def bubbles_of(messages: list[Said], strings: Strings, image_origins: list[str])
             content=_content(said, strings, image_origins),
             direction=direction_of(said.text) if said.role == "user" else "",
             files=[file._asdict() for file in said.files],
-            sources=[Cited(number=one.number, title=one.title, url=one.url) for one in said.sources],
-            reasoning=said.reasoning,
-            tools=[tool_step(use, strings) for use in said.tools],
+            parts=[shown_part(part, strings) for part in said.parts],
             note=strings[_ENDINGS.get(said.ending, "incomplete")] if said.ending else "",
             usage=strings["usage"].format(tokens=said.tokens) if said.tokens else "",
         )

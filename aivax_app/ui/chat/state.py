@@ -13,14 +13,14 @@ from aivax_app.chat.clients.strings import Strings, for_page, strings_for
 from aivax_app.chat.handoffs import handoffs
 from aivax_app.chat.sessions import feed, history, sessions
 from aivax_app.chat.tables import ChatSession, TurnStatus
-from aivax_app.chat.turns import turns
+from aivax_app.chat.turns import controls, turns
 from aivax_app.core.errors import AivaxError, InvalidInput, NotAuthenticated
 from aivax_app.core.wire import parse
 from aivax_app.store.outages import outlasting
 from aivax_app.store.secrets import random_token
 from aivax_app.ui.chat import notices, submissions, visitors
 from aivax_app.ui.chat.addresses import Target, is_key, is_preview, target_of
-from aivax_app.ui.chat.bubbles import Bubble, ToolStep, bubbles_of, look_of, tool_step
+from aivax_app.ui.chat.bubbles import Bubble, bubbles_of, look_of, shown_part, tool_step
 from aivax_app.ui.chat.visitors import Visitor
 from aivax_app.ui.markdown_drafts import render_draft
 from aivax_app.ui.reflex_compat.sockets import followers
@@ -28,7 +28,6 @@ from aivax_app.ui.reflex_compat.sockets import followers
 # How many of a conversation's last messages a page can tell its host about, after a lost connection.
 _RECENT_MESSAGES = 10
 _RECENT_ERRORS = 40
-_DRAFT_PAUSE_SECONDS = 0.05
 _OUTAGE_SECONDS = 600
 
 
@@ -47,8 +46,7 @@ class ChatState(rx.State):
     answering: rx.Field[bool] = rx.field(False)
     can_regenerate: rx.Field[bool] = rx.field(False)
     draft_html: rx.Field[str] = rx.field("")
-    draft_reasoning: rx.Field[str] = rx.field("")
-    draft_tools: rx.Field[list[ToolStep]] = rx.field(default_factory=list)
+    draft_parts: rx.Field[list[dict[str, Any]]] = rx.field(default_factory=list)
     status: rx.Field[str] = rx.field("")
     percent: rx.Field[int] = rx.field(-1)
 
@@ -130,11 +128,11 @@ class ChatState(rx.State):
 
     @rx.event(temporal=True)
     async def stop(self) -> None:
-        await self._act(turns.stop)
+        await self._act(controls.stop)
 
     @rx.event(temporal=True)
     async def start_over(self) -> None:
-        await self._act(turns.reset)
+        await self._act(controls.reset)
 
     @rx.event(temporal=True)
     async def ask_for_person(self) -> None:
@@ -216,7 +214,6 @@ class ChatState(rx.State):
                         is_first = False
                     else:
                         await self._show_draft(update)
-                        await asyncio.sleep(_DRAFT_PAUSE_SECONDS)
         except AivaxError as error:
             async with self:
                 if who.identity or not self._shown:
@@ -253,14 +250,16 @@ class ChatState(rx.State):
 
     async def _show_draft(self, draft: feed.Draft) -> None:
         html = await asyncio.to_thread(render_draft, draft.text, self._image_origins)
-        beside = repr((draft.reasoning, draft.tools, draft.working, draft.model))
+        shown = [part.kind if part.kind == "text" else part for part in draft.parts]
+        beside = repr((shown, draft.working, draft.model))
         async with self:
             self.draft_html = html
+            # Reflex sends every var that is assigned, and usually only the text has changed.
             if beside == self._beside_draft:
                 return
             strings, model = self._strings(), draft.model
-            self._beside_draft, self.draft_reasoning = beside, draft.reasoning
-            self.draft_tools = [tool_step(use, strings) for use in draft.tools]
+            self._beside_draft = beside
+            self.draft_parts = [shown_part(part, strings) for part in draft.parts]
             working = strings["working"] if draft.working and not draft.tools else ""
             self.status = strings.get(f"model_{model.phase}", "") if model else working
             self.percent = model.percent if model and model.percent is not None else -1
@@ -283,8 +282,8 @@ class ChatState(rx.State):
         self.problem, self.remedy = notice
         self.call, self._standing = None, notices.Notice()
         self.answering = self.can_regenerate = False
-        self.draft_html = self.draft_reasoning = self.status = self._beside_draft = ""
-        self.draft_tools, self.percent = [], -1
+        self.draft_html = self.status = self._beside_draft = ""
+        self.draft_parts, self.percent = [], -1
 
     def _report(self, error: AivaxError) -> None:
         notice = notices.of_error(error, self._strings())

@@ -4,7 +4,7 @@ from typing import Any
 
 import reflex as rx
 
-from aivax_app.ui.chat.bubbles import Bubble, Cited, ToolStep
+from aivax_app.ui.chat.bubbles import Bubble, Cited
 from aivax_app.ui.chat.components.browser import OnDemand, Slow, click_calls, text, view
 from aivax_app.ui.chat.components.icons import icon, icon_button
 from aivax_app.ui.chat.components.markdown_view import Markdown
@@ -68,10 +68,8 @@ def _suggestion(button: Any) -> rx.Component:
 
 def _message(bubble: Any) -> rx.Component:
     answer = _from_assistant(
-        bubble["reasoning"],
-        bubble["tools"],
+        bubble["parts"],
         bubble["content"],
-        rx.cond(bubble["sources"], _sources(bubble["sources"])),
         _small_print(bubble["note"], "aivax-note"),
         _small_print(bubble["usage"], "aivax-usage"),
         _actions(bubble),
@@ -132,24 +130,31 @@ def _from_visitor(
     )
 
 
-def _from_assistant(
-    reasoning: Any, tools: Any, html: Any, *after: rx.Component, mark: str = ""
-) -> rx.Component:
-    folded = rx.el.details(
-        rx.el.summary(text("reasoning"), icon("chevron")),
-        rx.el.p(reasoning, dir="auto"),
-        class_name="aivax-reasoning",
-    )
-    markdown = Markdown.create(html=html)
+def _from_assistant(parts: Any, html: Any, *after: rx.Component, mark: str = "") -> rx.Component:
     return rx.el.div(
-        rx.cond(reasoning, folded),
-        rx.cond(html, markdown),
-        rx.foreach(tools.to(list[ToolStep]), _tool),
+        rx.foreach(parts.to(list[dict[str, Any]]), lambda part: _part(part, html)),
         *after,
         role="article",
         aria_label=text("title"),
         class_name=f"aivax-message aivax-assistant {mark}".strip(),
     )
+
+
+def _part(part: Any, html: Any) -> Any:
+    """The view of each kind in `gateway/answer_parts.py`."""
+    return rx.match(
+        part["kind"],
+        ("reasoning", _reasoning(part["text"])),
+        ("text", rx.cond(html, Markdown.create(html=html))),
+        ("tool", _tool(part)),
+        ("sources", _sources(part["sources"])),
+        rx.fragment(),
+    )
+
+
+def _reasoning(words: Any) -> rx.Component:
+    summary = rx.el.summary(text("reasoning"), icon("chevron"))
+    return rx.el.details(summary, rx.el.p(words, dir="auto"), class_name="aivax-reasoning")
 
 
 def _tool(step: Any) -> rx.Component:
@@ -205,8 +210,7 @@ def _draft() -> rx.Component:
         class_name="aivax-status",
     )
     return _from_assistant(
-        ChatState.draft_reasoning,
-        ChatState.draft_tools,
+        ChatState.draft_parts,
         ChatState.draft_html,
         rx.cond(ChatState.draft_html == "", dots),
         rx.cond(ChatState.status, status),
@@ -215,7 +219,7 @@ def _draft() -> rx.Component:
 
 
 def _slow() -> rx.Component:
-    output = [ChatState.draft_html, ChatState.draft_reasoning, ChatState.draft_tools]
+    output = [ChatState.draft_html, ChatState.draft_parts]
     return Slow.create(output=output, status=ChatState.status, call=ChatState.call)
 
 
