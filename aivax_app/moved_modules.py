@@ -178,6 +178,7 @@ MOVED = {
     "settings": "core.settings",
     "store.opening": "store.startup",
     "store.ranking": "store.search.score_fusion",
+    "store.records": "store.prepared",
     "store.scrubbing": "store.scrubber",
     "store.search_terms": "store.search.search_terms",
     "store.text_search": "store.search.text_search",

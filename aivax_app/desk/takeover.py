@@ -149,7 +149,7 @@ async def settle_overdue() -> None:
 
 def settle_restored(db: Db, held_since: datetime) -> None:
     """The overdue hand-offs that `settle_overdue` leaves alone while outgoing work is held."""
-    for session_id in db.scalars(_due().where(_is_restored(held_since))).all():
+    for session_id in db.exec(_due().where(_is_restored(held_since))).all():
         _settle.within(db, session_id)
 
 
@@ -160,9 +160,9 @@ def _is_restored(held_since: datetime) -> Any:
 
 @reads
 def _overdue(db: Db) -> list[str]:
-    overdue = list(db.scalars(_due()))
+    overdue = list(db.exec(_due()))
     if overdue and (held_since := hold.since.within(db)):
-        return list(db.scalars(_due().where(~_is_restored(held_since))))
+        return list(db.exec(_due().where(~_is_restored(held_since))))
     return overdue
 
 

@@ -6,6 +6,7 @@ Each replica asks for itself. The alert is a row, so it is still raised once.
 import asyncio
 from dataclasses import dataclass
 from time import monotonic
+from typing import Any
 
 from sqlalchemy import func, select
 from sqlmodel import col
@@ -25,7 +26,7 @@ _SECOND_LOOK_SECONDS = 60
 _AT_ONCE = 8
 _OWNER_FIELDS = {"chat": "gatewayId", "transcription": "gatewayId", "speech": "clientId"}
 
-_SETTINGS_STAMP = select(
+_SETTINGS_STAMP: Any = select(
     *(
         select(aggregate).scalar_subquery()
         for table in (Gateway, ChatClient)
@@ -83,7 +84,7 @@ def _first_due(use: Use) -> float:
 
 @reads
 def _settings_stamp(db: Db) -> object:
-    return tuple(db.connection().execute(_SETTINGS_STAMP).one())
+    return tuple(db.exec(_SETTINGS_STAMP).one())
 
 
 async def _check(watched: _Watched, survey: Survey) -> None:

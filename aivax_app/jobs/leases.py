@@ -53,12 +53,12 @@ class Leases(Generic[Row]):
 
     def free(self, db: Db, *conditions: Any, limit: int | None = None) -> list[Any]:
         """The ids of the rows that could be claimed now."""
-        return list(db.scalars(self._free(conditions, limit)))
+        return list(db.exec(self._free(conditions, limit)))
 
     def claim(self, db: Db, *conditions: Any, limit: int = 1, **changes: Any) -> "Lease[Row] | None":
         """The free rows with the lowest ids. `changes` may be SQL, such as `attempts=Table.attempts + 1`."""
         free = self._free(conditions, limit).with_for_update(skip_locked=True, key_share=True)
-        if not (ids := list(db.scalars(free))):
+        if not (ids := list(db.exec(free))):
             return None
         lease = Lease(self, new_id(), ids)
         self.change(db, ids, {self.holder: lease.holder, self.until: now() + LEASE} | changes)
@@ -92,7 +92,7 @@ class Lease(Generic[Row]):
 
     def lock(self, db: Db, ids: Sequence[Any] | None = None) -> list[Any]:
         """The ids that are still ours, of these or of all, locked."""
-        return list(db.scalars(self._locked(self._ours(self.leases.column("id"), ids))))
+        return list(db.exec(self._locked(self._ours(self.leases.column("id"), ids))))
 
     def row(self, db: Db) -> Row | None:
         """For a lease of one row: that row, locked, if it is still ours."""

@@ -30,7 +30,7 @@ def total(db: Db) -> int:
 def latest(db: Db, queue: Queue[Any], limit: int | None = None) -> list[Any]:
     """One row for each piece of work: the first of those that go together."""
     order = col(queue.table.set_aside_at).desc(), col(queue.table.id).desc()
-    return list(db.scalars(select(queue.table).where(*_pieces_of_work(queue)).order_by(*order).limit(limit)))
+    return list(db.exec(select(queue.table).where(*_pieces_of_work(queue)).order_by(*order).limit(limit)))
 
 
 def retry(db: Db, queue: Queue[Any], row_id: int) -> None:
@@ -77,4 +77,4 @@ def _locked(db: Db, queue: Queue[Any], row_id: int) -> list[Queued]:
     aside = select(table).where(col(table.set_aside_at).is_not(None), *queue.own()).with_for_update()
     if (first := db.scalar(aside.where(table.id == row_id))) is None:
         raise NotFound("This work is no longer set aside.")
-    return list(db.scalars(aside.where(*queue.with_its_fellows(first)).order_by(col(table.id))))
+    return list(db.exec(aside.where(*queue.with_its_fellows(first)).order_by(col(table.id))))

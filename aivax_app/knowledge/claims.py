@@ -34,9 +34,7 @@ def add(
     ]
     new = insert(Claim)
     renewed = {"import_id": new.excluded.import_id, "page": new.excluded.page}
-    db.connection().execute(
-        new.on_conflict_do_update(index_elements=["document_id", "source"], set_=renewed), rows
-    )
+    db.exec(new.on_conflict_do_update(index_elements=["document_id", "source"], set_=renewed), params=rows)
 
 
 def withdraw(db: Db, source: str, document_ids: Sequence[str]) -> int:

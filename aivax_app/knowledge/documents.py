@@ -11,7 +11,6 @@ import pydantic_core
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, StringConstraints
 from sqlalchemy import ColumnElement, func, or_
 from sqlalchemy import delete as sql_delete
-from sqlalchemy import select as sql_select
 from sqlmodel import col, select
 
 from aivax_app.accounts import audit
@@ -252,9 +251,9 @@ def page(
     ordering = (col(by).desc() if order.startswith("-") else col(by), col(Document.id))
     # The ids first, so that no text is read for the rows that a sort or an offset passes over.
     ids = paging.fetch(db, select(Document.id).where(*wanted).order_by(*ordering), size, (number - 1) * size)
-    columns = [getattr(Document, name) for name in Row._fields if name != "preview"]
-    rows = sql_select(*columns, func.substr(Document.contents, 1, _PREVIEW_LENGTH))
-    found = db.execute(rows.where(col(Document.id).in_(ids)).order_by(*ordering))
+    preview = func.substr(Document.contents, 1, _PREVIEW_LENGTH)
+    rows = select(*(preview if name == "preview" else getattr(Document, name) for name in Row._fields))
+    found = db.exec(rows.where(col(Document.id).in_(ids)).order_by(*ordering))
     return Page([Row(*row) for row in found], total, ids.has_more)
 
 

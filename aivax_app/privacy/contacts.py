@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import sqlalchemy as sa
-from sqlmodel import col
+from sqlmodel import col, select
 
 from aivax_app.chat.tables import ChatSession, Handoff
 from aivax_app.store.database import Db
@@ -38,8 +38,8 @@ def owners(places: Sequence[Place], matches: Callable[[Any], sa.ColumnElement[bo
 
 def of(db: Db, places: Sequence[Place], person_ids: Sequence[str]) -> dict[str, list[str]]:
     """Each person's, the newest first."""
-    queries = (sa.select(*place).where(place[0].in_(person_ids), place[1] != "") for place in places)
-    rows = [row for query in queries for row in db.execute(query)]
+    queries = (select(*place).where(place[0].in_(person_ids), place[1] != "") for place in places)
+    rows = [row for query in queries for row in db.exec(query)]
     found = defaultdict[str, dict[str, None]](dict)
     for owner, text, _ in sorted(rows, key=lambda row: row[2], reverse=True):
         found[owner][str(text)] = None

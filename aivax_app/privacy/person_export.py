@@ -95,8 +95,8 @@ def _page(
     """Some lines, and the key of the last."""
     key = list(table.primary_key)
     shown = [column for column in table.c if not _CREDENTIALS_AND_VECTORS.fullmatch(column.name)]
-    query = sa.select(*shown).where(theirs).order_by(*key).limit(_ROWS_AT_ONCE)
-    rows = db.connection().execute(query.where(sa.tuple_(*key) > after) if after else query).mappings().all()
+    query: Any = sa.select(*shown).where(theirs).order_by(*key).limit(_ROWS_AT_ONCE)
+    rows = db.exec(query.where(sa.tuple_(*key) > after) if after else query).mappings().all()
     if not rows:
         return None
     return b"".join(map(_line, rows)), tuple(rows[-1][column.name] for column in key)

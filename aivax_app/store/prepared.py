@@ -1,14 +1,16 @@
-"""Statements that every answer runs: compiled by SQLAlchemy once, then given straight to the driver.
+"""The fast way to run a statement: compiled by SQLAlchemy once, then given straight to the driver.
 
-That costs a fifth of the CPU. Unlike `db.exec`, it flushes nothing and fills in no column's default.
+Only for statements that every answer runs, where it saves about a third of a turn's CPU. Use `db.exec` for
+the rest. `Prepared` returns tuples, and `Records` and `get` return ORM objects.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache
-from typing import Any, TypeVar, cast
+from functools import cache, lru_cache
+from typing import Any, Generic, TypeVar, cast
 
-from sqlalchemy import Connection, Dialect
+from sqlalchemy import Connection, Dialect, Select, bindparam, select
 from sqlalchemy.exc import DBAPIError
+from sqlalchemy.orm import class_mapper, make_transient_to_detached
 
 from aivax_app.store.database import Db
 
@@ -17,11 +19,14 @@ Values = Mapping[str, Any]
 
 
 class Prepared:
-    """Decorates a function that builds the statement, which is called once the database is known."""
+    """Decorates a function that builds the statement. It is called on first use, when the dialect is known.
+
+    Unlike `db.exec`, this flushes no pending changes and fills in no column's default.
+    """
 
     def __init__(self, build: Callable[[], Any]) -> None:
         self._build = build
-        self._forms: dict[tuple[str, ...], _Form] = {}
+        self._compiled: dict[tuple[str, ...], _Compiled] = {}
 
     def first(self, db: Db, values: Values) -> tuple[Any, ...] | None:
         return next(iter(self.all(db, values)), None)
@@ -30,28 +35,80 @@ class Prepared:
         return self._execute(db, [values])
 
     def run(self, db: Db, *each: Values) -> None:
-        """Once for each set of values. They all have the same names."""
+        """Runs once for each set of values. All sets must have the same names."""
         self._execute(db, each)
 
     def _execute(self, db: Db, each: Sequence[Values]) -> list[tuple[Any, ...]]:
         connection = cast(Connection, db.bind)
         dialect = connection.dialect
-        form = self._forms.get(key := (dialect.name, *each[0]))
-        if form is None:
-            form = self._forms[key] = _Form(self._build(), dialect, list(each[0]))
+        compiled = self._compiled.get(key := (dialect.name, *each[0]))
+        if compiled is None:
+            compiled = self._compiled[key] = _Compiled(self._build(), dialect, list(each[0]))
         try:
             cursor = connection.connection.cursor()
             if len(each) > 1:
-                cursor.executemany(form.sql, [form.bound(values) for values in each])
+                cursor.executemany(compiled.sql, [compiled.bound(values) for values in each])
                 return []
-            cursor.execute(form.sql, form.bound(each[0]))
-            return form.read(cursor.fetchall()) if cursor.description else []
+            cursor.execute(compiled.sql, compiled.bound(each[0]))
+            return compiled.read(cursor.fetchall()) if cursor.description else []
         except dialect.loaded_dbapi.Error as error:
-            raise DBAPIError.instance(form.sql, None, error, dialect.loaded_dbapi.Error) from error
+            raise DBAPIError.instance(compiled.sql, None, error, dialect.loaded_dbapi.Error) from error
+
+
+class Records(Generic[Record]):
+    """A query for one table's whole rows. Its values are named by `bindparam`, and none may be a list.
+
+    As with `db.exec`, pending changes are flushed first, and changes to a loaded record are saved.
+    """
+
+    def __init__(self, query: Select[Record]) -> None:
+        self._prepared = Prepared(lambda: query)
+        self._table = query.column_descriptions[0]["entity"]
+
+    def first(self, db: Db, **values: Any) -> Record | None:
+        return next(iter(self.all(db, **values)), None)
+
+    def all(self, db: Db, **values: Any) -> list[Record]:
+        if db.autoflush:
+            db.flush()
+        return [_attached(db, self._table, row) for row in self._prepared.all(db, values)]
+
+
+def get(db: Db, table: type[Record], key: str) -> Record | None:
+    """`db.get`, for a table whose key is one column."""
+    return db.identity_map.get((table, (key,), None)) or _by_key(table).first(db, key=key)
+
+
+def get_one(db: Db, table: type[Record], key: str) -> Record:
+    return get(db, table, key) or db.get_one(table, key)
+
+
+@cache
+def _by_key(table: Any) -> Records[Any]:
+    (key,) = class_mapper(table).primary_key
+    return Records(select(table).where(key == bindparam("key")))
+
+
+def _attached(db: Db, table: Any, row: tuple[Any, ...]) -> Any:
+    """The session's own object for this row, which is added to the session if it has none yet."""
+    columns, key = _names(table)
+    values = dict(zip(columns, row, strict=True))
+    record = db.identity_map.get((table, tuple(values[name] for name in key), None))
+    if record is None:
+        record = class_mapper(table).class_manager.new_instance()
+        vars(record).update(values)
+        make_transient_to_detached(record)
+        db.add(record)
+    return record
+
+
+@cache
+def _names(table: Any) -> tuple[list[str], list[str]]:
+    return table.__table__.columns.keys(), table.__table__.primary_key.columns.keys()
 
 
 def shared_record(table: type[Record], row: tuple[Any, ...]) -> Record:
-    """A whole row as its table's class. Requests share it, so it is only for reading."""
+    """A whole row as an object of its table. It is cached and shared between requests: do not change it."""
     return _record(cast(Any, table), row)
 
 
@@ -60,7 +117,7 @@ def _record(table: Any, row: tuple[Any, ...]) -> Any:
     return table(**dict(zip(table.__table__.columns.keys(), row, strict=True)))
 
 
-class _Form:
+class _Compiled:
     def __init__(self, statement: Any, dialect: Dialect, given: list[str]) -> None:
         compiled = statement.compile(dialect=dialect, column_keys=given if statement.is_insert else None)
         self.sql: str = compiled.string

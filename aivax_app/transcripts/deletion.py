@@ -27,16 +27,16 @@ def delete_many(db: Db, conversation_ids: Sequence[str]) -> int:
     hashes = sorted(db.exec(used.distinct()))
     # Entries, their search index, notes and labels follow by their foreign keys.
     removal = sa.delete(Conversation).where(col(Conversation.id).in_(conversation_ids))
-    gone = db.execute(
+    gone = db.exec(
         removal.returning(col(Conversation.id), col(Conversation.scope), col(Conversation.token))
     ).all()
     # An API caller chooses its own tokens, and may choose a session's.
     tokens = [token for _, scope, token in gone if scope == "session"]
-    db.execute(sa.delete(Feedback).where(col(Feedback.conversation_token).in_(tokens)))
+    db.exec(sa.delete(Feedback).where(col(Feedback.conversation_token).in_(tokens)))
     is_needed = sa.exists().where(col(ContextUse.hash) == ContextText.hash)
     for start in range(0, len(hashes), _HASHES_AT_ONCE):
         some = hashes[start : start + _HASHES_AT_ONCE]
-        db.execute(sa.delete(ContextText).where(col(ContextText.hash).in_(some), ~is_needed))
+        db.exec(sa.delete(ContextText).where(col(ContextText.hash).in_(some), ~is_needed))
     for conversation_id, _, _ in gone:
         live.publish_on_commit(db, TOPIC, {"id": conversation_id})
     return len(gone)

@@ -56,8 +56,7 @@ def rebuild(db: Db, conversation: Conversation) -> None:
 
 
 def texts_of(db: Db, conversation_id: str) -> list[str]:
-    connection = db.connection()
-    return [text for query in _TEXTS for text in connection.scalars(query, {"id": conversation_id})]
+    return [text for query in _TEXTS for text in db.exec(query, params={"id": conversation_id})]
 
 
 def words_of(typed: str) -> list[str]:
@@ -77,10 +76,10 @@ def holds(db: Db, words: list[str]) -> sa.ColumnElement[bool]:
         return col(Conversation.id).in_(entries.where(_table.c.terms.bool_op("@@")(sa.cast(wanted, TSQUERY))))
     wanted = " AND ".join(f'"{word}"{"*" * is_beginning(word)}' for word in words)
     fts = sa.table(f"{_table.name}_fts", sa.column("rowid", sa.Integer))
-    matches = sa.select(fts.c.rowid).where(sa.literal_column(fts.name).bool_op("MATCH")(wanted))
+    matches = select(fts.c.rowid).where(sa.literal_column(fts.name).bool_op("MATCH")(wanted))
     # SQLite cannot tell a rare word from a common one. Few matches are fetched and sorted; with many,
     # it is quicker to walk the list from its top. The sum keeps the planner to that.
-    some = list(db.scalars(matches.limit(_FEW_MATCHES)))
+    some = list(db.exec(matches.limit(_FEW_MATCHES)))
     if len(some) < _FEW_MATCHES:
         return col(Conversation.id).in_(entries.where(_table.c.id.in_(some)))
     return entries.where(_table.c.source_id == Conversation.id, (_table.c.id + 0).in_(matches)).exists()

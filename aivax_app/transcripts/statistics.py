@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import Any
 
-from sqlalchemy import bindparam, column, func, select, table
-from sqlmodel import SQLModel, col
+from sqlalchemy import bindparam, column, func, table
+from sqlmodel import SQLModel, col, select
 
 from aivax_app.store.columns import now
 from aivax_app.store.database import Db, reads
@@ -55,7 +55,7 @@ def overview(db: Db, days: int = 30, zone: tzinfo = UTC, worst: int = 5) -> Over
 
     def figures(day: date) -> Day:
         span = {"start": _midnight(day, zone), "end": _midnight(day + timedelta(days=1), zone)}
-        return Day(day, *(int(figure or 0) for figure in db.connection().execute(query, span).one()))
+        return Day(day, *(int(figure or 0) for figure in db.exec(query, params=span).one()))
 
     return Overview([figures(day) for day in dates], _worst(db, _midnight(dates[0], zone), worst))
 
@@ -98,4 +98,4 @@ def _worst(db: Db, since: datetime, limit: int) -> list[BadAnswer]:
         text = db.scalar(excerpt) or ""
         return BadAnswer(conversation_id, feedback.message_id, text, feedback.comment, feedback.given_at)
 
-    return [answer(*row) for row in db.exec(rated).all()]  # pyright: ignore[reportCallIssue, reportArgumentType]
+    return [answer(*row) for row in db.exec(rated).all()]

@@ -15,7 +15,7 @@ from aivax_app.core.errors import Forbidden, NotFound
 from aivax_app.core.wire import Name, Wire, invalid_field, parse
 from aivax_app.gateway.gateways import Gateway
 from aivax_app.monitoring import alerts
-from aivax_app.store import live, records
+from aivax_app.store import live
 from aivax_app.store.columns import now
 from aivax_app.store.database import Db, reads, writes
 from aivax_app.store.secrets import seal
@@ -80,11 +80,7 @@ def expect_running(client: ChatClient) -> None:
 
 @reads
 def get(db: Db, client_id: str, *, lock: bool = False) -> ChatClient:
-    client = (
-        db.get(ChatClient, client_id, with_for_update={"key_share": True})
-        if lock
-        else records.get(db, ChatClient, client_id)
-    )
+    client = db.get(ChatClient, client_id, with_for_update={"key_share": True} if lock else None)
     if client is None:
         raise NotFound("No such chat client.")
     return client

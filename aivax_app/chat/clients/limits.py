@@ -15,8 +15,7 @@ from aivax_app.monitoring import alerts
 from aivax_app.store import rate_limits
 from aivax_app.store.columns import now
 from aivax_app.store.database import Db, insert, lock_name, reads, writes
-from aivax_app.store.prepared import Prepared
-from aivax_app.store.records import Records
+from aivax_app.store.prepared import Prepared, Records
 from aivax_app.store.secrets import derive
 
 USUAL_MESSAGE_LENGTH = 20_000

@@ -22,7 +22,7 @@ from aivax_app.core.settings import settings
 from aivax_app.monitoring import notifications
 from aivax_app.store.columns import now
 from aivax_app.store.database import Db, writes
-from aivax_app.store.records import Records
+from aivax_app.store.prepared import Records
 from aivax_app.transcripts import recorder
 
 KEPT_ALIVE = timedelta(days=7)

@@ -13,7 +13,7 @@ from aivax_app.chat.tables import ChatSession, PageCalls, SessionMessage, Turn, 
 from aivax_app.core.foreign_json import storable
 from aivax_app.core.messages import CANCELLED, FAILURE_PREFIX, Message, Outcome, Tool, ToolCall, tool_result
 from aivax_app.gateway.answer import INTERRUPTED
-from aivax_app.store import records
+from aivax_app.store import prepared
 from aivax_app.store.columns import new_id, now
 from aivax_app.store.database import Db, reads, writes
 from aivax_app.transcripts import recorder
@@ -67,7 +67,7 @@ def begin(db: Db, turn: Turn, calls: list[ToolCall], tools: list[Tool], tab: str
 
 
 def of(db: Db, session: ChatSession) -> PageCalls | None:
-    waiting = records.get(db, PageCalls, session.id) if session.turn_id else None
+    waiting = prepared.get(db, PageCalls, session.id) if session.turn_id else None
     return waiting if waiting and waiting.turn_id == session.turn_id else None
 
 
@@ -79,7 +79,7 @@ def offered(waiting: PageCalls) -> Offered | None:
 
 
 def forget(db: Db, session_id: str) -> None:
-    if waiting := records.get(db, PageCalls, session_id):
+    if waiting := prepared.get(db, PageCalls, session_id):
         db.delete(waiting)
         db.flush()
 
@@ -149,7 +149,7 @@ def _correct(db: Db, session: ChatSession, offer_id: str, result: dict[str, str]
 
 @reads
 def overdue(db: Db) -> list[str]:
-    return list(db.scalars(select(col(PageCalls.session_id)).where(PageCalls.deadline <= now())))
+    return list(db.exec(select(col(PageCalls.session_id)).where(PageCalls.deadline <= now())))
 
 
 @writes

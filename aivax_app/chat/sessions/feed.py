@@ -15,7 +15,7 @@ from aivax_app.chat.turns import turns
 from aivax_app.core.messages import Part, Source
 from aivax_app.gateway.answer_parts import AnswerPart, Reasoning, Text, ToolUse, parts_of
 from aivax_app.providers.local import ModelStatus
-from aivax_app.store import live, records
+from aivax_app.store import live, prepared
 from aivax_app.store.columns import now
 from aivax_app.store.database import Db, reads
 
@@ -133,7 +133,7 @@ async def follow(session_id: str) -> AsyncGenerator[Change | Draft, None]:
 def _read(db: Db, session_id: str, seen: _Seen) -> tuple[Change, _Seen, datetime]:
     opened = sessions.by_id.within(db, session_id)
     session, client = opened.session, opened.client
-    turn = records.get(db, Turn, session.turn_id) if session.turn_id else None
+    turn = prepared.get(db, Turn, session.turn_id) if session.turn_id else None
     status = TurnStatus(turn.status) if turn else None
     replace = (session.epoch, client.revision) != (seen.epoch, seen.client_revision)
     rows = history.rows.within(db, session_id, 0 if replace else seen.sequence)

@@ -10,8 +10,7 @@ from aivax_app.core.errors import Conflict, InvalidInput
 from aivax_app.core.messages import CANCELLED, Message, ToolCall, tool_result
 from aivax_app.store.columns import new_id, now
 from aivax_app.store.database import Db, reads
-from aivax_app.store.prepared import Prepared
-from aivax_app.store.records import Records
+from aivax_app.store.prepared import Prepared, Records
 from aivax_app.transcripts.explanations import signed
 
 COUNTED_ROLES = ("user", "assistant")

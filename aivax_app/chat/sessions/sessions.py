@@ -16,10 +16,10 @@ from aivax_app.core.wire import BlankIsNone, Metadata, Url, Wire
 from aivax_app.gateway.gateways import Gateway
 from aivax_app.gateway.inference import Origin
 from aivax_app.people import people
-from aivax_app.store import live, records
+from aivax_app.store import live, prepared
 from aivax_app.store.columns import now
 from aivax_app.store.database import Db, reads, writes
-from aivax_app.store.records import Records
+from aivax_app.store.prepared import Records
 from aivax_app.store.secrets import fingerprint, random_token, seal
 from aivax_app.transcripts.recorder import Subject
 
@@ -154,7 +154,7 @@ def by_id(db: Db, session_id: str) -> Opened:
 
 def _active(db: Db, column: str, value: str) -> Opened:
     session = _FOUND_BY[column].first(db, value=value)
-    client = session and records.get(db, ChatClient, session.client_id)
+    client = session and prepared.get(db, ChatClient, session.client_id)
     if session is None or client is None or session.expires_at <= now():
         raise expired()
     return Opened(session, client)
@@ -236,8 +236,8 @@ def origin(session: ChatSession) -> Origin:
 
 
 def log_subject(db: Db, session: ChatSession, *, logged: bool = True) -> Subject:
-    client = records.get_one(db, ChatClient, session.client_id)
-    gateway = records.get_one(db, Gateway, client.gateway_id)
+    client = prepared.get_one(db, ChatClient, session.client_id)
+    gateway = prepared.get_one(db, Gateway, client.gateway_id)
     return Subject(
         scope="session",
         token=session.conversation_token,

@@ -20,7 +20,7 @@ from aivax_app.core.messages import Message, Usage
 from aivax_app.gateway.context import setup
 from aivax_app.gateway.gateways import Gateway
 from aivax_app.gateway.inference import Caller, Inference
-from aivax_app.store import records
+from aivax_app.store import prepared
 from aivax_app.store.columns import now
 from aivax_app.store.database import Db, writes
 from aivax_app.transcripts import recorder
@@ -80,12 +80,12 @@ class _Admission:
     def __init__(self, db: Db, session_id: str, prompt: Prompt, place: load.Place | None) -> None:
         self.db, self.prompt = db, prompt
         self.session = sessions.locked_active(db, session_id)
-        self.client = records.get_one(db, ChatClient, self.session.client_id)
+        self.client = prepared.get_one(db, ChatClient, self.session.client_id)
         if not prompt.resumes:
             chat_clients.expect_running(self.client)
         if place:
             place.expect_room_for(self.client.gateway_id)
-        gateway = records.get_one(db, Gateway, self.client.gateway_id)
+        gateway = prepared.get_one(db, Gateway, self.client.gateway_id)
         self.inference = _inference(gateway, self.client, self.session, prompt)
         setup.check_tool_names(self.inference)
         leases.expect_idle(db, self.session)

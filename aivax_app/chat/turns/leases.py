@@ -9,11 +9,10 @@ from aivax_app.chat.sessions import history, sessions
 from aivax_app.chat.tables import ChatSession, Turn, TurnStatus
 from aivax_app.core.errors import SessionBusy
 from aivax_app.core.messages import Message
-from aivax_app.store import records
+from aivax_app.store import prepared
 from aivax_app.store.columns import new_id, now
 from aivax_app.store.database import Db, is_postgres, reads, writes
-from aivax_app.store.prepared import Prepared
-from aivax_app.store.records import Records
+from aivax_app.store.prepared import Prepared, Records
 from aivax_app.transcripts import recorder
 
 LEASE = timedelta(seconds=15)
@@ -52,7 +51,7 @@ def take(db: Db, turn: Turn) -> None:
 def held(db: Db, session_id: str, turn_id: str, lease: str) -> tuple[ChatSession, Turn] | None:
     """The locked session and its turn, if this run may still write to them."""
     session = sessions.locked(db, session_id)
-    turn = session and records.get(db, Turn, turn_id)
+    turn = session and prepared.get(db, Turn, turn_id)
     if session and turn and turn.lease == lease and turn.status == TurnStatus.RUNNING:
         return session, turn
     return None
@@ -87,7 +86,7 @@ async def close_lapsed() -> None:
 
 @reads
 def _with_lapsed_turn(db: Db) -> list[str]:
-    return list(db.scalars(select(col(Turn.session_id)).where(_IS_RUNNING, Turn.lease_until <= now())))
+    return list(db.exec(select(col(Turn.session_id)).where(_IS_RUNNING, Turn.lease_until <= now())))
 
 
 @writes

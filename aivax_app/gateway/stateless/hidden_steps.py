@@ -7,8 +7,8 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from pydantic import TypeAdapter
-from sqlalchemy import Index, Row, bindparam, delete, insert, select, update
-from sqlmodel import SQLModel
+from sqlalchemy import Index, Row, bindparam, delete, insert, update
+from sqlmodel import SQLModel, select
 
 from aivax_app.core.messages import Message
 from aivax_app.core.settings import settings
@@ -42,10 +42,12 @@ class KeptReply(SQLModel, table=True):
 
 _TABLE = SQLModel.metadata.tables["kept_reply"]
 _KEPT = _TABLE.c
+_COMPARED: list[Any] = [
+    *_KEPT["id", "chain", "previous", "whole", "words", "calls"],
+    _KEPT.steps.is_not(None).label("has"),
+]
 _LIVING = (
-    select(
-        *_KEPT["id", "chain", "previous", "whole", "words", "calls"], _KEPT.steps.is_not(None).label("has")
-    )
+    select(*_COMPARED)
     .where(_KEPT.conversation == bindparam("key"), _KEPT.expires_at > bindparam("moment"))
     .order_by(_KEPT.id.desc())
     .limit(MAX_REPLIES)
@@ -82,14 +84,14 @@ def nothing_yet(scope: str, token: str, person_id: str | None) -> Recalled:
 
 
 def recall(db: Db, blank: Recalled, history: list[Message], marks: list[Mark]) -> Recalled:
-    kept = db.connection().execute(_LIVING, {"key": blank.key, "moment": now()}).all()
+    kept = db.exec(_LIVING, params={"key": blank.key, "moment": now()}).all()
     if not kept:
         return blank
     replies = [position for position, message in enumerate(history) if message.role == "assistant"]
     matches = _matched({position: marks[position] for position in replies}, kept)
     recalled = Recalled(blank.key, blank.person_id, kept[-1].id)
     if wanted := {reply.id: position for position, reply in matches.items() if reply.has}:
-        for reply_id, stored in db.execute(select(_KEPT.id, _KEPT.steps).where(_KEPT.id.in_(wanted))):
+        for reply_id, stored in db.exec(select(_KEPT.id, _KEPT.steps).where(_KEPT.id.in_(wanted))):
             position = wanted[reply_id]
             unchanged = matches[position].whole == marks[position].whole
             recalled.restored[position] = _restored(
@@ -155,18 +157,18 @@ def _calls_of_exchange(history: list[Message], position: int) -> set[tuple[str |
 
 def keep(db: Db, recalled: Recalled, reply: Mark | None, steps: list[Message]) -> None:
     """Adds a reply, and gives the conversation another hour."""
-    connection, expiry = db.connection(), {"expires_at": now() + LIFETIME}
+    expiry = {"expires_at": now() + LIFETIME}
     if recalled.oldest_id:
-        connection.execute(_RENEWAL, {"key": recalled.key, "oldest": recalled.oldest_id} | expiry)
+        db.exec(_RENEWAL, params={"key": recalled.key, "oldest": recalled.oldest_id} | expiry)
     if reply:
         plain = [step.model_copy(update={"reasoning": None, "id": None}) for step in steps]
         stored = _MESSAGES.dump_json(plain, exclude_none=True).decode() if steps else None
         owner = {"conversation": recalled.key, "person_id": recalled.person_id}
-        connection.execute(_INSERT, reply._asdict() | owner | expiry | {"steps": stored})
+        db.exec(_INSERT, params=reply._asdict() | owner | expiry | {"steps": stored})
 
 
 @writes
 def sweep_expired(db: Db) -> None:
     # A request that began in time renews what it recalled only when it ends.
     cutoff = now() - timedelta(seconds=settings().turn_timeout)
-    db.execute(delete(_TABLE).where(_KEPT.expires_at < cutoff))
+    db.exec(delete(_TABLE).where(_KEPT.expires_at < cutoff))

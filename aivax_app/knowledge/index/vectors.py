@@ -2,10 +2,10 @@
 
 from collections.abc import Collection as Several
 from collections.abc import Sequence
-from typing import Any
 
-from sqlalchemy import Select, update
+from sqlalchemy import update
 from sqlmodel import col
+from sqlmodel.sql.expression import SelectOfScalar
 
 from aivax_app.knowledge.index import vectors_in_memory, vectors_in_postgres
 from aivax_app.knowledge.index.vectors_in_memory import forget_deleted_collections
@@ -31,7 +31,7 @@ def nearest(
     limit: int,
     *,
     also: Several[int] = (),
-    among: Select[Any] | None = None,
+    among: SelectOfScalar[int] | None = None,
 ) -> dict[int, float]:
     """Similarities by passage id, for at least the `limit` nearest and for those in `also`.
 

@@ -6,10 +6,10 @@ The collection's revision says what the copy lacks. Deleted passages are noticed
 import threading
 from collections.abc import Collection as Several
 from collections.abc import Sequence
-from typing import Any
 
-from sqlalchemy import Select, func
+from sqlalchemy import func
 from sqlmodel import col, select
+from sqlmodel.sql.expression import SelectOfScalar
 
 from aivax_app.knowledge.tables import Collection, Passage
 from aivax_app.store.database import Db, reads
@@ -63,9 +63,9 @@ def nearest(
     vector: bytes,
     limit: int,
     also: Several[int],
-    among: Select[Any] | None,
+    among: SelectOfScalar[int] | None,
 ) -> dict[int, float]:
-    allowed = None if among is None else db.scalars(among).all()
+    allowed = None if among is None else db.exec(among).all()
     found: dict[int, float] = {}
     revisions = select(Collection.id, Collection.revision).where(col(Collection.id).in_(collection_ids))
     for collection_id, revision in db.exec(revisions).all():

@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from sqlalchemy import func, select
-from sqlmodel import Field, SQLModel, col
+from sqlalchemy import func
+from sqlmodel import Field, SQLModel, col, select
 
 from aivax_app.core.messages import Usage
 from aivax_app.store.columns import counter, now, text
@@ -77,7 +77,7 @@ def _save(db: Db, taken: _Sums) -> None:
     added = {name: statement.table.c[name] + statement.excluded[name] for name in _SUMS}
     # Sorted, so that two replicas cannot wait for each other.
     rows = [dict(zip(_KEY, key, strict=True)) | taken[key] for key in sorted(taken)]
-    db.connection().execute(statement.on_conflict_do_update(index_elements=_KEY, set_=added), rows)
+    db.exec(statement.on_conflict_do_update(index_elements=_KEY, set_=added), params=rows)
 
 
 async def totals(days: int, gateway_id: str | None = None) -> list[Total]:
@@ -94,7 +94,7 @@ def _totals(db: Db, since: date, gateway_id: str | None) -> list[Total]:
     if gateway_id:
         query = query.where(col(ModelUsage.gateway_id) == gateway_id)
     found = []
-    for model, purpose, *counts, cost in map(list, db.connection().execute(query)):
+    for model, purpose, *counts, cost in map(list, db.exec(query)):
         whole = dict(zip(_COUNTS, map(int, counts), strict=True))
         is_priced = whole["unpriced_calls"] < whole["calls"]
         found.append(Total(model, purpose, **whole, cost=round(cost, 10) if is_priced else None))

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import TSQUERY, TSVECTOR
-from sqlmodel import SQLModel
+from sqlmodel import SQLModel, select
 
 from aivax_app.store.columns import BigId
 from aivax_app.store.database import Db, insert, is_postgres
@@ -55,9 +55,7 @@ class TextIndex:
         if rows:
             new = insert(self._table)
             changes = {"owner": new.excluded.owner, "terms": new.excluded.terms}
-            db.connection().execute(
-                new.on_conflict_do_update(index_elements=["source_id"], set_=changes), rows
-            )
+            db.exec(new.on_conflict_do_update(index_elements=["source_id"], set_=changes), params=rows)
 
     def matches(
         self, query: str, *, owners: Sequence[str] | None = None, every_word: bool = False
@@ -85,9 +83,7 @@ class TextIndex:
         if is_postgres():
             wanted = " & ".join(f"'{word}'{':*' * as_beginning}" for word in words)
             holds = table.c.terms.bool_op("@@")(sa.cast(wanted, TSQUERY))
-            return list(
-                db.scalars(sa.select(table.c.id).where(holds, table.c.owner.in_(owners)).limit(limit))
-            )
+            return list(db.exec(select(table.c.id).where(holds, table.c.owner.in_(owners)).limit(limit)))
         wanted = " AND ".join(_quoted(word) + "*" * as_beginning for word in words)
         # Only the random end of an id: each further part would be one more list to walk.
         whose = " OR ".join(_quoted(owner.rpartition("-")[2]) for owner in owners)
@@ -106,13 +102,11 @@ class TextIndex:
         text = table.c.terms
         if is_postgres():
             text = sa.func.array_to_string(sa.func.tsvector_to_array(text), " ")
-        rows = db.connection().execute(
-            sa.select(table.c.source_id, table.c.owner, text).where(table.c.id.in_(entry_ids))
-        )
+        rows = db.exec(select(table.c.source_id, table.c.owner, text).where(table.c.id.in_(entry_ids)))
         return [(source_id, held.split()) for source_id, owner, held in rows if owner in owners]
 
     def entry_ids(self, db: Db, source_ids: sa.Select[Any]) -> set[int]:
-        return set(db.scalars(sa.select(self._table.c.id).where(self._table.c.source_id.in_(source_ids))))
+        return set(db.exec(select(self._table.c.id).where(self._table.c.source_id.in_(source_ids))))
 
     def count(self, db: Db, owners: Sequence[str], *, up_to: int) -> int:
         some = sa.select(self._table.c.id).where(self._table.c.owner.in_(owners)).limit(up_to)
