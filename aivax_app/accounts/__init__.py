@@ -1,1 +1,1 @@
-"""Who runs the installation: its staff and the keys of their backends."""
+"""Staff accounts and API keys, the audit trail and the history of settings."""

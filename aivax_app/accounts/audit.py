@@ -1,4 +1,4 @@
-"""Who changed, exported or erased what. Each door says who is acting, so that services need not be told."""
+"""The audit trail. Each door sets the current actor, so services need not be passed one."""
 
 from collections.abc import Mapping, Sequence
 from contextvars import ContextVar
@@ -33,7 +33,7 @@ _current: ContextVar[Actor | Member] = ContextVar("actor", default=SERVER)
 
 
 class Entry(SQLModel, table=True):
-    """Holds names and no references, so that it outlives the member and the thing."""
+    """Stores names and no foreign keys, so that an entry outlives its actor and its target."""
 
     __tablename__ = "audit_entry"  # pyright: ignore[reportAssignmentType]
 
@@ -52,7 +52,7 @@ class Search(Wire):
 
 
 def act_as(actor: Actor | Member) -> None:
-    """Holds for the rest of this task, its transactions and the tasks that it starts."""
+    """Sets the actor for the rest of this task, its transactions and the tasks that it starts."""
     _current.set(actor)
 
 
@@ -86,7 +86,7 @@ def record(db: Db, actor: Actor | Member | None, action: str, target: str, detai
 def record_edit(
     db: Db, action: str, target: str, before: Mapping[str, Any], after: Mapping[str, Any]
 ) -> None:
-    """Names the fields that differ. An edit that changes nothing leaves no entry."""
+    """Records which fields changed. An edit that changes nothing leaves no entry."""
     if changed := [name for name, value in after.items() if before.get(name) != value]:
         record.within(db, None, action, target, ", ".join(changed))
 

@@ -1,4 +1,4 @@
-"""The key by which an operator's backend knows that a call came from this installation."""
+"""The key that signs outgoing calls, so that an operator's backend can tell they came from this server."""
 
 import asyncio
 import base64
@@ -56,10 +56,10 @@ async def signed_headers(json: Any = None, *, message_id: str | None = None) -> 
 
 
 def _signed(key: str, json: Any, message_id: str) -> dict[str, str]:
-    """As the Standard Webhooks specification says."""
+    """Signs as the Standard Webhooks specification says."""
     timestamp = str(int(time.time()))
     signature = hmac.new(key.encode(), f"{message_id}.{timestamp}.".encode(), "sha256")
-    # httpx2 writes the body, here as when it is sent. One that it cannot encode is reported then.
+    # httpx2 encodes the body here as it will when sending. An encoding error is reported at that point.
     with suppress(UnicodeError):
         signature.update(httpx2.Request("POST", "/", json=json).content)
     return {

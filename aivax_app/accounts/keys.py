@@ -26,7 +26,7 @@ _LAST_USE_PRECISION = timedelta(minutes=5)
 
 
 class KeyLimits(Wire):
-    """On completions and searches. Null is no limit."""
+    """Limits on a key's completions and searches. Null is no limit."""
 
     requests_per_hour_per_address: int | None = Field(default=None, ge=1, le=1_000_000_000)
     tokens_per_day: int | None = Field(default=None, ge=1, le=10**15)
@@ -50,7 +50,7 @@ class ApiKey(SQLModel, table=True):
     last_used_at: datetime | None = None
     requests_per_hour_per_address: int | None = None
     tokens_per_day: int | None = Column(default=None, sa_type=BigInteger)
-    # In the key's own row, which each request reads anyway. Counted only while there is a cap.
+    # Today's tokens are kept in this row, which each request reads anyway. Counted only if there is a cap.
     counted_day: date | None = None
     counted_tokens: int = counter()
 

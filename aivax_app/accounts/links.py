@@ -26,7 +26,7 @@ class Link(SQLModel, table=True):
     # An invitation has a role, and a reset has an account.
     role: str | None = text(None)
     account_id: str | None = owned_by("staff_account", None)
-    # A link goes with the admin who made it, who could otherwise come back through it.
+    # Deleted with the admin who made it, who could otherwise use it to get back in.
     made_by: str | None = owned_by("staff_account", None)
     expires_at: datetime
 
@@ -47,7 +47,7 @@ class _Joining(Wire):
 
 @writes
 def invite(db: Db, new: Invitation) -> str:
-    """The link's token. It replaces any earlier one for this address."""
+    """Returns the token of a new link, which replaces any earlier link for this address."""
     lock_name(db, staff.LOCK)
     if staff.with_email.within(db, new.email):
         raise invalid_field("email", "A member has this address already.")
@@ -57,7 +57,7 @@ def invite(db: Db, new: Invitation) -> str:
 
 @writes
 def reset(db: Db, email: str) -> str:
-    """The link's token. The old password works until the link is used."""
+    """Returns the token of a new link. The old password works until the link is used."""
     lock_name(db, staff.LOCK)
     account = staff.with_email.within(db, email)
     if account is None:
@@ -118,7 +118,7 @@ def find(db: Db, token: str) -> Link:
 
 
 async def redeem(token: str, name: str, password: str) -> str:
-    """Gives the token of a login, which is then the member's only one."""
+    """Sets the password and returns a login token. The member's other logins end."""
     if (await find(token)).account_id:
         parse(_Reset, {"password": password})
     else:

@@ -34,7 +34,7 @@ async def sign_in(email: str, password: str, address: str) -> str:
 
 
 async def is_own_password(account: Account, password: str) -> bool:
-    """Throttled too: whoever finds a console left open must not get to guess."""
+    """Rate limited like a sign-in, so that someone at an unattended console cannot guess the password."""
     return await _matches(account, password, account.id, account.email)
 
 
@@ -85,7 +85,7 @@ def end_all(db: Db, account_id: str, *, but: str = "") -> None:
 
 
 def topic(account_id: str) -> str:
-    """Its events say that this member's logins should be looked up again."""
+    """The live topic whose events tell open tabs to check this member's login again."""
     return f"staff:{account_id}"
 
 

@@ -8,7 +8,7 @@ from argon2 import PasswordHasher
 from argon2.exceptions import VerifyMismatchError
 
 _HASHER = PasswordHasher(time_cost=2, memory_cost=19_456, parallelism=1)
-# Each hash takes 19 MB, so a flood of logins must queue.
+# Each hash takes 19 MB, so only two run at once and a flood of logins queues.
 _THREADS = ThreadPoolExecutor(2, "passwords")
 
 

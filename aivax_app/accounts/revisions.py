@@ -27,7 +27,7 @@ class Revision(SQLModel, table=True):
 
     subject_id: str = text(primary_key=True)
     number: int = Field(primary_key=True)
-    # Empty for the server itself.
+    # Empty if the server itself made the change.
     author: str = text()
     # The number of the revision that this one brought back.
     restores: int | None = None
@@ -55,7 +55,7 @@ class Restored(Wire):
 
 
 class EditConflict(Conflict):
-    """`contested` has each change that would overwrite another, and the authors of that."""
+    """`contested` lists each change that would overwrite someone else's, with those authors."""
 
     code = "edit_conflict"
 
@@ -66,12 +66,12 @@ class EditConflict(Conflict):
 
 @dataclass(frozen=True)
 class Snapshot:
-    """All by the field's path in the API, such as `parameters.temperature`."""
+    """Settings at one moment. Each dict is keyed by API path, such as `parameters.temperature`."""
 
     values: dict[str, Any]
     secret_marks: dict[str, str]
     secrets: dict[str, list[str]] = field(default_factory=dict, repr=False)
-    """In the order of their masks in `values`. Revisions that earlier versions saved have only the marks."""
+    """In the order of their masks in `values`. Empty in revisions that earlier releases saved."""
 
     @classmethod
     def of(cls, **settings: str | Wire) -> "Snapshot":
@@ -90,7 +90,7 @@ class Snapshot:
         return cls(values, marks, held)
 
     def changes_to(self, after: "Snapshot") -> list[Change]:
-        """A setting that only one of them knows came or went with an upgrade, and is nobody's change."""
+        """Skips settings that only one snapshot has: an upgrade added or removed those, not a person."""
         found = (
             Change(
                 field=path,
@@ -151,7 +151,7 @@ def record(
         return
     if seen is not None:
         _refuse_collisions(db, subject_id, seen, changes)
-    # A subject may be older than its history, and its last revision older than some settings.
+    # Rewrites the last revision: it may be missing, or lack settings that an upgrade has added since.
     number = latest.within(db, subject_id) or 1
     last = db.get(Revision, (subject_id, number))
     last = last or Revision(subject_id=subject_id, number=number, author="", sealed_settings="")
@@ -214,7 +214,7 @@ def history(db: Db, subject_id: str, since: int = 0) -> list[Entry]:
 
 
 def as_edit(db: Db, subject_id: str, number: int, current: Snapshot) -> dict[str, Any]:
-    """The API's edit that brings a revision back. A secret that is no longer known stays a mask."""
+    """The API edit that restores a revision. A secret that cannot be recovered stays masked."""
     then = _numbered(db, subject_id, number)
     known = [then, current]
     if then.secret_marks.keys() - then.secrets.keys():
@@ -230,14 +230,14 @@ def as_edit(db: Db, subject_id: str, number: int, current: Snapshot) -> dict[str
 
 
 def other_secrets(db: Db, subject_id: str, number: int, current: Snapshot) -> list[str]:
-    """The fields whose secrets are not those that the revision had."""
+    """The fields whose current secrets differ from the revision's."""
     changes = _numbered(db, subject_id, number).changes_to(current)
     return [change.field for change in changes if change.secret_changed]
 
 
 @reads
 def was_restored(db: Db, subject_id: str, number: int, *, since: int) -> bool:
-    """A restore that changes nothing makes no revision."""
+    """Whether a restore of `number` made a revision after `since`. One that changes nothing makes none."""
     made = select(Revision.number).filter_by(subject_id=subject_id, restores=number)
     return db.scalar(made.where(Revision.number > since).limit(1)) is not None
 
@@ -250,7 +250,7 @@ def _numbered(db: Db, subject_id: str, number: int) -> Snapshot:
 
 
 def _secrets_then(then: Snapshot, path: str, known: list[Snapshot]) -> list[str] | None:
-    """Another snapshot with the same mark has the same secrets, though perhaps in another order."""
+    """Recovers a field's secrets from a snapshot with the same mark, if their order is certain."""
     for other in known:
         secrets = other.secrets.get(path)
         is_same = secrets and other.secret_marks[path] == then.secret_marks.get(path)

@@ -20,12 +20,12 @@ from aivax_app.store.secrets import fingerprint, random_token, seal, unseal
 
 MIN_PASSWORD_LENGTH = 10
 _SETUP_TOKEN = "setup_token"
-# Held by whatever changes a role or a password, or hands out a way in.
+# The lock for any change of a role or password, and for issuing a link or a login.
 LOCK = "staff"
 
 
 class Role(StrEnum):
-    """Each may do all that the ones before it may."""
+    """In rising order: each role may do all that the earlier ones may."""
 
     SUPPORT = "support"
     OPERATOR = "operator"

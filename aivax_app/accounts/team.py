@@ -1,4 +1,4 @@
-"""Changes to members: an admin's to anyone's role, and a member's to their own name and password."""
+"""Changes to staff: an admin sets roles and removes members; a member sets their name and password."""
 
 from sqlmodel import select
 

@@ -1,4 +1,4 @@
-"""Who is calling. A route names what it needs in its signature or its router."""
+"""Authentication. A route declares the credential that it needs in its signature or its router."""
 
 import base64
 from contextlib import suppress

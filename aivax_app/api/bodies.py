@@ -1,4 +1,4 @@
-"""Reads request bodies: after the key, within a limit, and as JSON whatever label curl gave them."""
+"""Reads request bodies: after authentication, within a size limit, and as JSON whatever the Content-Type."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -44,7 +44,7 @@ def parse_json(body: bytes) -> Any:
 
 
 async def read_model(request: Request, model: type[Model]) -> Model:
-    """Refuses in the same words as a route that leaves this to FastAPI."""
+    """Parses the body by hand, with the same error messages as a route that FastAPI validates."""
     if (value := await _parsed(await request.body(), model, PromptRoute.inline_bytes)) is None:
         raise invalid_field("body", "This field is required.")
     return value
@@ -62,7 +62,7 @@ async def _parsed(body: bytes, model: type[BaseModel] | None, inline_bytes: int)
 
 
 class _ParsedRequest(Request):
-    """FastAPI passes on a model that is already validated."""
+    """Gives FastAPI a body that is already validated, which it then does not parse again."""
 
     def __init__(self, request: Request, body: bytes, value: Any) -> None:
         headers = [pair for pair in request.scope["headers"] if pair[0] != b"content-type"]
@@ -75,7 +75,7 @@ class _ParsedRequest(Request):
 class JsonRoute(APIRoute):
     max_bytes: ClassVar[int] = 4 * MEGABYTE
     inline_bytes: ClassVar[int] = 0
-    """A larger body is parsed on a thread. Even small settings can be slow to check: they hold schemas."""
+    """Larger bodies are parsed on a thread. Even small settings can be slow to check: they hold schemas."""
 
     def get_route_handler(self) -> Callable[[Request], Awaitable[Response]]:  # pyright: ignore[reportIncompatibleMethodOverride]
         handle = super().get_route_handler()

@@ -1,11 +1,11 @@
-"""What every API request meets before its route: tolerance for a trailing slash, and CORS."""
+"""Middleware for every API request: it accepts a trailing slash, and adds CORS headers."""
 
 from starlette.datastructures import MutableHeaders
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-# Their credentials are meant for browsers, and are never cookies.
+# Any origin may call these: their credentials are meant for browsers, and are never cookies.
 _OPEN_TO_ANY_SITE = (
     "/api/v1/public/",
     "/v1/chat/completions",
@@ -16,7 +16,7 @@ _OPEN_TO_ANY_SITE = (
 
 
 def hide_from_other_sites(request: Request) -> None:
-    """For a reply to a private key, which has no place in a page. A preflight cannot tell: it has no key."""
+    """Drops the CORS header for a private key, which no page should hold. A preflight has no key to check."""
     request.state.same_site_only = True
 
 
@@ -49,5 +49,5 @@ class Edges:
 
 
 def _is_from_a_backend(scope: Scope) -> bool:
-    """A browser names its origin in every POST."""
+    """A browser sends `Origin` with every POST, so a POST without it needs no CORS handling."""
     return scope.get("method") == "POST" and b"origin" not in dict(scope["headers"])

@@ -53,7 +53,7 @@ def install(api: FastAPI) -> None:
     ):
         api.add_exception_handler(kind, _reply)
     api.add_exception_handler(OSError, _reply_if_disk_is_full)
-    # Uploads wait in this folder. Looked for on a full disk, it would be reported as missing.
+    # Finds and caches the uploads' temporary folder now. On a full disk, Python would report it as missing.
     with suppress(OSError):
         tempfile.gettempdir()
 

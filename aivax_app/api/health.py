@@ -1,4 +1,4 @@
-"""Liveness, for whatever restarts the process, and readiness, for whatever sends it traffic."""
+"""The liveness probe (/healthz) and the readiness probe (/readyz)."""
 
 import asyncio
 import math
@@ -20,7 +20,7 @@ _FRESH_SECONDS = 1
 
 
 class _Check:
-    """Callers share one question, so that they cannot pile up behind a server that hangs."""
+    """A cached check. Callers share one attempt, so that they cannot pile up behind a server that hangs."""
 
     def __init__(self, ask: Callable[[], Awaitable[bool]], patience: float) -> None:
         self._ask, self._patience = ask, patience
@@ -46,7 +46,7 @@ async def _database_answers() -> bool:
 
 _database = _Check(_database_answers, patience=2)
 _disk = _Check(lambda: asyncio.to_thread(outages.disk_has_room), patience=2)
-# Brief, or a silent Redis would make the prober give up on a replica that works.
+# A short timeout, or an unresponsive Redis would make the probe time out on a replica that works.
 _redis = _Check(live.is_reachable, patience=0.5)
 _is_draining = False
 
@@ -79,5 +79,5 @@ async def readyz(response: Response) -> Readiness:
     if _is_draining or not checks["database"] or not (checks["disk"] or is_postgres()):
         response.status_code = 503
         return Readiness(status="draining" if _is_draining else "unavailable", checks=checks)
-    # All replicas share Redis and the folder, and chat without them. To withdraw them would make an outage.
+    # Still 200: replicas can chat without Redis or the shared folder, and a 503 would withdraw them all.
     return Readiness(status="ready" if all(checks.values()) else "degraded", checks=checks)

@@ -16,6 +16,6 @@ async def admit(key: keys.ApiKey, request: Request) -> None:
 
 
 async def charge(key: keys.ApiKey, calls: Iterable[meter.Call]) -> None:
-    """Waited for, so that the next request finds it. A caller who hangs up cannot cancel it."""
+    """Counts tokens before returning, so that the next request sees them. A disconnect cannot cancel it."""
     if key.tokens_per_day is not None and (tokens := meter.all_tokens(calls)):
         await asyncio.wait([background.spawn(keys.count_tokens(key.id, tokens))])

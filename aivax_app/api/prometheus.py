@@ -1,4 +1,4 @@
-"""Where Prometheus reads the metrics."""
+"""The /metrics route."""
 
 import asyncio
 import hmac
@@ -45,7 +45,7 @@ async def scrape(authorization: Annotated[str, Header()] = "") -> Response:
     from aivax_app.core import metrics
 
     answering, backlog = await health.dependencies(), {}
-    # The other figures matter most when these cannot be had.
+    # Skipped if the database is down or slow, which is when the other metrics matter most.
     if answering["database"]:
         with suppress(DBAPIError, TimeoutError):
             backlog = await asyncio.wait_for(_backlog(), _COUNTING_SECONDS)

@@ -42,7 +42,7 @@ def _add_hook(provider: Provider) -> None:
     router.post(path, name=f"{provider.channel}_webhook", summary=f"{provider.title} delivers here")(receive)
     router.post(path.replace("/{hook_key}", ""), include_in_schema=False)(_gone)
     if provider is Evolution:
-        # With `byEvents`, it adds the event's name.
+        # With `byEvents` set, Evolution appends the event's name to the address.
         router.post(f"{path}/{{event}}", include_in_schema=False)(receive)
 
 

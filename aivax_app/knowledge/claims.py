@@ -1,6 +1,6 @@
-"""Which sources hold a document. A document is deleted with its last claim, and not before.
+"""A claim records that a source, such as a file or a site, contains a document.
 
-Writers hold the collection's lock.
+A document is deleted when its last claim is withdrawn. Callers that write must hold the collection's lock.
 """
 
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from aivax_app.knowledge.tables import Claim, Document
 from aivax_app.store.database import Db, insert, reads
 
 _STAFF_OR_API = ""
-"""The source of the claim that keeps a document which was there before any import named it."""
+"""The source name for a document that staff or the API added before any import named it."""
 
 
 class Claimant(NamedTuple):
@@ -38,7 +38,7 @@ def add(
 
 
 def withdraw(db: Db, source: str, document_ids: Sequence[str]) -> int:
-    """Returns how many documents went, because nothing else claimed them."""
+    """Removes the source's claims, and deletes the documents left with none. Returns that number."""
     db.exec(delete(Claim).filter_by(source=source).where(col(Claim.document_id).in_(document_ids)))
     these, its = col(Document.id).in_(document_ids), col(Claim.document_id) == Document.id
     removed = db.exec(delete(Document).where(these, ~exists().where(its))).rowcount
@@ -51,7 +51,7 @@ def withdraw(db: Db, source: str, document_ids: Sequence[str]) -> int:
 def of_source(
     db: Db, collection_id: str, source: str, *, except_import: str | None = None
 ) -> dict[str, str | None]:
-    """The page of each, by document id."""
+    """The page address of each document that the source claims, by document id."""
     found = select(Claim.document_id, Claim.page).filter_by(collection_id=collection_id, source=source)
     if except_import:
         found = found.where(col(Claim.import_id).is_distinct_from(except_import))
@@ -59,7 +59,7 @@ def of_source(
 
 
 def count_earlier(db: Db, collection_id: str, source: str, import_id: str) -> int:
-    """The source's documents that this import has not stored."""
+    """Counts the source's documents that this import has not stored."""
     all_of_it = select(func.count()).select_from(Claim).filter_by(collection_id=collection_id, source=source)
     return db.scalar(all_of_it.where(col(Claim.import_id).is_distinct_from(import_id))) or 0
 

@@ -81,7 +81,7 @@ def list_all(db: Db, containing: str = "") -> list[Collection]:
 
 @reads
 def summaries(db: Db, collections: Sequence[Collection]) -> list[Summary]:
-    """Each with the counts of its documents by state."""
+    """Each collection with the counts of its documents by index state."""
     progress = index_queue.progress.within(db, [one.id for one in collections])
     return [Summary(one, progress[one.id]) for one in collections]
 

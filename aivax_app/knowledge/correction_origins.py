@@ -1,4 +1,4 @@
-"""A correction's title is one person's question. So nobody else is shown it, and it goes when they do."""
+"""Whose question each correction answers. Its title is that question: private, and erased with them."""
 
 import re
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ _TITLE_LENGTH = 60
 
 
 class CorrectionOrigin(SQLModel, table=True):
-    """Outlives the conversation that was corrected."""
+    """Kept even after the corrected conversation is deleted."""
 
     __tablename__ = "correction_origin"  # pyright: ignore[reportAssignmentType]
 
@@ -46,11 +46,11 @@ def delete_of(db: Db, person_ids: Sequence[str]) -> int:
 
 
 def is_correction(document: Document) -> bool:
-    """By its tag too, since an operator may rename it."""
+    """Recognised by its name or by its tag, since an operator may rename it."""
     return bool(_NAME.fullmatch(document.name)) or ("correction" in document.tags and not document.url)
 
 
 def public_title(passage: str) -> str:
-    """What stands for a correction's title: the opening of the answer, which staff wrote for everyone."""
+    """A title that anyone may see, in place of the question: the opening of the answer that staff wrote."""
     words = " ".join(re.sub(r"[#*`]", "", passage[: _TITLE_LENGTH * 4]).split())
     return words if len(words) <= _TITLE_LENGTH else f"{words[:_TITLE_LENGTH].rsplit(' ', 1)[0]}…"

@@ -42,7 +42,7 @@ def save(db: Db, key: str, correction: Correction, person_id: str | None = None)
 
 @writes
 def delete(db: Db, key: str, *, but_in: str = "") -> list[Collection]:
-    """From every collection, whether or not the gateway still uses it. Returns those that held it."""
+    """Deletes it from every collection, used by the gateway or not. Returns those that had it."""
     lock_name(db, _name(key))
     others = select(Collection.id).where(Collection.id != but_in)
     found = db.exec(
@@ -64,7 +64,7 @@ def saved(db: Db, key: str, collection_ids: list[str]) -> Document | None:
 
 
 async def is_searchable(key: str, collection_ids: list[str]) -> bool:
-    """Waits a little for one that was just saved. True also if there is none."""
+    """Waits briefly for a new correction to be indexed. Also True if there is no such correction."""
     with suppress(TimeoutError):
         async with asyncio.timeout(_PATIENCE_SECONDS):
             while (document := await saved(key, collection_ids)) and document.index_state in _WAITING:  # noqa: ASYNC110

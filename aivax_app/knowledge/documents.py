@@ -50,7 +50,7 @@ def _small_enough(metadata: dict[str, Any]) -> dict[str, Any]:
     return metadata
 
 
-# Before it is compared with what is stored.
+# Cleans text as the database will, so that unchanged text compares equal to the stored copy.
 _Storable = AfterValidator(storable)
 
 DocumentName = Annotated[
@@ -121,7 +121,7 @@ class Page(NamedTuple):
 
 
 def state_of(index_state: str) -> State:
-    """One that only waits for its vectors is still queued."""
+    """The state shown to users. A document that only lacks its vectors counts as queued."""
     if index_state == IndexState.INDEXED:
         return "indexed"
     return "failed" if index_state == IndexState.FAILED else "queued"
@@ -204,7 +204,7 @@ def _columns(new: NewDocument) -> dict[str, Any]:
 def update(
     db: Db, collection_id: str, document_id: str, new: NewDocument, *, seen: datetime | None = None
 ) -> Document:
-    """As `upsert`, but by id, so the name can change. `new` builds on the `updated_at` in `seen`."""
+    """As `upsert`, but by id, so the name can change. Refused if `updated_at` is no longer `seen`."""
     collections.get.within(db, collection_id, lock=True)
     document = get.within(db, collection_id, document_id, lock=True)
     if seen and seen != document.updated_at:
@@ -270,7 +270,7 @@ def _containing(collection_id: str, text: str) -> ColumnElement[bool]:
 
 @reads
 def after(db: Db, collection_id: str, name: str) -> list[Document]:
-    """The next few by name, for reading a whole collection in little memory."""
+    """The next batch after this name, for reading a whole collection in little memory."""
     later = select(Document).where(Document.collection_id == collection_id, Document.name > name)
     batch, size = [], 0
     query = later.order_by(col(Document.name)).limit(_BATCH_DOCUMENTS).execution_options(yield_per=10)

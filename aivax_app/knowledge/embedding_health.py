@@ -1,4 +1,4 @@
-"""Raises an alert while the embedding model fails, since searches go on without it and look healthy."""
+"""Raises an alert while the embedding model fails. Searches fall back to words, which hides the failure."""
 
 import asyncio
 from time import monotonic
@@ -16,7 +16,7 @@ class Watch:
         self._recheck_at = 0.0
 
     async def check_embeddings(self) -> None:
-        """A trial request decides, so that one slow or refused question raises nothing."""
+        """Confirms a failure with a trial request, so that one slow or refused question raises no alert."""
         outcomes, is_due = embeddings.take_outcomes(), monotonic() >= self._recheck_at
         if not (outcomes or is_due):
             return
@@ -37,7 +37,7 @@ class Watch:
 
 
 async def _trial(model: embeddings.EmbeddingSettings) -> str | None:
-    """Why it failed, if it did. It has as long as a question has."""
+    """The cause of the failure, or None. The timeout is the same as for a search's question."""
     try:
         await asyncio.wait_for(embeddings.probe(model), embeddings.QUERY_SECONDS)
     except ProviderFailed as failure:

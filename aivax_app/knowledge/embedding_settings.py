@@ -1,4 +1,4 @@
-"""Choosing the embedding model, and seeing how far the documents are with it."""
+"""Changing the embedding model, and the progress of indexing with it."""
 
 import asyncio
 import json
@@ -30,7 +30,7 @@ class IndexStatus(Wire):
 
 
 async def change(changes: EmbeddingSettings, *, may_move: bool = False) -> EmbeddingSettings:
-    """A provider must answer first: a mistyped name would otherwise cost every search its vectors."""
+    """Tests the provider before saving, since a mistyped model name would turn off search by meaning."""
     old = await embeddings.current()
     model = old.merged(changes)
     if model.is_built_in:

@@ -1,4 +1,4 @@
-"""AIVAX's names for the ways to rank passages."""
+"""Maps AIVAX's `reranker` values to our search modes."""
 
 from typing import Annotated, Any, Literal
 

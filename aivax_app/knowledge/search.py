@@ -24,7 +24,7 @@ _STILL_INDEXING = "Some documents are still being indexed, and could be matched 
 
 
 class NoVectors(Unavailable):
-    """`cause` is for staff: a public key may search."""
+    """`cause` is kept out of the message, since the caller may hold only a public key."""
 
     def __init__(self, cause: str) -> None:
         super().__init__("The embedding model is not ready, so only words can be searched for now.")
@@ -84,7 +84,7 @@ async def explained(
     mode: Mode = "hybrid",
     where: ColumnElement[bool] | None = None,
 ) -> Outcome:
-    """As `search`, and says what it had to do without."""
+    """As `search`, with a warning if some passages could not be matched by meaning."""
     terms = list(dict.fromkeys(filter(None, (term.strip() for term in terms))))
     if not (terms and collection_ids) or limit < 1:
         return Outcome([])

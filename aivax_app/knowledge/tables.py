@@ -26,7 +26,7 @@ from aivax_app.store.search.text_search import TextIndex
 class IndexState(StrEnum):
     QUEUED = "queued"
     EMBEDDING = "embedding"
-    """Found by its words already, and waiting for its vectors."""
+    """Already searchable by its words, and waiting for its vectors."""
     INDEXED = "indexed"
     FAILED = "failed"
 
@@ -36,7 +36,7 @@ class Collection(SQLModel, table=True):
     name: str = text()
     context: str = text("")
     tags: list[str] = Field(default_factory=list, sa_type=sa.JSON)
-    # Goes up with each write of vectors, so that any process can tell what its copy lacks.
+    # Incremented by each write of vectors, so that a process can tell what its in-memory copy lacks.
     revision: int = counter()
     created_at: datetime = created()
     updated_at: datetime = created()
@@ -64,7 +64,7 @@ class Document(SQLModel, table=True):
     created_at: datetime = created()
     updated_at: datetime = created()
 
-    # Only `indexing` writes these.
+    # Only the modules in `index/` write these.
     content_hash: str = text("")
     index_state: str = text(IndexState.QUEUED.value)
     index_error: str | None = text(None)
@@ -91,7 +91,7 @@ class Claim(SQLModel, table=True):
 
 
 class Passage(SQLModel, table=True):
-    # An id is never used twice, so a cached vector cannot stand for another passage.
+    # Ids are never reused, so a cached vector cannot be mistaken for another passage's.
     __table_args__ = (sa.Index(None, "collection_id", "revision"), {"sqlite_autoincrement": True})
 
     id: int = serial_id()

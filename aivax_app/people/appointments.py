@@ -37,7 +37,7 @@ def save(
     start: datetime | None,
     end: datetime | None,
 ) -> Appointment:
-    """Changes what is not None. An appointment that is moved keeps its length."""
+    """Adds an appointment, or changes the fields that are not None. A moved one keeps its duration."""
     holder.lock(db)
     if appointment_id:
         appointment = _get(db, holder, appointment_id)
@@ -70,7 +70,7 @@ def delete(db: Db, holder: Holder, appointment_id: str) -> None:
 def search(
     db: Db, holder: Holder, query: str, since: datetime | None, before: datetime | None
 ) -> list[Appointment]:
-    """Those that touch the period and hold every word of the query, earliest first."""
+    """The appointments that overlap the period and contain every word of the query, earliest first."""
     wanted = select(Appointment).where(holder.reaches(Appointment))
     if since:
         wanted = wanted.where(func.coalesce(col(Appointment.ends_at), col(Appointment.starts_at)) >= since)

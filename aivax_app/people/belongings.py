@@ -1,4 +1,4 @@
-"""What memories and appointments share: each is one person's, and was saved through one gateway."""
+"""Ownership of memories and appointments: each belongs to one person, and was saved through one gateway."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -16,7 +16,7 @@ class Holder:
     person_id: str
     gateway_id: str
     shared: bool
-    """Whether this gateway reaches what the person saved through others."""
+    """Whether this gateway also sees what the person saved through other gateways."""
 
     def reaches(self, table: Any) -> ColumnElement[bool]:
         own = table.person_id == self.person_id

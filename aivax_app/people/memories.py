@@ -43,7 +43,7 @@ _index = TextIndex(Memory)
 
 @writes
 def save(db: Db, holder: Holder, memory_id: str | None, content: str | None, days: int | None) -> Memory:
-    """Changes what is given. Without an id, the memory is new, unless the same words are there already."""
+    """Adds a memory, or changes the given fields of one. The same text is never added twice."""
     if content and len(content.encode(errors="replace")) > MAX_BYTES:
         raise InvalidInput(f"A memory holds at most {MAX_BYTES:,} bytes.")
     holder.lock(db)
@@ -60,7 +60,7 @@ def save(db: Db, holder: Holder, memory_id: str | None, content: str | None, day
 
 
 def reindex(db: Db, person_id: str) -> None:
-    """After memories have changed hands."""
+    """Rebuilds a person's text index, after memories were moved to them from another person."""
     theirs = db.exec(select(Memory.id, Memory.content).where(Memory.person_id == person_id))
     _index.put(db, [Entry(memory_id, person_id, content) for memory_id, content in theirs])
 
@@ -78,7 +78,7 @@ async def search(holder: Holder, query: str | None) -> list[Memory]:
         return newest
     model = await embeddings.current()
     vectors = await embeddings.for_queries(model, [query])
-    # Memories get their vectors when first searched, which also follows a change of model.
+    # Memories are embedded when first searched, which also handles a change of embedding model.
     if vectors and (lacking := await _newest(holder, _EMBEDDED_PER_SEARCH, without_vector=model.tag)):
         await asyncio.wait([background.spawn(_embed(model, lacking))], timeout=embeddings.QUERY_SECONDS)
     return await _best(holder, query, model.tag, vectors[0] if vectors else None)
@@ -93,7 +93,7 @@ def _newest(db: Db, holder: Holder, limit: int, without_vector: str | None = Non
 
 
 async def _embed(model: embeddings.EmbeddingSettings, lacking: list[Memory]) -> None:
-    with suppress(ProviderFailed):  # They are still found by their words, and the next search tries again.
+    with suppress(ProviderFailed):  # On failure, words still find them, and the next search retries.
         vectors = await embeddings.for_storage(model, [memory.content for memory in lacking])
         await _keep_vectors(model.tag, list(zip(lacking, vectors, strict=True)))
 

@@ -39,7 +39,7 @@ def new_anonymous(db: Db) -> Person:
 
 @writes
 def identify(db: Db, namespace: str, external_id: str) -> Person:
-    """The person with this alias, who is made if need be and stays locked until the transaction ends."""
+    """Finds or creates the person with this alias, and locks them until the transaction ends."""
     if person := _locked(db, namespace, external_id):
         return person
     person = Person(external_id=external_id)
@@ -53,7 +53,7 @@ def identify(db: Db, namespace: str, external_id: str) -> Person:
 
 
 def with_aliases(db: Db, namespace: str, external_ids: list[str]) -> list[Person]:
-    """For ids that belong to one person. They are locked, and more than one if the ids were met apart."""
+    """Finds and locks the person who has these ids. Returns several if the ids were first seen separately."""
     known = {id: _locked(db, namespace, id) for id in sorted(external_ids)}
     found = {person.id: person for person in known.values() if person}
     if not found:
@@ -67,7 +67,7 @@ def with_aliases(db: Db, namespace: str, external_ids: list[str]) -> list[Person
 
 @writes
 def is_erased(db: Db, person_id: str | None) -> bool:
-    """For work that began earlier. If they are not, an erasure waits for this transaction."""
+    """Whether the person has been erased. If not, an erasure now waits for this transaction."""
     return person_id is not None and _STILL_THERE.first(db, {"id": person_id}) is None
 
 

@@ -1,1 +1,1 @@
-"""What is kept about people: finding it, exporting it, erasing it, and letting it age out."""
+"""Personal data: finding, exporting and erasing it, and deleting it after the retention period."""

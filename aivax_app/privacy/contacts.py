@@ -14,7 +14,7 @@ from aivax_app.chat.tables import ChatSession, Handoff
 from aivax_app.store.database import Db
 from aivax_app.transcripts.tables import Conversation
 
-# The columns of a place that may hold one: the person's id, the text, and when it was last so.
+# Three columns of a table that may hold a contact: the person's id, the text, and its time.
 Place = tuple[Any, Any, Any]
 
 
@@ -37,7 +37,7 @@ def owners(places: Sequence[Place], matches: Callable[[Any], sa.ColumnElement[bo
 
 
 def of(db: Db, places: Sequence[Place], person_ids: Sequence[str]) -> dict[str, list[str]]:
-    """Each person's, the newest first."""
+    """The texts found in `places`, by person id, the newest first."""
     queries = (select(*place).where(place[0].in_(person_ids), place[1] != "") for place in places)
     rows = [row for query in queries for row in db.exec(query)]
     found = defaultdict[str, dict[str, None]](dict)

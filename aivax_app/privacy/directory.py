@@ -33,7 +33,7 @@ class Place:
     tag: str
     channel: str
     name: str | None
-    """The chat client's, or the shared namespace's. None for the API and for a deleted client."""
+    """The name of the chat client or the shared namespace. None for the API and for a deleted client."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Summary:
     conversation_count: int
     memory_count: int
     emails: list[str]
-    """The newest first, like `names`. A visitor can leave any address: it proves nothing."""
+    """The newest first, like `names`. They are not verified: a visitor can leave any address."""
     names: list[str]
 
 
@@ -61,14 +61,14 @@ class Profile:
 
 @reads
 def with_tag(db: Db, tag: str) -> list[Summary]:
-    """One tag is a different person in each namespace."""
+    """Everyone with this tag. The same tag is a different person in each namespace."""
     known = select(Alias.person_id).where(col(Alias.external_id).in_({tag, tag.strip()}))
     return _summaries(db, db.exec(select(Person).where(col(Person.id).in_(known)).order_by(Person.id)).all())
 
 
 @reads
 def resembling(db: Db, typed: str) -> list[Summary]:
-    """The newest people whose tag, email address or name holds this text, but for those with this tag."""
+    """The newest people whose tag, email address or name contains this text. Omits what `with_tag` finds."""
     tag, id, wanted = col(Person.external_id), col(Person.id), typed.strip()
     if not wanted:
         left_address = contacts.owners(contacts.LEFT_EMAILS, lambda text: text != "")
@@ -121,7 +121,7 @@ def profile(db: Db, person_id: str) -> Profile:
 
 @writes
 def delete_memories(db: Db, person_id: str, memory_id: str | None) -> None:
-    """One of them or, with no id, all."""
+    """Deletes one of the person's memories or, with no id, all of them."""
     person = get.within(db, person_id)
     theirs = delete(Memory).filter_by(person_id=person_id)
     count = db.exec(theirs if memory_id is None else theirs.filter_by(id=memory_id)).rowcount
@@ -131,7 +131,7 @@ def delete_memories(db: Db, person_id: str, memory_id: str | None) -> None:
 
 
 def reference(person: Person) -> str:
-    """Stands for a tag in the audit trail. Without the secret key, no guess can be checked against it."""
+    """A keyed hash that replaces the tag in the audit trail. Guesses cannot be checked without the key."""
     return derive("audited tag", person.external_id or person.id).hex()[:16]
 
 

@@ -1,4 +1,4 @@
-"""Erases people. Work that began earlier asks `people.is_erased` before it writes."""
+"""Erases people. Work that is already running must check `people.is_erased` before it writes."""
 
 import asyncio
 from dataclasses import dataclass
@@ -37,14 +37,14 @@ class Erased:
 
 
 async def erase(person_ids: holdings.PersonIds) -> Erased:
-    """For one person, or all who have one tag. It runs to its end even if the caller leaves."""
+    """Erases one person, or all who share a tag. It finishes even if the caller disconnects."""
     erased = Erased(directory.reference(await directory.get(person_ids[0])), len(person_ids))
     await asyncio.shield(background.spawn(_erase(person_ids, erased)))
     return erased
 
 
 async def _erase(person_ids: holdings.PersonIds, erased: Erased) -> None:
-    # In batches, so that a long record does not hold up everyone else's messages.
+    # In batches, so that a person with many conversations does not block other writers.
     while count := await _delete_some_conversations(person_ids):
         erased.conversations += count
     await _delete_the_rest(person_ids, erased)
@@ -68,20 +68,20 @@ def _delete_the_rest(db: Db, person_ids: holdings.PersonIds, erased: Erased) -> 
     while count := _delete_some_conversations.within(db, person_ids):
         erased.conversations += count
     for attachment_id in db.exec(select(Attachment.id).where(col(Attachment.person_id).in_(person_ids))):
-        # The files go first: a crash then leaves the person, who can be erased again.
+        # Files are deleted before rows: after a crash the person still exists, and can be erased again.
         files.remove(attachment_id)
         erased.files += 1
     erased.corrections = correction_origins.delete_of(db, person_ids)
     for table, theirs in reversed(holdings.tables(person_ids).items()):
         db.exec(delete(table).where(theirs))
-    # This also empties the cache of chat completions' files, which does not say whose they were.
+    # This also empties the cache of text from completions' files, which records no owner.
     db.exec(delete(MediaText).where(~exists().where(col(Attachment.digest) == MediaText.digest)))
     counts = ", ".join(f"{name}: {count}" for name, count in vars(erased).items() if name != "reference")
     audit.record.within(db, None, "person.erased", erased.reference, counts)
 
 
 def _lock(db: Db, person_ids: holdings.PersonIds) -> list[ChatSession]:
-    """A turn locks its session and then its person. So the first lock only keeps new sessions away."""
+    """Locks sessions before people, as a turn does. The first, weaker lock only blocks new sessions."""
     people = select(Person.id).where(col(Person.id).in_(person_ids)).order_by(Person.id)
     theirs = select(ChatSession).where(col(ChatSession.person_id).in_(person_ids)).order_by(ChatSession.id)
     db.exec(people.with_for_update(key_share=True)).all()

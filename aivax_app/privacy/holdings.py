@@ -1,6 +1,6 @@
 """Which rows are a person's. Export and erasure both ask here, so a new table is covered by its columns.
 
-A row is theirs if it has their `person_id`, or goes by a cascading foreign key with a row that is.
+A row is theirs if it has their `person_id`, or a cascading foreign key to a row of theirs.
 """
 
 from collections.abc import Sequence
@@ -32,7 +32,7 @@ def tables(person_ids: PersonIds) -> dict[sa.Table, sa.ColumnElement[bool]]:
 
 
 def shared_texts(person_ids: PersonIds) -> dict[sa.Table, sa.ColumnElement[bool]]:
-    """Texts that are stored once by their content, and so may be someone else's too."""
+    """Their texts that are stored once by hash, and so may be shared with other people."""
     own, named = tables(person_ids), SQLModel.metadata.tables
     return {
         named[texts]: named[texts].c[key].in_(sa.select(named[uses].c[key]).where(own[named[uses]]))
@@ -44,7 +44,7 @@ def shared_texts(person_ids: PersonIds) -> dict[sa.Table, sa.ColumnElement[bool]
 
 
 def corrections(person_ids: PersonIds) -> dict[sa.Table, sa.ColumnElement[bool]]:
-    """The documents that staff made of their questions."""
+    """The corrections that staff wrote for their questions."""
     document, origin = (SQLModel.metadata.tables[name] for name in ("document", "correction_origin"))
     theirs = sa.select(origin.c.document_id).where(origin.c.person_id.in_(person_ids))
     return {document: document.c.id.in_(theirs)}

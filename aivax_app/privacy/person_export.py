@@ -1,4 +1,4 @@
-"""Everything about some people as a zip, made as it is sent: a JSON Lines file for each table, and files."""
+"""Streams a zip of everything about some people: a JSON Lines file for each table, and their files."""
 
 import asyncio
 import re
@@ -30,7 +30,7 @@ _UNSAFE_IN_NAMES = re.compile(r'[\x00-\x1f/\\:*?"<>|]')
 
 
 class _Outlet(RawIOBase):
-    """Cannot seek, which makes `ZipFile` write strictly forwards."""
+    """A buffer that cannot seek, which makes `ZipFile` write its output in order."""
 
     def __init__(self) -> None:
         self._pieces: list[bytes] = []
@@ -45,7 +45,7 @@ class _Outlet(RawIOBase):
 
 
 async def export(person_ids: holdings.PersonIds) -> AsyncIterator[bytes]:
-    """For one person, or all who have one tag. It is audited before the first byte."""
+    """Exports one person, or all who share a tag. The audit entry is written before the first byte."""
     reference = directory.reference(await directory.get(person_ids[0]))
     await audit.record(None, "person.exported", reference, f"people: {len(person_ids)}")
     return _zipped(person_ids)
@@ -92,7 +92,7 @@ async def _lines(table: sa.Table, theirs: sa.ColumnElement[bool]) -> AsyncIterat
 def _page(
     db: Db, table: sa.Table, theirs: sa.ColumnElement[bool], after: tuple[Any, ...] | None
 ) -> tuple[bytes, tuple[Any, ...]] | None:
-    """Some lines, and the key of the last."""
+    """The next batch of rows as JSON lines, and the primary key of the last row."""
     key = list(table.primary_key)
     shown = [column for column in table.c if not _CREDENTIALS_AND_VECTORS.fullmatch(column.name)]
     query: Any = sa.select(*shown).where(theirs).order_by(*key).limit(_ROWS_AT_ONCE)

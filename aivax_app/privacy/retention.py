@@ -1,4 +1,4 @@
-"""Deletes conversations once they have been silent for the installation's number of days."""
+"""Retention: deletes conversations that have been idle for the configured number of days."""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -25,7 +25,7 @@ from aivax_app.transcripts.tables import Conversation, Feedback
 _NAME = "privacy"
 _AT_ONCE = 50
 _PEOPLE_AT_ONCE = 200
-# A session about to expire is left to that sweep.
+# A session that expires within this time is left to `sessions.sweep_expired`.
 _EXPIRY_MARGIN = timedelta(minutes=1)
 
 
@@ -70,7 +70,7 @@ async def enforce() -> None:
 
 @writes
 def _delete_some(db: Db) -> bool:
-    """Each batch reads the setting afresh, so that correcting a mistyped number stops the deleting."""
+    """Deletes one batch. It reads the setting again, so that correcting a mistyped number stops the run."""
     days = current.within(db).retention_days
     if days is None:
         return False
@@ -88,7 +88,7 @@ def _logs(db: Db, cutoff: datetime) -> int:
 
 
 def _histories(db: Db, cutoff: datetime) -> int:
-    """A session can outlast the period. Its keys go on working, with an empty history."""
+    """Empties the history of idle sessions that have not expired. Their keys keep working."""
     idle = select(ChatSession.id).where(
         col(ChatSession.last_message_at) < cutoff,
         ChatSession.expires_at > now() + _EXPIRY_MARGIN,
@@ -114,7 +114,7 @@ def _handoffs(db: Db, cutoff: datetime) -> int:
 
 
 def _files(db: Db, cutoff: datetime) -> int:
-    """A file that no log or history has any more counts as never sent, and the sweep takes those."""
+    """Marks old files that no log or history refers to as unsent, for the attachment sweep to delete."""
     in_a_log = exists().where(col(AttachmentUse.attachment_id) == Attachment.id)
     in_a_history = exists().where(
         col(SessionMessage.session_id) == Attachment.session_id,

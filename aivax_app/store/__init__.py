@@ -1,1 +1,1 @@
-"""Where everything is kept: the database, its migrations, secrets and live events."""
+"""The database and its migrations, with secrets, files, live events, paging and rate limits."""

@@ -11,7 +11,7 @@ from uuid_utils import uuid7
 
 from aivax_app.core.foreign_json import storable
 
-# Named constraints, because SQLite can only alter those.
+# Every constraint gets a name, because a SQLite migration cannot alter one that has none.
 SQLModel.metadata.naming_convention = {
     "ix": "ix_%(table_name)s_%(column_0_N_name)s",
     "uq": "uq_%(table_name)s_%(column_0_N_name)s",
@@ -20,11 +20,11 @@ SQLModel.metadata.naming_convention = {
 }
 
 BigId = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
-"""SQLite numbers a primary key by itself only if its type is spelt INTEGER."""
+"""SQLite auto-increments a primary key only if its type is exactly INTEGER."""
 
 
 def new_id() -> str:
-    """Sorts by time of creation."""
+    """A UUIDv7, so ids sort by time of creation."""
     return str(uuid7())
 
 
@@ -53,7 +53,7 @@ def serial_id() -> Any:
 
 
 def owned_by(table: str, default: Any = ..., **options: Any) -> Any:
-    """A reference whose row goes when the row that it names does."""
+    """A foreign key that cascades: this row is deleted with the row that it refers to."""
     return text(default, foreign_key=f"{table}.id", ondelete="CASCADE", **options)
 
 
@@ -62,7 +62,7 @@ def counter() -> Any:
 
 
 def json_object() -> Any:
-    """Changes are saved only when the whole value is assigned."""
+    """Assign a whole new value to change it. SQLAlchemy does not notice an edit in place."""
     return Field(default_factory=dict, sa_type=sa.JSON)
 
 
@@ -101,7 +101,7 @@ ischema_names["vector"] = PgVector
 
 
 def _as_text(vector: bytes) -> str:
-    # Nine digits give back the same float32.
+    # Nine significant digits are enough to round-trip a float32.
     return f"[{','.join(f'{number:.9g}' for (number,) in struct.iter_unpack('<f', vector))}]"
 
 

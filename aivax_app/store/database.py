@@ -27,18 +27,6 @@ from sqlmodel import Session as Db
 from aivax_app.core.errors import StartupError
 from aivax_app.core.settings import settings
 
-__all__ = [
-    "Db",
-    "after_commit",
-    "database_url",
-    "insert",
-    "is_postgres",
-    "lock_name",
-    "looks_up",
-    "reads",
-    "writes",
-]
-
 Params = ParamSpec("Params")
 Result = TypeVar("Result")
 
@@ -48,7 +36,7 @@ _READERS = 4
 _POSTGRES_WRITERS = 8
 _DEADLOCK = "40P01"
 _DEADLOCK_RETRIES = 3
-# A host that vanishes closes no connection.
+# Without these timeouts, a connection to a host that has vanished would hang.
 _POSTGRES_PATIENCE = {
     "connect_timeout": 10,
     "keepalives_idle": 10,
@@ -59,7 +47,7 @@ _POSTGRES_PATIENCE = {
 
 @dataclass(frozen=True)
 class _Lane:
-    """One connection for each thread, so that no thread waits for the pool."""
+    """The readers' or the writers' threads, with a connection for each so that none waits for the pool."""
 
     engine: Engine
     threads: ThreadPoolExecutor
@@ -87,7 +75,7 @@ class Transaction(Generic[Params, Result]):
             try:
                 return await loop.run_in_executor(lane.threads, contextvars.copy_context().run, run)
             except OperationalError as error:
-                # A deletion cascades in an order of PostgreSQL's own, so not every deadlock can be avoided.
+                # PostgreSQL chooses the order of a cascading delete, so some deadlocks cannot be avoided.
                 if getattr(error.orig, "sqlstate", None) != _DEADLOCK:
                     raise
         return await loop.run_in_executor(lane.threads, contextvars.copy_context().run, run)
@@ -101,30 +89,30 @@ class _Lookup(Transaction[Params, Result]):
 
 
 def looks_up(function: Callable[Concatenate[Db, Params], Result]) -> Transaction[Params, Result]:
-    """For one `Prepared` query of a few rows.
+    """As `reads`, for one `Prepared` query of a few rows.
 
-    SQLite answers it on the event loop: no reader waits for a writer, and a thread costs more than the query.
+    On SQLite it runs on the event loop: readers never wait for writers, and a thread would cost more.
     """
     return _Lookup(function, writing=False)
 
 
 def reads(function: Callable[Concatenate[Db, Params], Result]) -> Transaction[Params, Result]:
-    """All its queries see one snapshot."""
+    """A read-only transaction. All its queries see one snapshot."""
     return Transaction(function, writing=False)
 
 
 def writes(function: Callable[Concatenate[Db, Params], Result]) -> Transaction[Params, Result]:
-    """These run one at a time on SQLite, but side by side on PostgreSQL: lock what you read to change."""
+    """Serial on SQLite but concurrent on PostgreSQL, so lock the rows that you read in order to change."""
     return Transaction(function, writing=True)
 
 
 def after_commit(db: Db, callback: Callable[[], object]) -> None:
-    """Calls back on the event loop, unless the transaction rolls back."""
+    """Runs `callback` on the event loop after the commit, and not at all after a rollback."""
     db.info.setdefault("after_commit", []).append(callback)
 
 
 def lock_name(db: Db, name: str) -> None:
-    """Makes writers that use this name take turns, where there is no row to lock."""
+    """Takes an advisory lock until the transaction ends. For when there is no row to lock."""
     if is_postgres():
         db.scalar(select(func.pg_advisory_xact_lock(func.hashtextextended(name, 0))))
 
@@ -189,7 +177,7 @@ def _postgres_engine(writing: bool, options: dict[str, Any]) -> Engine:
     @event.listens_for(engine, "connect")
     def configure(connection: Any, _: object) -> None:
         if writing:
-            # Frees the rows that a frozen or unplugged replica had locked.
+            # Releases the row locks of a replica that has frozen or lost its network.
             connection.execute("SET idle_in_transaction_session_timeout = '15s'")
             connection.commit()
 
@@ -197,7 +185,7 @@ def _postgres_engine(writing: bool, options: dict[str, Any]) -> Engine:
 
 
 def _sqlite_engine(writing: bool, options: dict[str, Any]) -> Engine:
-    # Python's driver would begin a transaction only at the first change, after the reads that led to it.
+    # We send BEGIN ourselves. sqlite3 would send it at the first write, after the reads that led to it.
     engine = create_engine(database_url(), connect_args={"isolation_level": None, "timeout": 30}, **options)
 
     @event.listens_for(engine, "connect")

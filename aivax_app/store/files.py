@@ -15,30 +15,30 @@ from aivax_app.core.settings import settings
 
 
 def path(name: str) -> Path:
-    """`name` is one of our own ids, never a sender's text. Its end spreads the files over folders."""
+    """`name` must be one of our ids, never a user's text. Its last two characters choose the subfolder."""
     return settings().data_dir / "files" / name.partition(".")[0][-2:] / name
 
 
 def every() -> list[Path]:
-    """Without the scratch folders."""
+    """Every stored file, leaving out the scratch folders."""
     return sorted((settings().data_dir / "files").glob("??/*"))
 
 
 def keep(source: Path, name: str) -> None:
-    """Moves a file out of a scratch folder. Nobody sees it half written."""
+    """Moves a file from a scratch folder into the store, atomically."""
     path(name).parent.mkdir(parents=True, exist_ok=True)
     source.replace(path(name))
 
 
 def remove(name: str) -> None:
-    """With the copies made of it, whose names are its own and a suffix."""
+    """Removes a file and the copies derived from it, whose names begin with its name."""
     for file in path(name).parent.glob(f"{name}*"):
         file.unlink(missing_ok=True)
 
 
 @asynccontextmanager
 async def scratch() -> AsyncIterator[Path]:
-    """An empty folder, which goes with whatever is left in it."""
+    """A temporary folder, deleted with its contents on exit."""
     folder = await asyncio.to_thread(_new_scratch)
     try:
         yield folder
@@ -56,7 +56,7 @@ def _new_scratch() -> Path:
 
 
 def remove_abandoned_scratch(seconds: float) -> None:
-    """A crash leaves these behind."""
+    """Removes the scratch folders that a crash left behind, once they are this old."""
     for folder in _scratch_root().glob("*"):
         try:
             if folder.stat().st_mtime < time.time() - seconds:

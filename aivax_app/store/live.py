@@ -23,7 +23,7 @@ Event = Any
 Kind = TypeVar("Kind")
 
 _MAX_BACKLOG = 1000
-# Each subscriber that hears of a gap reads the database, so they are not all told at once.
+# A subscriber reads the database after a gap, so the notices are spread out over time.
 _SECONDS_BETWEEN_SUBSCRIBERS = 0.01
 _SECONDS_BETWEEN_GAPS = 2
 
@@ -65,7 +65,7 @@ def typed(kind: type[Kind]) -> type[Kind]:
 
 @contextmanager
 def subscribe(*topics: str) -> Iterator[Subscription]:
-    """Subscribe before reading the database, so that nothing falls between the two."""
+    """Subscribe before reading the database, so that no change is missed between the two."""
     subscription = Subscription()
     for topic in topics:
         _subscriptions.setdefault(topic, set()).add(subscription)
@@ -102,7 +102,7 @@ def publish_on_commit(db: Db, topic: str, event: Event) -> None:
 
 
 async def is_reachable() -> bool:
-    """Whether Redis answers now. True if there is none to ask."""
+    """Whether Redis answers now. True if Redis is not configured."""
     if (url := settings().redis_url) is None:
         return True
     from aivax_app.store import relay

@@ -1,4 +1,4 @@
-"""Keeps a restore or a move away from a SQLite database that a server or a command has open."""
+"""File locks on the data folder, so that a restore or a move never runs while SQLite is in use."""
 
 import fcntl
 import logging
@@ -21,7 +21,7 @@ def alone() -> AbstractContextManager[None]:
 
 @contextmanager
 def serving() -> Iterator[None]:
-    """Warns of a second server. It is not refused, since a restart may overlap the old server's last work."""
+    """Warns of a second server, but allows it: a restart may overlap the old server's shutdown."""
     folder = settings().data_dir
     with (folder / "serving.lock").open("a+") as file:
         try:

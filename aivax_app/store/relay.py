@@ -1,7 +1,8 @@
 """Carries live events between replicas over one Redis channel. Imported only when Redis is set.
 
 A message is a line that names its sender, then a line for each event: its topic, a space and its JSON.
-Redis keeps nothing for a replica that is away, so whoever may have lost an event says so.
+Redis buffers nothing. A sender that may have dropped events adds the line `lost`, and a receiver that was
+disconnected tells its own subscribers of the gap.
 """
 
 import asyncio
@@ -24,7 +25,7 @@ logger = logging.getLogger(__name__)
 
 _PATIENCE_SECONDS = 3
 _RETRY_SECONDS = 0.5
-# What is published meanwhile goes in one message.
+# Events published within this time are sent as one message.
 _BATCH_SECONDS = 0.005
 _MAX_WAITING = 10_000
 _LOST = b"lost"
@@ -37,7 +38,7 @@ def connect(url: str) -> Redis:
             url.strip(),
             socket_timeout=_PATIENCE_SECONDS,
             socket_connect_timeout=_PATIENCE_SECONDS,
-            # The library would subscribe again in silence, and hide the gap.
+            # No retries: the library would resubscribe silently, and hide that events were missed.
             retry=Retry(NoBackoff(), 0),
         )
         client.connection_pool.make_connection()  # Refuses an unknown option in the address.
@@ -152,7 +153,7 @@ class Relay:
         while True:
             message = await inbox.get_message(timeout=_PATIENCE_SECONDS)
             if message is None:
-                # A host that vanishes closes no connection.
+                # Pings, because a connection to a host that has vanished looks like a quiet one.
                 await inbox.ping()
                 if (message := await inbox.get_message(timeout=_PATIENCE_SECONDS)) is None:
                     raise TimeoutError("It does not answer.")

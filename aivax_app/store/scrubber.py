@@ -1,4 +1,4 @@
-"""Takes deleted text out of SQLite's files. PostgreSQL leaves that to its own vacuum."""
+"""Overwrites deleted text in SQLite's files. On PostgreSQL, that is left to vacuum."""
 
 import asyncio
 import logging
@@ -31,7 +31,7 @@ async def scrub(text_indexes: Iterable[str]) -> None:
 
 @writes
 def _merge(db: Db, fts: str, pages: int) -> bool:
-    """Whether there was anything to do."""
+    """Merges some FTS5 segments. False when there was nothing left to merge."""
     run = db.connection().exec_driver_sql
     before = run("SELECT total_changes()").scalar_one()
     run(f"INSERT INTO {fts}({fts}, rank) VALUES ('merge', ?)", (pages,))
@@ -44,7 +44,7 @@ async def _empty_wal() -> None:
 
 
 def _truncate_wal() -> bool:
-    """No one can write while this waits for readers, so it soon gives up."""
+    """Writers are blocked while the checkpoint waits for readers, so its timeout is short."""
     with closing(writing_engine().raw_connection()) as connection, closing(connection.cursor()) as cursor:
         connection.detach()
         cursor.execute("PRAGMA busy_timeout = 200")

@@ -31,7 +31,7 @@ def unseal(sealed: str) -> str:
 
 
 def fingerprint(token: str) -> str:
-    """What a random token is stored and looked up as. Not for passwords, which can be guessed."""
+    """The hash by which a random token is stored and looked up. Too fast for passwords."""
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()
 
 
@@ -44,7 +44,7 @@ def token_text(data: bytes) -> str:
 
 
 def proof_of(key: bytes) -> str:
-    """A database keeps this as the value `PROOF`."""
+    """A check value for the key. The database stores it under the name `PROOF`."""
     return hmac.digest(key, b"key check\n", "sha256").hex()
 
 

@@ -1,4 +1,4 @@
-"""Single values of the installation, by name."""
+"""A key-value table for the installation's own settings."""
 
 from sqlmodel import SQLModel, col, select
 
@@ -26,6 +26,6 @@ def put(db: Db, name: str, value: str) -> None:
 
 @writes
 def put_once(db: Db, name: str, value: str) -> str:
-    """Returns the value that stands, which is another caller's if that one came first."""
+    """Stores the value unless the name has one already. Returns whichever is stored."""
     db.exec(insert(Value).values(name=name, value=value).on_conflict_do_nothing())
     return get.within(db, name) or value

@@ -1,7 +1,7 @@
 """Sums of the log by quarter of an hour, so that a chart reads no messages.
 
-Every time zone's midnight falls between two quarters. A row belongs to one conversation, so that
-turns never wait for each other and an erased conversation leaves no trace.
+Quarters add up to whole days in every time zone. A row belongs to one conversation, so that turns never
+wait for each other's locks and an erased conversation leaves no trace.
 """
 
 from datetime import datetime

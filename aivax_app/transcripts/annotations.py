@@ -24,7 +24,7 @@ _LABELS_OFFERED = 500
 
 @writes
 def add_note(db: Db, conversation_id: str, author: str, text: str, key: str = "") -> Note:
-    """A note with the same `key` is the same note, and is added once."""
+    """Idempotent by `key`: sending the same key again returns the existing note."""
     text = text.strip()
     if not text:
         raise InvalidInput("Write the note first.")
@@ -65,7 +65,7 @@ def plain_label(typed: str) -> str:
 
 @writes
 def set_labels(db: Db, conversation_id: str, labels: Iterable[str]) -> list[str]:
-    """Replaces them all, and returns them as they are kept."""
+    """Replaces all the labels, and returns them normalised and sorted."""
     names = sorted({plain_label(label) for label in labels} - {""})
     if len(names) > MAX_LABELS:
         raise InvalidInput(f"A conversation takes up to {MAX_LABELS} labels.")
@@ -89,7 +89,7 @@ def labels_in_use(db: Db) -> list[str]:
 
 @writes
 def set_reviewed(db: Db, conversation_id: str, author: str, reviewed: bool) -> None:
-    """The visitor's next message takes the status away again."""
+    """The visitor's next message clears the reviewed status."""
     conversation = _to_change(db, conversation_id)
     conversation.reviewed_at, conversation.reviewed_by = (now(), author) if reviewed else (None, None)
 

@@ -55,7 +55,7 @@ def page(db: Db, wanted: Filter, limit: int, cursor: str = "") -> Page:
     if cursor:
         query = query.where(sa.tuple_(*order) < _position(cursor))
     ids = paging.fetch(db, query.order_by(*(column.desc() for column in order)), limit)
-    # Only ids are sorted: a filter may match many rows, and rows are wide.
+    # The query above sorts only ids, because a filter may match many rows and the rows are wide.
     rows = {row.id: row for row in db.exec(select(Conversation).where(col(Conversation.id).in_(ids)))}
     shown = described(db, [rows[id] for id in ids], search_index.words_of(wanted.q))
     return Page(shown, _cursor(shown[-1].conversation) if ids.has_more else None)

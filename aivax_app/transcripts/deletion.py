@@ -1,4 +1,4 @@
-"""Deletes conversations, with all that only they needed."""
+"""Deletes conversations, with their feedback and the context texts that no other conversation uses."""
 
 from collections.abc import Sequence
 
@@ -22,7 +22,7 @@ def delete(db: Db, conversation_id: str) -> None:
 
 @writes
 def delete_many(db: Db, conversation_ids: Sequence[str]) -> int:
-    """Says how many there were. Files that no session has any more go with the next sweep."""
+    """Returns how many existed. The attachment sweep later deletes the files that no session has."""
     used = select(ContextUse.hash).where(col(ContextUse.conversation_id).in_(conversation_ids))
     hashes = sorted(db.exec(used.distinct()))
     # Entries, their search index, notes and labels follow by their foreign keys.
@@ -30,7 +30,7 @@ def delete_many(db: Db, conversation_ids: Sequence[str]) -> int:
     gone = db.exec(
         removal.returning(col(Conversation.id), col(Conversation.scope), col(Conversation.token))
     ).all()
-    # An API caller chooses its own tokens, and may choose a session's.
+    # Only a session's tokens have feedback. An API caller may have chosen the same token for itself.
     tokens = [token for _, scope, token in gone if scope == "session"]
     db.exec(sa.delete(Feedback).where(col(Feedback.conversation_token).in_(tokens)))
     is_needed = sa.exists().where(col(ContextUse.hash) == ContextText.hash)

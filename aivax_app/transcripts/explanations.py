@@ -54,12 +54,12 @@ class LoggedAnswer:
 
 
 def anchor_of(entry: LogEntry) -> str:
-    """Names an entry in an address. An error or an event has no message id."""
+    """The entry's name in a URL. An error or an event has no message id, so its row id is used."""
     return entry.message_id or f"entry-{entry.id}"
 
 
 def signed(message: Message, author: str) -> Message:
-    """A support member's reply for a model: in the text, because most are never shown a message's `name`."""
+    """Puts a support member's name into their reply's text: most models never see a message's `name`."""
     return message.model_copy(update={"name": None, "content": f"[{author}, support team] {message.text}"})
 
 
@@ -108,12 +108,12 @@ def _rest_of_turn(entries: list[LogEntry], position: int) -> list[LogEntry]:
 
 
 def _is_unfinished(message: Message) -> bool:
-    """Whether the model is asked again after it."""
+    """Whether the turn goes on after this message: it is a tool call or a tool result."""
     return message.role == "tool" or bool(message.tool_calls)
 
 
 def _messages(entries: list[LogEntry]) -> list[Message]:
-    """As the model read them."""
+    """The entries' messages, in the form in which the model read them."""
     return [
         signed(message, author) if (author := entry.details.get("author")) else message
         for entry in entries

@@ -1,4 +1,4 @@
-"""Which conversations are wanted, and the two ways to write that: an address's query, and `--flag value`."""
+"""Filters for conversations, parsed from a URL's query (the console) or from `--flag value` (the API)."""
 
 import re
 from collections.abc import Mapping
@@ -41,7 +41,7 @@ def _in_utc(moment: datetime) -> datetime:
 
 
 Moment = Annotated[datetime, AfterValidator(_in_utc)]
-"""One without an offset is in UTC."""
+"""A time in UTC. One that is given without an offset is taken as UTC."""
 _Value = Annotated[str, StringConstraints(strip_whitespace=True, max_length=1000)]
 _Day = Annotated[date, Field(ge=_EARLIEST, le=_LATEST)]
 
@@ -65,12 +65,12 @@ class Filter(Wire):
     errors: bool | None = None
     feedback: Literal["up", "down", "any"] | None = None
     status: Literal["unreviewed", "reviewed", "handed-off"] | None = None
-    # It began before `until`, and was still going on at `since` or later.
+    # Matches a conversation that began before `until` and was last active at `since` or later.
     since: Moment | None = None
     until: Moment | None = None
 
     ignores_case_of_tag: ClassVar[bool] = False
-    """A program must not get the conversations of `aB1` when it asks for those of `Ab1`."""
+    """False for the API, where the tags `aB1` and `Ab1` are different users. True in the console."""
 
 
 class _TypedFilter(Filter):
@@ -90,7 +90,7 @@ def zone_named(name: str) -> ZoneInfo:
 
 
 def from_query(query: Mapping[str, str]) -> Filter:
-    """Names that are no filter's are left to their owners."""
+    """Parameters that are not filters are ignored."""
     given = {name: value for name, value in query.items() if value.strip()}
     days = parse(Days, {name: given[name] for name in ("from", "to", "tz") if name in given})
     if days.first and days.last and days.first > days.last:
@@ -104,7 +104,7 @@ def from_query(query: Mapping[str, str]) -> Filter:
 
 
 def from_flags(text: str, since: datetime | None = None, until: datetime | None = None) -> Filter:
-    """What is no flag is searched for."""
+    """Any text that is not a flag becomes the search text."""
     wanted: dict[str, Any] = {}
     for flag, *spellings in _FLAG.findall(text):
         name, value = _FLAGS.get(flag.lower()), "".join(spellings).strip()

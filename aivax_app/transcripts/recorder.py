@@ -1,4 +1,4 @@
-"""Appends to the log, inside the transaction that makes the change itself."""
+"""Appends to the conversation log, inside the transaction that makes the change being logged."""
 
 import hashlib
 import json
@@ -56,7 +56,7 @@ class Entry:
     kind: Literal["message", "error", "event"] = "message"
     message: Message | None = None
     text: str = ""
-    """What went wrong or what happened. A message brings its own."""
+    """The text of an error or an event. Unused for a message."""
     parent_id: str | None = None
     trace: Trace | None = None
     usage: Usage | None = None
@@ -118,14 +118,14 @@ def amend(db: Db, subject: Subject, message: Message, **details: Any) -> None:
 
 
 def charge(db: Db, subject: Subject, calls: list[Call]) -> None:
-    """Adds to a conversation's cost what leaves no entry, such as an answer read aloud."""
+    """Adds the cost of calls that have no log entry, such as reading an answer aloud."""
     if calls and subject.logged:
         added = {name: getattr(Conversation, name) + amount for name, amount in _costs(calls).items()}
         db.exec(update(Conversation).filter_by(scope=subject.scope, token=subject.token).values(added))
 
 
 def unmark_handoff(db: Db, conversation_token: str, asked_at: datetime) -> None:
-    """For a request that was cancelled. An earlier hand-off keeps the mark."""
+    """Clears the hand-off mark when its request is cancelled. The mark of an earlier hand-off stays."""
     logged = update(Conversation).filter_by(scope="session", token=conversation_token)
     db.exec(logged.where(col(Conversation.handed_off_at) >= asked_at).values(handed_off_at=None))
 
@@ -144,7 +144,7 @@ def _attachment_ids(entries: list[Entry]) -> list[str]:
 
 
 def logged_length(db: Db, subject: Subject, ids: list[str]) -> int:
-    """How much of a history the log has, given ids that each stand for a message and all before it."""
+    """How many messages of a history are logged. Each id is a hash of a message and all before it."""
     newest = (
         select(col(LogEntry.message_id))
         .join(Conversation)
@@ -152,7 +152,7 @@ def logged_length(db: Db, subject: Subject, ids: list[str]) -> int:
         .order_by(col(LogEntry.id).desc())
         .limit(1)
     )
-    # The history nearly always continues the last entry, so the first search ends at its first row.
+    # The newest ids are tried first: a history nearly always continues from the last logged entry.
     for part in (ids[-_USUAL_NEW_MESSAGES:], ids[:-_USUAL_NEW_MESSAGES]):
         if part and (found := db.scalar(newest.where(col(LogEntry.message_id).in_(part)))):
             return ids.index(found) + 1
@@ -199,7 +199,7 @@ def _conversation_upsert() -> Executable:
         | {name: new[name] for name in renewed}
         | {name: func.coalesce(new[name], old[name]) for name in ("model", "latest", "last_error")}
         | {name: func.coalesce(old[name], new[name]) for name in first}
-        # Only a batch with a visitor's message has a title, and that message has yet to be reviewed.
+        # A new visitor's message clears the reviewed status. Only a batch with such a message has a title.
         | {name: case((new.title.is_(None), old[name])) for name in ("reviewed_at", "reviewed_by")}
     )
     upsert = statement.on_conflict_do_update(index_elements=["scope", "token"], set_=changes)

@@ -18,10 +18,10 @@ from aivax_app.store.search.text_search import MAX_QUERY_TERMS, TextIndex
 from aivax_app.transcripts.tables import Conversation, LogEntry, Note
 
 MAX_INDEXED_BYTES = 400_000
-"""Of a conversation's distinct words. PostgreSQL's tsvector holds 1 MB, with its own bookkeeping."""
+"""The cap on a conversation's distinct words. PostgreSQL's tsvector holds 1 MB, overhead included."""
 
 SEARCHED_ROLES = ("user", "assistant")
-"""Instructions and tool results repeat across conversations, and would drown what people said."""
+"""Instructions and tool results are not indexed: they repeat, and would drown what people said."""
 
 _TEXTS = (
     select(LogEntry.text)
@@ -50,7 +50,7 @@ def add(db: Db, conversation_id: str, texts: Iterable[str]) -> None:
 
 
 def rebuild(db: Db, conversation: Conversation) -> None:
-    """For when some text has been taken out."""
+    """Indexes a conversation from scratch, after some of its text was deleted."""
     db.exec(sa.delete(_table).where(_table.c.source_id == conversation.id))
     add(db, conversation.id, [conversation.external_user_id or "", *texts_of(db, conversation.id)])
 
@@ -64,7 +64,7 @@ def words_of(typed: str) -> list[str]:
 
 
 def is_beginning(word: str) -> bool:
-    """`refund` finds `refunded`, but order 4471 is not order 44712."""
+    """Whether a word also matches as a prefix: `refund` finds `refunded`, but 4471 does not find 44712."""
     return word.isalpha() and len(word) >= _SHORTEST_BEGINNING
 
 
@@ -77,8 +77,8 @@ def holds(db: Db, words: list[str]) -> sa.ColumnElement[bool]:
     wanted = " AND ".join(f'"{word}"{"*" * is_beginning(word)}' for word in words)
     fts = sa.table(f"{_table.name}_fts", sa.column("rowid", sa.Integer))
     matches = select(fts.c.rowid).where(sa.literal_column(fts.name).bool_op("MATCH")(wanted))
-    # SQLite cannot tell a rare word from a common one. Few matches are fetched and sorted; with many,
-    # it is quicker to walk the list from its top. The sum keeps the planner to that.
+    # SQLite's planner cannot tell a rare word from a common one. A few matches are sorted; with many,
+    # it is quicker to scan conversations from the newest. The `+ 0` forces that plan.
     some = list(db.exec(matches.limit(_FEW_MATCHES)))
     if len(some) < _FEW_MATCHES:
         return col(Conversation.id).in_(entries.where(_table.c.id.in_(some)))

@@ -11,7 +11,7 @@ _WORD = regex.compile(r"[\p{L}\p{N}\p{M}]+(?:[-_./][\p{L}\p{N}\p{M}]+)*")
 
 
 def of(texts: list[str], words: list[str]) -> list[str]:
-    """Plain text and matches by turns, beginning with plain text. Empty if no text has one of `words`."""
+    """Alternating plain and matched pieces, a plain one first. Empty if no text has any of `words`."""
     ranked: list[tuple[int, str]] = []
     for whole in texts:
         text = whole[:MAX_INDEXED_CHARACTERS]
@@ -25,7 +25,7 @@ def of(texts: list[str], words: list[str]) -> list[str]:
 
 
 def _bare(text: str) -> str:
-    """Quick to look into. It has no hyphens, as `sku4471` finds `SKU-4471`."""
+    """The text folded for a quick substring test. Hyphens are removed, so that `sku4471` finds `SKU-4471`."""
     return (text.lower() if text.isascii() else fold(text)).replace("-", "")
 
 

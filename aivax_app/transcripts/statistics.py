@@ -1,4 +1,4 @@
-"""The figures of the home page, by the reader's days."""
+"""The home page's figures, by day in the reader's time zone."""
 
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
@@ -14,7 +14,7 @@ from aivax_app.transcripts.tables import Conversation, Feedback, LogEntry
 
 _EXCERPT_LENGTH = 200
 _MOMENT = SQLModel.metadata.tables["conversation"].c.created_at.type
-# By name, since hand-offs belong to a layer above this one.
+# Declared by name, because the model for hand-offs is in a layer that this one may not import.
 _HANDOFF = table("handoff", column("created_at", _MOMENT), column("status"))
 
 

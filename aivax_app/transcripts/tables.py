@@ -9,7 +9,7 @@ from aivax_app.store.columns import counter, created, json_object, owned_by, pri
 
 
 class Conversation(SQLModel, table=True):
-    """Names are copied and ids are no foreign keys: a log outlives its session, client and gateway."""
+    """Copies names and has no foreign keys, because a log outlives its session, client and gateway."""
 
     __table_args__ = (UniqueConstraint("scope", "token"), Index(None, "updated_at", "id"))
 
@@ -48,7 +48,7 @@ class Conversation(SQLModel, table=True):
 
     @property
     def cost(self) -> float | None:
-        """None unless an answer has a price: an embedding's alone would pass for the whole cost."""
+        """None unless an answer has a price. An embedding's price alone would look like the whole cost."""
         is_known = self.priced_answers and (self.priced_cost or not self.unpriced_calls)
         return round(self.priced_cost, 10) if is_known else None
 
@@ -94,7 +94,7 @@ class ContextText(SQLModel, table=True):
 
 
 class ContextUse(SQLModel, table=True):
-    """Says which texts are still needed when a conversation is deleted."""
+    """Which conversations use each `ContextText`, so that a text is deleted with its last conversation."""
 
     __tablename__ = "context_use"  # pyright: ignore[reportAssignmentType]
 
@@ -103,7 +103,7 @@ class ContextUse(SQLModel, table=True):
 
 
 class Feedback(SQLModel, table=True):
-    """Its ids are no foreign keys: like a log, it outlives its message, session and client."""
+    """Has no foreign keys because, like a log, it outlives its message, session and client."""
 
     message_id: str = text(primary_key=True)
     client_id: str = text(index=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 NOTICE = "notice"
-"""The source of a piece that warns of what the model does not take."""
+"""The `source` of a piece that warns of input which the model does not accept."""
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Opens conversations."""
+"""Reads one logged conversation: its entries, traces and files."""
 
 import json
 from collections.abc import Callable
@@ -34,7 +34,7 @@ def exists(db: Db, conversation_id: str) -> bool:
 
 
 def id_in_session(db: Db, conversation_token: str) -> str | None:
-    """The log of the conversation that a session is having, if it has one."""
+    """The id of the log of a session's current conversation, if it is logged."""
     mine = (Conversation.scope == "session", Conversation.token == conversation_token)
     return db.scalar(select(Conversation.id).where(*mine))
 
@@ -56,7 +56,7 @@ def trace_of(db: Db, entry: LogEntry) -> Trace | None:
 
 @reads
 def attachment(db: Db, attachment_id: str) -> Attachment:
-    """Only one that some conversation has: a file that its visitor never sent is not for staff."""
+    """Finds a file only if it is in a logged conversation. Staff may not see one that was never sent."""
     is_logged = select(AttachmentUse).where(AttachmentUse.attachment_id == attachment_id).exists()
     found = db.scalar(select(Attachment).where(Attachment.id == attachment_id, is_logged))
     if found is None:
@@ -65,7 +65,7 @@ def attachment(db: Db, attachment_id: str) -> Attachment:
 
 
 def load_failures(entry: LogEntry, wanted: Callable[[str], bool] = lambda source: True) -> list[str]:
-    """The context that this step had to do without, and why."""
+    """The context that could not be loaded for this step, each with the reason."""
     pieces = entry.details.get("trace", {}).get("pieces", ())
     return [
         f"{piece.get('label') or piece['source']}: {piece['failure']}"

@@ -1,3 +1,5 @@
+"""Routes for chat clients and their sessions."""
+
 from datetime import datetime
 from typing import Annotated, Self
 from uuid import UUID

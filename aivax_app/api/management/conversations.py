@@ -1,3 +1,5 @@
+"""Routes for the conversation log: listing, reviewing, and what the model saw."""
+
 from datetime import timedelta
 from typing import Annotated, Any
 from uuid import UUID

@@ -86,7 +86,7 @@ class _StateFilter(Wire):
 async def upsert_documents(
     collection_id: UUID, given: Annotated[SkipValidation[NewDocument | list[NewDocument]], Body()]
 ) -> Envelope[list[DocumentSaved]]:
-    # Checked here, because a union would report the faults of both its halves.
+    # Validated here, because FastAPI would report the errors of both members of the union.
     if isinstance(given, list):
         new = (await asyncio.to_thread(parse, _Many, given)).root
     else:

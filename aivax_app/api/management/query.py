@@ -142,7 +142,7 @@ async def _matches(query: _Query, limit: int, candidates: int | None = None) -> 
         min_score=query.min_score,
         mode=rerankers.MODES[query.reranker],
     )
-    # AIVAX never splits a document, so its clients expect one of the usual size whole, and once.
+    # AIVAX never splits a document, so its clients expect a short one whole, and only once.
     whole = await excerpts.whole_if_short({hit.document.id for hit in hits})
     matches: dict[str | int, _Match] = {}
     for hit in hits:

@@ -21,7 +21,7 @@ _MAX_PART = 1_000_000
 
 @dataclass
 class Content:
-    """Documents as the fields of `NewDocument`, or else the addresses that a sitemap lists."""
+    """Either documents, as the fields of `NewDocument`, or the addresses that a sitemap lists."""
 
     documents: list[dict[str, Any]] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)

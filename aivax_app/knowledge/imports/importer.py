@@ -1,4 +1,4 @@
-"""Does the imports. One that a restart cuts short begins again, and skips the text that it had stored."""
+"""Runs the imports. One that a restart interrupts starts again, and skips the text that it had stored."""
 
 import asyncio
 import logging
@@ -32,10 +32,10 @@ _JSONL = (".jsonl", ".ndjson")
 
 
 class _Gone(InvalidInput):
-    """The page no longer exists, unlike one that is only failing now."""
+    """The page no longer exists, as opposed to failing for the moment."""
 
 
-# Two chores, so that a long sitemap does not hold up a file.
+# Files and addresses have separate loops, so that a long sitemap does not hold up a file.
 async def import_files() -> None:
     await _work(Kind.FILE)
 
@@ -51,7 +51,7 @@ async def _work(kind: Kind) -> None:
                 if job := await writes(lease.row)():
                     await lease.during(_Run(lease, job).to_the_end())
         except asyncio.CancelledError:
-            # An orderly stop: the next start need not wait for the lease, nor count this attempt.
+            # A shutdown frees the lease, so the next start neither waits for it nor counts this attempt.
             background.spawn(writes(lease.release)(state=State.QUEUED.value, attempts=ImportJob.attempts - 1))
             raise
 
@@ -62,9 +62,9 @@ class _Run:
         self._job = job
         self._has_stored = False
         self._problem_count = 0
-        # While a page cannot be read, its old documents are all that there is of it.
+        # Pages that cannot be read now. Their old documents are kept, as the only copy.
         self._failing_pages: set[str] = set()
-        # Set when there is no telling which documents the source still has.
+        # Set when we cannot tell which documents the source still has. None is removed then.
         self._why_keep_all: str | None = None
 
     async def to_the_end(self) -> None:
@@ -220,7 +220,7 @@ def _absolute(listed: list[str], home: str) -> list[str]:
 
 
 def _loosely(url: str) -> str:
-    """The same for an address and the usual redirects from it. Older claims hold where it led."""
+    """A form of the address that its usual redirects share. Older claims hold the final address."""
     return url.partition("://")[2].removeprefix("www.").rstrip("/")
 
 

@@ -55,7 +55,7 @@ class ImportJob(SQLModel, table=True):
     # Pages of a sitemap, or documents of a file.
     total: int = counter()
     done: int = counter()
-    # These four are written with the documents that they count, so a crash loses none and doubles none.
+    # These four are written in the same transaction as their documents, so a crash cannot skew them.
     added: int = counter()
     updated: int = counter()
     unchanged: int = counter()
@@ -137,7 +137,7 @@ def latest(db: Db, collection_id: str, limit: int, offset: int = 0) -> paging.Pa
 
 @reads
 def kept(db: Db, jobs: Sequence[ImportJob]) -> dict[str, int]:
-    """For each that has ended, how many of its source's documents still have an earlier import's text."""
+    """For each finished import, how many of its source's documents still have an earlier import's text."""
     troubled = (
         job for job in jobs if job.state == State.FAILED or (job.state == State.DONE and job.problems)
     )
@@ -149,7 +149,7 @@ async def remove(collection_id: str, job_id: str) -> int:
     """Stops the import, and deletes the documents that only its source claims. Returns how many."""
     job = await _stop(collection_id, job_id)
     removed = await withdraw(job, list(await claims.of_source(collection_id, job.source)))
-    # Last, so that a crash leaves no documents whose source cannot be seen.
+    # The row is deleted last, so that a crash cannot leave documents whose source is no longer listed.
     await _delete(job_id)
     return removed
 
@@ -170,7 +170,7 @@ def _delete(db: Db, job_id: str) -> None:
 
 
 async def take(kind: Kind) -> Lease[ImportJob] | None:
-    """The oldest import that nobody holds."""
+    """Leases the oldest import that is not leased."""
     begun = {"state": State.RUNNING.value, "attempts": ImportJob.attempts + 1}
     return await _LEASES.take(_UNFINISHED, ImportJob.kind == kind.value, limit=1, **begun)
 
@@ -188,7 +188,7 @@ def store(db: Db, job: ImportJob, batch: list[NewDocument], page: str | None) ->
 
 
 async def withdraw(job: ImportJob, document_ids: list[str]) -> int:
-    """Ends the source's claim on these, unless the import is replaced meanwhile. Returns how many went."""
+    """Removes the source's claims, unless the import was replaced. Counts the documents deleted."""
     removed = 0
     for start in range(0, len(document_ids), _CLAIMS_PER_WRITE):
         removed += await _withdraw_some(job, document_ids[start : start + _CLAIMS_PER_WRITE])
@@ -205,7 +205,7 @@ def _withdraw_some(db: Db, job: ImportJob, document_ids: list[str]) -> int:
 
 
 def _locked(db: Db, job: ImportJob) -> ImportJob | None:
-    """Its row, if no one has taken or replaced it since `job` was read."""
+    """Locks the import's row. None if another worker took it, or it was replaced, since `job` was read."""
     collections.get.within(db, job.collection_id, lock=True)
     return _LEASES.of(job).row(db)
 
@@ -218,7 +218,7 @@ async def sweep_uploads() -> None:
 
 
 def _old_uploads() -> set[str]:
-    # A file is kept a moment before its row is written.
+    # Recent files are spared: an upload is stored just before its row is written.
     before = (now() - timedelta(minutes=5)).timestamp()
     uploads = files.path(upload_name("00")).parent.parent.glob("*/*.import")
     return {upload.stem for upload in uploads if upload.stat().st_mtime < before}

@@ -1,4 +1,4 @@
-"""A collection as a file of AIVAX's JSON lines."""
+"""Imports and exports a collection in AIVAX's JSON Lines format."""
 
 import asyncio
 from collections.abc import AsyncIterator

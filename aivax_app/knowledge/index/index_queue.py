@@ -25,7 +25,7 @@ class Progress:
 
 
 def queue(db: Db, document: Document) -> bool:
-    """Adds the document to `db`. Call it after any change: False means that its text needs no indexing."""
+    """Adds the document to `db`, and queues it unless its text is unchanged. Call it after any change."""
     digest = hashlib.sha256(
         f"{document.title or ''}\0{document.contents}".encode(errors="replace")
     ).hexdigest()
@@ -59,7 +59,7 @@ def retry_failed(db: Db, collection_id: str) -> None:
 
 @writes
 def queue_for_model(db: Db, tag: str) -> None:
-    """Queues whatever was finished, or given up, with another embedding model."""
+    """Queues the documents that were indexed, or that failed, with another embedding model."""
     others = update(Document).where(col(Document.vector_model).is_distinct_from(tag))
     db.exec(others.filter_by(index_state=IndexState.FAILED.value).values(_AFRESH))
     embed_again = _AFRESH | {"index_state": IndexState.EMBEDDING.value}

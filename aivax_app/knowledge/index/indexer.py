@@ -1,4 +1,4 @@
-"""Works through the queue in two loops, so that words are searchable whatever the embedding model is doing.
+"""Indexes documents. Splitting and embedding are separate loops, so text search never waits for a model.
 
 Each step can be repeated: after a crash, the passages and vectors that were written are found and kept.
 """
@@ -27,7 +27,7 @@ from aivax_app.store.search.text_search import Entry
 
 logger = logging.getLogger(__name__)
 
-# For work that another process queued or dropped.
+# Polling finds work that another process queued or abandoned.
 _POLL_SECONDS = 3
 _ROWS_PER_WRITE = 100
 _PASSAGES_PER_REQUEST = 32
@@ -35,14 +35,14 @@ _GIVE_WAY_SECONDS = 0.05
 _DOCUMENTS_PER_LEASE = 32
 _FAILURES_BEFORE_SUSPICION = 2
 _BACKOFF = Backoff(longest=60)
-# An edit clears the holder, which takes the document from whoever is indexing its old text.
+# An edit clears the lease holder, so that an indexer working on the old text loses its lease.
 _LEASES = Leases(Document, holder="lease_holder", waits=False)
 _WELL: dict[str, Any] = {"index_error": None, "index_attempts": 0}
 
 
 @dataclass
 class _Changes:
-    """What turns a document's stored passages into those of its text."""
+    """The difference between a document's stored passages and those of its current text."""
 
     name: str
     added: list[Passage]
@@ -113,7 +113,7 @@ def _compare(db: Db, document_id: str) -> _Changes | None:
 
 @writes
 def _apply_some(db: Db, lease: Lease[Document], document_id: str, changes: _Changes) -> bool:
-    """Whether more is left. A long document takes many short transactions, between which chats can write."""
+    """Applies one batch, and returns whether more is left. Short transactions let chats write in between."""
     if not lease.lock(db, [document_id]):
         return False
     some = slice(_ROWS_PER_WRITE)
@@ -171,7 +171,7 @@ async def _until_replaced(model: embeddings.EmbeddingSettings, seconds: float | 
 
 
 async def _embed_unless_replaced(lease: Lease[Document], model: embeddings.EmbeddingSettings) -> float:
-    """An operator who tires of a download or a silent provider need not wait for it to end."""
+    """Stops embedding as soon as the model is changed, even during a download or a hanging request."""
     work, replaced = asyncio.create_task(_embed(lease, model)), asyncio.create_task(_until_replaced(model))
     try:
         await asyncio.wait([work, replaced], return_when=asyncio.FIRST_COMPLETED)
@@ -184,8 +184,8 @@ async def _embed_unless_replaced(lease: Lease[Document], model: embeddings.Embed
 async def _embed(lease: Lease[Document], model: embeddings.EmbeddingSettings) -> float:
     """Embeds what the documents lack, and returns the seconds to wait before trying more.
 
-    The passages are listed once, and a document's row is left alone until its end: SQLite rewrites the
-    whole text with any column. Doing either for each batch would make the cost grow with the square.
+    The passages are listed once, and a document's row is updated only at its end, since SQLite rewrites the
+    whole text when any column changes. Doing either for each batch would make the cost quadratic.
     """
     lacking, failures = await _lacking(lease, model.tag)
     last_at = dict.fromkeys(lease.ids, 0) | {document_id: at for at, (_, document_id) in enumerate(lacking)}
@@ -216,7 +216,7 @@ async def _postpone(lease: Lease[Document], failure: ProviderFailed, failures: i
 
 @reads
 def _lacking(db: Db, lease: Lease[Document], tag: str) -> tuple[list[tuple[int, str]], int]:
-    """The passages to embed, as their ids and their documents', and how often those were tried in vain."""
+    """The (passage id, document id) pairs that lack a vector, and the number of failed attempts so far."""
     wanted = select(Passage.id, Passage.document_id).where(
         col(Passage.document_id).in_(lease.ids), col(Passage.vector_model).is_distinct_from(tag)
     )
@@ -240,7 +240,7 @@ def _save(
     results: Sequence[tuple[Passage, bytes | ProviderFailed]],
     ending: list[str],
 ) -> None:
-    """`ending` has the documents of which no later batch holds a passage."""
+    """Stores a batch's vectors. `ending` lists the documents whose last passage is in this batch."""
     collections = select(Collection.id).where(col(Collection.id).in_({p.collection_id for p, _ in results}))
     db.exec(collections.order_by(Collection.id).with_for_update(key_share=True)).all()
     held = lease.lock(db)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 MAX_CHARACTERS = 800
-# A paragraph this long ends its passage, so an edit moves no boundary beyond the next such paragraph.
+# A paragraph this long always ends a passage, so an edit cannot shift the boundaries after it.
 _STANDS_ALONE = 250
 _MAX_HEADING = 300
 
@@ -83,7 +83,7 @@ def _cut(text: str) -> Iterator[str]:
 
 
 def _boundary(text: str, start: int) -> int:
-    # Leaves enough for the last piece to make sense.
+    # Stops early enough that the last piece is not too short to make sense.
     latest = min(start + MAX_CHARACTERS, len(text) - _STANDS_ALONE // 2)
     for boundary in _BOUNDARIES:
         if ends := [match.end() for match in boundary.finditer(text, start + _STANDS_ALONE, latest)]:

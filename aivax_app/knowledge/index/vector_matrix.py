@@ -10,7 +10,7 @@ _BLOCK_ROWS = 2048
 
 @dataclass(frozen=True)
 class Matrix:
-    """Never changed, so threads search it without a lock. In blocks, so a change copies only a few rows."""
+    """Immutable, so threads search it without a lock. Stored in blocks, so a change copies few rows."""
 
     blocks: tuple[tuple[np.ndarray, np.ndarray], ...] = ()
 

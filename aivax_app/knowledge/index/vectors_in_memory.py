@@ -47,7 +47,7 @@ class _Copy:
 
     def prune(self, db: Db, revision: int) -> None:
         with self._lock:
-            # An older snapshot would take the newest passages for deleted ones.
+            # A transaction with an older snapshot would mistake the newest passages for deleted ones.
             if revision == self._revision:
                 self.matrix = self.matrix.only(db.exec(select(Passage.id).where(self._in_collection)).all())
                 self._length_when_pruned = len(self.matrix)

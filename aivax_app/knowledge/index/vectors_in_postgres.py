@@ -1,7 +1,7 @@
 """Finds the nearest passages with pgvector: a shortlist by the signs of their vectors, then exact scores.
 
 The signs are a thirty-second of a vector's size, and are read from an index alone. An HNSW index would be
-quicker among millions, but can lose the way to a passage that is unlike the rest, and has one fixed length.
+quicker among millions, but can miss a passage that is unlike the rest, and allows only one vector length.
 """
 
 from collections.abc import Collection as Several

@@ -56,7 +56,7 @@ def alembic_config(connection: Connection) -> "Config":
 
 @contextmanager
 def alone() -> Iterator[Connection]:
-    """One transaction, for which any other process that is starting waits."""
+    """An exclusive transaction. Any other process that is starting waits for it."""
     if is_postgres():
         with writing_engine().begin() as connection:
             connection.execute(text("SET LOCAL idle_in_transaction_session_timeout = 0"))

@@ -11,7 +11,7 @@ from aivax_app.store.migrations.text_index import is_drafted
 
 
 def _plain_type(kind: str, item: Any, _: object) -> str | Literal[False]:
-    """A migration must not import our types: they may change, and it may not."""
+    """Renders our column types as plain ones: they may change, and a migration must not."""
     if kind == "type" and item is BigId:
         return "sa.BigInteger().with_variant(sa.Integer(), 'sqlite')"
     if kind == "type" and isinstance(item, sa.TypeDecorator):

@@ -21,5 +21,5 @@ def create(table: str) -> None:
 
 
 def is_drafted(name: str | None, *_: object) -> bool:
-    """Alembic's `include_name`, which keeps it from proposing to drop these, or the signs of vectors."""
+    """Alembic's `include_name`. Stops it proposing to drop the full-text objects and `vector_signs`."""
     return not re.search(r"_text_fts(_|$)|vector_signs$", name or "")

@@ -1,4 +1,4 @@
-"""Compares text whatever its case. SQLite folds only ASCII, so the usual spellings of the rest are tried."""
+"""Case-insensitive comparison. SQLite folds only ASCII, so other text is tried in its usual casings."""
 
 from typing import Any
 

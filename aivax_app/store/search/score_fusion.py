@@ -28,7 +28,7 @@ def fuse(words: Mapping[Key, WordMatch], similarities: Mapping[Key, float]) -> d
     for key in words.keys() | similarities.keys():
         text, has_code = words.get(key, WordMatch(0, False))
         similarity = min(1.0, max(0.0, similarities[key])) if key in similarities else None
-        # The root puts words alone on the scale of similarities, where half of a question is a good match.
+        # The square root maps a text score to the scale of similarities: half the words is a good match.
         final = text**0.5 if similarity is None else 1 - (1 - similarity) * (1 - _WORDS_WEIGHT * text)
         if has_code:
             final = _EXACT_CODE + (1 - _EXACT_CODE) * final

@@ -7,7 +7,7 @@ import regex
 MAX_INDEXED_CHARACTERS = 50_000
 _MAX_TERM = 64
 
-# Marks in Indic scripts and in kana are part of the spelling, and stay.
+# Combining marks in Indic scripts and kana are part of the spelling, so they are kept.
 _ACCENTS = regex.compile(r"[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0670\ufe00-\ufe0f\u00ad]")
 _PLAIN = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
@@ -18,7 +18,7 @@ _DIGITS_OR_NOT = regex.compile(r"\d+|\D+")
 _CODE = regex.compile(r"(?=.*\d)(?=.*\p{L}).{4,}|[\d-]{5,}")
 _QUANTITY = regex.compile(r"[\d.]+(\p{L}{1,3}|-\p{L}+)")
 
-# A small collection cannot show by itself that these say nothing. English, Portuguese and Spanish, folded.
+# Stop words of English, Portuguese and Spanish, folded. A small collection is too small to reveal them.
 _FILLER_WORDS = """
 a about am an and any are as at be by can could did do does for from had has have how i if in is it its me
 my of on or our please s should so t than that the their there they this to was we were what when where
@@ -31,7 +31,7 @@ _FILLERS = frozenset(_FILLER_WORDS.split())
 
 
 def fold(text: str) -> str:
-    """Without case or accents."""
+    """The text in lower case and without accents."""
     bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
     return unicodedata.normalize("NFC", bare.translate(_PLAIN))
 
@@ -60,7 +60,7 @@ def terms(text: str, *, variants: bool = True) -> list[str]:
 
 
 def telling_terms(question: str) -> list[str]:
-    """Its terms without filler words, unless it has no others."""
+    """The question's terms without stop words, unless it has only those."""
     found = terms(question)
     return [term for term in found if term not in _FILLERS] or found
 
@@ -73,6 +73,6 @@ def codes(text: str) -> list[str]:
 
 
 def stem(word: str) -> str | None:
-    """A beginning, which stands in for a stemmer in any language that inflects at the end."""
+    """A prefix of the word, used in place of a stemmer for any language that inflects with suffixes."""
     beginning = word.removesuffix("s")[:6]
     return beginning if word.isalpha() and len(beginning) >= 3 else None

@@ -30,7 +30,7 @@ _LAST_POSITION = 16_383
 class Entry(NamedTuple):
     source_id: str | int
     owner: str
-    """The id of whatever searches are confined to: a person, a collection."""
+    """The id that a search is restricted to, such as a person's or a collection's."""
     text: str
 
 
@@ -85,9 +85,9 @@ class TextIndex:
             holds = table.c.terms.bool_op("@@")(sa.cast(wanted, TSQUERY))
             return list(db.exec(select(table.c.id).where(holds, table.c.owner.in_(owners)).limit(limit)))
         wanted = " AND ".join(_quoted(word) + "*" * as_beginning for word in words)
-        # Only the random end of an id: each further part would be one more list to walk.
+        # Matches only the id's last, random part: FTS5 would read one more posting list for each other part.
         whose = " OR ".join(_quoted(owner.rpartition("-")[2]) for owner in owners)
-        # As one value, which is several times quicker than as rows.
+        # Fetched as one JSON array, which is several times faster than as rows.
         listed = db.connection().exec_driver_sql(
             f"SELECT json_group_array(rowid) FROM (SELECT rowid FROM {table.name}_fts(?) LIMIT ?)",
             (f"terms: ({wanted}) AND owner: ({whose})", limit),
@@ -131,7 +131,7 @@ class TextIndex:
         itself = sa.literal_column(fts.name)
         return (
             sa.select(table.c.source_id, (-sa.func.bm25(itself, 0.0, 1.0)).label("score"))
-            # The sum keeps the planner from running the whole search again for each row of an owner.
+            # The `+ 0` stops SQLite's planner from repeating the whole search for each of an owner's rows.
             .join_from(fts, table, table.c.id == fts.c.rowid + 0)
             .where(itself.bool_op("MATCH")(wanted))
         )

@@ -19,7 +19,7 @@ from aivax_app.store.search.text_search import MAX_QUERY_TERMS, TextIndex
 # A word in this many entries is common: they are not all listed, and it counts for little.
 _COMMON = 2000
 _COMMON_WEIGHT = 1.5
-# What looks like a code but is in more entries than this names a family, not one thing.
+# A code-like term in more entries than this is treated as a family's name, not one item's.
 _MAX_CODE_ENTRIES = 10
 _OTHER_ENDING = 0.8
 _LENGTH_SHARE = 0.15
@@ -59,7 +59,7 @@ def best_matches(
             common.append(word)
             weights[word] = _COMMON_WEIGHT
         else:
-            # A word that no entry holds counts against all of them, as much as the rarest would.
+            # A word that is in no entry lowers every score, with the weight of the rarest word.
             weights[word] = math.log(1 + size / max(1, len(alike)))
         if word in query_codes and len(exact) <= _MAX_CODE_ENTRIES:
             rare_codes.add(word)
@@ -71,7 +71,7 @@ def best_matches(
         for entry in index.holding(db, common, owners, _COMMON):
             rough[entry] = max(rough[entry], _COMMON_WEIGHT * len(common))
     if common and allowed is not None:
-        # The part of a common word's entries that was listed may hold none that the filter allows.
+        # Only some of a common word's entries were listed, and the filter may have excluded all of them.
         for entry in heapq.nlargest(_COMMON, allowed):
             rough.setdefault(entry, 0)
         limit_read = _COMMON

@@ -38,7 +38,7 @@ class Csv:
     separator: Separator = "comma"
 
     def opening(self) -> bytes:
-        # Without the mark, Excel reads the file in a legacy code page.
+        # Without the byte order mark, Excel reads the file in a legacy code page.
         return codecs.BOM_UTF8 + self._line(list(_COLUMNS))
 
     def pieces(self, record: Record) -> Iterator[bytes]:
@@ -67,7 +67,7 @@ class Csv:
             )
 
     def _rows(self, about: dict[str, str | None], moment: datetime, said: dict[str, str]) -> Iterator[bytes]:
-        """One row, and more for text that a cell cannot hold."""
+        """One row, or several if the text is too long for a cell."""
         repeated = about | {"time": f"{moment.astimezone(self.zone):%Y-%m-%d %H:%M:%S}", "role": said["role"]}
         for start in range(0, max(map(len, said.values())), _CELL_LENGTH):
             cells = {name: text[start : start + _CELL_LENGTH] for name, text in said.items()} | repeated

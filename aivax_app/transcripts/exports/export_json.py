@@ -30,7 +30,7 @@ class JsonLines:
     def pieces(self, record: Record) -> Iterator[bytes]:
         timed = [(message, entry.created_at) for entry in record.entries if (message := entry.message)]
         kept = {id(message) for message in self.shortened([message for message, _ in timed])}
-        # Elsewhere a `file_id` is whatever the caller wrote, and names no file of ours.
+        # Only a session has stored files. Elsewhere a `file_id` is just what the caller sent.
         with_files = self.media == "include" and record.detail.chat_session_id is not None
         # Message by message, since each may hold megabytes of files.
         yield record.detail.model_dump_json(exclude={"messages"}).encode()[:-1] + b',"messages":['

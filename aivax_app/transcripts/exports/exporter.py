@@ -29,7 +29,7 @@ class Format(Protocol):
 
 
 async def export(wanted: Filter, format: Format) -> AsyncIterator[bytes]:
-    """Enters the audit trail before the first byte. The oldest conversation comes first."""
+    """Writes the audit entry before the first byte. The oldest conversation comes first."""
     ids = await _ids(wanted, "")
     if wanted.id and not ids:
         raise NotFound("No such conversation.")
@@ -51,14 +51,14 @@ async def _stream(wanted: Filter, format: Format, ids: list[str]) -> AsyncIterat
 
 @reads
 def _ids(db: Db, wanted: Filter, after: str) -> list[str]:
-    # By id, which stays put: a conversation that goes on during the export is neither missed nor doubled.
+    # Ordered by id, which never changes, so a conversation active during the export appears exactly once.
     query = select(Conversation.id).where(Conversation.id > after, *conversation_list.conditions(db, wanted))
     return list(db.exec(query.order_by(col(Conversation.id)).limit(_IDS_AT_ONCE)))
 
 
 @reads
 def _read_some(db: Db, ids: list[str]) -> tuple[list[records.Record], list[str]]:
-    """The first few, and the ids of the rest."""
+    """Reads the first few conversations. Returns them, and the ids still to read."""
     some: list[records.Record] = []
     entries = 0
     for done, id in enumerate(ids, 1):
