@@ -10,7 +10,7 @@ from aivax_app.accounts.staff import Account, DisplayName, Email, Password, Role
 from aivax_app.core.errors import Forbidden, NotFound
 from aivax_app.core.wire import Wire, invalid_field, parse
 from aivax_app.store.columns import now, owned_by, primary_id, text
-from aivax_app.store.database import Db, lock_name, reads, writes
+from aivax_app.store.database import Db, get_or_raise, lock_name, reads, writes
 from aivax_app.store.secrets import fingerprint, random_token
 
 _INVITATION_LIFETIME = timedelta(days=7)
@@ -92,9 +92,7 @@ def invitations(db: Db) -> list[Link]:
 @writes
 def withdraw(db: Db, link_id: str) -> None:
     lock_name(db, staff.LOCK)
-    link = db.get(Link, link_id)
-    if link is None:
-        raise NotFound("This invitation has been used or withdrawn.")
+    link = get_or_raise(db, Link, link_id, "This invitation has been used or withdrawn.")
     db.delete(link)
     audit.record.within(db, None, "member.invitation_withdrawn", link.email)
 

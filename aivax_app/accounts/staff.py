@@ -11,11 +11,11 @@ from pydantic import AfterValidator, Field
 from sqlmodel import SQLModel, select
 
 from aivax_app.accounts import passwords
-from aivax_app.core.errors import Forbidden, NotFound
+from aivax_app.core.errors import Forbidden
 from aivax_app.core.wire import BlankIsNone, Wire, parse
 from aivax_app.store import values
 from aivax_app.store.columns import created, primary_id, text
-from aivax_app.store.database import Db, lock_name, reads, writes
+from aivax_app.store.database import Db, get_or_raise, lock_name, reads, writes
 from aivax_app.store.secrets import fingerprint, random_token, seal, unseal
 
 MIN_PASSWORD_LENGTH = 10
@@ -94,10 +94,7 @@ class _FirstAdmin(Wire):
 
 @reads
 def get(db: Db, account_id: str) -> Account:
-    account = db.get(Account, account_id)
-    if account is None:
-        raise NotFound("No such member.")
-    return account
+    return get_or_raise(db, Account, account_id, "No such member.")
 
 
 @reads

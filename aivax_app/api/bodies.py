@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from typing import Any, ClassVar
 
-from fastapi import Request, Response, params
+from fastapi import APIRouter, Request, Response, params
 from fastapi.routing import APIRoute
 from pydantic import BaseModel, ValidationError
 from starlette.types import Message
@@ -100,3 +100,8 @@ class PromptRoute(JsonRoute):
 
     max_bytes = 40 * MEGABYTE
     inline_bytes = 100_000
+
+
+def private_router(prefix: str, tag: str, route_class: type[JsonRoute] = JsonRoute) -> APIRouter:
+    """For routes that need a private key."""
+    return APIRouter(prefix=prefix, tags=[tag], dependencies=auth.PRIVATE, route_class=route_class)

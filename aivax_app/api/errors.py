@@ -21,6 +21,7 @@ from aivax_app.store import outages
 logger = logging.getLogger(__name__)
 
 _DEFAULT_RETRY_SECONDS = 5
+_EXPECTED = (AivaxError, RequestValidationError, HTTPException, OperationalError, ClientDisconnect)
 _OPENAI_PATHS = ("/v1/", "/api/v1/chat/", "/api/v1/models/")
 
 
@@ -43,14 +44,7 @@ DOCUMENTED_FOR_OPENAI = {status: reply | {"model": OpenAiFailure} for status, re
 
 
 def install(api: FastAPI) -> None:
-    for kind in (
-        AivaxError,
-        RequestValidationError,
-        HTTPException,
-        OperationalError,
-        ClientDisconnect,
-        Exception,
-    ):
+    for kind in (*_EXPECTED, Exception):
         api.add_exception_handler(kind, _reply)
     api.add_exception_handler(OSError, _reply_if_disk_is_full)
     # Finds and caches the uploads' temporary folder now. On a full disk, Python would report it as missing.

@@ -25,7 +25,7 @@ from aivax_app.knowledge import collections, documents
 from aivax_app.media.speech_settings import check_voice
 from aivax_app.monitoring import alerts
 from aivax_app.store.columns import Text, created, now, primary_id, text
-from aivax_app.store.database import Db, lock_name, looks_up, reads, writes
+from aivax_app.store.database import Db, get_or_raise, lock_name, looks_up, reads, writes
 from aivax_app.store.prepared import Prepared, shared_record
 from aivax_app.store.secrets import seal, unseal
 
@@ -87,10 +87,7 @@ def create(db: Db, new: NewGateway) -> Gateway:
 
 @reads
 def get(db: Db, gateway_id: str, *, lock: bool = False) -> Gateway:
-    gateway = db.get(Gateway, gateway_id, with_for_update={"key_share": True} if lock else None)
-    if gateway is None:
-        raise NotFound("No such gateway.")
-    return gateway
+    return get_or_raise(db, Gateway, gateway_id, "No such gateway.", lock=lock)
 
 
 @looks_up

@@ -10,12 +10,12 @@ from pydantic import AliasChoices, BeforeValidator, Field, StringConstraints
 from sqlmodel import col, select
 
 from aivax_app.accounts import audit
-from aivax_app.core.errors import Forbidden, NotFound
+from aivax_app.core.errors import Forbidden
 from aivax_app.core.wire import Name, NoneIsEmpty, Wire
 from aivax_app.knowledge.index import index_queue
 from aivax_app.knowledge.tables import Collection
 from aivax_app.store.columns import now
-from aivax_app.store.database import Db, reads, writes
+from aivax_app.store.database import Db, get_or_raise, reads, writes
 from aivax_app.store.search.search_terms import fold
 
 Tags = Annotated[list[Name], Field(max_length=100), NoneIsEmpty]
@@ -59,10 +59,7 @@ def create(db: Db, new: NewCollection) -> Collection:
 
 @reads
 def get(db: Db, collection_id: str, *, lock: bool = False) -> Collection:
-    collection = db.get(Collection, collection_id, with_for_update={"key_share": True} if lock else None)
-    if collection is None:
-        raise NotFound("No such collection.")
-    return collection
+    return get_or_raise(db, Collection, collection_id, "No such collection.", lock=lock)
 
 
 @reads

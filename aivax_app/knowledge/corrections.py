@@ -1,21 +1,40 @@
-"""The right answer to a question, written by staff who saw a wrong one."""
+"""The right answer to a question, written by staff who saw a wrong one.
+
+A correction's title is one person's question. So nobody else is shown it, and it is erased with that person.
+"""
 
 import asyncio
+import re
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Annotated
 
 from pydantic import StringConstraints
-from sqlmodel import col, select
+from sqlmodel import SQLModel, col, select
 
+from aivax_app.core.errors import NotFound
 from aivax_app.core.wire import Wire
-from aivax_app.knowledge import correction_origins, documents
+from aivax_app.knowledge import documents
 from aivax_app.knowledge.tables import Collection, Document, IndexState
+from aivax_app.people import people
+from aivax_app.store.columns import owned_by
 from aivax_app.store.database import Db, lock_name, reads, writes
 
 MAX_ANSWER_LENGTH = 20_000
 
 _WAITING = (IndexState.QUEUED, IndexState.EMBEDDING)
 _PATIENCE_SECONDS = 5
+_NAME = re.compile(r"correction-[0-9a-f-]{36}-\d+")
+_TITLE_LENGTH = 60
+
+
+class CorrectionOrigin(SQLModel, table=True):
+    """Whose question a correction answers. Kept even after that conversation is deleted."""
+
+    __tablename__ = "correction_origin"  # pyright: ignore[reportAssignmentType]
+
+    document_id: str = owned_by("document", primary_key=True)
+    person_id: str = owned_by("person", index=True)
 
 
 class Correction(Wire):
@@ -36,7 +55,11 @@ def save(db: Db, key: str, correction: Correction, person_id: str | None = None)
         name=_name(key), title=correction.question, contents=correction.answer, tags=["correction"]
     )
     document_id = documents.upsert.within(db, correction.collection_id, new).id
-    correction_origins.note(db, document_id, person_id)
+    if people.is_erased.within(db, person_id):
+        raise NotFound("No such person. They may have been erased.")
+    if person_id:
+        db.flush()
+        db.merge(CorrectionOrigin(document_id=document_id, person_id=person_id))
     return document_id
 
 
@@ -71,6 +94,29 @@ async def is_searchable(key: str, collection_ids: list[str]) -> bool:
                 await asyncio.sleep(0.2)
             return True
     return False
+
+
+def of_people(db: Db, person_ids: Sequence[str]) -> list[Document]:
+    theirs = select(Document).join(CorrectionOrigin).where(col(CorrectionOrigin.person_id).in_(person_ids))
+    return list(db.exec(theirs.order_by(Document.collection_id, Document.id)))
+
+
+def delete_of_people(db: Db, person_ids: Sequence[str]) -> int:
+    found = of_people(db, person_ids)
+    for document in found:
+        documents.delete.within(db, document.collection_id, document.id)
+    return len(found)
+
+
+def is_correction(document: Document) -> bool:
+    """Recognised by its name or by its tag, since an operator may rename it."""
+    return bool(_NAME.fullmatch(document.name)) or ("correction" in document.tags and not document.url)
+
+
+def public_title(passage: str) -> str:
+    """A title that anyone may see, in place of the question: the opening of the answer that staff wrote."""
+    words = " ".join(re.sub(r"[#*`]", "", passage[: _TITLE_LENGTH * 4]).split())
+    return words if len(words) <= _TITLE_LENGTH else f"{words[:_TITLE_LENGTH].rsplit(' ', 1)[0]}…"
 
 
 def _name(key: str) -> str:

@@ -10,14 +10,14 @@ from sqlmodel import col, select
 from aivax_app.accounts import audit
 from aivax_app.chat.tables import ChatClient, ChatSession
 from aivax_app.core.errors import NotFound
-from aivax_app.knowledge import correction_origins
+from aivax_app.knowledge import corrections
 from aivax_app.knowledge.tables import Document
 from aivax_app.people.appointments import Appointment
 from aivax_app.people.memories import Memory
 from aivax_app.people.people import Alias, Person
 from aivax_app.privacy import contacts
 from aivax_app.store.columns import now
-from aivax_app.store.database import Db, reads, writes
+from aivax_app.store.database import Db, get_or_raise, reads, writes
 from aivax_app.store.search import any_case
 from aivax_app.store.secrets import derive
 from aivax_app.transcripts.tables import Conversation
@@ -97,9 +97,7 @@ async def ids_with_tag(tag: str) -> list[str]:
 
 @reads
 def get(db: Db, person_id: str) -> Person:
-    if person := db.get(Person, person_id):
-        return person
-    raise NotFound("No such person. They may have been erased.")
+    return get_or_raise(db, Person, person_id, "No such person. They may have been erased.")
 
 
 @reads
@@ -115,7 +113,7 @@ def profile(db: Db, person_id: str) -> Profile:
         list(db.exec(conversations.order_by(col(Conversation.updated_at).desc()))),
         list(db.exec(memories.order_by(col(Memory.updated_at).desc()))),
         list(db.exec(appointments.order_by(col(Appointment.starts_at).desc()))),
-        correction_origins.of(db, [person_id]),
+        corrections.of_people(db, [person_id]),
     )
 
 

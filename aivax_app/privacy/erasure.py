@@ -12,7 +12,7 @@ from aivax_app.chat.sessions import read_aloud, sessions
 from aivax_app.chat.tables import ChatSession
 from aivax_app.chat.turns import turns
 from aivax_app.core import background
-from aivax_app.knowledge import correction_origins
+from aivax_app.knowledge import corrections
 from aivax_app.media.tables import Attachment, MediaText
 from aivax_app.people.people import Person
 from aivax_app.privacy import directory, holdings
@@ -71,7 +71,7 @@ def _delete_the_rest(db: Db, person_ids: holdings.PersonIds, erased: Erased) -> 
         # Files are deleted before rows: after a crash the person still exists, and can be erased again.
         files.remove(attachment_id)
         erased.files += 1
-    erased.corrections = correction_origins.delete_of(db, person_ids)
+    erased.corrections = corrections.delete_of_people(db, person_ids)
     for table, theirs in reversed(holdings.tables(person_ids).items()):
         db.exec(delete(table).where(theirs))
     # This also empties the cache of text from completions' files, which records no owner.

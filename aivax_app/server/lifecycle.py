@@ -19,7 +19,7 @@ from aivax_app.health import model_watch
 from aivax_app.jobs import hold, set_aside
 from aivax_app.knowledge import embedding_health
 from aivax_app.knowledge.imports import importer, imports
-from aivax_app.knowledge.index import indexer, vectors
+from aivax_app.knowledge.index import indexer, vectors_in_memory
 from aivax_app.monitoring import notifications
 from aivax_app.people import memories
 from aivax_app.privacy import retention
@@ -58,7 +58,7 @@ _CHORES = (
     (indexer.keep_splitting, 5),
     (indexer.keep_embedding, 5),
     (embedding_health.Watch().check_embeddings, 1),
-    (vectors.forget_deleted_collections, 600),
+    (vectors_in_memory.forget_deleted_collections, 600),
     (model_watch.Watch().check_models, 2),
 )
 

@@ -24,11 +24,12 @@ from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, OperationalError
 from sqlmodel import Session as Db
 
-from aivax_app.core.errors import StartupError
+from aivax_app.core.errors import NotFound, StartupError
 from aivax_app.core.settings import settings
 
 Params = ParamSpec("Params")
 Result = TypeVar("Result")
+Row = TypeVar("Row")
 
 SQLITE_FILE = "aivax.sqlite3"
 
@@ -104,6 +105,17 @@ def reads(function: Callable[Concatenate[Db, Params], Result]) -> Transaction[Pa
 def writes(function: Callable[Concatenate[Db, Params], Result]) -> Transaction[Params, Result]:
     """Serial on SQLite but concurrent on PostgreSQL, so lock the rows that you read in order to change."""
     return Transaction(function, writing=True)
+
+
+def get_or_raise(db: Db, table: type[Row], key: Any, missing: str, *, lock: bool = False) -> Row:
+    """The row with this key, or `NotFound` with the message `missing`.
+
+    `lock` makes other writers of the row wait, but not those who only add rows that refer to it.
+    """
+    row = db.get(table, key, with_for_update={"key_share": True} if lock else None)
+    if row is None:
+        raise NotFound(missing)
+    return row
 
 
 def after_commit(db: Db, callback: Callable[[], object]) -> None:

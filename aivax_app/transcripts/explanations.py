@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-from sqlmodel import col, select
-
 from aivax_app.core.errors import NotFound
 from aivax_app.core.messages import Message
 from aivax_app.store.database import Db, reads
@@ -80,11 +78,7 @@ def answer(db: Db, conversation_id: str, anchor: str) -> LoggedAnswer:
 
 @reads
 def entries_after(db: Db, conversation_id: str, entry_id: int) -> transcripts.Transcript:
-    conversation = db.get(Conversation, conversation_id)
-    if conversation is None:
-        raise NotFound("No such conversation.")
-    later = select(LogEntry).where(LogEntry.conversation_id == conversation_id, col(LogEntry.id) > entry_id)
-    return transcripts.Transcript(conversation, list(db.exec(later.order_by(col(LogEntry.id)))))
+    return transcripts.transcript.within(db, conversation_id, after=entry_id)
 
 
 def _ancestors(entries: list[LogEntry], position: int) -> list[LogEntry]:

@@ -8,7 +8,7 @@ from sqlmodel import col, select
 
 from aivax_app.core.errors import NotFound
 from aivax_app.media.tables import Attachment, AttachmentUse
-from aivax_app.store.database import Db, reads
+from aivax_app.store.database import Db, get_or_raise, reads
 from aivax_app.transcripts.tables import ContextText, Conversation, LogEntry
 from aivax_app.transcripts.trace import Piece, Trace
 
@@ -20,12 +20,10 @@ class Transcript:
 
 
 @reads
-def transcript(db: Db, conversation_id: str) -> Transcript:
-    conversation = db.get(Conversation, conversation_id)
-    if conversation is None:
-        raise NotFound("No such conversation.")
-    query = select(LogEntry).where(LogEntry.conversation_id == conversation_id).order_by(col(LogEntry.id))
-    return Transcript(conversation, list(db.exec(query)))
+def transcript(db: Db, conversation_id: str, *, after: int = 0) -> Transcript:
+    conversation = get_or_raise(db, Conversation, conversation_id, "No such conversation.")
+    query = select(LogEntry).where(LogEntry.conversation_id == conversation_id, col(LogEntry.id) > after)
+    return Transcript(conversation, list(db.exec(query.order_by(col(LogEntry.id)))))
 
 
 @reads

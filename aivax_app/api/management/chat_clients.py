@@ -4,12 +4,11 @@ from datetime import datetime
 from typing import Annotated, Self
 from uuid import UUID
 
-from fastapi import APIRouter, Query, Request
+from fastapi import Query, Request
 from pydantic import field_validator, model_validator
 
 from aivax_app.accounts import revisions
-from aivax_app.api.auth import PRIVATE
-from aivax_app.api.bodies import JsonRoute, PromptRoute
+from aivax_app.api.bodies import PromptRoute, private_router
 from aivax_app.api.envelope import Done, Envelope, done, public_url, restored
 from aivax_app.api.management import integrations
 from aivax_app.api.protocols.message_input import Messages
@@ -22,9 +21,7 @@ from aivax_app.core.messages import Message
 from aivax_app.core.wire import Wire
 from aivax_app.gateway import gateways
 
-router = APIRouter(
-    prefix="/api/v1/web-chat-client", tags=["Chat clients"], dependencies=PRIVATE, route_class=JsonRoute
-)
+router = private_router("/api/v1/web-chat-client", "Chat clients")
 
 
 class Identified(Wire):

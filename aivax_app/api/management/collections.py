@@ -2,10 +2,9 @@ from datetime import datetime
 from typing import Annotated, Generic, TypeVar
 from uuid import UUID
 
-from fastapi import APIRouter, Query
+from fastapi import Query
 
-from aivax_app.api.auth import PRIVATE
-from aivax_app.api.bodies import JsonRoute
+from aivax_app.api.bodies import private_router
 from aivax_app.api.envelope import Done, Envelope, done
 from aivax_app.core.wire import Wire
 from aivax_app.gateway import gateways
@@ -13,9 +12,7 @@ from aivax_app.knowledge import collections as service
 from aivax_app.knowledge import documents
 from aivax_app.store import paging
 
-router = APIRouter(
-    prefix="/api/v1/collections", tags=["Knowledge"], dependencies=PRIVATE, route_class=JsonRoute
-)
+router = private_router("/api/v1/collections", "Knowledge")
 
 Item = TypeVar("Item")
 Filter = Annotated[str, Query(max_length=500)]

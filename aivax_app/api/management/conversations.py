@@ -4,12 +4,12 @@ from datetime import timedelta
 from typing import Annotated, Any
 from uuid import UUID
 
-from fastapi import APIRouter, Query
+from fastapi import Query
 from pydantic import Field
 
 from aivax_app.accounts import audit
-from aivax_app.api.auth import PRIVATE, AnyKey
-from aivax_app.api.bodies import JsonRoute
+from aivax_app.api.auth import AnyKey
+from aivax_app.api.bodies import private_router
 from aivax_app.api.envelope import Done, Envelope, done
 from aivax_app.core.errors import InvalidInput
 from aivax_app.core.wire import Name, Wire
@@ -22,7 +22,7 @@ from aivax_app.transcripts.records import ConversationDetail, ConversationNote, 
 PREFIX = "/api/v1/conversations"
 TAG = "Conversation logs"
 
-router = APIRouter(prefix=PREFIX, tags=[TAG], dependencies=PRIVATE, route_class=JsonRoute)
+router = private_router(PREFIX, TAG)
 
 Flags = Annotated[
     str, Query(alias="filter", max_length=4000, description="Words, and flags such as `--user ana`.")

@@ -3,13 +3,12 @@ from datetime import datetime
 from typing import Annotated, Any, Literal
 from uuid import UUID
 
-from fastapi import APIRouter, Body, Query, Request
+from fastapi import Body, Query, Request
 from fastapi.responses import StreamingResponse
 from pydantic import Field, RootModel, SkipValidation
 from starlette.datastructures import UploadFile
 
-from aivax_app.api.auth import PRIVATE
-from aivax_app.api.bodies import JsonRoute, PromptRoute
+from aivax_app.api.bodies import JsonRoute, PromptRoute, private_router
 from aivax_app.api.envelope import Done, Envelope, done
 from aivax_app.api.management.collections import Filter, Paged, PageInfo, PageNumber, PageSize
 from aivax_app.core import jsonl
@@ -19,12 +18,7 @@ from aivax_app.knowledge.documents import NewDocument
 from aivax_app.knowledge.imports import jsonl_files
 from aivax_app.knowledge.tables import Document
 
-router = APIRouter(
-    prefix="/api/v1/collections/{collection_id}",
-    tags=["Knowledge"],
-    dependencies=PRIVATE,
-    route_class=PromptRoute,
-)
+router = private_router("/api/v1/collections/{collection_id}", "Knowledge", PromptRoute)
 
 _FILE_FIELD = "documents"
 _MULTIPART = {

@@ -1,15 +1,10 @@
-from fastapi import APIRouter
-
-from aivax_app.api.auth import PRIVATE
-from aivax_app.api.bodies import JsonRoute
+from aivax_app.api.bodies import private_router
 from aivax_app.api.envelope import Done, Envelope, done
 from aivax_app.knowledge import embedding_settings
 from aivax_app.providers import embeddings
 from aivax_app.providers.embeddings import EmbeddingSettings
 
-router = APIRouter(
-    prefix="/api/v1/settings/embeddings", tags=["Embeddings"], dependencies=PRIVATE, route_class=JsonRoute
-)
+router = private_router("/api/v1/settings/embeddings", "Embeddings")
 
 
 @router.get("")

@@ -2,19 +2,16 @@ from datetime import datetime
 from typing import Annotated
 from uuid import UUID
 
-from fastapi import APIRouter, Query
+from fastapi import Query
 
 from aivax_app.accounts import revisions
-from aivax_app.api.auth import PRIVATE
-from aivax_app.api.bodies import JsonRoute
+from aivax_app.api.bodies import private_router
 from aivax_app.api.envelope import Done, Envelope, done, restored
 from aivax_app.core.wire import Wire
 from aivax_app.gateway import gateways
 from aivax_app.gateway.parameters import GatewayParameters
 
-router = APIRouter(
-    prefix="/api/v1/ai-gateways", tags=["Gateways"], dependencies=PRIVATE, route_class=JsonRoute
-)
+router = private_router("/api/v1/ai-gateways", "Gateways")
 
 
 class GatewayCreated(Wire):

@@ -1,11 +1,10 @@
 from datetime import datetime
 from uuid import UUID
 
-from fastapi import APIRouter, UploadFile
+from fastapi import UploadFile
 from pydantic import Field
 
-from aivax_app.api.auth import PRIVATE
-from aivax_app.api.bodies import MEGABYTE, JsonRoute
+from aivax_app.api.bodies import MEGABYTE, JsonRoute, private_router
 from aivax_app.api.envelope import Done, Envelope, done
 from aivax_app.api.management.collections import PageNumber
 from aivax_app.core.wire import Wire
@@ -19,12 +18,7 @@ class _UploadRoute(JsonRoute):
     max_bytes = MAX_BYTES + MEGABYTE
 
 
-router = APIRouter(
-    prefix="/api/v1/collections/{collection_id}/imports",
-    tags=["Knowledge"],
-    dependencies=PRIVATE,
-    route_class=JsonRoute,
-)
+router = private_router("/api/v1/collections/{collection_id}/imports", "Knowledge")
 
 
 class Import(Wire):

@@ -3,12 +3,11 @@
 from typing import Annotated, Any, Literal
 from uuid import UUID
 
-from fastapi import APIRouter, Request
+from fastapi import Request
 from pydantic import BeforeValidator
 from pydantic.alias_generators import to_camel, to_snake
 
-from aivax_app.api.auth import PRIVATE
-from aivax_app.api.bodies import JsonRoute
+from aivax_app.api.bodies import private_router
 from aivax_app.api.envelope import Done, Envelope, done, public_url
 from aivax_app.channels import adapters, connection, health, integrations
 from aivax_app.channels.adapters.evolution import EvolutionSettings
@@ -18,12 +17,7 @@ from aivax_app.channels.adapters.zapi import ZapiSettings
 from aivax_app.channels.tables import Integration
 from aivax_app.core.wire import Wire, invalid_field
 
-router = APIRouter(
-    prefix="/api/v1/web-chat-client/{client_id}/integrations",
-    tags=["Messengers"],
-    dependencies=PRIVATE,
-    route_class=JsonRoute,
-)
+router = private_router("/api/v1/web-chat-client/{client_id}/integrations", "Messengers")
 
 Described = dict[str, Any]
 

@@ -1,17 +1,14 @@
 from typing import Annotated
 
-from fastapi import APIRouter, Path, Query
+from fastapi import Path, Query
 from pydantic import Field
 
-from aivax_app.api.auth import PRIVATE
-from aivax_app.api.bodies import JsonRoute
+from aivax_app.api.bodies import private_router
 from aivax_app.api.envelope import Done, Envelope, done
 from aivax_app.core.wire import Wire
 from aivax_app.health import background_work
 
-router = APIRouter(
-    prefix="/api/v1/jobs", tags=["Background work"], dependencies=PRIVATE, route_class=JsonRoute
-)
+router = private_router("/api/v1/jobs", "Background work")
 
 JobId = Annotated[int, Path(ge=1, lt=2**53)]
 

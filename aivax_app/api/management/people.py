@@ -2,19 +2,18 @@ from datetime import datetime
 from typing import Annotated, Self
 from uuid import UUID
 
-from fastapi import APIRouter, Query
+from fastapi import Query
 from fastapi.responses import StreamingResponse
 from pydantic import BeforeValidator, Field, model_validator
 
-from aivax_app.api.auth import PRIVATE
-from aivax_app.api.bodies import JsonRoute
+from aivax_app.api.bodies import private_router
 from aivax_app.api.envelope import Done, Envelope, done
 from aivax_app.core.errors import InvalidInput
 from aivax_app.core.wire import Wire
 from aivax_app.privacy import directory, erasure, person_export, retention
 from aivax_app.privacy.retention import PrivacySettings
 
-router = APIRouter(prefix="/api/v1", tags=["People and privacy"], dependencies=PRIVATE, route_class=JsonRoute)
+router = private_router("/api/v1", "People and privacy")
 
 _MAX_TAG_LENGTH = 1000
 _Wanted = Annotated[str, Query(max_length=_MAX_TAG_LENGTH)]

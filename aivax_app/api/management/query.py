@@ -17,7 +17,7 @@ from aivax_app.api.envelope import Envelope
 from aivax_app.core.errors import InvalidInput, NotFound
 from aivax_app.core.wire import Wire
 from aivax_app.gateway.context.retrieval_queries import MAX_QUERY_LENGTH
-from aivax_app.knowledge import collections, correction_origins, excerpts, rerankers, search
+from aivax_app.knowledge import collections, corrections, excerpts, rerankers, search
 from aivax_app.providers.usage import meter
 from aivax_app.store import paging
 
@@ -163,8 +163,8 @@ def _document(excerpt: excerpts.Excerpt, *, is_public: bool) -> FoundDocument:
     same = {
         name: getattr(document, name) for name in FoundDocument.model_fields.keys() - {"content", "metadata"}
     }
-    if is_public and correction_origins.is_correction(document):
-        same["title"] = correction_origins.public_title(excerpt.text)
+    if is_public and corrections.is_correction(document):
+        same["title"] = corrections.public_title(excerpt.text)
     return FoundDocument(**same, content=excerpt.text, metadata=document.meta)
 
 

@@ -2,11 +2,10 @@ from datetime import datetime
 from typing import Annotated
 from uuid import UUID
 
-from fastapi import APIRouter, Query, Response, UploadFile
+from fastapi import Query, Response, UploadFile
 
 from aivax_app.accounts import revisions
-from aivax_app.api.auth import PRIVATE
-from aivax_app.api.bodies import JsonRoute
+from aivax_app.api.bodies import JsonRoute, private_router
 from aivax_app.api.envelope import Done, Envelope, done, restored
 from aivax_app.core import jsonl
 from aivax_app.core.wire import Wire
@@ -17,7 +16,7 @@ class _ImportRoute(JsonRoute):
     max_bytes = service.MAX_IMPORT_BYTES
 
 
-router = APIRouter(prefix="/api/v1/skills", tags=["Skills"], dependencies=PRIVATE, route_class=JsonRoute)
+router = private_router("/api/v1/skills", "Skills")
 
 
 class SkillCreated(Wire):

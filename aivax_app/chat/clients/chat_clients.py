@@ -11,13 +11,13 @@ from aivax_app.chat.clients.parameters import ClientParameters, LimitingParamete
 from aivax_app.chat.clients.read_aloud_settings import check_speaking
 from aivax_app.chat.tables import ChatClient
 from aivax_app.core import masks
-from aivax_app.core.errors import Forbidden, NotFound
+from aivax_app.core.errors import Forbidden
 from aivax_app.core.wire import Name, Wire, invalid_field, parse
 from aivax_app.gateway.gateways import Gateway
 from aivax_app.monitoring import alerts
 from aivax_app.store import live
 from aivax_app.store.columns import now
-from aivax_app.store.database import Db, reads, writes
+from aivax_app.store.database import Db, get_or_raise, reads, writes
 from aivax_app.store.secrets import seal
 
 SAMPLE_CLIENT = "sample_client_id"
@@ -80,10 +80,7 @@ def expect_running(client: ChatClient) -> None:
 
 @reads
 def get(db: Db, client_id: str, *, lock: bool = False) -> ChatClient:
-    client = db.get(ChatClient, client_id, with_for_update={"key_share": True} if lock else None)
-    if client is None:
-        raise NotFound("No such chat client.")
-    return client
+    return get_or_raise(db, ChatClient, client_id, "No such chat client.", lock=lock)
 
 
 @reads

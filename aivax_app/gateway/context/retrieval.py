@@ -13,7 +13,7 @@ from aivax_app.gateway.inference import Caller
 from aivax_app.gateway.model import Model
 from aivax_app.gateway.parameters import GatewayParameters
 from aivax_app.gateway.tools.tool import MAX_RESULT_BYTES, Contribution, Output, ServerTool, ToolFailed
-from aivax_app.knowledge import collections, correction_origins, excerpts, rerankers, search
+from aivax_app.knowledge import collections, corrections, excerpts, rerankers, search
 from aivax_app.knowledge.tables import Document
 from aivax_app.transcripts.trace import Piece
 
@@ -170,7 +170,7 @@ class Retrieval:
         if self._parameters.is_integrated and len(text) > _LOCAL_PASSAGE_LENGTH:
             text = f"{text[:_LOCAL_PASSAGE_LENGTH]}…"
         # A heading begins with the title.
-        is_private = correction_origins.is_correction(document)
+        is_private = corrections.is_correction(document)
         lines = ["" if is_private or one.heading in (document.title, document.name) else one.heading, text]
         about = ({"tags": document.tags} if document.tags else {}) | document.meta
         if about and self._parameters.knowledge_use_meta_descriptions:
@@ -185,8 +185,8 @@ def offers_tool(parameters: GatewayParameters) -> bool:
 def _title(one: _Found) -> str:
     """The model is not told a correction's own title either, since it could repeat it."""
     document = one.document
-    if correction_origins.is_correction(document):
-        return correction_origins.public_title(one.text)
+    if corrections.is_correction(document):
+        return corrections.public_title(one.text)
     return " ".join((document.title or document.name).split())
 
 

@@ -11,12 +11,11 @@ from sqlmodel import col, select
 
 from aivax_app.accounts import audit, revisions
 from aivax_app.core import jsonl
-from aivax_app.core.errors import NotFound
 from aivax_app.core.wire import Name, NoneIsEmpty, Url, Wire, invalid_field, parse
 from aivax_app.gateway import gateways
 from aivax_app.gateway.skills.tables import Skill
 from aivax_app.store.columns import now
-from aivax_app.store.database import Db, lock_name, reads, writes
+from aivax_app.store.database import Db, get_or_raise, lock_name, reads, writes
 
 MAX_IMPORT_BYTES = 20_000_000
 MAX_IMPORT_LINES = 5000
@@ -93,10 +92,7 @@ def create(db: Db, new: NewSkill) -> Skill:
 
 @reads
 def get(db: Db, skill_id: str) -> Skill:
-    skill = db.get(Skill, skill_id)
-    if skill is None:
-        raise NotFound("No such skill.")
-    return skill
+    return get_or_raise(db, Skill, skill_id, "No such skill.")
 
 
 @reads

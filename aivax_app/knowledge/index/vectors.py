@@ -8,11 +8,8 @@ from sqlmodel import col
 from sqlmodel.sql.expression import SelectOfScalar
 
 from aivax_app.knowledge.index import vectors_in_memory, vectors_in_postgres
-from aivax_app.knowledge.index.vectors_in_memory import forget_deleted_collections
 from aivax_app.knowledge.tables import Collection, Passage
 from aivax_app.store.database import Db, is_postgres
-
-__all__ = ["forget_deleted_collections", "nearest", "put"]
 
 
 def put(db: Db, tag: str, embedded: Sequence[tuple[Passage, bytes]]) -> None:
