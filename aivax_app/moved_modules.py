@@ -175,6 +175,7 @@ MOVED = {
     "providers.think_tags": "providers.streams.think_tags",
     "revisions": "accounts.revisions",
     "server.observing": "server.request_log",
+    "server.redaction": "server.log",
     "settings": "core.settings",
     "store.opening": "store.startup",
     "store.ranking": "store.search.score_fusion",

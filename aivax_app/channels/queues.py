@@ -4,11 +4,8 @@ from typing import Any
 
 from aivax_app.channels.tables import Inbound, Outbound, Queued
 from aivax_app.core import load
-from aivax_app.jobs.leases import LEASE, while_leased
 from aivax_app.jobs.queues import Queue, Row, Work
 from aivax_app.store.database import Db
-
-__all__ = ["ANSWERS", "LEASE", "REPLIES", "held", "serve", "wake", "while_leased"]
 
 _AT_ONCE = 100
 _MOST_STALLED = 2000

@@ -157,13 +157,9 @@ class Message(BaseModel):
         """Of a tool result. One that release 0.1.0 stored has only its text to go by."""
         if self.outcome:
             return self.outcome
-        return (
-            "cancelled"
-            if self.text == CANCELLED
-            else "failed"
-            if self.text.startswith(FAILURE_PREFIX)
-            else "done"
-        )
+        if self.text == CANCELLED:
+            return "cancelled"
+        return "failed" if self.text.startswith(FAILURE_PREFIX) else "done"
 
     def with_parts(self, parts: list[Part]) -> Self:
         return self.model_copy(update={"content": parts})

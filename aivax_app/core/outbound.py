@@ -226,12 +226,8 @@ async def shared_client(reach: Reach) -> httpx2.AsyncClient:
 
 def new_client(reach: Reach) -> httpx2.AsyncClient:
     """Blocks while it reads the certificate store."""
-    has_own_authorities = os.environ.get("SSL_CERT_FILE") or os.environ.get("SSL_CERT_DIR")
-    tls = (
-        httpx2.create_ssl_context()
-        if has_own_authorities
-        else ssl.create_default_context(cafile=certifi.where())
-    )
+    is_configured = os.environ.get("SSL_CERT_FILE") or os.environ.get("SSL_CERT_DIR")
+    tls = httpx2.create_ssl_context() if is_configured else ssl.create_default_context(cafile=certifi.where())
     return httpx2.AsyncClient(
         transport=_Transport(reach, tls),
         timeout=httpx2.Timeout(None, connect=10),

@@ -2,7 +2,6 @@
 
 import asyncio
 import hashlib
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
@@ -15,7 +14,7 @@ from aivax_app.core.messages import Message
 from aivax_app.gateway import gateways
 from aivax_app.gateway.parameters import INTEGRATED
 from aivax_app.media import speech
-from aivax_app.providers import audio, embeddings, model_lists, profiles, upstream
+from aivax_app.providers import audio, embeddings, model_lists, upstream
 from aivax_app.providers.connection import Upstream
 from aivax_app.providers.model_lists import Listed
 from aivax_app.providers.usage import meter
@@ -68,29 +67,25 @@ class Standing:
 
 @reads
 def uses(db: Db) -> list[Use]:
-    return list(_uses(db))
-
-
-def _uses(db: Db) -> Iterator[Use]:
+    found: list[Use] = []
     by_id = {gateway.id: gateway for gateway in gateways.list_all.within(db)}
     for gateway in by_id.values():
         given = gateway.parameters
         if not given.is_integrated:
-            yield Use("chat", given.upstream(), gateway.id, gateway.name)
+            found.append(Use("chat", given.upstream(), gateway.id, gateway.name))
         if name := given.transcription.model_name:
-            yield Use(
-                "transcription", speech.remote(given.transcription, name, given), gateway.id, gateway.name
-            )
+            target = speech.remote(given.transcription, name, given)
+            found.append(Use("transcription", target, gateway.id, gateway.name))
     for client in chat_clients.list_all.within(db):
         name, gateway = client.parameters.audio_synthesis_source, by_id.get(client.gateway_id)
         if gateway and client.parameters.speaks and name != INTEGRATED:
             with suppress(speech.SpeechFailed):
                 target = speech.remote(gateway.parameters.speech, name, gateway.parameters)
-                yield Use("speech", target, client.id, client.name)
+                found.append(Use("speech", target, client.id, client.name))
     model = embeddings.current.within(db)
     if model.base_address:
-        profile = profiles.resolve("Auto", model.base_address)
-        yield Use("embedding", Upstream(model.base_address, model.model_name or "", model.api_key, profile))
+        found.append(Use("embedding", model.hosted()))
+    return found
 
 
 def by_date(ends: date | None) -> Standing:

@@ -2,9 +2,7 @@
 
 import asyncio
 import re
-import tempfile
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -16,9 +14,10 @@ from aivax_app.media import audio, speech_text
 from aivax_app.media.speech_settings import SpeechEndpoint, VoiceParameters
 from aivax_app.providers import audio as endpoints
 from aivax_app.providers import profiles
+from aivax_app.providers.connection import Upstream
 from aivax_app.providers.local import LocalModel, voice
-from aivax_app.providers.upstream import Upstream
 from aivax_app.providers.usage import prices
+from aivax_app.store import files
 
 # OpenAI's, which most compatible servers know too.
 _USUAL_VOICE = "alloy"
@@ -69,7 +68,7 @@ async def transcribe(path: Path, parameters: VoiceParameters, language: str | No
     endpoint = parameters.transcription
     if not endpoint.model_name and not voice.can_listen():
         raise _unavailable(f"No transcription model is named. Name one, or {voice.HOW_TO_INSTALL}")
-    async with _scratch() as folder:
+    async with files.scratch() as folder:
         sound = folder / "sound.mp3"
         try:
             seconds = await audio.convert([path], sound, "mp3", rate=16_000)
@@ -99,7 +98,7 @@ async def synthesise(
     else:
         raise _unavailable(f"The built-in voice is missing: {voice.HOW_TO_INSTALL}")
     try:
-        async with _scratch() as folder:
+        async with files.scratch() as folder:
             parts = [folder / str(number) for number in range(len(passages))]
             for part, passage in zip(parts, passages, strict=True):
                 sound = await endpoints.speak(engine, passage, speaker.voice, speaker.instruction)
@@ -145,12 +144,3 @@ def _whisper_language(language: str | None) -> str | None:
     """The endpoints take ISO 639-1 alone, and refuse a region."""
     primary = re.split("[-_]", language or "")[0].lower()
     return primary if len(primary) == 2 else None
-
-
-@asynccontextmanager
-async def _scratch() -> AsyncIterator[Path]:
-    folder = await asyncio.to_thread(tempfile.TemporaryDirectory, prefix="aivax-speech-")
-    try:
-        yield Path(folder.name)
-    finally:
-        await asyncio.to_thread(folder.cleanup)

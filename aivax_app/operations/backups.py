@@ -106,11 +106,9 @@ def restore(backup: Path, *, replace: bool) -> Path | None:
             _hold_outgoing_work(work / SQLITE_FILE)
             # A WAL that stayed behind would be replayed into the restored database.
             earlier = [Path(f"{database}{suffix}") for suffix in ("", "-wal", "-shm")]
-            earlier += [
-                folder / "files",
-                folder / "speech",
-                *([folder / KEY_FILE] * (work / KEY_FILE).exists()),
-            ]
+            earlier += [folder / "files", folder / "speech"]
+            if (work / KEY_FILE).exists():
+                earlier.append(folder / KEY_FILE)
             aside = _set_aside([path for path in earlier if path.exists()])
             for name in ("files", KEY_FILE):
                 if (work / name).exists():
@@ -181,7 +179,7 @@ def _database() -> Path:
 
 @contextmanager
 def _workspace(parent: Path) -> Iterator[Path]:
-    """On the disk where its contents will end up, and open to this user alone."""
+    """A private temporary folder, on the disk where its contents will end up."""
     with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=parent) as folder:
         yield Path(folder)
 

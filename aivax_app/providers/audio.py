@@ -1,6 +1,5 @@
 """One call to an OpenAI-compatible audio endpoint."""
 
-import asyncio
 import json
 
 import pydantic_core
@@ -9,9 +8,8 @@ from aivax_app.core import defaults
 from aivax_app.core.errors import ProviderFailed
 from aivax_app.core.messages import Usage
 from aivax_app.providers.connection import Form, Upstream, post
-from aivax_app.providers.streams.assembler import reported_usage
 from aivax_app.providers.usage import meter
-from aivax_app.providers.usage.tokens import estimate_text
+from aivax_app.providers.usage.tokens import estimate_text, reported_usage
 
 _TRANSCRIPTION_SECONDS = 300
 _SPEECH_SECONDS = 120
@@ -27,7 +25,7 @@ async def transcribe(upstream: Upstream, mp3: bytes, language: str | None, secon
     hint = "languages[]" if "gpt-transcribe" in upstream.model else "language"
     fields = _given(model=upstream.model, response_format="json", **{hint: language})
     form = Form(fields, {"file": ("sound.mp3", mp3, "audio/mpeg")})
-    body = await _post(upstream, "/audio/transcriptions", form, _TRANSCRIPTION_SECONDS, _MAX_TRANSCRIPT_BYTES)
+    body = await post(upstream, "/audio/transcriptions", form, _MAX_TRANSCRIPT_BYTES, _TRANSCRIPTION_SECONDS)
     try:
         answer = json.loads(body)
         text, told = "".join(answer["text"]), answer.get("usage") or {}
@@ -48,18 +46,20 @@ async def transcribe(upstream: Upstream, mp3: bytes, language: str | None, secon
 
 async def speak(upstream: Upstream, text: str, voice: str, instruction: str | None) -> bytes:
     """Unless the provider is known to need a format, in its default one, which it is sure to have."""
-    offers = [
-        one
+    formats = (
+        one.format
         for one in defaults.SPEECH_MODELS
         if one.name == upstream.model or one.provider == upstream.profile.name
-    ]
-    wanted = offers[0].format if offers else None
-    body = pydantic_core.to_json(
-        _given(
-            model=upstream.model, input=text, voice=voice, instructions=instruction, response_format=wanted
-        )
     )
-    sound = await _post(upstream, "/audio/speech", body, _SPEECH_SECONDS, _MAX_SOUND_BYTES)
+    fields = _given(
+        model=upstream.model,
+        input=text,
+        voice=voice,
+        instructions=instruction,
+        response_format=next(formats, None),
+    )
+    body = pydantic_core.to_json(fields)
+    sound = await post(upstream, "/audio/speech", body, _MAX_SOUND_BYTES, _SPEECH_SECONDS)
     usage = Usage(prompt_tokens=estimate_text(text))
     await meter.record(upstream, "speech", usage, is_estimate=True, input_characters=len(text))
     return sound
@@ -67,11 +67,3 @@ async def speak(upstream: Upstream, text: str, voice: str, instruction: str | No
 
 def _given(**fields: str | None) -> dict[str, str]:
     return {name: value for name, value in fields.items() if value}
-
-
-async def _post(upstream: Upstream, path: str, body: bytes | Form, seconds: int, max_bytes: int) -> bytes:
-    try:
-        async with asyncio.timeout(seconds):
-            return await post(upstream, path, body, max_bytes)
-    except TimeoutError:
-        raise ProviderFailed(f"The provider did not answer within {seconds} s.") from None

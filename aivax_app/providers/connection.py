@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from aivax_app.core.errors import ProviderFailed
 from aivax_app.core.wire import MASK
@@ -54,7 +54,7 @@ class Form:
 @asynccontextmanager
 async def posting(upstream: Upstream, path: str, body: bytes | Form | None) -> "AsyncIterator[Body]":
     """`body` is JSON or a form; with none, it is a GET. Leaving by an error hangs up on the provider."""
-    sdk = _sdk or await _load_sdk()
+    sdk = _sdk or await load()
     with secrets_masked(upstream):
         reply = await sdk.send(upstream, path, body)
         try:
@@ -79,13 +79,15 @@ def secrets_masked(upstream: Upstream) -> Iterator[None]:
         raise
 
 
-async def post(upstream: Upstream, path: str, body: bytes | Form | None, max_bytes: int) -> bytes:
-    async with posting(upstream, path, body) as reply:
-        return await read_whole(reply, max_bytes)
-
-
-async def get(upstream: Upstream, path: str, max_bytes: int) -> bytes:
-    return await post(upstream, path, None, max_bytes)
+async def post(
+    upstream: Upstream, path: str, body: bytes | Form | None, max_bytes: int, seconds: float | None = None
+) -> bytes:
+    """`posting`, with the reply read whole."""
+    try:
+        async with asyncio.timeout(seconds), posting(upstream, path, body) as reply:
+            return await read_whole(reply, max_bytes)
+    except TimeoutError:
+        raise ProviderFailed(f"The provider did not answer within {seconds} s.") from None
 
 
 async def read_whole(reply: "Body", max_bytes: int) -> bytes:
@@ -95,18 +97,13 @@ async def read_whole(reply: "Body", max_bytes: int) -> bytes:
     return body
 
 
-async def load() -> None:
-    """Call it before starting a clock on the provider: the first load takes half a second."""
-    if _sdk is None:
-        await _load_sdk()
-
-
-async def _load_sdk() -> "Sdk":
-    """On first use and on a thread, so that neither the start nor the event loop waits for the import."""
+async def load() -> "Sdk":
+    """Imports the SDK on first use, on a thread. It takes half a second, so call it before a timeout."""
     global _sdk
-    module = await asyncio.to_thread(importlib.import_module, "aivax_app.providers.sdk")
-    loaded = _sdk = _sdk or module.Sdk()
-    return loaded
+    if _sdk is None:
+        module = await asyncio.to_thread(importlib.import_module, "aivax_app.providers.sdk")
+        _sdk = _sdk or module.Sdk()
+    return cast("Sdk", _sdk)
 
 
 async def close() -> None:

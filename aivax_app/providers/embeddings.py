@@ -18,9 +18,8 @@ from aivax_app.core.wire import BlankIsNone, Name, Secret, Url, Wire
 from aivax_app.providers import activity, connection, profiles
 from aivax_app.providers.connection import Upstream, post
 from aivax_app.providers.local import embedding_model
-from aivax_app.providers.streams.assembler import reported_usage
 from aivax_app.providers.usage import meter, prices
-from aivax_app.providers.usage.tokens import estimate_text
+from aivax_app.providers.usage.tokens import estimate_text, reported_usage
 from aivax_app.store import secrets, values
 from aivax_app.store.database import Db, reads
 
@@ -50,11 +49,9 @@ class TextRefused(ProviderFailed):
 
 
 def _without_route(address: object) -> object:
-    return (
-        address.strip().rstrip("/").removesuffix("/embeddings") or None
-        if isinstance(address, str)
-        else address
-    )
+    if not isinstance(address, str):
+        return address
+    return address.strip().rstrip("/").removesuffix("/embeddings") or None
 
 
 class EmbeddingSettings(Wire):
@@ -69,6 +66,12 @@ class EmbeddingSettings(Wire):
     @property
     def is_built_in(self) -> bool:
         return self.base_address is None
+
+    def hosted(self) -> Upstream:
+        address = self.base_address or ""
+        return Upstream(
+            address, self.model_name or "", self.api_key, profiles.resolve(profiles.AUTO, address)
+        )
 
     @property
     def tag(self) -> str:
@@ -175,8 +178,7 @@ async def _embed(model: EmbeddingSettings, texts: Sequence[str]) -> list[bytes]:
         local = await embedding_model.endpoint()
         target = Upstream(local.base_url, local.model, local.api_key, prices=prices.FREE)
     else:
-        profile = profiles.resolve(profiles.AUTO, model.base_address)
-        target = Upstream(model.base_address, model.model_name or "", model.api_key, profile)
+        target = model.hosted()
     request = {"model": target.model, "input": [storable(text[:_MAX_CHARACTERS]) for text in texts]}
     answer = await _post(target, pydantic_core.to_json(request))
     vectors, counted = await asyncio.to_thread(_read_answer, answer, len(texts))

@@ -67,11 +67,8 @@ async def _get(upstream: Upstream, path: str) -> Any:
         own = {"anthropic-version": "2023-06-01", "x-api-key": upstream.api_key or ""}
         upstream = replace(upstream, headers=own | dict(upstream.headers))
     try:
-        async with asyncio.timeout(_SECONDS):
-            body = await connection.get(upstream, path, _MAX_BYTES)
+        body = await connection.post(upstream, path, None, _MAX_BYTES, _SECONDS)
         return await asyncio.to_thread(json.loads, body)
-    except TimeoutError:
-        raise ProviderFailed(f"The provider did not answer within {_SECONDS} s.") from None
     except (ValueError, RecursionError):
         raise ProviderFailed("The answer is not a list of models.") from None
 

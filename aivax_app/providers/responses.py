@@ -5,7 +5,8 @@ from typing import Any
 
 from aivax_app.core.messages import Message, Part, ToolCall, Usage
 from aivax_app.providers.failures import from_error_object
-from aivax_app.providers.streams.assembler import Assembler, keepable, reported_usage
+from aivax_app.providers.streams.assembler import Assembler, keepable
+from aivax_app.providers.usage.tokens import reported_usage
 
 _CHAT_ONLY_FIELDS = frozenset(
     {

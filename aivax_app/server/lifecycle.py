@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, nullcontext
+from contextlib import AsyncExitStack, asynccontextmanager
 
 from aivax_app.channels import checks
 from aivax_app.channels.incoming import poller, receiver, responder
@@ -64,17 +64,13 @@ _CHORES = (
 
 
 @asynccontextmanager
-async def _announced() -> AsyncIterator[None]:
-    """Logs what an operator would not expect of this start."""
-    if await hold.since():
-        logger.warning("Messengers and the webhook are held after a restore. Run `aivax jobs release`.")
-    with nullcontext() if is_postgres() else occupancy.serving():
-        yield
-
-
-@asynccontextmanager
 async def running() -> AsyncIterator[None]:
-    async with opened(), _announced(), live.shared_with_replicas():
+    async with opened(), AsyncExitStack() as stack:
+        if await hold.since():
+            logger.warning("Messengers and the webhook are held after a restore. Run `aivax jobs release`.")
+        if not is_postgres():
+            stack.enter_context(occupancy.serving())
+        await stack.enter_async_context(live.shared_with_replicas())
         chores = [asyncio.create_task(background.repeat(chore, seconds)) for chore, seconds in _CHORES]
         if settings().metrics_token:
             from aivax_app.core import metrics

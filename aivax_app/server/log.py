@@ -1,7 +1,9 @@
 """The server's log, on standard error: a line for each event, as JSON or as text."""
 
 import logging
+import re
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 from contextvars import ContextVar
 from datetime import UTC, datetime
@@ -12,10 +14,25 @@ import pydantic_core
 from aivax_app.core.foreign_json import storable
 from aivax_app.core.settings import settings
 from aivax_app.core.wire import MASK
-from aivax_app.server.redaction import redacted
 
 # The MCP library logs a traceback for each frame of another server that it cannot read.
 _MCP_LOGGERS = ("mcp", "client")
+_REDACTIONS = tuple(
+    (re.compile(pattern), replacement)
+    for pattern, replacement in (
+        # Only an address's scheme and host stay: a password, a bot's token or a key may be anywhere else.
+        (r"://[^\s/]*@", "://"),
+        (r"""(://[^\s/?#'"]*)[/?#][^\s'"]+""", r"\1/…"),
+        # Every key and token that we make ends in at least 48 characters of base 32.
+        (r"[a-z2-7]{48,}", MASK),
+        (r"\d{5,16}(?::|%3A)[\w-]{30,}", MASK),
+        (r"\b(sk-|Bearer |Basic )[\w.~+/=-]{16,}", rf"\1{MASK}"),
+        # Reflex quotes a failed event whole: its cookies, its page's token and whatever was typed.
+        (r"(Event\(name='[^']*').*", r"\1)"),
+        # Pydantic quotes what it refused, which may be a gateway's settings.
+        (r"input_value=.*", f"input_value={MASK}"),
+    )
+)
 
 request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
 """Tasks and transactions inherit it, so an answer's lines carry the id of the request that began it."""
@@ -70,3 +87,12 @@ class _Lines(logging.Handler):
 
     def _safe(self, text: str) -> str:
         return redacted(storable(text), self._secrets)
+
+
+def redacted(text: str, known: Iterable[str] = ()) -> str:
+    """Removes secrets from what our messages quote: a provider's reply, a library's error, a traceback."""
+    for secret in known:
+        text = text.replace(secret, MASK)
+    for pattern, replacement in _REDACTIONS:
+        text = pattern.sub(replacement, text)
+    return text

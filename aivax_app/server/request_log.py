@@ -75,15 +75,11 @@ class Observed:
         method = scope["method"] if scope["method"] in _METHODS else "OTHER"
         if self._metrics:
             self._metrics.count_request(method, route, status, seconds)
-        if status >= 500:
-            level, name = logging.WARNING, "warning"
-        elif status < 400 and route in _ROUTINE:
-            level, name = logging.DEBUG, "debug"
-        else:
-            level, name = logging.INFO, "info"
+        is_routine = status < 400 and route in _ROUTINE
+        level = logging.WARNING if status >= 500 else logging.DEBUG if is_routine else logging.INFO
         if level >= self._level:
             fields = {"method": method, "route": route, "status": status, "ms": round(seconds * 1000, 1)}
-            log.write(name, "http", "request", fields)
+            log.write(logging.getLevelName(level).lower(), "http", "request", fields)
 
 
 def _given_id(scope: Scope) -> str | None:

@@ -8,7 +8,7 @@ import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from aivax_app.server.redaction import redacted
+from aivax_app.server.log import redacted
 from tests.support import messengers
 from tests.support.far_ends.loopback import Reply
 from tests.support.pages.console import ADMIN, Socket, admin_login

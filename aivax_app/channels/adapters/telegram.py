@@ -132,9 +132,8 @@ class Telegram(Adapter[TelegramSettings]):
 
     async def _call(self, method: str, **request: Any) -> Loose:
         try:
-            return (await self._service.call("POST", f"/bot{self.settings.bot_token}/{method}", **request))[
-                "result"
-            ]
+            reply = await self._service.call("POST", f"/bot{self.settings.bot_token}/{method}", **request)
+            return reply["result"]
         except Refusal as refusal:
             if refusal.http_status == 403:
                 refusal.advice = Advice.BLOCKED
@@ -225,16 +224,14 @@ def _full_name(user: Loose) -> str:
 
 def _shared(message: Loose) -> str:
     place, venue, contact = message["location"], message["venue"], message["contact"]
-    return message_fields.location(
-        place["latitude"], place["longitude"], venue["title"], venue["address"]
-    ) or (message_fields.contact(_full_name(contact), [contact["phone_number"].text]))
+    located = message_fields.location(place["latitude"], place["longitude"], venue["title"], venue["address"])
+    return located or message_fields.contact(_full_name(contact), [contact["phone_number"].text])
 
 
 def _media(message: Loose) -> Media | None:
     sizes = sorted(message["photo"].items, key=lambda size: size["width"].integer or 0)
-    files = [(size, "photo.jpg") for size in sizes[-1:]] + [
-        (message[key], name) for key, name in _FILES.items()
-    ]
+    files = [(largest, "photo.jpg") for largest in sizes[-1:]]
+    files += [(message[key], name) for key, name in _FILES.items()]
     for file, name in files:
         if file_id := file["file_id"].text:
             return Media(

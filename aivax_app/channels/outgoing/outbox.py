@@ -1,9 +1,11 @@
 """Replies wait here, in order, until the provider has taken them."""
 
 import asyncio
+from dataclasses import dataclass, field
 from datetime import timedelta
 
 from sqlalchemy import delete
+from sqlmodel import select
 
 from aivax_app.channels import chats, health, queues
 from aivax_app.channels.adapter import Address
@@ -13,7 +15,7 @@ from aivax_app.channels.outgoing import replies
 from aivax_app.channels.tables import Outbound
 from aivax_app.chat.handoffs import delivery
 from aivax_app.chat.sessions import history, read_aloud, sessions
-from aivax_app.chat.tables import ChatSession
+from aivax_app.chat.tables import WEB, ChatSession
 from aivax_app.core.errors import AivaxError
 from aivax_app.jobs.backoff import Backoff
 from aivax_app.store.columns import new_id, now
@@ -150,3 +152,29 @@ def _mark(
         db, session, history.UNDELIVERED if is_certain else history.UNCONFIRMED, failure.message
     )
     sessions.announce(db, session)
+
+
+@dataclass(frozen=True)
+class Unsent:
+    """The messages that a conversation shows as sent, but that the messenger has not accepted yet."""
+
+    message_ids: list[str] = field(default_factory=list)
+    cause: str = ""
+    """Empty unless the messenger has failed while they wait."""
+    set_aside_ids: list[str] = field(default_factory=list)
+    """These no longer wait. They are sent only if an operator tries them again."""
+
+
+@reads
+def unsent(db: Db, session_id: str) -> Unsent:
+    session = db.get(ChatSession, session_id)
+    chat = chats.of_session(db, session) if session and session.channel != WEB else None
+    rows = list(db.exec(select(Outbound).where(Outbound.chat_id == chat.row.id))) if chat else []
+    waiting = [row for row in rows if row.set_aside_at is None]
+    given_up = [row for row in rows if row.set_aside_at is not None]
+    cause = next((row.error for row in waiting if row.error), "")
+    return Unsent(_message_ids(waiting), cause, _message_ids(given_up))
+
+
+def _message_ids(rows: list[Outbound]) -> list[str]:
+    return sorted({one for row in rows for one in row.content.get("message_ids", ())})

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from aivax_app.channels.chats import Chat
 from aivax_app.channels.outgoing import markup, styled_text
+from aivax_app.channels.outgoing.styled_text import BOLD, Styled, joined, link, plain
 from aivax_app.chat.handoffs.delivery import Reply
 from aivax_app.core.errors import AivaxError, RateLimited, SessionFull, TooLarge, WorkerStopped
 from aivax_app.core.messages import Message
@@ -26,12 +27,12 @@ class Outgoing(BaseModel):
 
 
 def notice(chat: Chat, text: str) -> list[Outgoing]:
-    return _carrying(chat, styled_text.plain(text))
+    return _carrying(chat, plain(text))
 
 
 def of_staff(chat: Chat, reply: Reply) -> list[Outgoing]:
-    text = styled_text.joined(styled_text.blocks(reply.text), "\n\n")
-    signed = styled_text.joined([styled_text.plain(reply.author, (styled_text.BOLD,)), text], "\n")
+    text = joined(styled_text.blocks(reply.text), "\n\n")
+    signed = joined([plain(reply.author, (BOLD,)), text], "\n")
     return _carrying(chat, signed, [reply.message_id])
 
 
@@ -40,32 +41,21 @@ def answer(chat: Chat, said: list[Message]) -> list[Outgoing]:
     blocks = [block for message in said for block in styled_text.blocks(message.text)]
     if said and said[-1].cut_by:
         note = chat.strings["cut_at_limit" if said[-1].cut_by == "length" else "incomplete"]
-        blocks.append(styled_text.plain(f"({note})"))
+        blocks.append(plain(f"({note})"))
     sources = {source.number: source for message in said for source in message.sources or ()}
     cited = [
-        styled_text.plain(f"[{number}] ")
-        + (
-            styled_text.link(styled_text.plain(one.title), one.url)
-            if one.url
-            else styled_text.plain(one.title)
-        )
+        plain(f"[{number}] ") + (link(plain(one.title), one.url) if one.url else plain(one.title))
         for number, one in sorted(sources.items())
     ]
     if cited:
-        blocks.append(
-            styled_text.joined(
-                [styled_text.plain(chat.strings["sources"], (styled_text.BOLD,)), *cited], "\n"
-            )
-        )
+        blocks.append(joined([plain(chat.strings["sources"], (BOLD,)), *cited], "\n"))
     chunks = MAX_CHUNKS if chat.client.parameters.split_answer_into_message_chunks else 1
     size = max(1, math.ceil(len(blocks) / chunks))
     ids = [message.id for message in said if message.id]
     return [
         outgoing
         for start in range(0, len(blocks), size)
-        for outgoing in _carrying(
-            chat, styled_text.joined(blocks[start : start + size], "\n\n"), ids, paused=start > 0
-        )
+        for outgoing in _carrying(chat, joined(blocks[start : start + size], "\n\n"), ids, paused=start > 0)
     ]
 
 
@@ -97,8 +87,6 @@ def trouble(chat: Chat, error: AivaxError) -> list[Outgoing]:
     return notice(chat, strings[known.get(error.code, "problem_failed")])
 
 
-def _carrying(
-    chat: Chat, text: styled_text.Styled, ids: Sequence[str] = (), *, paused: bool = False
-) -> list[Outgoing]:
+def _carrying(chat: Chat, text: Styled, ids: Sequence[str] = (), *, paused: bool = False) -> list[Outgoing]:
     pieces = markup.pieces(text, chat.adapter.markup)
     return [Outgoing(piece=piece, pause=_PAUSE_SECONDS * paused, message_ids=list(ids)) for piece in pieces]

@@ -15,7 +15,7 @@ from aivax_app.providers.failures import GARBLED_CALL, from_error_object
 from aivax_app.providers.streams.sse import EventSplitter
 from aivax_app.providers.streams.stops import Stops
 from aivax_app.providers.streams.think_tags import ThinkTags
-from aivax_app.providers.usage.tokens import estimate_text
+from aivax_app.providers.usage.tokens import estimate_text, reported_usage
 from aivax_app.store.secrets import random_token
 
 MAX_ANSWER_CHARACTERS = 4_000_000
@@ -294,29 +294,6 @@ def keepable(opaque: Any) -> Any:
 
 def _rejoined(text: str) -> str:
     return storable(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
-
-
-def reported_usage(usage: dict[str, Any]) -> Usage | None:
-    read, written = _count(usage.get("prompt_tokens")), _count(usage.get("completion_tokens"))
-    # Gemini counts its thinking only in the total.
-    hidden = max(0, _count(usage.get("total_tokens")) - read - written) if read else 0
-    # DeepSeek has its own name for cached tokens.
-    cached = (usage.get("prompt_tokens_details") or {}).get("cached_tokens") or usage.get(
-        "prompt_cache_hit_tokens"
-    )
-    reasoning = _count((usage.get("completion_tokens_details") or {}).get("reasoning_tokens"))
-    if not read + written:
-        return None
-    return Usage(
-        prompt_tokens=read,
-        completion_tokens=written + hidden,
-        cached_tokens=min(_count(cached), read),
-        reasoning_tokens=min(reasoning or hidden, written + hidden),
-    )
-
-
-def _count(value: Any) -> int:
-    return int(value) if isinstance(value, int | float) and 0 <= value < 2**31 else 0
 
 
 def _is_object(text: str) -> bool:

@@ -7,7 +7,7 @@ import reflex as rx
 
 from aivax_app.accounts.staff import Member, Role
 from aivax_app.channels.chats import DISPLAY_NAME
-from aivax_app.channels.outgoing import unsent
+from aivax_app.channels.outgoing import outbox
 from aivax_app.chat.tables import WEB
 from aivax_app.core.errors import NotAuthenticated
 from aivax_app.desk import inbox, takeover
@@ -92,7 +92,7 @@ class Inbox(ConsoleState):
                 found.version,
             )
         self._put(current=_about(found, self._me()), details=_details(found))
-        waiting = await unsent.of_session(found.session.id)
+        waiting = await outbox.unsent(found.session.id)
         self._put(
             unsent_ids=waiting.message_ids, unsent_cause=waiting.cause, set_aside_ids=waiting.set_aside_ids
         )

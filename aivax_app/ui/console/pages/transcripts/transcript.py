@@ -7,7 +7,7 @@ import reflex as rx
 
 from aivax_app.accounts import audit
 from aivax_app.accounts.staff import Role
-from aivax_app.channels.outgoing import unsent
+from aivax_app.channels.outgoing import outbox
 from aivax_app.chat.sessions import feedback
 from aivax_app.core.errors import NotFound
 from aivax_app.desk import inbox
@@ -119,7 +119,7 @@ class Transcript(ConsoleState):
         in_session = conversation.session_id is not None
         given = await feedback.of_conversation(conversation.token) if in_session else {}
         session_id = conversation.session_id or ""
-        waiting = await unsent.of_session(session_id) if in_session else unsent.Unsent()
+        waiting = await outbox.unsent(session_id) if in_session else outbox.Unsent()
         current = {
             "about": {
                 "id": conversation.id,
