@@ -24,7 +24,7 @@ class _Commands(click.Group):
 
 
 def _clean_up_on_sigterm() -> None:
-    """Half a backup is a copy of the data that nobody knows of."""
+    """Runs clean-up code on SIGTERM, so that no partial copy of the data is left behind."""
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
 
 
@@ -40,7 +40,7 @@ def main() -> None:
 @click.option("--port", default=8000, show_default=True, type=click.IntRange(0, 65535))
 def serve(host: str, port: int) -> None:
     """Serve the console, the chat pages, the widget and the API on one port."""
-    # Looking for garbage while modules load would take a third of the start. The server resumes it.
+    # Garbage collection during imports would take a third of the start time. The server enables it again.
     gc.disable()
     from aivax_app import server
 

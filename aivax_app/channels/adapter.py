@@ -1,4 +1,4 @@
-"""What the shared flow needs from a provider."""
+"""The interface that each messenger provider implements, and the messages that it exchanges."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -29,7 +29,7 @@ class IntegrationSettings(Wire):
     """Every field has a default, so that an edit can name only some."""
 
     session_duration: Annotated[int, BeforeValidator(_seconds)] = Field(default=10_800, ge=60, le=7_776_000)
-    # Apart from the chat client's, which leaves audio off: a messenger cannot hide its microphone.
+    # Separate from the chat client's, where audio is off by default: a messenger cannot hide its microphone.
     input_modes: Annotated[list[InputMode], NoneIsEmpty, Distinct] = Field(
         default_factory=lambda: list(get_args(InputMode))
     )
@@ -60,12 +60,12 @@ class Media(BaseModel):
 
 
 class Incoming(BaseModel):
-    """One message that calls for an answer. It is stored as JSON until it has one."""
+    """An incoming message. It is stored as JSON until it has been answered."""
 
     key: str
-    """The same for each delivery of this message, and for no other message of the integration."""
+    """Deduplicates redeliveries: it is unique to this message within the integration."""
     aliases: list[str]
-    """Every id that this conversation came with. The first becomes the tag of a new one."""
+    """Every id that the provider gave for this conversation. A new session is tagged with the first."""
     address: Address
     display_name: str = ""
     language: str | None = None
@@ -81,7 +81,7 @@ class Incoming(BaseModel):
 
 @dataclass(frozen=True)
 class Undelivered:
-    """A provider's word that a reply which it had accepted did not arrive."""
+    """A provider's report that a reply it had accepted did not arrive."""
 
     key: str
     aliases: list[str]
@@ -90,18 +90,18 @@ class Undelivered:
 
 @dataclass(frozen=True)
 class Adapter(ABC, Generic[Settings]):
-    """One integration's line to its provider. A call makes one attempt, and raises `ChannelFailed`."""
+    """Calls one integration's provider. Methods do not retry, and raise `ChannelFailed`."""
 
     settings: Settings
     hook_key: str
     account: Mapping[str, str]
-    """What `check` last learnt, such as the bot's username. Empty until it has succeeded."""
+    """The last result of `check`, such as the bot's username. Empty until a check succeeds."""
 
     name: ClassVar[str]
     """As in the API's paths, such as `EvolutionApi`."""
     title: ClassVar[str]
     channel: ClassVar[str]
-    """Of its sessions and logs."""
+    """The channel name on its sessions and logs."""
     messenger: ClassVar[Literal["Telegram", "WhatsApp"]]
     markup: ClassVar[Markup]
     settings_type: ClassVar[type[IntegrationSettings]]
@@ -114,16 +114,16 @@ class Adapter(ABC, Generic[Settings]):
     """How often to call `show_typing`, or None if the provider has no such call."""
 
     def is_authentic(self, headers: Mapping[str, str], body: bytes) -> bool:
-        """Of a webhook whose hook key is right."""
+        """Verifies a webhook's signature. Its hook key has been checked already."""
         return True
 
     def needs_account(self, payload: Loose) -> bool:
-        """Whether `parse` cannot judge this before `check` has succeeded."""
+        """Whether `parse` needs `account`, such as the bot's username, for this payload."""
         return False
 
     @abstractmethod
     def parse(self, headers: Mapping[str, str], payload: Loose) -> list[Incoming | Undelivered]:
-        """Never raises: whatever is not for us gives nothing."""
+        """Never raises. Events that need no answer are left out."""
 
     @abstractmethod
     async def download(self, media: Media, max_bytes: int) -> bytes: ...
@@ -139,7 +139,7 @@ class Adapter(ABC, Generic[Settings]):
 
     @abstractmethod
     async def check(self) -> dict[str, str]:
-        """Tries the credentials. Returns the next `account`, with a `label` to show the operator."""
+        """Tests the credentials. Returns the new `account`, with a `label` to show the operator."""
 
     @abstractmethod
     async def webhooks(self) -> list[str] | None:
@@ -148,7 +148,7 @@ class Adapter(ABC, Generic[Settings]):
     @property
     @abstractmethod
     def account_id(self) -> str:
-        """The bot, instance or number, which a new token for it does not change."""
+        """Identifies the bot, instance or number. It stays the same when the token changes."""
 
     @abstractmethod
     async def register(self, webhook_url: str) -> None: ...

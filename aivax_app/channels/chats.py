@@ -55,7 +55,7 @@ def by_id(db: Db, chat_id: str) -> Chat | None:
 
 
 def of_session(db: Db, session: ChatSession) -> Chat | None:
-    """A person belongs to one channel, so they have one chat with a client."""
+    """A person belongs to one channel, so they have at most one chat with each chat client."""
     return _find(db, MessengerChat.person_id == session.person_id, Integration.client_id == session.client_id)
 
 
@@ -65,7 +65,7 @@ def known_as(db: Db, integration: Integration, aliases: list[str]) -> Chat | Non
 
 
 def heard_from(db: Db, integration: Integration, client: ChatClient, message: Incoming) -> Chat:
-    """The sender stays locked, which puts their messages in one order."""
+    """Finds or creates the sender's chat. Locks the person, to keep their messages in order."""
     namespace = sessions.namespace(client, integrations.adapter_of(integration).channel)
     person, *same = people.with_aliases(db, namespace, message.aliases)
     if same:

@@ -21,7 +21,7 @@ from aivax_app.store.columns import now
 from aivax_app.store.database import Db, reads, writes
 
 _AT_ONCE = 50
-# Longer than a poller's longest wait. Two that share a bot each succeed now and then.
+# Longer than a poller's longest backoff, because two pollers of one bot each succeed now and then.
 _CONFLICT_LASTS = timedelta(seconds=90)
 
 
@@ -42,7 +42,7 @@ async def check_due() -> None:
 
 
 async def check(integration: Integration, *, by_hand: bool = False) -> Finding:
-    """A check `by_hand` also replaces the last error, whatever that was about."""
+    """With `by_hand`, the result also replaces the integration's last error, whatever caused that."""
     finding = await _examine(integration)
     await _record(integration, finding, by_hand)
     return finding
@@ -62,7 +62,7 @@ async def _examine(integration: Integration) -> Finding:
     if integration.polls:
         return Finding(account, _polling_conflict(integration))
     if (webhooks := await known_webhooks(adapter)) is None:
-        # Without an answer, a webhook that was found missing still is.
+        # The provider did not say, so keep the last check's verdict on the webhook.
         was_lost = integration.trouble_advice == Advice.WEBHOOK_LOST
         return Finding(account, _webhook_lost() if was_lost else None)
     if any(f"/{integration.hook_key}/" in url for url in webhooks):
@@ -100,7 +100,7 @@ def _pending(db: Db) -> tuple[bool, list[str]]:
 
 @writes
 def _claim(db: Db) -> list[Integration]:
-    """One replica asks for all. A check that a crash cuts short is made a minute later."""
+    """Claims the due checks, so that one replica runs each. After a crash they are due again in a minute."""
     due = select(Integration).where(Integration.check_due_at <= now()).order_by(col(Integration.check_due_at))
     claimed = list(db.exec(due.limit(_AT_ONCE).with_for_update(key_share=True, skip_locked=True)))
     for integration in claimed:
@@ -127,11 +127,11 @@ def _record(db: Db, asked: Integration, finding: Finding, by_hand: bool) -> None
         if earlier:
             alerts.clear.within(db, row.id)
         return
-    # A conflict is read from the last error, so renewing that would make it last for ever.
+    # `_polling_conflict` reads the last error, so renewing that error would keep the conflict alive for ever.
     if trouble.advice != Advice.OTHER_READER and (by_hand or row.trouble != earlier):
         row.last_error, row.last_error_advice, row.last_error_at = row.trouble, row.trouble_advice, now()
     has_worked = row.account or row.registered_at or row.last_in_at
-    # A provider that is down for less than two checks needs nobody.
+    # A temporary failure raises an alert only if two checks in a row see it.
     if has_worked and (earlier or trouble.advice not in (Advice.WAIT, Advice.THROTTLED, Advice.ADDRESS)):
         _alert(db, row)
 

@@ -1,4 +1,4 @@
-"""The steps of setting up that involve the provider."""
+"""The steps of setting up an integration that call its provider: check, register and disconnect."""
 
 import asyncio
 from contextlib import suppress
@@ -20,7 +20,7 @@ _COURTESY_SECONDS = 5
 async def save(
     client_id: str, provider: Provider, changes: IntegrationSettings, public_url: str, **options: Any
 ) -> Integration:
-    """As `integrations.save`. A bot or number that another replaces stops delivering here."""
+    """`integrations.save`, which also removes the old webhook if the bot or number has changed."""
     old = (await integrations.of_client(client_id)).get(provider.name)
     saved = await integrations.save(client_id, provider, changes, **options)
     if old and integrations.adapter_of(old).account_id != integrations.adapter_of(saved).account_id:
@@ -29,7 +29,7 @@ async def save(
 
 
 async def check(integration: Integration) -> dict[str, str]:
-    """Raises only if the credentials do not work. The health panel has any other trouble."""
+    """Raises only if the credentials do not work. Other trouble is recorded for the health panel."""
     finding = await checks.check(integration, by_hand=True)
     if finding.account is None:
         assert finding.trouble
@@ -66,8 +66,8 @@ async def disconnect(client_id: str, provider: Provider, public_url: str) -> Non
 
 
 async def _withdraw_webhook(integration: Integration, public_url: str) -> None:
-    """Gives up if the provider is down. A webhook that another chat client has taken over is left alone."""
-    # A held server may be a copy, and the webhook then belongs to the one that it was copied from.
+    """Best effort, as the provider may be down. Leaves a webhook that another chat client has taken over."""
+    # A server on hold may be a restored copy, and the webhook then belongs to the original.
     if not integration.has_webhook or await hold.since():
         return
     adapter = integrations.adapter_of(integration)

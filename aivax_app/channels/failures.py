@@ -24,7 +24,7 @@ class Advice(StrEnum):
 
 
 class ChannelFailed(AivaxError):
-    """For staff. `message` holds no token."""
+    """A call to a messenger failed. `message` is for staff, and never contains a token."""
 
     status = 502
     code = "messenger_failed"

@@ -14,7 +14,7 @@ from aivax_app.core.wire import Wire
 from aivax_app.store.columns import now
 from aivax_app.store.database import Db, reads, writes
 
-# Each may be one reply's own failure, or the whole integration's. A check tells which.
+# These failures may affect one reply or the whole integration, so they trigger a check at once.
 _SUSPECT = (Advice.CREDENTIALS, Advice.OTHER_READER, Advice.NONE)
 
 
@@ -63,7 +63,7 @@ def of(db: Db, integration: Integration) -> Health:
 
 
 def note(db: Db, integration_id: str, **facts: Any) -> None:
-    """First in a transaction: the integration is locked before any of its chats."""
+    """Updates the integration. Call it first in a transaction: the lock order is integration, then chats."""
     db.exec(update(Integration).filter_by(id=integration_id).values(facts))
 
 

@@ -1,4 +1,4 @@
-"""Keeps a chat client's integrations."""
+"""Stores and edits a chat client's messenger integrations."""
 
 import hmac
 from typing import Any
@@ -66,7 +66,7 @@ def save(
     may_move: bool = False,
     path: str = "",
 ) -> Integration:
-    """Works while the provider is down. `path` goes before a refused field's name."""
+    """Does not call the provider, so it works during an outage. `path` prefixes field names in errors."""
     client = chat_clients.get.within(db, client_id, lock=True)
     integration = of_client.within(db, client_id).get(provider.name)
     old = adapter_of(integration).settings if integration else provider.settings_type()
@@ -98,7 +98,7 @@ def save(
 
 @writes
 def rotate_hook_key(db: Db, client_id: str, provider: Provider) -> tuple[Integration, bool]:
-    """Also says whether the provider had been given the old one."""
+    """Also returns whether a webhook was registered with the old key."""
     client = chat_clients.get.within(db, client_id, lock=True)
     integration = get.within(db, client_id, provider)
     integration.was_registered = was_registered = integration.has_webhook
@@ -110,7 +110,7 @@ def rotate_hook_key(db: Db, client_id: str, provider: Provider) -> tuple[Integra
 
 @writes
 def delete(db: Db, client_id: str, provider: Provider) -> Integration:
-    """Whatever waits to be answered or sent goes with it. Sessions and logs stay."""
+    """Also deletes its queued messages and replies. Sessions and logs stay."""
     client = chat_clients.get.within(db, client_id, lock=True)
     integration = get.within(db, client_id, provider)
     db.delete(integration)
@@ -120,7 +120,7 @@ def delete(db: Db, client_id: str, provider: Provider) -> Integration:
 
 @writes
 def learn(db: Db, integration: Integration, **facts: Any) -> None:
-    """Keeps what a call to the provider has shown, unless the credentials changed meanwhile."""
+    """Saves facts from a call to the provider, unless the credentials changed during the call."""
     unchanged = col(Integration.id) == integration.id, col(Integration.updated_at) == integration.updated_at
     db.exec(update(Integration).where(*unchanged).values(facts))
 

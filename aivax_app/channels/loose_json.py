@@ -7,7 +7,7 @@ from aivax_app.core import foreign_json
 
 
 class Loose:
-    """Reading never fails: what is not there, or not of the type asked for, is empty."""
+    """Reading never fails: a value that is missing, or of another type, reads as empty."""
 
     def __init__(self, value: Any = None) -> None:
         self.value = value

@@ -1,4 +1,4 @@
-"""Makes one person of two, when a message shows that a phone and an opaque id belong together."""
+"""Merges two people when a message shows that a phone number and an opaque id are the same user."""
 
 from sqlalchemy import func, update
 from sqlmodel import SQLModel, col, select
@@ -13,7 +13,7 @@ from aivax_app.store.rate_limits import RateEvent
 
 
 def merge(db: Db, locked: list[Person]) -> Person:
-    """A client has one session with a person, so the one in use stays. The other's log is kept."""
+    """Only one session per person and chat client may exist: the one in use is kept. All logs are kept."""
     theirs = select(ChatSession).where(col(ChatSession.person_id).in_([person.id for person in locked]))
     by_use = theirs.outerjoin(Handoff).order_by(
         col(Handoff.id).is_(None), func.coalesce(ChatSession.last_message_at, ChatSession.created_at).desc()
@@ -48,7 +48,7 @@ def _hand_over(db: Db, person: Person, heir: Person) -> None:
     counted = update(RateEvent).where(col(RateEvent.key).endswith(f":{person.id}"))
     db.exec(counted.values(key=func.replace(RateEvent.key, person.id, heir.id)))
     memories.reindex(db, heir.id)
-    # These are named after their owner, so an erasure would miss them. They can be made again.
+    # Cached speech is named by person id, so an erasure of the heir would miss it. It can be made again.
     for path in read_aloud.files_of(person.id):
         path.unlink(missing_ok=True)
     db.delete(person)

@@ -12,7 +12,7 @@ _MOST_STALLED = 2000
 
 
 def _at_once() -> int:
-    # Chats that wait for a silent provider must not keep the others waiting.
+    # Chats stalled on a silent model provider get extra slots, so that they do not block the others.
     return _AT_ONCE + min(load.stalled_by_gateway().total(), _MOST_STALLED)
 
 

@@ -23,14 +23,14 @@ class Integration(SQLModel, table=True):
     account: dict[str, Any] = json_object()
     # When the provider last accepted the webhook's present address, or polling began.
     registered_at: datetime | None = None
-    # Whether it had a webhook before its credentials changed. A new token leaves that in place.
+    # Whether a webhook was registered before the credentials changed. A new token does not remove it.
     was_registered: bool = False
     last_in_at: datetime | None = None
     last_out_at: datetime | None = None
     last_error: str = text("")
     last_error_advice: str = text("")
     last_error_at: datetime | None = None
-    # What the last check found wrong. Unlike an error, it stands until a check no longer finds it.
+    # What the last check found wrong. Unlike `last_error`, only a later check clears it.
     trouble: str = text("")
     trouble_advice: str = text("")
     check_due_at: datetime = Field(default_factory=lambda: now() + CHECK_INTERVAL)
@@ -51,7 +51,7 @@ class Integration(SQLModel, table=True):
 
 
 class SeenMessage(SQLModel, table=True):
-    """Names nobody, and so outlasts an erasure: a late redelivery must not bring the person back."""
+    """Deduplicates deliveries. Anonymous, so it outlives erasure: a redelivery must not recreate a person."""
 
     __tablename__ = "seen_message"  # pyright: ignore[reportAssignmentType]
 
@@ -69,12 +69,12 @@ class MessengerChat(SQLModel, table=True):
     id: str = primary_id()
     integration_id: str = owned_by("integration")
     person_id: str = owned_by("person", index=True)
-    # These three are those of the latest message.
+    # These three come from the latest message.
     address: dict[str, Any] = json_object()
     language: str | None = text(None)
     last_in_at: datetime = created()
     told_of_privacy: bool = False
-    # The trouble that they were last told of, until an answer gets through.
+    # The code of the last error sent to the user, so that it is not repeated. An answer clears it.
     told_of_trouble: str = text("")
     told_of_trouble_at: datetime = created()
 

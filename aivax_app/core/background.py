@@ -15,13 +15,13 @@ Result = TypeVar("Result")
 _SECONDS_BETWEEN_COMPLAINTS = 60
 
 SHUTDOWN = "shutdown"
-"""The message of the cancellation that ends work which has outlasted a shutdown."""
+"""The cancellation message for work that is still running when the shutdown's grace period ends."""
 
 _running: set[asyncio.Task[Any]] = set()
 
 
 def spawn(work: Coroutine[Any, Any, Result]) -> asyncio.Task[Result]:
-    """Runs `work` to its end, whatever becomes of the caller. A shutdown waits for it."""
+    """Runs `work` in a task that outlives the caller. A shutdown waits for it."""
     task = asyncio.create_task(work, name=work.__qualname__)
     _running.add(task)
     task.add_done_callback(_forget)

@@ -1,4 +1,4 @@
-"""Every hosted model that we choose or suggest. When one ends, this is the file to change."""
+"""Every hosted model that we choose or suggest. Change this file when a provider retires one."""
 
 from datetime import date
 from typing import NamedTuple
@@ -31,7 +31,7 @@ SPEECH_MODELS = (
 # OpenAI serves no other model on /audio/speech: see `SpeechModel` in its SDK.
 OPENAI_SPEECH_ENDS = date(2027, 1, 6)
 
-# What earlier releases suggested, for accounts whose key may not read the list of models.
+# Shutdown dates of models that earlier releases suggested, for keys that may not read the model list.
 OPENAI_ENDS = {
     "gpt-4.1-mini": date(2027, 1, 14),
     "whisper-1": date(2027, 2, 26),

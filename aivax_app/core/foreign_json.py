@@ -11,7 +11,7 @@ import pydantic_core
 
 # The parser stops at 200, and a value is stored inside others.
 MAX_DEPTH = 100
-# The parser holds the interpreter's lock even on a thread, and each value takes up to 30 times its text.
+# The parser holds the GIL even on a thread, and a parsed value takes up to 30 times the memory of its text.
 MAX_VALUES = 500_000
 
 _SLICE_BYTES = 65_536
@@ -24,7 +24,7 @@ _UNSTORABLE_CHARACTER = re.compile("[\x00\ud800-\udfff]")
 
 
 def strict(body: bytes) -> Any:
-    """For a sender who can be told what is wrong."""
+    """Refuses JSON that cannot be stored. For a sender who can be shown the error."""
     if len(body) > MAX_VALUES and _has_too_many_values(body):
         raise ValueError(f"holds more than the limit of {MAX_VALUES:,} JSON values")
     if b"\\u0000" in body and b"\\u0000" in _plain_escapes(body):
@@ -44,7 +44,7 @@ def strict(body: bytes) -> Any:
 
 
 def lenient(body: bytes) -> Any:
-    """For a sender who cannot. Phones cut texts in the middle of an emoji, which must not lose a message."""
+    """Repairs bad characters first, for a sender who cannot resend. Phones cut texts in mid-emoji."""
     return strict(repaired(body))
 
 
@@ -85,5 +85,5 @@ def _has_too_many_values(body: bytes) -> bool:
 
 
 def _plain_escapes(body: bytes) -> bytes:
-    """With escaped backslashes spelt another way, each backslash that is left begins an escape."""
+    """Respells escaped backslashes, so that every remaining backslash begins an escape."""
     return body.replace(rb"\\", rb"\u005c")

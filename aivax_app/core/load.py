@@ -1,4 +1,4 @@
-"""Keeps a busy process useful: it streams in coarser steps, and then refuses new answers."""
+"""Load shedding: a busy process first streams in larger steps, and then refuses new answers."""
 
 import time
 from collections import Counter
@@ -19,7 +19,7 @@ _waits: "set[Wait]" = set()
 
 
 class Wait:
-    """An answer in progress. While no output comes, it counts only against its own gateway."""
+    """Tracks whether an answer has stalled. A stalled one counts only against its own gateway's limit."""
 
     def __init__(self, gateway_id: str) -> None:
         self.gateway_id = gateway_id
@@ -38,7 +38,7 @@ class Wait:
 
 
 class Place:
-    """One answer's share of the process, from its admission until `release`."""
+    """One of the AIVAX_MAX_ANSWERS slots, held from an answer's admission until `release`."""
 
     def __init__(self, *, always: bool = False) -> None:
         global _answers
@@ -49,7 +49,7 @@ class Place:
         self._may_refuse = not always
 
     def expect_room_for(self, gateway_id: str) -> None:
-        """Once the gateway is known, and before anything is stored."""
+        """Checks the limit again for this gateway. Call it before anything is stored."""
         if self._may_refuse:
             _expect_room(_answers - 1, gateway_id)
 
@@ -77,7 +77,7 @@ def _expect_room(running: int, gateway_id: str | None) -> None:
         return
     stalled = stalled_by_gateway()
     own = stalled[gateway_id] if gateway_id else 0
-    # However many gateways have stalled, one that has not can still answer.
+    # At the hard cap, only gateways with many stalled answers are refused, so a healthy one still answers.
     is_hoarding = running >= most * _MOST_WITH_STALLED and own >= max(1, most // 10)
     if running - (stalled.total() - own) >= most or is_hoarding:
         if settings().metrics_token:
@@ -89,7 +89,7 @@ def _expect_room(running: int, gateway_id: str | None) -> None:
 
 def stalled_by_gateway() -> Counter[str]:
     moment = time.monotonic()
-    # A copy, since an admission asks from the database's thread.
+    # Copied, because admission calls this from the database's thread.
     return Counter(wait.gateway_id for wait in tuple(_waits) if wait.stalls_at < moment)
 
 

@@ -15,7 +15,7 @@ from aivax_app.core.wire import MASK, Wire
 
 Settings = TypeVar("Settings", bound=Wire)
 
-# Each is worded for a single secret, and for headers.
+# Each pair has the wording for a single secret, then the wording for headers.
 _MOVED = (
     "The address has another host, port or scheme now. Enter this secret again, or remove it.",
     "The address has another host, port or scheme now. Enter the value of {names} again.",
@@ -111,7 +111,7 @@ def _stays(old: Wire, new: Wire, destination: str | None) -> bool:
 
 
 def _origin(address: str | None) -> tuple[str, str | None, int]:
-    """No address stands for the provider's own, which counts as an origin apart."""
+    """An empty address means the provider's default, and counts as an origin of its own."""
     parts = urlsplit(address or "")
     return parts.scheme, parts.hostname, parts.port or (443 if parts.scheme == "https" else 80)
 

@@ -1,4 +1,4 @@
-"""The one vocabulary for conversations. It is OpenAI's, so it needs little translation at the edges."""
+"""The message types of a conversation. They follow OpenAI's format, so they need little translation."""
 
 from typing import Annotated, Any, Literal, Self
 
@@ -60,12 +60,12 @@ class ToolCall(BaseModel):
     id: str = Field(min_length=1, max_length=2048)
     type: Literal["function"] = "function"
     function: FunctionCall
-    # Opaque, and wanted back on the next step: Gemini keeps its thought signatures here.
+    # Opaque data to send back in the next request. Gemini keeps its thought signatures here.
     extra_content: Any = None
 
 
 class ProviderState(BaseModel):
-    """What a provider wants back with its own message. It, and any `extra_content`, go to no other."""
+    """Data to send back with a provider's own message. Like `extra_content`, it never goes to another one."""
 
     upstream: str
     reasoning_content: str | None = None
@@ -111,7 +111,7 @@ class Message(BaseModel):
     tool_calls: list[ToolCall] | None = Field(default=None, max_length=MAX_TOOLS)
     tool_call_id: str | None = Field(default=None, max_length=2048)
     extra_content: Any = None
-    # On a tool result: that it holds the gateway's own context, which callers are not shown.
+    # On a tool result: true if it holds the gateway's own context, which callers are not shown.
     private: SkipJsonSchema[bool | None] = None
     # On a tool result: messages for the model alone, such as an image, which a tool message cannot hold.
     companions: "SkipJsonSchema[list[Message] | None]" = None
@@ -154,7 +154,7 @@ class Message(BaseModel):
 
     @property
     def status(self) -> Outcome:
-        """Of a tool result. One that release 0.1.0 stored has only its text to go by."""
+        """A tool result's outcome. Release 0.1.0 stored none, so it is then inferred from the text."""
         if self.outcome:
             return self.outcome
         if self.text == CANCELLED:
@@ -213,9 +213,9 @@ class Usage(BaseModel):
     prompt_tokens: int = 0
     completion_tokens: int = 0
     cached_tokens: int = 0
-    """Of the prompt's."""
+    """Included in `prompt_tokens`."""
     reasoning_tokens: int = 0
-    """Of the completion's."""
+    """Included in `completion_tokens`."""
 
     @property
     def total_tokens(self) -> int:

@@ -50,11 +50,11 @@ def _unwrapped(ip: IPv4Address | IPv6Address) -> IPv4Address | IPv6Address:
 
 
 class FetchFailed(Exception):
-    """Says why, without the address, which may hold a secret."""
+    """The message leaves out the URL, which may contain a secret."""
 
 
 class Unanswered(FetchFailed):
-    """The other side may have acted on the request."""
+    """No response arrived, but the server may have acted on the request."""
 
 
 class TimedOut(Unanswered):
@@ -106,7 +106,7 @@ async def fetch(
         async with asyncio.timeout(seconds):
             client = await shared_client(reach)
             request = client.build_request(method, url, headers=headers, **body)
-            # SearXNG's limiter takes a client that accepts no compression for a bot.
+            # SearXNG's rate limiter treats a client that accepts no compression as a bot.
             request.headers["Accept-Encoding"] = "gzip"
             for _ in range(_MAX_REDIRECTS + 1):
                 response = await client.send(request, stream=True)
@@ -177,7 +177,7 @@ def _unpacked(body: bytearray, compressions: list[str], most: int) -> bytes:
 
 
 class _CheckedNetwork:
-    """Connects to the very address that it checked, so a name cannot change its meaning in between."""
+    """Connects to the IP address that it checked, which prevents DNS rebinding."""
 
     def __init__(self, reach: Reach) -> None:
         self._reach = reach
@@ -211,7 +211,7 @@ class _Transport(httpx2.AsyncHTTPTransport):
 
 
 def no_cookies() -> CookieJar:
-    """One visitor's request must not carry what another's was given."""
+    """The client is shared, so one visitor's request must not carry another's cookies."""
     return CookieJar(DefaultCookiePolicy(allowed_domains=[]))
 
 

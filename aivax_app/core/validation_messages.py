@@ -1,4 +1,4 @@
-"""What to tell a person in place of pydantic's own messages. Each has a line in the console's catalogue."""
+"""Plain wording for pydantic's validation errors. Each has a line in the console's catalogue."""
 
 from collections.abc import Mapping
 from typing import Any

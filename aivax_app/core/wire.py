@@ -39,10 +39,10 @@ class Wire(BaseModel):
     )
 
     unsupported: ClassVar[Mapping[str, tuple[Any, ...]]] = {}
-    """AIVAX fields that we lack. Empty values, and those listed, ask for nothing and are let through."""
+    """AIVAX fields that we do not support. They are refused unless empty or set to a value listed here."""
 
     secrets: ClassVar[Mapping[str, str | None]] = {}
-    """Each field that holds a `Secret` or `Headers`, and the field that says where it is sent, if it is."""
+    """Maps each `Secret` or `Headers` field to the field with the URL that it is sent to, if any."""
 
     @model_validator(mode="before")
     @classmethod

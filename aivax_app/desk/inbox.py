@@ -36,7 +36,7 @@ class Item:
 
 @reads
 def items(db: Db) -> list[Item]:
-    """Those who wait now come first, then those who are held, then the missed. The oldest leads in each."""
+    """Waiting conversations first, then held ones, then missed ones. Oldest first within each."""
     spoken = aliased(SessionMessage)
     newest = (
         select(col(spoken.sequence))
@@ -67,7 +67,7 @@ class Conversation:
     answering: bool
     log_id: str | None
     messages: list[SessionMessage] | None
-    """None if they are still those of `known`."""
+    """None if they have not changed since the version `known`."""
 
     @property
     def version(self) -> tuple[str, int, int]:

@@ -1,4 +1,4 @@
-"""What a support member does with a live conversation, and what happens when nobody does."""
+"""Taking over a live conversation, replying and handing it back, and the timeouts for each."""
 
 import asyncio
 from contextlib import suppress
@@ -32,7 +32,7 @@ async def take(session_id: str, member: Member) -> None:
     """Any active conversation can be taken, whether or not anyone asked for a person."""
     if not await _claim(session_id, member):
         return
-    # Only the run knows the last words that the visitor saw, so it gets a moment to save them.
+    # Only the running turn has the text streamed so far, so give it a moment to save that.
     with suppress(TimeoutError):
         async with asyncio.timeout(_STOP_SECONDS):
             while await leases.is_answering(session_id):  # noqa: ASYNC110 (the run may be on another replica)
@@ -69,7 +69,7 @@ def _introduce(db: Db, session_id: str, member: Member) -> None:
 
 
 def _silence(db: Db, session: ChatSession) -> None:
-    """Leaves no answer running, and none to resume or retry."""
+    """Stops the running answer, and leaves none to resume or retry."""
     if turn := leases.running(db, session):
         leases.cut_short(db, session, turn, TurnStatus.STOPPED)
     page_calls.cancel(db, session)
@@ -142,19 +142,19 @@ _DESERTED = and_(
 
 
 async def settle_overdue() -> None:
-    """Ends the waits that have run out, and frees what an absent or removed member holds."""
+    """Ends hand-offs that have timed out, and frees those held by an absent or removed member."""
     for session_id in await _overdue():
         await _settle(session_id)
 
 
 def settle_restored(db: Db, held_since: datetime) -> None:
-    """The overdue hand-offs that `settle_overdue` leaves alone while outgoing work is held."""
+    """Settles the overdue hand-offs that `settle_overdue` skips while outgoing work is held."""
     for session_id in db.exec(_due().where(_is_restored(held_since))).all():
         _settle.within(db, session_id)
 
 
 def _is_restored(held_since: datetime) -> Any:
-    """It may have been dealt with since the backup, and a notice about it would reach a real phone."""
+    """Messenger hand-offs from the backup may be resolved by now, and a notice would reach a real phone."""
     return and_(col(ChatSession.channel) != WEB, col(Handoff.created_at) < held_since)
 
 

@@ -1,4 +1,4 @@
-"""What an operator sees of the queues, and does about them. Nothing here shows what a person wrote."""
+"""The operator's view of the queues, with retry, discard and hold. It never shows what a person wrote."""
 
 from contextlib import suppress
 from datetime import datetime
@@ -8,7 +8,7 @@ from pydantic import Field
 from sqlalchemy import func
 from sqlmodel import col, select
 
-# A queue, or a way to reach a messenger, is known once its module is imported.
+# Importing these registers their queues and their messenger deliveries.
 import aivax_app.channels.outgoing.outbox
 import aivax_app.monitoring.notifications  # noqa: F401
 from aivax_app.accounts import audit

@@ -50,7 +50,7 @@ class Watch:
         self._has_started = False
 
     async def check_models(self) -> None:
-        # A chore first runs while the server starts, which this must not slow.
+        # The first call comes during start-up, so it is skipped to keep the start fast.
         if not self._has_started:
             self._has_started = True
             return
@@ -73,12 +73,12 @@ class Watch:
 
 
 def _has_key(use: Use) -> bool:
-    """Only then is the provider asked: a gateway without one may be no more than a draft."""
+    """The provider is asked only if there is a key: a gateway without one may be just a draft."""
     return bool(use.upstream.api_key or use.upstream.headers)
 
 
 def _first_due(use: Use) -> float:
-    """A server of one's own publishes no dates, and may still be loading the model that was just named."""
+    """A self-hosted server is checked later: it has no shutdown dates, and may still be loading the model."""
     return monotonic() + (_SECOND_LOOK_SECONDS if use.upstream.profile.name == "Generic" else 0)
 
 

@@ -51,7 +51,7 @@ class Use:
 
 @dataclass(frozen=True)
 class Standing:
-    """`unlisted` is a model that the list lacks, but that no request has yet been refused for."""
+    """`unlisted` means that the provider's list lacks the model, but no request has confirmed it is gone."""
 
     state: Literal["served", "ending", "gone", "unlisted", "unknown"]
     ends: date | None = None
@@ -96,12 +96,12 @@ def by_date(ends: date | None) -> Standing:
 
 
 def announced_end(target: Upstream) -> date | None:
-    """What is known without asking."""
+    """The shutdown date in our own table, which needs no request."""
     return defaults.OPENAI_ENDS.get(target.model) if target.profile.name == "OpenAI" else None
 
 
 class Survey:
-    """One round of questions, which fetches each account's list once."""
+    """One round of checks. It fetches each account's list of models once."""
 
     def __init__(self) -> None:
         self._lists: dict[object, list[Listed]] = {}
@@ -117,7 +117,7 @@ class Survey:
         try:
             found = model_lists.find(models, target.model) or await model_lists.look_up(target)
         except ProviderFailed as failure:
-            # Other providers answer so for an alias too, or for every name.
+            # Only OpenAI's 404 is trusted: other providers send one for an alias too, or for every name.
             is_openai = target.profile.name == "OpenAI"
             if is_openai and failure.provider_status == 404 and "does not exist" in failure.cause:
                 return Standing("gone")

@@ -15,5 +15,5 @@ class Backoff:
     factor: float = 2
 
     def seconds(self, failures: int, asked: float | None = None) -> float:
-        """After this many failures in a row, from 1. `asked` is the far end's Retry-After, which wins."""
+        """The delay after `failures` failures in a row. `asked`, a Retry-After header, overrides it."""
         return asked or min(self.first * self.factor ** min(max(failures - 1, 0), _MOST_STEPS), self.longest)

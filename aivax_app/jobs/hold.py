@@ -1,4 +1,4 @@
-"""Stops all outgoing work after a restore, when the queues hold work that was already done."""
+"""Pauses all outgoing work after a restore, since the restored queues may hold work that was already done."""
 
 from datetime import datetime
 
@@ -21,5 +21,5 @@ def begin(db: Db, moment: datetime) -> None:
 
 
 def end(db: Db) -> bool:
-    """Whether it was this call that ended it."""
+    """Returns False if there was no hold to end."""
     return db.exec(delete(values.Value).filter_by(name=STORED_AS)).rowcount > 0

@@ -53,13 +53,13 @@ class Kind:
         Give `person_id` whenever the content tells of a person.
         """
         job = Job(kind=self._queue.name, key=key or new_id(), content=content, person_id=person_id)
-        # Patience is counted from `created_at`, and a timer's should not run out before its time.
+        # `patience` counts from `created_at`, so a timer must not start using it up before it is due.
         job.due_at = job.created_at = at or now()
         db.add(job)
         self._queue.wake(db)
 
     def cancel(self, db: Db, key: str) -> None:
-        """One that is running is stopped within a few seconds."""
+        """A job that is already running is stopped within a few seconds."""
         db.exec(delete(Job).filter_by(kind=self._queue.name, key=key))
 
     async def serve(self) -> None:
@@ -67,7 +67,7 @@ class Kind:
 
     async def _run(self, job: Job) -> None:
         await self._work(job.content)
-        # Without this record the work would be done again.
+        # Retried until the database is back, or the job would run again.
         await outlasting(lambda: writes(self._finish)(job))
 
     def _finish(self, db: Db, claimed: Job) -> None:

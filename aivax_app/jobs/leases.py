@@ -43,7 +43,7 @@ class Leases(Generic[Row]):
     holder: str = "lease"
     until: str = "lease_until"
     waits: bool = True
-    """False passes over a held row that another writer has locked. Leases of many rows could deadlock."""
+    """False skips rows that another writer has locked. For leases of many rows, which could deadlock."""
 
     async def take(self, *conditions: Any, limit: int = 1, **changes: Any) -> "Lease[Row] | None":
         """`claim` in a transaction of its own. It reads first, so that an idle server takes no write lock."""
@@ -56,7 +56,7 @@ class Leases(Generic[Row]):
         return list(db.exec(self._free(conditions, limit)))
 
     def claim(self, db: Db, *conditions: Any, limit: int = 1, **changes: Any) -> "Lease[Row] | None":
-        """The free rows with the lowest ids. `changes` may be SQL, such as `attempts=Table.attempts + 1`."""
+        """Leases the free rows with the lowest ids. `changes` may be SQL, such as `tries=Table.tries + 1`."""
         free = self._free(conditions, limit).with_for_update(skip_locked=True, key_share=True)
         if not (ids := list(db.exec(free))):
             return None
@@ -91,7 +91,7 @@ class Lease(Generic[Row]):
         return await while_leased(work, writes(self.renew))
 
     def lock(self, db: Db, ids: Sequence[Any] | None = None) -> list[Any]:
-        """The ids that are still ours, of these or of all, locked."""
+        """Locks the rows that this lease still holds, among `ids` if given, and returns their ids."""
         return list(db.exec(self._locked(self._ours(self.leases.column("id"), ids))))
 
     def row(self, db: Db) -> Row | None:
@@ -105,7 +105,7 @@ class Lease(Generic[Row]):
 
     def renew(self, db: Db) -> bool:
         renewed = self.save(db, None, **{self.leases.until: now() + LEASE})
-        # A row that was passed over is still ours.
+        # A row that was skipped because it was locked is still ours.
         return renewed or db.scalar(self._ours(self.leases.column("id"))) is not None
 
     def release(self, db: Db, ids: Sequence[Any] | None = None, *, after: float = 0, **changes: Any) -> bool:

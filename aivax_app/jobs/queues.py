@@ -58,16 +58,16 @@ class Queue(Generic[Row]):
     name: str
     table: type[Row]
     key: str
-    """The column within whose values the order is kept."""
+    """Rows with the same value in this column run one at a time, in order."""
     together: str | None = None
     """A column whose value is shared by the rows of one piece of work. They are set aside as one."""
     counters: tuple[str, ...] = ()
-    """Its table's own counts of failures, which start again when a row is tried again."""
+    """Extra failure counters in the table, which are reset when an operator retries a row."""
     shares_table: bool = False
-    """Whether its rows are only those whose `kind` is its name."""
+    """Whether other queues use the table too. Its rows are then those whose `kind` is its name."""
     backoff: Backoff = Backoff(longest=120)  # noqa: RUF009
     patience: int | timedelta = 5
-    """How many failures set a row aside, or how long after it was queued a failure does."""
+    """When to set a row aside: after this many failures, or at the first failure once it is this old."""
     at_once: Callable[[], int] = lambda: 100
     """How many rows one process works on."""
 
@@ -82,28 +82,28 @@ class Queue(Generic[Row]):
         return self._leases.of(claimed).row(db)
 
     def postpone(self, row: Row, seconds: float, cause: str) -> None:
-        """For a held row. The later rows of its key wait with it."""
+        """Retries the row later, and the rest of its key waits too. Get `row` from `held`."""
         row.error = cause[:_MAX_ERROR_LENGTH]
         row.lease, row.due_at = "", now() + timedelta(seconds=seconds)
 
     def set_aside(self, db: Db, row: Row, cause: str) -> None:
-        """For a held row."""
+        """Stops retrying the row and those that go `together` with it. Get `row` from `held`."""
         aside = {"set_aside_at": now(), "lease": "", "error": cause[:_MAX_ERROR_LENGTH]}
         db.exec(update(self.table).where(*self.with_its_fellows(row)).values(aside))
         self.wake(db)
 
     def with_its_fellows(self, row: Row) -> list[Any]:
-        """The conditions for a row and those that go together with it."""
+        """SQL conditions that match a row and those that go `together` with it."""
         is_alone = self.together is None or getattr(row, self.together) is None
         names = ["id"] if is_alone else [self.key, str(self.together)]
         return [getattr(self.table, name) == getattr(row, name) for name in names]
 
     def own(self, table: Any = None) -> list[Any]:
-        """The conditions for this queue's rows."""
+        """SQL conditions that match this queue's rows."""
         return [(table or self.table).kind == self.name] if self.shares_table else []  # pyright: ignore[reportAttributeAccessIssue]
 
     async def serve(self, work: Work[Row], gave_up: Callable[[Db, Row], None] | None = None) -> None:
-        """`gave_up` is a transaction that tells whoever waits for a row, after failures set it aside."""
+        """Runs for ever. `gave_up` is a transaction that tells whoever waits that a row was set aside."""
         working: set[asyncio.Task[None]] = set()
         with live.subscribe(self._topic) as changes:
 
@@ -158,7 +158,7 @@ class Queue(Generic[Row]):
 
     async def _attempt(self, row: Row, work: Work[Row], gave_up: Callable[[Db, Row], None] | None) -> None:
         try:
-            # A row that brings the server down must not do so for ever.
+            # Lapsed leases count as failures, so a row that crashes the server is not retried for ever.
             if isinstance(self.patience, int) and row.failures >= self.patience:
                 raise Failed(row.error or _CUT_SHORT)
             await self._leases.of(row).during(work(row))
@@ -173,7 +173,7 @@ class Queue(Generic[Row]):
                     await writes(gave_up)(aside)
 
     def _record(self, db: Db, claimed: Row, error: Exception) -> Row | None:
-        """Returns the row if that was its last failure."""
+        """Records a failure. Returns the row if it was set aside."""
         if (row := self.held(db, claimed)) is None:
             return None
         row.failures, row.error = row.failures + 1, _cause(error)[:_MAX_ERROR_LENGTH]
@@ -189,5 +189,5 @@ class Queue(Generic[Row]):
 def _cause(error: Exception) -> str:
     if isinstance(error, Failed | AivaxError):
         return str(error)
-    # Its own words could quote a secret.
+    # The exception's text could contain a secret.
     return f"Something went wrong ({type(error).__name__}). The server's log has the cause."

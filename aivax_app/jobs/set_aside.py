@@ -34,7 +34,7 @@ def latest(db: Db, queue: Queue[Any], limit: int | None = None) -> list[Any]:
 
 
 def retry(db: Db, queue: Queue[Any], row_id: int) -> None:
-    """It joins the end of its key's line. In its old place it would run beside a row that has begun."""
+    """Requeues the work last in its key. In its old place it could run at the same time as a later row."""
     rows = _locked(db, queue, row_id)
     for row in rows:
         db.add(queue.table(**row.model_dump(exclude={*_OF_ITS_PAST, *queue.counters})))

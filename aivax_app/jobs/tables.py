@@ -12,11 +12,11 @@ class Queued(SQLModel):
 
     id: int | None = serial_id()
     content: dict[str, Any] = json_object()
-    # Not before then: its time, or the end of a wait to try again, or of the lease.
+    # The earliest time to claim it: its scheduled time, the end of a backoff, or the end of its lease.
     due_at: datetime = created()
     lease: str = text("")
     attempts: int = counter()
-    # The attempts that raised, or whose lease lapsed. One that postponed its row is not among them.
+    # Attempts that raised or whose lease lapsed. An attempt that postponed its row does not count.
     failures: int = counter()
     error: str = text("")
     set_aside_at: datetime | None = None
@@ -30,5 +30,5 @@ class Job(Queued, table=True):
 
     kind: str = text()
     key: str = text()
-    # Whom its content is about. It is exported and erased with them.
+    # The person whom the content is about. The job is exported and erased with them.
     person_id: str | None = owned_by("person", None, index=True)

@@ -1,4 +1,4 @@
-"""Measures and converts sound. The decoders read strangers' files, so they run in a process of their own."""
+"""Measures and converts audio. The decoders read untrusted files, so they run in a child process."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -20,7 +20,7 @@ MAX_SECONDS = 600
 
 _CODECS: dict[Format, str] = {"mp3": "libmp3lame", "wav": "pcm_s16le", "ogg": "libopus"}
 _BITS_PER_SECOND = 48_000
-# Containers that hold their own sound. A playlist or a script would have FFmpeg open what it names.
+# Only self-contained formats: a playlist or script would make FFmpeg open the files and URLs it names.
 _SELF_CONTAINED = {
     "format_whitelist": "aac,aiff,amr,asf,avi,caf,flac,matroska,mov,mp3,mpeg,mpegts,ogg,wav",
     "protocol_whitelist": "none",
@@ -98,7 +98,7 @@ def _resampled(source: Path, rate: int) -> "Iterator[AudioFrame]":
             raise BadAudio("The file has no sound.")
         resampler = av.AudioResampler("s16", "mono", rate)
         for packet in container.demux(container.streams.audio[0]):
-            # As players do: a recording that was cut off ends in half a packet, and the rest is good.
+            # A truncated recording ends in half a packet. Skip it and keep the rest, as players do.
             with suppress(av.error.InvalidDataError):
                 for frame in packet.decode():
                     yield from resampler.resample(frame)

@@ -1,4 +1,4 @@
-"""Tells what a file is from its content. Its name and its sender's label count for nothing."""
+"""Detects a file's type from its content, ignoring its name and its declared type."""
 
 import asyncio
 import zipfile
@@ -58,7 +58,7 @@ def _by_signature(path: Path) -> Sniffed:
     media_type = filetype.guess_mime(head) or ("video/mp4" if head[4:8] == b"ftyp" else UNKNOWN)
     if media_type == PDF:
         return Sniffed("document", PDF)
-    # Before the rest, whose signatures are so short that "BMW" would be a bitmap.
+    # Text is tested first: other signatures are so short that a text starting "BMW" would be a bitmap.
     if head.startswith((b"\xff\xfe", b"\xfe\xff")) or head.translate(None, _NEVER_IN_TEXT) == head:
         return Sniffed("document", TEXT)
     if media_type in _IMAGES:

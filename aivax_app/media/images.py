@@ -1,4 +1,4 @@
-"""Makes any photo one that browsers and models take: upright, of a modest size, and with no metadata."""
+"""Converts an image for browsers and models: upright, of a modest size, and with no metadata."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING

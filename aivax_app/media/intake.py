@@ -1,4 +1,4 @@
-"""Takes bytes from outside into a scratch folder, and makes them ready to keep or to read."""
+"""Writes an incoming file to a scratch folder, detects its type, and normalises images."""
 
 import asyncio
 import hashlib
@@ -32,7 +32,7 @@ class File:
 
 
 def clean_name(name: str) -> str:
-    """Without folders, line breaks or the marks that make `gpj.exe` read as `exe.jpg`."""
+    """Removes folders, control characters, and the direction marks that make `gpj.exe` read as `exe.jpg`."""
     last = name.replace("\\", "/").rpartition("/")[2][-4 * MAX_NAME_LENGTH :]
     shown = (" " if unicodedata.category(c) in ("Cc", "Cs") else c for c in last if c not in _TEXT_DIRECTION)
     plain = unicodedata.normalize("NFC", " ".join("".join(shown).split()))

@@ -1,4 +1,4 @@
-"""The process that `isolation.run_isolated` starts: one call in on stdin, its ending out on stdout."""
+"""The child process of `isolation.run_isolated`: reads one call on stdin, and writes its result to stdout."""
 
 import contextlib
 import errno
@@ -17,7 +17,7 @@ def _limit(seconds: float, megabytes: int) -> None:
         return
     import resource
 
-    # Ends the work even if the server died and cannot.
+    # Ends this process even if the server has died and cannot kill it.
     signal.alarm(math.ceil(seconds) + 5)
     os.nice(5)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))

@@ -49,7 +49,7 @@ async def take(part: Part, folder: Path, max_bytes: int) -> intake.File:
 
 
 def unreadable(part: Part) -> InvalidInput:
-    """For a part with no payload. One that was stored without its file says why."""
+    """The error for a part with no payload. It gives the stored reason, if the part has one."""
     reason = (part.file or {}).get("error") or "It has no content."
     return InvalidInput(str(reason)[:300], code="file_unreadable")
 
@@ -78,7 +78,7 @@ def decoded(payload: str) -> bytes:
 
 
 def data_url(path: Path, media_type: str) -> str:
-    """Blocks, as `encoded` does."""
+    """Reads the file, so call it on a thread. The same goes for `encoded`."""
     return f"data:{media_type};base64,{encoded(path)}"
 
 

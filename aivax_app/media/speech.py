@@ -19,7 +19,7 @@ from aivax_app.providers.local import LocalModel, voice
 from aivax_app.providers.usage import prices
 from aivax_app.store import files
 
-# OpenAI's, which most compatible servers know too.
+# An OpenAI voice, which most compatible servers accept too.
 _USUAL_VOICE = "alloy"
 _START_SECONDS = 120
 _MAX_SPOKEN_SECONDS = 1800
@@ -125,7 +125,7 @@ def remote(endpoint: SpeechEndpoint, model: str, parameters: VoiceParameters) ->
 
 
 async def _built_in(model: LocalModel) -> Upstream:
-    """A download that outlasts the wait goes on, so a later try finds the model ready."""
+    """A download continues after the timeout, so a later try finds the model ready."""
     try:
         async with asyncio.timeout(_START_SECONDS):
             endpoint = await model.endpoint()

@@ -24,7 +24,7 @@ class SpeechEndpoint(Wire):
 
 
 class TranscriptionEndpoint(SpeechEndpoint):
-    """With no model, the built-in one listens."""
+    """With no model, the built-in one transcribes."""
 
     model_name: Annotated[str | None, Field(max_length=300), BlankIsNone] = None
 

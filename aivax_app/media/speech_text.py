@@ -1,4 +1,4 @@
-"""From an answer in Markdown to the words that are worth hearing."""
+"""Turns a Markdown answer into plain passages to read aloud."""
 
 import re
 from collections.abc import Iterator

@@ -10,7 +10,7 @@ from aivax_app.store.columns import counter, created, owned_by, primary_id, text
 
 
 class Attachment(SQLModel, table=True):
-    """Its ids are no foreign keys: a log keeps its files after the session has gone."""
+    """A stored file. Its ids are not foreign keys, since a log keeps its files after the session is gone."""
 
     __table_args__ = (UniqueConstraint("session_id", "digest", "filename"),)
 
@@ -20,10 +20,10 @@ class Attachment(SQLModel, table=True):
     filename: str = text()
     # `image`, `audio`, `video`, `document` or `other`.
     kind: str = text()
-    # These two describe the file as it is stored, which for an image is not as it came.
+    # These two describe the stored file, which for an image is the converted copy.
     media_type: str = text()
     size: int = counter()
-    # Of the bytes as they came.
+    # The hash of the original upload.
     digest: str = text(index=True)
     # Whether it was ever put in a message.
     sent: bool = False
@@ -52,7 +52,7 @@ class AttachmentUse(SQLModel, table=True):
 
 
 class MediaText(SQLModel, table=True):
-    """What an engine made of some content, or why it could not."""
+    """The cached text of a file for one engine, or the failure to extract it."""
 
     __tablename__ = "media_text"  # pyright: ignore[reportAssignmentType]
 

@@ -1,4 +1,4 @@
-"""Remembers the text that was made of a file, so that each engine meets each content once."""
+"""Caches the text extracted from files, so that each engine processes the same content only once."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -30,7 +30,7 @@ async def once(
     keep: bool,
     person_id: str | None,
 ) -> MediaText:
-    """A failure is remembered too, so that it does not delay each later turn. `insist` tries again."""
+    """Failures are cached too, so that they do not delay every later turn. `insist` retries one."""
     lock = _making.setdefault((digest, engine), asyncio.Lock())
     known = await _find(digest, engine)
     if known and _stands(known, insist=insist):

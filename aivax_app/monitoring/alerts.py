@@ -42,7 +42,8 @@ EMBEDDING_MODEL = "embedding model"
 
 class Alert(SQLModel, table=True):
     kind: str = text(primary_key=True)
-    # A chat client, a gateway, or one use of a model, which a healthy answer therefore does not clear.
+    # The id of a chat client, a gateway, or one use of a model. A use has its own, so an answer does not
+    # clear it.
     subject_id: str = text(primary_key=True)
     details: dict[str, Any] = json_object()
     occurrences: int = counter()
@@ -65,7 +66,7 @@ def dismiss(db: Db, kind: str, subject_id: str) -> None:
 
 @writes
 def clear(db: Db, subject_id: str) -> None:
-    """Its trouble is over, and may be raised anew."""
+    """Deletes a subject's alerts, so that the next trouble raises a new one."""
     lock_name(db, f"alerts:{subject_id}")
     db.exec(delete(Alert).filter_by(subject_id=subject_id))
 
@@ -120,14 +121,14 @@ def embeddings_failed(db: Db, model_name: str, cause: str) -> None:
 
 @reads
 def embedding_failure(db: Db) -> str | None:
-    """Its cause while it lasts, whether or not the alert was dismissed."""
+    """The cause of the current failure, if any, even if its alert was dismissed."""
     alert = db.get(Alert, (Kind.EMBEDDINGS, EMBEDDING_MODEL))
     return alert.details["cause"] if alert else None
 
 
 @contextmanager
 def watching(gateway_id: str, name: str) -> Iterator[None]:
-    """Around one answer of a gateway. The caller waits for none of the counting."""
+    """Wraps one answer, and counts the gateway's consecutive failures in the background."""
     try:
         yield
     except ProviderFailed as failure:
@@ -136,7 +137,7 @@ def watching(gateway_id: str, name: str) -> Iterator[None]:
             _seen_healthy_at.pop(gateway_id, None)
             background.spawn(_count_failure(gateway_id, name, failure.cause))
         raise
-    # Only another replica can have counted a failure since, and a later answer will end that.
+    # Throttled. A failure that another replica counted meanwhile is cleared by a later answer.
     if monotonic() - _seen_healthy_at.get(gateway_id, 0) > _HEALTHY_SECONDS:
         _seen_healthy_at[gateway_id] = monotonic()
         background.spawn(_end_failures(gateway_id))

@@ -75,7 +75,7 @@ def _body(event: str, data: dict[str, Any], text: str) -> dict[str, Any]:
 
 
 async def _deliver(body: dict[str, Any]) -> None:
-    # Read each time, so that correcting the address rescues what waits.
+    # Read on each attempt, so that queued events go to a corrected address.
     if url := await address():
         try:
             await _post(url, body)

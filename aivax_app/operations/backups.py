@@ -23,7 +23,7 @@ from aivax_app.store.database import SQLITE_FILE, database_url, is_postgres
 from aivax_app.store.secrets import KEY_FILE
 
 _MEMBER = re.compile(rf"{re.escape(SQLITE_FILE)}|{re.escape(KEY_FILE)}|files/\w\w/\w[\w.-]*")
-# Most of the bytes are pictures and sealed text, which more effort would not shrink.
+# Most of the bytes are images and encrypted text, which a higher level would not shrink.
 _COMPRESSION = 1
 
 
@@ -59,7 +59,7 @@ def make(target: Path, *, is_folder: bool = False) -> Backup:
 
 
 def _snapshot(database: Path, copy: Path) -> list[Path]:
-    """Returns the files as they were at the same moment."""
+    """Copies the database, and returns the stored files as of the same moment."""
     with sqlite_file.connected(database) as source, closing(sqlite3.connect(copy)) as target:
         source.execute("BEGIN")
         sqlite_file.schema(source)  # The first read fixes what the transaction sees.
@@ -153,7 +153,7 @@ def _check(backup: Path, work: Path) -> None:
 
 
 def _hold_outgoing_work(database: Path) -> None:
-    """Before the database is in place, so that no server can start on it unheld."""
+    """Runs before the database is moved into place, so that no server can start on it without the hold."""
     with sqlite_file.connected(database) as connection:
         statement = "INSERT OR REPLACE INTO installation_value (name, value) VALUES (?, ?)"
         connection.execute(statement, (hold.STORED_AS, now().isoformat()))

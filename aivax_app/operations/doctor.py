@@ -1,4 +1,4 @@
-"""Checks an installation, serving or not. It changes no setting, and above all it migrates nothing."""
+"""Checks an installation, whether or not it is running. It changes no setting and runs no migration."""
 
 import difflib
 import os
@@ -25,7 +25,7 @@ from aivax_app.store import files, migrations, secrets, values
 from aivax_app.store.columns import now
 from aivax_app.store.database import Db, database_url, is_postgres, reads
 
-# A superuser's first start adds it.
+# An extension that is only available counts for a superuser, whose first start installs it.
 _HAS_PGVECTOR = text(
     "SELECT string_to_array(coalesce(installed_version, default_version), '.')::int[] >= '{0,7}' "
     "AND (installed_version IS NOT NULL OR current_setting('is_superuser')::bool) "

@@ -1,4 +1,4 @@
-"""The doctor's checks of what the server talks to, and of the way in to it."""
+"""The doctor's checks of Redis, the public address and the messengers."""
 
 import asyncio
 import base64
@@ -85,7 +85,7 @@ async def _way_in(url: str) -> Finding:
 
 @reads
 def _messengers(db: Db) -> list[Finding]:
-    """As the server last found them."""
+    """Reports the server's last checks, without calling the providers."""
     findings = []
     for integration, client_name in db.exec(select(Integration, ChatClient.name).join(ChatClient)):
         state, name = health.of.within(db, integration), f"{client_name}, {integration.provider}"

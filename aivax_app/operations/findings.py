@@ -1,4 +1,4 @@
-"""What one of the doctor's checks has to say."""
+"""The result of one of the doctor's checks."""
 
 from typing import Literal, NamedTuple
 

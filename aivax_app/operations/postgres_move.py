@@ -20,7 +20,7 @@ from aivax_app.store.database import database_url, is_postgres
 from aivax_app.store.search.text_search import as_tsvector
 from aivax_app.store.secrets import KEY_FILE
 
-# Between them they declare every table.
+# Importing these declares every table.
 _DECLARING = ("aivax_app.api", "aivax_app.accounts.links", "aivax_app.accounts.logins")
 _ROWS_AT_ONCE = 500
 # A document can be megabytes long.
@@ -28,7 +28,7 @@ _CHARACTERS_AT_ONCE = 8_000_000
 
 
 def move(path: Path, report: Callable[[str, int], None]) -> None:
-    """Leaves the SQLite database as it is. `report` hears each table's name and rows."""
+    """Does not change the SQLite database. `report` is called with each table's name and row count."""
     if not is_postgres():
         raise StartupError("Set AIVAX_DATABASE_URL to the empty PostgreSQL database to move into.")
     if not path.is_file():

@@ -1,4 +1,4 @@
-"""Lets background work step aside while someone is waiting for a model."""
+"""Lets background work pause while a user is waiting for a model."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -20,7 +20,7 @@ async def someone_waits() -> AsyncIterator[None]:
 
 
 async def give_way(seconds: float) -> None:
-    """Returns once nobody waits, or after `seconds`, so that a busy server still gets its work done."""
+    """Waits until no user is waiting, but at most `seconds`, so that a busy server still gets work done."""
     for _ in range(round(seconds / _CHECK_SECONDS)):
         if not _waiting:
             return

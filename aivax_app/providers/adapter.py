@@ -22,9 +22,9 @@ class Request:
     path: str
     body: dict[str, Any]
     assembler: Assembler
-    """Reads its answer."""
+    """Parses the streamed reply."""
     tool_names: dict[str, str]
-    """Our name for each tool that the provider knows by another."""
+    """Maps the name sent to the provider back to ours, for each tool that had to be renamed."""
 
 
 def choose_api(upstream: Upstream, messages: list[Message], options: dict[str, Any]) -> Api:
@@ -142,7 +142,7 @@ def _wanted_back(message: Message, profile: Profile) -> Any:
 
 
 def _adapted_history(messages: list[Message], upstream: Upstream) -> list[Message]:
-    """The same history always gives the same result, so that the provider's cache of the prompt hits."""
+    """Makes any stored history acceptable to this provider. Deterministic, so that its prompt cache hits."""
     profile, sent = upstream.profile, list[Message]()
     used_ids: set[str] = set()
     new_ids: dict[str | None, str] = {}

@@ -45,7 +45,7 @@ async def transcribe(upstream: Upstream, mp3: bytes, language: str | None, secon
 
 
 async def speak(upstream: Upstream, text: str, voice: str, instruction: str | None) -> bytes:
-    """Unless the provider is known to need a format, in its default one, which it is sure to have."""
+    """Asks for a format only where one is known to be needed. Every provider supports its own default."""
     formats = (
         one.format
         for one in defaults.SPEECH_MODELS

@@ -34,7 +34,7 @@ class Upstream:
 
     @cached_property
     def identity(self) -> str:
-        """Names this model on this account. Encrypted reasoning and signatures are valid nowhere else."""
+        """A hash of the model and account. Encrypted reasoning and signatures are valid for no other."""
         return _identity(self.base_url, self.model, self.api_key, *sorted(self.headers.items()))
 
 
@@ -53,7 +53,7 @@ class Form:
 
 @asynccontextmanager
 async def posting(upstream: Upstream, path: str, body: bytes | Form | None) -> "AsyncIterator[Body]":
-    """`body` is JSON or a form; with none, it is a GET. Leaving by an error hangs up on the provider."""
+    """`body` is JSON or a form; None makes it a GET. An exception in the block closes the connection."""
     sdk = _sdk or await load()
     with secrets_masked(upstream):
         reply = await sdk.send(upstream, path, body)

@@ -40,12 +40,12 @@ _GIVE_WAY_SECONDS = 0.5
 _ABOUT_THE_TEXT = (400, 413, 422)
 
 _pauses: dict[str, tuple[float, str]] = {}
-"""By model: until when searches do not try it, and why."""
+"""By model tag: the time until which searches skip the model, and the failure that caused it."""
 _outcomes: set[Outcome] = set()
 
 
 class TextRefused(ProviderFailed):
-    """The provider works, but not for this input."""
+    """The provider works, but refused this text."""
 
 
 def _without_route(address: object) -> object:
@@ -75,7 +75,7 @@ class EmbeddingSettings(Wire):
 
     @property
     def tag(self) -> str:
-        """Names the space of its vectors. Two providers may mean different models by one name."""
+        """Identifies its vector space. Has the address, as two providers may use one name for two models."""
         if self.base_address is None:
             return BUILT_IN_TAG
         return f"{self.model_name}@{hashlib.sha256(self.base_address.encode()).hexdigest()[:8]}"
@@ -162,7 +162,7 @@ async def probe(model: EmbeddingSettings) -> None:
 
 
 async def _shortened_to_fit(model: EmbeddingSettings, texts: Sequence[str]) -> list[bytes]:
-    """Only the model knows how many tokens a text is."""
+    """Halves the texts until the model accepts them, since we cannot count its tokens."""
     length = min(_MAX_CHARACTERS, max(map(len, texts)))
     while True:
         try:

@@ -1,4 +1,4 @@
-"""Reads a provider's refusal: what to tell staff, and whether trying again can help."""
+"""Classifies a provider's error: what to tell staff, and whether a retry can help."""
 
 import re
 from contextlib import suppress
@@ -9,7 +9,7 @@ from aivax_app.core.errors import ContextOverflow, FailureKind, ProviderFailed, 
 from aivax_app.core.foreign_json import storable
 from aivax_app.store.columns import now
 
-# OpenAI and vLLM, llama.cpp, Anthropic, Gemini and Mistral each have their own words for it.
+# How OpenAI, vLLM, llama.cpp, Anthropic, Gemini and Mistral word a context overflow.
 _OVERFLOW = re.compile(
     r"context[_ ](length|size|window)|prompt is too long|input token count|too large for model", re.IGNORECASE
 )
@@ -41,7 +41,7 @@ def from_status(status: int, body: Any, retry_after: str | None) -> ProviderFail
 
 
 def from_error_object(error: Any) -> ProviderFailed:
-    """For an error inside a stream that began well."""
+    """For an error sent inside a stream whose HTTP status was a success."""
     code = error.get("code") or error.get("type") if isinstance(error, dict) else None
     named = {"rate_limit_exceeded": 429, "overloaded_error": 529, "server_error": 500}
     status = code if isinstance(code, int) else named.get(str(code), 400)

@@ -1,4 +1,4 @@
-"""A provider's own list of models, and the day on which each one ends."""
+"""Fetches a provider's list of models, with their shutdown dates."""
 
 import asyncio
 import json
@@ -33,7 +33,7 @@ def has_list(upstream: Upstream) -> bool:
 
 
 async def fetch(upstream: Upstream) -> list[Listed]:
-    """By name. Raises `ProviderFailed`, also where the server keeps no list."""
+    """Sorted by name. Raises `ProviderFailed`, also when the server has no such list."""
     found: dict[str, Listed] = {}
     path = "/models"
     for _ in range(_MAX_PAGES):
@@ -63,7 +63,7 @@ def find(models: list[Listed], name: str) -> Listed | None:
 
 async def _get(upstream: Upstream, path: str) -> Any:
     if upstream.profile.name == "Anthropic":
-        # Its list belongs to its own API, and not to the compatible one.
+        # Anthropic lists models only on its native API, which needs these headers.
         own = {"anthropic-version": "2023-06-01", "x-api-key": upstream.api_key or ""}
         upstream = replace(upstream, headers=own | dict(upstream.headers))
     try:
@@ -79,7 +79,7 @@ def _listed(row: Any) -> Listed | None:
         return None
     ends = None
     with suppress(ValueError):
-        # The second is OpenRouter's name for it.
+        # `expiration_date` is OpenRouter's name for it.
         ends = date.fromisoformat(str(row.get("shutdown_date") or row.get("expiration_date"))[:10])
     aliases = row.get("aliases")
     return Listed(storable(_bare(name)), ends, tuple(map(str, aliases)) if isinstance(aliases, list) else ())

@@ -1,4 +1,4 @@
-"""The sampling settings that a model does not take: by its profile, or because it has refused them."""
+"""Leaves out the sampling settings that a model does not take, by its profile or its past refusals."""
 
 import re
 import time
@@ -25,7 +25,7 @@ _UNSUPPORTED = re.compile(
     r"|cannot|only the default|unknown (name|field|param)|unrecognized|unexpected keyword|extra_forbidden",
     re.IGNORECASE,
 )
-# Such a refusal is of one value, which the operator can correct.
+# Such an error is about the value, which the operator can correct, so the setting is not left out.
 _OUT_OF_RANGE = re.compile(
     r"(greater|less|larger|more|smaller) than|at (most|least)|exceed|between|range|maximum"
     "|too (large|many|long)",
@@ -37,7 +37,7 @@ _SPELLINGS = {
     "reasoning_effort": "reasoning[_.]effort|thinking[_ ]?(level|budget)|support thinking",
     "stop": "stop(_?sequences)?",
 }
-# A model may refuse one of their values and take another.
+# For these settings a model may refuse one value and accept another.
 _CHOICES = ("reasoning_effort", "verbosity")
 _LIMIT = "max_completion_tokens"
 _NOT_IN_RESPONSES = ("presence_penalty", "frequency_penalty")
@@ -64,7 +64,7 @@ class RefusedSetting(SQLModel, table=True):
 
     upstream: str = text(primary_key=True)
     setting: str = text(primary_key=True)
-    # It is refused only beside these settings: with the value given here or, for null, with any.
+    # The refusal applies only when these settings are sent too: with this value or, for null, with any.
     condition: dict[str, Any] = json_object()
     cause: str = text()
     refused_at: datetime = created()
@@ -112,7 +112,7 @@ class Settings:
             self._leave_out_unsupported(["reasoning_effort"] if cannot_reason else [])
 
     def leave_out_refused(self, failure: ProviderFailed) -> bool:
-        """Whether the call is worth another try. Of two settings that cannot go together, the last goes."""
+        """Drops the setting that `failure` blames, or the last of several. Returns whether to retry."""
         named = named_by(failure, self.sent.keys() - {"tools"})
         blamed = next((name for name in reversed(self._changeable()) if name in named), None)
         if blamed is None:
@@ -127,13 +127,13 @@ class Settings:
         return True
 
     async def remember_refusals(self) -> None:
-        """Once the call has worked without them, which shows that they were the cause."""
+        """Call it after the retry succeeds, which shows that the dropped settings were the cause."""
         if self._new_refusals:
             await _store(self._new_refusals)
             _cached.pop(self._upstream.identity, None)
 
     def _changeable(self) -> list[str]:
-        """A caller's limit is among them if it can keep its value under the older name."""
+        """The settings that may be dropped, plus a caller's token limit if it can be sent as `max_tokens`."""
         return [*self._optional, *([_LIMIT] if _LIMIT in self.sent and self._has_older_name(_LIMIT) else [])]
 
     def _has_older_name(self, name: str) -> bool:
@@ -159,7 +159,7 @@ class Settings:
 
 
 async def of(upstream: Upstream, sampling: dict[str, Any]) -> list[Notice]:
-    """What a call with these settings would be told now."""
+    """The notices that a call with these settings would get now."""
     found: list[Notice] = []
     settings = Settings(upstream, sampling, {}, found.append)
     await settings.leave_out_known(afresh=True)

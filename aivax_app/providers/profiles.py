@@ -43,7 +43,7 @@ class Profile:
     unsupported: tuple[Unsupported, ...] = ()
     renamed: Mapping[str, str] = field(default_factory=dict)
     max_stops: int | None = None
-    """Beyond these, the stop sequences are applied to the stream by us."""
+    """The most stop sequences that it takes. We apply the rest to the stream ourselves."""
     takes_blank_stops: bool = True
     takes_stream_options: bool = True
 
@@ -179,7 +179,7 @@ _RECORDS = (
         call_ids=None,
         cuts_prompt_at=4096,
     ),
-    # Nothing is known of it, so it gets each request as it was written.
+    # An unknown provider gets each request unchanged.
     Profile("Generic", tool_names=None, call_ids=None, wants_back="extra_content"),
 )
 

@@ -88,7 +88,7 @@ def _items(message: Message) -> list[dict[str, Any]]:
 
 
 def _own_items(message: Message) -> list[dict[str, Any]] | None:
-    """Reasoning is refused without the very items that followed it, so a changed message goes without."""
+    """The provider's own items, if the message is unchanged: it refuses reasoning next to edited items."""
     items = message.provider_state and message.provider_state.items
     if not items or items[-1]["type"] == "reasoning":
         return None

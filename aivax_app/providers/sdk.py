@@ -23,7 +23,7 @@ from aivax_app.providers.failures import from_status
 _CONNECT_SECONDS = 10
 _MAX_ERROR_BYTES = 64_000
 _LAST_BYTES_SECONDS = 1
-# Left out, each would be a deep copy of its default at every request.
+# The SDK deep-copies the default of each omitted option on every request, so these are given.
 _OPTIONS = {"params": {}, "max_retries": 0, "timeout": None, "security": {"bearer_auth": False}}
 
 
@@ -112,13 +112,13 @@ class _Http(httpx2.AsyncClient):
 class _Client(openai.AsyncOpenAI):
     @property
     def default_headers(self) -> dict[str, str | openai.Omit]:
-        """The SDK's own would give OPENAI_ORG_ID and OPENAI_CUSTOM_HEADERS to every provider."""
+        """The SDK's default headers would send OPENAI_ORG_ID and OPENAI_CUSTOM_HEADERS to every provider."""
         return {"User-Agent": USER_AGENT, "Accept": "application/json"}
 
 
 class Sdk:
     def __init__(self) -> None:
-        # Each request names its address and key. Retries and deadlines are the caller's.
+        # Placeholders: each request gives its own URL and key. The caller handles retries and timeouts.
         self._client = _Client(
             api_key="none", base_url="http://localhost", max_retries=0, timeout=None, http_client=_Http()
         )

@@ -53,7 +53,7 @@ def serve(host: str, port: int) -> None:
 
 
 def _resume_collecting_garbage() -> None:
-    """What has loaded stays for good, and is never walked. With fewer rounds, most objects die before one."""
+    """Exempts the loaded modules from collection. A higher threshold lets most objects die uncollected."""
     gc.freeze()
     gc.set_threshold(10_000)
     gc.enable()
@@ -65,7 +65,7 @@ class _Server(uvicorn.Server):
         super().handle_exit(sig, frame)
 
     async def _wait_tasks_to_complete(self) -> None:
-        # An answer that we end tells its caller why. Uvicorn would just cut the request.
+        # Cancel answers ourselves, so that each tells its caller why. Uvicorn would just drop the connection.
         deadline = asyncio.get_running_loop().call_later(settings().shutdown_seconds, background.cut_short)
         try:
             await super()._wait_tasks_to_complete()
@@ -80,7 +80,7 @@ async def _run(server: uvicorn.Server, listener: socket.socket) -> None:
     async with lifecycle.running():
         await first_start.make_samples_once()
         print(await first_start.greeting(_address_of(listener)), flush=True)
-        # A listener accepts one connection in each round of uvloop, and a busy loop has few rounds.
+        # uvloop accepts one connection per listener per iteration, and a busy loop iterates slowly.
         await server.serve([listener, *(listener.dup() for _ in range(_MORE_LISTENERS))])
 
 

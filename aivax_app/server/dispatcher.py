@@ -103,7 +103,7 @@ def _not_found() -> Response:
 
 
 def _is_own_socket(scope: Scope) -> bool:
-    """Browsers send cookies with a socket that any site opens, but always name that site."""
+    """Refuses cross-site sockets: browsers send cookies with them, but always set `Origin`."""
     headers = Headers(scope=scope)
     origin = headers.get("origin")
     return f"{scope['path']}/".startswith(_SOCKET_PREFIX) and (

@@ -20,7 +20,7 @@ _MCP_LOGGERS = ("mcp", "client")
 _REDACTIONS = tuple(
     (re.compile(pattern), replacement)
     for pattern, replacement in (
-        # Only an address's scheme and host stay: a password, a bot's token or a key may be anywhere else.
+        # Only a URL's scheme and host are kept: a password, a bot's token or a key may be anywhere else.
         (r"://[^\s/]*@", "://"),
         (r"""(://[^\s/?#'"]*)[/?#][^\s'"]+""", r"\1/…"),
         # Every key and token that we make ends in at least 48 characters of base 32.

@@ -14,7 +14,7 @@ from aivax_app.core.settings import settings
 from aivax_app.server import log
 
 ROUTE = "aivax.route"
-"""In a scope: what to call a request that no FastAPI route answered."""
+"""The scope key for the route name to log when no FastAPI route answered."""
 STATIC = "(static)"
 
 _UNMATCHED = "(none)"

@@ -21,7 +21,7 @@ _LONGEST_WAIT_SECONDS = 3600
 
 
 class Refusal(ChannelFailed):
-    """The provider answered, and said no. An adapter may refine its advice."""
+    """The provider answered with an error. An adapter may refine the advice."""
 
     def __init__(self, cause: str, reply: outbound.Fetched, body: Loose) -> None:
         self.http_status, self.body = reply.status, body
@@ -47,7 +47,7 @@ class Service:
     base: str
     settings: Wire
     complaint: Callable[[Loose], str]
-    """Finds the provider's own words in a reply. Empty if the reply is no error."""
+    """Extracts the provider's error message from a reply. Empty if the reply is not an error."""
     headers: Mapping[str, str] = field(default_factory=dict)
 
     async def call(
@@ -81,7 +81,7 @@ class Service:
         return body
 
     async def download(self, url: str, max_bytes: int, *, signed: bool = False) -> bytes:
-        """A webhook can name any address. Only the provider's own gets credentials, or may be private."""
+        """A webhook can name any URL, so only the provider's origin gets credentials or may be private."""
         is_own = _origin(url) == _origin(self.base)
         reply = await self._fetch(
             url,
@@ -107,7 +107,7 @@ class Service:
             ) from None
 
     def _quotable(self, text: str) -> str:
-        """A provider may repeat what it was sent, and two of them take the token in the address."""
+        """Masks secrets: a provider may echo the request, and Telegram and Z-API put the token in URLs."""
         for secret in filter(None, (getattr(self.settings, name) for name in self.settings.secrets)):
             text = text.replace(secret, MASK).replace(segment(secret), MASK)
         return text[:_MAX_QUOTED]

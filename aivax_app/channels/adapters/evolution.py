@@ -27,7 +27,7 @@ _FILES = {
     "documentMessage": "document",
 }
 _TYPING_MILLISECONDS = 3000
-# A burst's rows are all read at once, so a larger file is asked for again when its turn comes.
+# A burst's rows are loaded together, so a larger file is not queued but downloaded when it is answered.
 _MAX_QUEUED_BASE64 = 1_000_000
 
 
@@ -157,7 +157,7 @@ def _incoming(data: Loose) -> Incoming | None:
     )
     media = None
     if kind:
-        # The address inside is encrypted, so the server is asked, with the message as it sent it.
+        # The file's URL serves encrypted bytes, so `download` sends the whole message back to Evolution.
         inline = data["message"]["base64"].text or content["base64"].text
         whole = {"key": key.value, "message": _without_file(data["message"].value)}
         is_kept = 0 < len(inline) <= _MAX_QUEUED_BASE64

@@ -163,7 +163,7 @@ class Kapso(Adapter[KapsoSettings]):
             await self._service.call("DELETE", path)
 
     async def _own_webhooks(self, webhook_url: str) -> list[str]:
-        """A number can have others. Ours name this chat client, under any host and hook key."""
+        """A number can have several webhooks. Ours have this chat client's id, whatever the host and key."""
         client = "/".join(webhook_url.split("/")[-4:-2])
         listed = (await self._service.call("GET", self._webhooks))["data"].items
         return [

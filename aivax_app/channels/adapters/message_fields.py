@@ -1,4 +1,4 @@
-"""What the providers' messages have in common."""
+"""Helpers that every adapter uses to turn a provider's fields into an `Incoming`."""
 
 import re
 
@@ -54,19 +54,19 @@ def _shared(what: str, details: list[str]) -> str:
 
 
 def phone(address: str) -> str:
-    """The digits of a WhatsApp address that is a phone number. Opaque ids, such as `…@lid`, are none."""
+    """The phone number in a WhatsApp address. Empty for an opaque id such as `…@lid`."""
     number = re.fullmatch(r"\+?([0-9]{1,20})(?::[0-9]+)?(?:@s\.whatsapp\.net|@c\.us)?", address)
     return number[1] if number else ""
 
 
 def whatsapp_ids(*addresses: Loose) -> list[str]:
-    """The phone first, since that is the tag that operators know, and the address that always works."""
+    """Phone numbers come first: operators recognise them as tags, and sending to them always works."""
     given = [address.text for address in addresses if address.text]
     return [*filter(None, map(phone, given)), *(address for address in given if not phone(address))]
 
 
 def webhooks(url: Loose) -> list[str] | None:
-    """Of a provider that has one at most. None if its reply lacks the field."""
+    """For a provider with at most one webhook. None if its reply lacks the field."""
     if not isinstance(url.value, str):
         return None
     return [url.value] if url.value else []

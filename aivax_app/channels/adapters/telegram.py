@@ -79,7 +79,7 @@ class Telegram(Adapter[TelegramSettings]):
         topic = message["message_thread_id"].integer if message["is_topic_message"] else None
         reply_to = message["message_id"].integer if _in_group(message) else None
         made = message_fields.incoming(
-            # Another bot's updates may have the same numbers.
+            # Update ids are unique only within one bot.
             f"{self.account_id}:{update_id}",
             [f"{chat_id}:{topic}" if topic else str(chat_id)],
             {"chat_id": chat_id, "topic": topic, "reply_to": reply_to},
@@ -197,7 +197,7 @@ class Telegram(Adapter[TelegramSettings]):
         await self._call("deleteWebhook")
 
     async def updates(self, after: int | None) -> list[Loose]:
-        """Waits for some. Asking acknowledges every update up to `after`."""
+        """Long-polls for updates. The request acknowledges every update up to `after`."""
         asked = {"timeout": _POLL_SECONDS} | _WANTED | ({} if after is None else {"offset": after + 1})
         reply = await self._call(
             "getUpdates", json=asked, seconds=_POLL_SECONDS + 15, max_bytes=_MAX_POLLED_BYTES

@@ -16,7 +16,7 @@ def read(token: str, file_path: str, max_bytes: int) -> bytes | None:
     if (root := settings().telegram_files_dir) is None:
         return None
     named = PurePosixPath(file_path)
-    # The server may see the folder at another place than we do.
+    # The Bot API server may have the folder mounted at another path.
     parts = named.parts[-2:] if named.is_absolute() else named.parts
     try:
         # Where a name cannot hold a colon, the server writes a tilde.
@@ -24,7 +24,7 @@ def read(token: str, file_path: str, max_bytes: int) -> bytes | None:
         if named.is_absolute() and named.parent.parent.name != folder.name:
             return None
         path = folder.joinpath(*parts).resolve()
-        # Holds against `..` and links. The bot's own keys lie one level above its files.
+        # Blocks escapes through `..` and symlinks. The bot's own keys lie one level above its files.
         if path.parent.parent != folder or not path.is_file():
             return None
         with path.open("rb") as file:
@@ -32,7 +32,7 @@ def read(token: str, file_path: str, max_bytes: int) -> bytes | None:
     except (ValueError, RuntimeError):
         return None
     except OSError as error:
-        # Not the error's own text, whose path holds the token.
+        # `str(error)` would include the path, which contains the token.
         cause = f"The file under AIVAX_TELEGRAM_FILES_DIR could not be read: {error.strerror}."
         raise ChannelFailed(cause, permanent=True) from None
     if len(content) > max_bytes:

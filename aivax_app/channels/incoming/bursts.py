@@ -1,4 +1,4 @@
-"""Makes one user message of the several that came together."""
+"""Joins messages that arrived close together (a burst) into one user message."""
 
 import asyncio
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ MAX_MESSAGES = 50
 
 
 def first_of(chat: Chat, waiting: list[Incoming]) -> Iterator[Incoming]:
-    """As many as fit into one message. A command stands alone."""
+    """The first waiting messages that fit into one user message. A command is never joined to another."""
     room, files = _max_length(chat), 0
     for index, message in enumerate(waiting):
         room, files = room - len(_text(message)) - 1, files + bool(message.media)
@@ -48,7 +48,7 @@ def _text(message: Incoming) -> str:
 
 
 async def _part(chat: Chat, opened: sessions.Opened, media: Media) -> Part:
-    """A file that cannot be had becomes a notice to the model."""
+    """If the file cannot be downloaded or stored, the part tells the model why."""
     max_bytes = attachments.max_bytes(chat.client.parameters)
     try:
         if media.size and media.size > max_bytes:

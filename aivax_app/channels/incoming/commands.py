@@ -34,6 +34,6 @@ def run(db: Db, chat: Chat, session: ChatSession, command: str) -> str:
         return strings["team_held"].format(name=handoff.member_name)
     if handoff and handoff.status == HandoffStatus.WAITING:
         return strings["team_waiting"]
-    # The request sends its own notice.
+    # `handoffs.request` sends its own notice, so there is nothing to reply.
     handoffs.request.within(db, session.id, "visitor")
     return ""

@@ -53,7 +53,7 @@ async def _attend(integration: Integration) -> None:
 
 
 async def _poll(integration: Integration) -> None:
-    """An update is acknowledged only once it is stored. Those that come again after a restart are known."""
+    """An update is acknowledged only once it is stored. Repeats after a restart are deduplicated."""
     adapter = integrations.adapter_of(integration)
     assert isinstance(adapter, Telegram)
     latest, failures, is_ours = None, 0, False
@@ -74,7 +74,7 @@ async def _poll(integration: Integration) -> None:
             if failures or integration.last_error_at:
                 await integrations.learn(integration, registered_at=now())
                 integration.last_error_at = None
-            # After an idle week the numbers start anew, perhaps lower.
+            # After an idle week Telegram restarts its update ids, perhaps lower, so the offset is not kept.
             latest, failures = None, 0
             for one in updates:
                 await _accept(integration, one)
@@ -86,7 +86,7 @@ async def _poll(integration: Integration) -> None:
 
 
 async def _accept(integration: Integration, update: Loose) -> None:
-    """An update that can never be stored is passed over, or it would hold up every chat of the bot."""
+    """Skips an update that keeps failing to be stored, since it would block every chat of the bot."""
     for tries in range(1, _TRIES_FOR_AN_UPDATE + 1):
         try:
             return await receiver.accept(integration, {}, update)

@@ -1,4 +1,4 @@
-"""Stores what a provider delivers, once."""
+"""Verifies, deduplicates and queues the messages that a provider delivers."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
@@ -21,12 +21,12 @@ from aivax_app.store.columns import now
 from aivax_app.store.database import Db, insert, writes
 from aivax_app.store.secrets import derive
 
-# They are stored in one transaction, which everyone else waits for.
+# A delivery's events are stored in one transaction, which blocks other writers.
 _MAX_EVENTS = 200
 _REMEMBERED = timedelta(days=7)
-# Nothing marks the end of an album.
+# Telegram does not mark an album's last file, so wait this long for more.
 _ALBUM_SECONDS = 1.5
-# Someone who never pauses is answered all the same.
+# Caps the debounce, so that a user who keeps writing still gets an answer.
 _LONGEST_BURST = timedelta(seconds=30)
 
 
@@ -54,7 +54,7 @@ async def _receive(integration: Integration, headers: Mapping[str, str], body: b
 
 
 async def accept(integration: Integration, headers: Mapping[str, str], payload: Loose) -> None:
-    """Once this returns, its messages will be answered, whatever becomes of the server."""
+    """Once this returns the messages are stored, and will be answered even after a restart."""
     if not integration.account and integrations.adapter_of(integration).needs_account(payload):
         try:
             integration.account = await connection.check(integration)

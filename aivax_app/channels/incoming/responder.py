@@ -1,4 +1,4 @@
-"""Answers a chat's oldest messages. Every step can be repeated after a crash without doubling anything."""
+"""Answers a chat's oldest queued messages. Every step is idempotent, so it can be retried after a crash."""
 
 import asyncio
 import time
@@ -43,7 +43,7 @@ class _Job:
     session: ChatSession
     burst: list[Incoming]
     stored: Message | None
-    """What an earlier attempt put in the history."""
+    """The user message, if an earlier attempt has already stored it in the history."""
     is_held: bool
 
     @property
@@ -104,7 +104,7 @@ def _begin(db: Db, claimed: Inbound) -> _Job | None:
 
 
 def _was_left_behind(db: Db, session: ChatSession, head: Inbound) -> bool:
-    """Whether the chat moved on while this was set aside without an answer. It is then asked anew."""
+    """Whether later turns ran while this was set aside unanswered. It is then sent as a new message."""
     asked = history.with_key(db, session.id, _client_key(head))
     turn = db.get(Turn, asked.turn_id) if asked and asked.turn_id else None
     is_unfinished = turn is not None and turn.status in (TurnStatus.FAILED, TurnStatus.INTERRUPTED)
@@ -134,11 +134,11 @@ async def _answer(job: _Job) -> list[replies.Outgoing]:
             quiet_since = time.monotonic()
 
     async def note_delay() -> None:
-        # An earlier attempt may have said it already.
+        # An earlier attempt may have sent this notice already.
         if job.head.attempts > 1:
             return
         await asyncio.sleep(_SLOW_SECONDS)
-        # The one progress note starts the wait again.
+        # A progress note, of which there is at most one, restarts the wait.
         await asyncio.sleep(quiet_since + _SLOW_SECONDS - time.monotonic())
         with suppress(OperationalError):
             await _tell_of_delay(job)
@@ -178,7 +178,7 @@ async def _keep_typing(job: _Job) -> None:
 
 @reads
 def _said(db: Db, job: _Job) -> list[Message]:
-    """From the history, which has the steps before a restart too. Nothing if it was cut short."""
+    """The answer's messages, read from the history to include steps before a restart. Empty if cut short."""
     asked = history.with_key(db, job.session.id, job.key)
     later = history.rows.within(db, job.session.id, asked.sequence) if asked else []
     own = [
@@ -197,7 +197,7 @@ def _interject(db: Db, job: _Job, note: list[replies.Outgoing]) -> None:
 
 @writes
 def _tell_of_delay(db: Db, job: _Job) -> None:
-    """Never follows the answer: `_finish` deletes the row that `_interject` needs."""
+    """The notice cannot come after the answer: `_finish` deletes the row that `_interject` needs."""
     gateway = db.get(gateways.Gateway, job.chat.client.gateway_id)
     # The built-in model is always slow.
     if gateway and not gateway.parameters.is_integrated and not handoffs.held(db, job.session.id):
@@ -206,12 +206,12 @@ def _tell_of_delay(db: Db, job: _Job) -> None:
 
 @writes
 def _finish(db: Db, job: _Job, reply: list[replies.Outgoing], trouble: AivaxError | None = None) -> None:
-    """The reply joins the outbox in the transaction that takes its messages off the queue."""
+    """Queues the reply and dequeues the messages that it answers, in one transaction."""
     head = queues.held(db, job.head)
     if head is None or (chat := chats.by_id(db, head.chat_id)) is None:
         return
     db.exec(delete(Inbound).where(col(Inbound.chat_id) == head.chat_id, col(Inbound.batch) == head.batch))
-    # A message that is too long says nothing about the next one.
+    # A repeated error is reported once an hour. "Too long" is about one message, so it is always reported.
     code = "" if trouble is None or isinstance(trouble, TooLarge) else trouble.code
     if code and code == chat.row.told_of_trouble and now() < chat.row.told_of_trouble_at + _REMIND_AFTER:
         return

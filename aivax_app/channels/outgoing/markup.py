@@ -16,7 +16,7 @@ _BREAKS = ("\n\n", "\n", ". ", " ")
 
 
 class Piece(BaseModel):
-    """One message's worth of an answer."""
+    """The part of an answer that fits into one message."""
 
     marked_up: str
     plain: str

@@ -1,4 +1,4 @@
-"""Replies wait here, in order, until the provider has taken them."""
+"""The queue of replies: sends them in order, retries, and reports those that fail."""
 
 import asyncio
 from dataclasses import dataclass, field
@@ -24,10 +24,10 @@ from aivax_app.store.outages import outlasting
 from aivax_app.transcripts import recorder
 
 _PATIENCE = timedelta(hours=6)
-# A send that got no answer may have been delivered, so it is repeated few times, and far apart.
+# A send that got no response may have been delivered, so it gets few retries, far apart.
 _UNANSWERED = Backoff(factor=30, longest=300)
 _UNANSWERED_REPEATS = 3
-# An operator can put these right, and then try the reply again.
+# An operator can fix these, so the reply is set aside for a retry instead of deleted.
 _MENDABLE = (Advice.CREDENTIALS, Advice.PHONE)
 
 
@@ -74,7 +74,7 @@ async def _send(row: Outbound) -> None:
     except ChannelFailed as failure:
         await _failed(row, chat, failure)
     else:
-        # Without this record the reply would be sent again.
+        # Retried until the database is back, or the reply would be sent again.
         await outlasting(lambda: _sent(row, chat))
 
 
@@ -111,7 +111,7 @@ def _failed(db: Db, claimed: Outbound, chat: chats.Chat, failure: ChannelFailed)
     if not failure.permanent and not is_hopeless:
         queues.REPLIES.postpone(row, _wait_after(failure, row), failure.message)
         return
-    # The rest of the reply goes with it, since it would make no sense with a hole in it.
+    # The reply's remaining pieces are dropped or set aside too: they make no sense without this one.
     if failure.permanent and failure.advice not in _MENDABLE:
         db.exec(delete(Outbound).where(*queues.REPLIES.with_its_fellows(row)))
     else:
@@ -139,7 +139,7 @@ def report(db: Db, chat: chats.Chat, failure: ChannelFailed) -> None:
 def _mark(
     db: Db, session: ChatSession | None, failure: ChannelFailed, what: str, *, is_certain: bool = True
 ) -> None:
-    """In the log and in the inbox."""
+    """Records a failed delivery in the conversation log and in the inbox."""
     if session is None:
         return
     outcome = "was not delivered" if is_certain else "may not have been delivered"
@@ -160,9 +160,9 @@ class Unsent:
 
     message_ids: list[str] = field(default_factory=list)
     cause: str = ""
-    """Empty unless the messenger has failed while they wait."""
+    """The last failure to send them, if any."""
     set_aside_ids: list[str] = field(default_factory=list)
-    """These no longer wait. They are sent only if an operator tries them again."""
+    """These were set aside, and are sent only if an operator retries them."""
 
 
 @reads

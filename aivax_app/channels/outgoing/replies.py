@@ -1,4 +1,4 @@
-"""Turns what there is to say into the messages that carry it."""
+"""Turns answers, staff replies and notices into outgoing messenger messages."""
 
 import math
 from collections.abc import Sequence
@@ -37,7 +37,7 @@ def of_staff(chat: Chat, reply: Reply) -> list[Outgoing]:
 
 
 def answer(chat: Chat, said: list[Message]) -> list[Outgoing]:
-    """Blocks."""
+    """Parses Markdown, which can be slow: call it on a thread."""
     blocks = [block for message in said for block in styled_text.blocks(message.text)]
     if said and said[-1].cut_by:
         note = chat.strings["cut_at_limit" if said[-1].cut_by == "length" else "incomplete"]
@@ -60,7 +60,7 @@ def answer(chat: Chat, said: list[Message]) -> list[Outgoing]:
 
 
 def progress(chat: Chat, tool_name: str) -> list[Outgoing]:
-    """An operator's own tools go unnamed: their names are for the model."""
+    """An operator's own tools are not named to the user: their names are written for the model."""
     working, doing = chat.strings["working"], chat.strings.get(f"tool_{tool_name}")
     return notice(chat, f"{working} ({doing})" if doing else working)
 

@@ -31,7 +31,7 @@ def plain(text: str, marks: Marks = ()) -> Styled:
 
 
 def link(label: Styled, url: str, marks: Marks = ()) -> Styled:
-    """An address that no messenger would open, or that is too long to repeat, is spelt out."""
+    """A URL that is not HTTP, or is too long to repeat in each piece, is written out after its label."""
     shown = "".join(character for character, _ in label).strip()
     if shown in ("", url):
         return plain(url, marks)

@@ -16,7 +16,7 @@ _SEPARATORS = "\t;,|"
 def read(text: str) -> Reading:
     csv.field_size_limit(MAX_CHARACTERS)
     lines = StringIO(text, newline=None).readlines()
-    # A table copied from a chat keeps its fence.
+    # A table copied from a chat may still have its Markdown code fence.
     lines = ["\n" if re.fullmatch(r"```\w*\s*", line) else line for line in lines]
     if lines and (declared := re.fullmatch(r'"?sep=(.)"?\n', lines[0], re.I)):
         separator, lines = declared[1], lines[1:]
@@ -35,7 +35,7 @@ def read(text: str) -> Reading:
 
 
 def _fit(lines: list[str], separator: str) -> tuple[bool, int]:
-    """csv.Sniffer is misled by a title, and by the commas of prose."""
+    """Scores a separator. `csv.Sniffer` is not used: a title row, or commas in prose, mislead it."""
     rows = [cells for cells in islice(_records(lines, separator), 200) if cells and any(cells)]
     widths = Counter(len(cells) for cells in rows if len(cells) > 1)
     agreeing = max(widths.values(), default=0)

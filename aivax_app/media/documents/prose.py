@@ -59,7 +59,7 @@ def outlined(blocks: Iterable[Block], title: str = "") -> Reading:
         if body:
             sections.append(Section("\n\n".join(body), " › ".join(names)))
         elif trail and level <= trail[-1][0]:
-            # Nothing is under this heading, so it is all that was said.
+            # A heading with no text under it is kept as text itself.
             sections.append(Section(names[-1], " › ".join(names[:-1])))
         trail, body = [*(step for step in trail if step[0] < level), (level, one_line(text))], []
     return Reading(title, sections)

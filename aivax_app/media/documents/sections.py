@@ -1,4 +1,4 @@
-"""What every reader gives, and the limits that they share."""
+"""The result type of every document reader, and the limits that they share."""
 
 import re
 import unicodedata
@@ -56,7 +56,7 @@ class Reading:
 
 
 def tidy(text: str) -> str:
-    """One spelling for what looks the same, whichever system saved it."""
+    """Normalises line breaks, spaces and Unicode, and removes invisible characters."""
     text = _INVISIBLE.sub("", _LINE_BREAKS.sub("\n", text)).replace("\xa0", " ")
     lines = (line.rstrip() for line in unicodedata.normalize("NFC", text).split("\n"))
     return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()

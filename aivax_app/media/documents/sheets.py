@@ -9,7 +9,7 @@ from aivax_app.media.documents.sections import Reading, Section, one_line
 
 HEADER_WITHIN = 20
 
-# The clear names of each role, which also count inside a longer name, and then the vague ones.
+# Header names for each kind of column: clear ones, which also match inside a longer name, then vague ones.
 _QUESTION = ("question", "pergunta", "pregunta", "duvida", "questao"), ("q", "p", "faq", "title", "titulo")
 _ANSWER = (
     ("answer", "resposta", "respuesta", "response", "reply", "solution", "solucao"),
@@ -148,7 +148,7 @@ def _could_name_a_column(cell: str) -> bool:
 
 
 def _is_data(first: Row) -> bool:
-    """A header is words where the rows under it may be numbers or sentences."""
+    """Whether the first row is data and not a header: it has a sentence, or a number that is not a year."""
     sentence = any(cell.endswith(".") and len(cell.split()) > 2 for cell in first.filled)
     numbers = [cell for cell in first.filled if re.fullmatch(r"[\d\s.,:/%-]+", cell)]
     return sentence or any(not re.fullmatch(r"(19|20)\d\d", number) for number in numbers)

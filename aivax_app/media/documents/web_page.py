@@ -20,7 +20,7 @@ _NOT_CONTENT = (
     " | (//header | //footer | //aside)[not(ancestor::main or ancestor::article or .//h1[not(.//a)])]"
     " | //a[normalize-space() = '¶' or normalize-space() = '#']"
 )
-# What pages without those elements call the same parts.
+# The ids and classes that mark the same parts on pages without those elements.
 _FURNITURE = re.compile(
     r"((site|main|top)[-_])?(nav(bar|igation)?|footer|sidebar|breadcrumbs?|skip-link|cookie[-_]\w+)", re.I
 )
@@ -59,7 +59,7 @@ def _blocks(root: Any) -> Iterator[prose.Block]:
             words.append(piece)
             continue
         text = re.sub(r" *\n *", "\n", re.sub(" +", " ", "".join(words))).strip()
-        # A list item's mark waits for its first paragraph.
+        # A list item's dash is kept until the item's first text arrives.
         if text != "-":
             yield None, text
             words = []

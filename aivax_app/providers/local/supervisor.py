@@ -151,7 +151,7 @@ class _Run:
     def _main(self, worker: str, source: str) -> None:
         try:
             error = self._supervise(worker, source)
-        except Exception as failure:  # Whatever happened, the waiting callers must hear of it.
+        except Exception as failure:  # Any failure must reach the waiting callers.
             error = f"Its process could not be run: {failure}"
         self.status = ModelStatus("failed", self.status.name, error=error)
         if not self._stopping:
@@ -174,7 +174,7 @@ class _Run:
             self._process = process
             if self._stopping:
                 process.kill()
-            with suppress(BrokenPipeError):  # Its exit code says more.
+            with suppress(BrokenPipeError):  # The child has died, and its exit code is reported below.
                 os.write(process.stdin.fileno(), json.dumps(request).encode() + b"\n")
             for line in process.stdout:
                 report = json.loads(line)
@@ -207,7 +207,7 @@ def _spawn(worker: str, stderr: IO[bytes]) -> "subprocess.Popen[bytes]":
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=stderr,
-        creationflags=getattr(subprocess, "BELOW_NORMAL_PRIORITY_CLASS", 0),  # Elsewhere, the child does it.
+        creationflags=getattr(subprocess, "BELOW_NORMAL_PRIORITY_CLASS", 0),  # On Unix the child calls nice.
         env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, paths))},
     )
 

@@ -37,7 +37,7 @@ def default_voice(language: str) -> str | None:
 
 
 async def speaker(voice: str) -> LocalModel:
-    """Each voice is a process, so the one unused for longest makes room."""
+    """Each voice is a process, so only a few stay loaded and the least recently used is closed."""
     model = _speakers.pop(voice, None) or LocalModel(lambda: voice, worker=f"{__package__}.worker.speech")
     _speakers[voice] = model
     if len(_speakers) > _MAX_LOADED_VOICES:

@@ -1,4 +1,4 @@
-"""Turns a provider's stream of chat chunks into one assistant message, whatever its habits."""
+"""Turns a provider's stream of chat chunks into one assistant message, allowing for each one's quirks."""
 
 import json
 from collections.abc import Sequence
@@ -44,7 +44,7 @@ class Completion:
     finish_reason: str
     usage: Usage | None
     bad_arguments: dict[str, str] = field(default_factory=dict)
-    """By call id, arguments that were no JSON object. The message has `{}`, since providers refuse them."""
+    """By call id, arguments that were not a JSON object. The message has `{}`, as providers refuse them."""
 
 
 @dataclass
@@ -57,7 +57,7 @@ class _Call:
 
 
 class Assembler:
-    """Another API's stream needs only another `_read_event`."""
+    """Reads Chat Completions. For another API, override `_read_event`."""
 
     def __init__(self, stops: Sequence[str] = ()) -> None:
         self._stops = Stops(stops) if stops else None
@@ -71,7 +71,7 @@ class Assembler:
         self._half_pair = ""
         self._runs: list[tuple[type[Delta], list[str]]] = []
         self._is_plain = False
-        """Whether text can be kept as it comes."""
+        """Whether text can skip the filters for think tags, stop sequences and split surrogate pairs."""
         self.done = self.reached_stop = False
         self.finish_reason: str | None = None
         self.usage: Usage | None = None
@@ -83,7 +83,7 @@ class Assembler:
             self.feed_event(data)
 
     def take(self) -> list[Delta]:
-        """What has arrived since the last call, even if `feed` then raised. Neighbours are joined."""
+        """The deltas since the last call, even if `feed` then raised. Adjacent ones of a kind are joined."""
         runs, self._runs = self._runs, []
         return [kind("".join(pieces)) for kind, pieces in runs]
 
@@ -130,7 +130,7 @@ class Assembler:
         return {"reasoning_content": "".join(self._reasoning), "reasoning_details": details}
 
     def estimate(self) -> int:
-        """Of the tokens written so far."""
+        """Estimates the output tokens so far."""
         calls = (call.name + call.arguments for call in self._calls)
         return estimate_text("".join([*self._text, *self._reasoning, *calls]))
 
@@ -159,7 +159,7 @@ class Assembler:
                 self.finish_reason = "stop"
 
     def _read_delta(self, delta: dict[str, Any]) -> None:
-        # Nearly every chunk is a word and nothing else.
+        # Fast path: nearly every chunk holds a word and nothing else.
         if (
             self._is_plain
             and len(delta) == 1

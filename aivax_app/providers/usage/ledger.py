@@ -48,7 +48,7 @@ class Total:
     output_tokens: int
     reasoning_tokens: int
     cost: float | None
-    """Of the calls that have a price. None if none has."""
+    """The cost of the calls that have a price. None if none has."""
 
 
 def add(gateway_id: str, model: str, purpose: str, usage: Usage, cost: float | None) -> None:
@@ -75,13 +75,13 @@ async def flush() -> None:
 def _save(db: Db, taken: _Sums) -> None:
     statement = insert(ModelUsage)
     added = {name: statement.table.c[name] + statement.excluded[name] for name in _SUMS}
-    # Sorted, so that two replicas cannot wait for each other.
+    # Sorted, so that two replicas cannot deadlock.
     rows = [dict(zip(_KEY, key, strict=True)) | taken[key] for key in sorted(taken)]
     db.exec(statement.on_conflict_do_update(index_elements=_KEY, set_=added), params=rows)
 
 
 async def totals(days: int, gateway_id: str | None = None) -> list[Total]:
-    """For today and the days before it, in UTC. The dearest come first."""
+    """Totals of the last `days` UTC days, today included. The most expensive come first."""
     await flush()
     return await _totals(now().date() - timedelta(days=days - 1), gateway_id)
 

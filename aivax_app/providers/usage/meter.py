@@ -50,7 +50,7 @@ class Call:
 
 
 def chat_usage(calls: Iterable[Call]) -> Usage:
-    """What callers are told as `usage`, which has never held embeddings or sound."""
+    """The `usage` reported to API callers, which leaves out embeddings and audio."""
     return sum((call.usage for call in calls if call.purpose not in _NOT_CHAT), Usage())
 
 
@@ -62,7 +62,7 @@ def all_tokens(calls: Iterable[Call]) -> int:
 class Payer:
     gateway_id: str = ""
     purpose: Purpose | None = None
-    """What an answer is recorded as, if it is for staff."""
+    """Replaces the purpose `answer` for staff's own calls, such as the playground's."""
     hear: Callable[[Call], Awaitable[None]] | None = None
 
 
@@ -72,7 +72,7 @@ _payer = ContextVar("payer", default=_NOBODY)
 
 @contextmanager
 def charging(payer: Payer) -> Iterator[None]:
-    """Covers every call inside it, however deep, and in tasks that it starts. An outer purpose holds."""
+    """Charges `payer` for every call in the block and in tasks that it starts. An outer purpose wins."""
     outer = _payer.get().purpose
     token = _payer.set(Payer(payer.gateway_id, outer, payer.hear) if outer else payer)
     try:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
     from aivax_app.providers.connection import Upstream
 
-# Only their makers serve these, so behind an unknown address they still have a known price.
+# Only their makers serve these models, so the price is known even behind an unknown proxy.
 _CLOSED_MODELS = {
     r"gpt-(?!oss)|o\d|text-embedding-(3|ada)|tts-1|whisper-1": "openai",
     "claude-": "anthropic",
@@ -79,7 +79,7 @@ def cost(upstream: "Upstream", usage: Usage, **other_units: float) -> float | No
 
 
 async def published(upstream: "Upstream") -> Prices | None:
-    """For a short prompt: some models charge more for a long one."""
+    """The published prices for a short prompt. Some models charge more for a long one."""
     await load_for(upstream)
     if not (listed := _listed(upstream)):
         return None

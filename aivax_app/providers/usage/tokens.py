@@ -10,7 +10,7 @@ _MEDIA_TOKENS = 1000
 
 
 def estimate_text(text: str) -> int:
-    """Tokenizers differ; four bytes a token is near for English, and a provider's refusal corrects it."""
+    """Four bytes a token is close for English. A provider's overflow error corrects a low estimate."""
     return ((len(text) if text.isascii() else len(text.encode(errors="replace"))) + 3) // 4
 
 

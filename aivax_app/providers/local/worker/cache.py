@@ -1,4 +1,4 @@
-"""Prepared models, shared by all of a user's installations."""
+"""The disk cache of downloaded and converted models, shared by all of a user's installations."""
 
 import os
 import shutil
@@ -33,7 +33,7 @@ def prepared(source: str, parent: Parent, build: Callable[[Path, Path], None]) -
     try:
         lock.acquire(blocking=False)
     except Timeout:
-        parent.progress("downloading")  # Another installation is at it.
+        parent.progress("downloading")  # Another installation is downloading it.
         lock.acquire()
     try:
         if not any(model.glob("*")):
@@ -60,7 +60,7 @@ def require_space(folder: Path, size: int) -> None:
 
 
 def _flush(folder: Path) -> None:
-    """Without this, a power cut could leave a finished name on unfinished contents."""
+    """Syncs before the rename, or a power cut could leave incomplete files in a folder marked finished."""
     for path in folder.iterdir():
         with path.open("r+b") as file:
             os.fsync(file.fileno())

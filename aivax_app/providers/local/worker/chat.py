@@ -28,7 +28,7 @@ def serve(parent: Parent) -> object:
     if threads := request["threads"]:
         params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads
     if "smollm2" in request["name"].lower():
-        # Its own template drops tools without a word.
+        # SmolLM2's own template silently drops tools.
         params.chat_template = Path(__file__).with_name("smollm2.jinja").read_text("utf-8")
     try:
         server = llama_server.start(params)

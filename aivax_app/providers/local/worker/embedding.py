@@ -48,7 +48,7 @@ def _build(parent: Parent, downloads: Path, output: Path) -> None:
     except ModelError as error:
         if error.__cause__ is None:
             raise
-        # The repository's own advice is about the chat model's setting.
+        # `Repository`'s error names the chat model's setting, which does not apply here.
         raise ModelError(
             f"It could not be downloaded ({str(error.__cause__) or type(error.__cause__).__name__}). "
             "Check the network, or choose an embedding provider."

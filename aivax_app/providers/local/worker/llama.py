@@ -47,7 +47,7 @@ def read_config(path: Path) -> dict[str, Any]:
 
 
 class Converter:
-    """Made from the small files in `folder`, so an unsupported model is refused before its weights come."""
+    """Needs only the small files in `folder`, to refuse an unsupported model before downloading weights."""
 
     def __init__(self, folder: Path, config: dict[str, Any]) -> None:
         self._folder = folder

@@ -16,7 +16,7 @@ from aivax_app.providers.local.worker.parent import Parent
 
 
 def serve_route(parent: Parent, path: str, answer: Callable[[Request], Awaitable[Response]]) -> None:
-    """Never returns. Requests take turns, since one already keeps the cores busy."""
+    """Never returns. Handles one request at a time, since one already keeps the cores busy."""
     expected = f"Bearer {parent.request['api_key']}".encode()
     turn = asyncio.Lock()
 
