@@ -12,7 +12,7 @@ JOBS = "/api/v1/jobs"
 
 
 def set_webhook(server, url):
-    page = TEAM.replace("team____team", "notifications____notifications")
+    page = TEAM.replace("accounts___team____team", "monitoring___notifications____notifications")
     with Socket(server, admin_login(server)) as admin:
         admin.hydrate()
         admin.emit(f"{page}.save", submission={"values": {"url": url}})
