@@ -12,8 +12,9 @@ from aivax_app.channels.adapter import Adapter, IntegrationSettings
 from aivax_app.channels.adapters import PROVIDERS, Provider
 from aivax_app.channels.tables import CHECK_INTERVAL, Integration
 from aivax_app.chat.clients import chat_clients
-from aivax_app.core import masks
-from aivax_app.core.errors import InvalidInput, NotAuthenticated, NotFound
+from aivax_app.core import masks, validation_messages
+from aivax_app.core.errors import NotAuthenticated, NotFound
+from aivax_app.core.wire import invalid_fields
 from aivax_app.monitoring import alerts
 from aivax_app.store.columns import now
 from aivax_app.store.database import Db, reads, writes
@@ -72,8 +73,7 @@ def save(
     old = adapter_of(integration).settings if integration else provider.settings_type()
     new = masks.merged(old, changes, may_move=may_move, path=path)
     if missing := [path + to_camel(name) for name in new.required if not getattr(new, name)]:
-        details = [{"field": field, "message": "This field is required."} for field in missing]
-        raise InvalidInput(f"{missing[0]}: This field is required.", details=details)
+        raise invalid_fields((field, validation_messages.REQUIRED) for field in missing)
     changed = [name for name, value in new if value != getattr(old, name)]
     if changed:
         action = "integration.updated" if integration else "integration.created"

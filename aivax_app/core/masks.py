@@ -10,8 +10,7 @@ from urllib.parse import urlsplit
 
 from pydantic.alias_generators import to_camel
 
-from aivax_app.core.errors import InvalidInput
-from aivax_app.core.wire import MASK, Wire
+from aivax_app.core.wire import MASK, Wire, invalid_fields
 
 Settings = TypeVar("Settings", bound=Wire)
 
@@ -39,8 +38,7 @@ def merged(old: Settings, changes: Settings | None, *, may_move: bool = False, p
     edit = _Edit(may_move)
     new = edit.apply(old, changes, path)
     if edit.problems:
-        first = edit.problems[0]
-        raise InvalidInput(f"{first['field']}: {first['message']}", details=edit.problems)
+        raise invalid_fields(edit.problems)
     return new
 
 
@@ -52,7 +50,7 @@ def merged_without_doubtful(old: Settings, changes: Settings | None) -> Settings
 @dataclass
 class _Edit:
     may_move: bool
-    problems: list[dict[str, str]] = field(default_factory=list)
+    problems: list[tuple[str, str]] = field(default_factory=list)
 
     def apply(self, old: Settings, changes: Settings | None, path: str) -> Settings:
         sent = changes.model_fields_set if changes else set[str]()
@@ -84,7 +82,7 @@ class _Edit:
         faults = {name: _fault(one, stored.get(name), stays) for name, one in given.items()}
         if fault := next(filter(None, faults.values()), None):
             names = ", ".join(name for name in faults if faults[name] == fault)
-            self.problems.append({"field": at, "message": fault[are_headers].format(names=names)})
+            self.problems.append((at, fault[are_headers].format(names=names)))
         kept = {name: stored[name] if one == MASK else one for name, one in given.items() if not faults[name]}
         return kept if are_headers else kept.get("")
 

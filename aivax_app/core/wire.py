@@ -82,19 +82,17 @@ def parse(model: type[Model], data: Any) -> Model:
 
 
 def invalid_input(errors: Iterable[Mapping[str, Any]]) -> InvalidInput:
-    details = [
-        {
-            "field": ".".join(str(step) for step in error["loc"]),
-            "message": validation_messages.of(error),
-        }
-        for error in list(errors)[:_MAX_PROBLEMS]
-    ]
-    first = details[0]
-    return InvalidInput(": ".join(filter(None, [first["field"], first["message"]])), details=details)
+    first_few = list(errors)[:_MAX_PROBLEMS]
+    return invalid_fields((".".join(map(str, one["loc"])), validation_messages.of(one)) for one in first_few)
 
 
 def invalid_field(field: str, message: str) -> InvalidInput:
-    return InvalidInput(f"{field}: {message}", details=[{"field": field, "message": message}])
+    return invalid_fields([(field, message)])
+
+
+def invalid_fields(problems: Iterable[tuple[str, str]]) -> InvalidInput:
+    details = [{"field": field, "message": message} for field, message in problems]
+    return InvalidInput(": ".join(filter(None, details[0].values())), details=details)
 
 
 def _blank_to_none(value: Any) -> Any:

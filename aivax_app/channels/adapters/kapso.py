@@ -166,11 +166,8 @@ class Kapso(Adapter[KapsoSettings]):
         """A number can have several webhooks. Ours have this chat client's id, whatever the host and key."""
         client = "/".join(webhook_url.split("/")[-4:-2])
         listed = (await self._service.call("GET", self._webhooks))["data"].items
-        return [
-            f"{self._webhooks}/{segment(one['id'].text)}"
-            for one in listed
-            if f"/{client}/" in one["url"].text
-        ]
+        ours = (one["id"].text for one in listed if f"/{client}/" in one["url"].text)
+        return [f"{self._webhooks}/{segment(webhook_id)}" for webhook_id in ours]
 
 
 def _to(address: Address) -> dict[str, Any]:
@@ -214,9 +211,8 @@ def _incoming(item: Loose) -> Incoming | None:
     ids = message_fields.whatsapp_ids(message["from"], *map(Loose, _ids(item)))
     first, key = ids[0] if ids else "", message["id"].text
     address: Address = {"phone" if message_fields.phone(first) else "user_id": first, "message_id": key}
-    return message_fields.incoming(
-        key, ids, address, item["conversation"]["kapso"]["contact_name"].text, text, media
-    )
+    name = item["conversation"]["kapso"]["contact_name"].text
+    return message_fields.incoming(key, ids, address, name, text, media)
 
 
 def _undelivered(item: Loose) -> Undelivered | None:

@@ -90,9 +90,8 @@ class Telegram(Adapter[TelegramSettings]):
         if made:
             made.language = sender["language_code"].text[:35] or None
             made.in_album = bool(message["media_group_id"])
-            made.group = (
-                message_fields.one_line(message["chat"]["title"].text) if _in_group(message) else None
-            )
+            if _in_group(message):
+                made.group = message_fields.one_line(message["chat"]["title"].text)
             quoted = message["reply_to_message"]
             if not made.command and _text(quoted) and not self._is_ours(quoted["from"]):
                 made.text = f"[In reply to: {_text(quoted)[:_MAX_QUOTE_LENGTH]}]\n{made.text}"

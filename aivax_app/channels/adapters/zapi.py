@@ -58,11 +58,8 @@ class Zapi(Adapter[ZapiSettings]):
             name, url = file["fileName"].text or _FILES[kind], file[f"{kind}Url"].text
             media = Media(name=name, is_voice=bool(file["ptt"]), reference={"url": url})
         address: Address = {"phone": ids[0] if ids else ""}
-        return message_fields.found(
-            message_fields.incoming(
-                payload["messageId"].text, ids, address, payload["senderName"].text, text, media
-            )
-        )
+        key, sender = payload["messageId"].text, payload["senderName"].text
+        return message_fields.found(message_fields.incoming(key, ids, address, sender, text, media))
 
     @property
     def _service(self) -> Service:
