@@ -12,6 +12,7 @@ import bcrypt
 import httpx2
 
 from aivax_app.accounts import audit
+from aivax_app.core import outbound
 from aivax_app.core.errors import Conflict
 from aivax_app.core.settings import settings
 from aivax_app.store import values
@@ -53,6 +54,17 @@ async def nonce() -> str:
 async def signed_headers(json: Any = None, *, message_id: str | None = None) -> dict[str, str]:
     """For a request with this JSON body, or with none. A retry passes its first attempt's `message_id`."""
     return await asyncio.to_thread(_signed, await current(), json, message_id or new_id())
+
+
+async def signed_fetch(
+    url: str, seconds: float, max_bytes: int, json: Any = None, headers: dict[str, str] | None = None
+) -> outbound.Fetched:
+    """Calls an operator's backend, which may be on a private network. With `json`, it is a POST."""
+    method, headers = "GET" if json is None else "POST", (headers or {}) | await signed_headers(json)
+    private = outbound.Reach.PRIVATE
+    return await outbound.fetch(
+        url, reach=private, seconds=seconds, max_bytes=max_bytes, method=method, headers=headers, json=json
+    )
 
 
 def _signed(key: str, json: Any, message_id: str) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
+import pydantic_core
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
@@ -54,6 +55,14 @@ class Part(BaseModel):
 class FunctionCall(BaseModel):
     name: str = Field(max_length=256)
     arguments: str = "{}"
+
+    @property
+    def parsed(self) -> Any:
+        """The arguments as a JSON value or, if they are not JSON, as they were written."""
+        try:
+            return pydantic_core.from_json(self.arguments)
+        except ValueError:
+            return self.arguments
 
 
 class ToolCall(BaseModel):

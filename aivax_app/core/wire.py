@@ -121,6 +121,11 @@ def _header_safe(value: str) -> str:
     return value
 
 
+def none_is(default: Any) -> BeforeValidator:
+    """For fields that typed clients send as null when they are not set."""
+    return BeforeValidator(lambda value: default if value is None else value)
+
+
 BlankIsNone = BeforeValidator(_blank_to_none)
 Distinct = AfterValidator(lambda items: list(dict.fromkeys(items)))
 NoneIsEmpty = BeforeValidator(lambda value: [] if value is None else value)

@@ -9,7 +9,7 @@ from aivax_app.gateway.events import Emit, ModelStarting
 from aivax_app.gateway.parameters import GatewayParameters
 from aivax_app.providers import profiles
 from aivax_app.providers.local import chat_model
-from aivax_app.providers.upstream import Upstream
+from aivax_app.providers.upstream import Upstream, ignore
 from aivax_app.providers.usage.prices import FREE
 
 SESSION_SILENCE_SECONDS = 90
@@ -25,7 +25,7 @@ class Model:
     """Tokens of prompt that it is known to take, by our estimate."""
 
 
-async def reach(parameters: GatewayParameters, emit: Emit) -> Model:
+async def reach(parameters: GatewayParameters, emit: Emit = ignore) -> Model:
     if not parameters.is_integrated:
         return Model(parameters.upstream())
     starting = asyncio.ensure_future(chat_model.endpoint())

@@ -7,10 +7,9 @@ from zoneinfo import ZoneInfo
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, TypeAdapter
 
 from aivax_app.core.messages import MAX_TOOLS, Tools
-from aivax_app.core.wire import BlankIsNone, Distinct, Headers, Name, NoneIsEmpty, Secret, Url, Wire
+from aivax_app.core.wire import BlankIsNone, Distinct, Headers, Name, NoneIsEmpty, Secret, Url, Wire, none_is
 from aivax_app.gateway.tools.builtin_settings import BuiltinOptions, SentinelOptions
-from aivax_app.gateway.tools.mcp_settings import McpSource
-from aivax_app.gateway.tools.settings import InstructionSource, ProtocolFunction
+from aivax_app.gateway.tools.settings import InstructionSource, McpSource, ProtocolFunction
 from aivax_app.knowledge.rerankers import Reranker
 from aivax_app.media.speech_settings import SpeechEndpoint, TranscriptionEndpoint
 from aivax_app.providers import profiles
@@ -44,10 +43,6 @@ def _base_address(address: str) -> str:
 
 def _as_list(value: Any) -> Any:
     return [value] if isinstance(value, str) and value else value or []
-
-
-def _none_is(default: Any) -> BeforeValidator:
-    return BeforeValidator(lambda value: default if value is None else value)
 
 
 QueryStrategy = Literal["Plain", "Concatenate", "UserRewrite", "FullRewrite", "QueryFunction"]
@@ -93,18 +88,18 @@ Provider = Annotated[str, Field(json_schema_extra={"enum": [*_PROVIDERS]}), Afte
 class QueryStrategyParameters(Wire):
     """How many of the latest user messages a query is made from."""
 
-    rewrite_context_size: Annotated[int, Field(ge=1, le=100), _none_is(3)] = 3
-    concatenate_context_size: Annotated[int, Field(ge=1, le=100), _none_is(3)] = 3
+    rewrite_context_size: Annotated[int, Field(ge=1, le=100), none_is(3)] = 3
+    concatenate_context_size: Annotated[int, Field(ge=1, le=100), none_is(3)] = 3
 
 
 class GatewayParameters(Wire):
     base_address: Annotated[str, AfterValidator(_base_address)] = INTEGRATED
     model_name: Annotated[str | None, Field(max_length=300), BlankIsNone] = None
     api_key: Annotated[Secret | None, BlankIsNone] = None
-    provider: Annotated[Provider, _none_is(profiles.AUTO)] = Field(
+    provider: Annotated[Provider, none_is(profiles.AUTO)] = Field(
         default=profiles.AUTO, description="Whose rules apply. `Auto` goes by the address's host."
     )
-    provider_api: Annotated[Literal["Auto", "ChatCompletions", "Responses"], _none_is("Auto")] = "Auto"
+    provider_api: Annotated[Literal["Auto", "ChatCompletions", "Responses"], none_is("Auto")] = "Auto"
     provider_headers: Annotated[Headers, AfterValidator(_not_ours)] = Field(default_factory=dict)
     provider_silence_timeout: float | None = Field(
         default=None,
@@ -118,10 +113,10 @@ class GatewayParameters(Wire):
         default_factory=list, description="What the model takes as it is. The rest is turned into text."
     )
     vision_gateway_id: Annotated[UUID | None, BlankIsNone] = None
-    transcription: Annotated[TranscriptionEndpoint, _none_is({})] = Field(
+    transcription: Annotated[TranscriptionEndpoint, none_is({})] = Field(
         default_factory=TranscriptionEndpoint
     )
-    speech: Annotated[SpeechEndpoint, _none_is({})] = Field(default_factory=SpeechEndpoint)
+    speech: Annotated[SpeechEndpoint, none_is({})] = Field(default_factory=SpeechEndpoint)
 
     system_instruction: str | None = Field(default=None, max_length=MAX_INSTRUCTION_LENGTH)
     system_instructions_sources: Annotated[list[InstructionSource], NoneIsEmpty] = Field(
@@ -144,12 +139,12 @@ class GatewayParameters(Wire):
 
     knowledge_collections: Annotated[list[UUID], NoneIsEmpty] = Field(default_factory=list, max_length=100)
     knowledge_base_maximum_results: int | None = Field(default=None, ge=1, le=128)
-    knowledge_base_minimum_score: Annotated[float, Field(ge=0, le=1), _none_is(0.2)] = 0.2
-    knowledge_use_references: Annotated[bool, _none_is(False)] = False
-    knowledge_use_meta_descriptions: Annotated[bool, _none_is(False)] = False
-    reranker_name: Annotated[Reranker, _none_is("rrf")] = "rrf"
-    query_strategy: Annotated[QueryStrategy, _none_is("Plain")] = "Plain"
-    query_strategy_parameters: Annotated[QueryStrategyParameters, _none_is({})] = Field(
+    knowledge_base_minimum_score: Annotated[float, Field(ge=0, le=1), none_is(0.2)] = 0.2
+    knowledge_use_references: Annotated[bool, none_is(False)] = False
+    knowledge_use_meta_descriptions: Annotated[bool, none_is(False)] = False
+    reranker_name: Annotated[Reranker, none_is("rrf")] = "rrf"
+    query_strategy: Annotated[QueryStrategy, none_is("Plain")] = "Plain"
+    query_strategy_parameters: Annotated[QueryStrategyParameters, none_is({})] = Field(
         default_factory=QueryStrategyParameters
     )
 
@@ -170,7 +165,7 @@ class GatewayParameters(Wire):
 
     time_zone: TimeZone = "UTC"
     worker_url: Annotated[Url | None, BlankIsNone] = None
-    allow_logging: Annotated[bool, _none_is(True)] = True
+    allow_logging: Annotated[bool, none_is(True)] = True
 
     secrets: ClassVar = {"api_key": "base_address", "provider_headers": "base_address"}
     unsupported: ClassVar = {

@@ -9,7 +9,7 @@ from sqlalchemy import delete, exists, func
 from sqlmodel import SQLModel, col, select
 
 from aivax_app.accounts import audit
-from aivax_app.chat.sessions import attachment_sweep, sessions
+from aivax_app.chat.sessions import attachments, sessions
 from aivax_app.chat.tables import ChatSession, Handoff, SessionMessage
 from aivax_app.chat.turns import controls
 from aivax_app.core import background
@@ -63,7 +63,7 @@ async def enforce() -> None:
     if (await current()).retention_days is not None:
         while await _delete_some():
             pass
-        await attachment_sweep.sweep_unused()
+        await attachments.sweep_unused()
     await sessions.sweep_expired()
     await _sweep_anonymous_people()
 

@@ -39,7 +39,7 @@ _CHAT_ONLY_SECONDS = 600
 _chat_only_until: dict[str, float] = {}
 
 
-async def _ignore(_: Delta) -> None:
+async def ignore(_: object) -> None:
     return None
 
 
@@ -48,7 +48,7 @@ async def complete(
     upstream: Upstream,
     messages: list[Message],
     options: dict[str, Any],
-    on_delta: OnDelta = _ignore,
+    on_delta: OnDelta = ignore,
     *,
     sampling: dict[str, Any] | None = None,
     on_notice: Callable[[Notice], None] = lambda _: None,

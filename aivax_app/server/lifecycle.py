@@ -9,7 +9,7 @@ from aivax_app.channels import checks
 from aivax_app.channels.incoming import poller, receiver, responder
 from aivax_app.channels.outgoing import outbox
 from aivax_app.chat.handoffs import handoffs
-from aivax_app.chat.sessions import attachment_sweep, read_aloud, sessions
+from aivax_app.chat.sessions import attachments, read_aloud, sessions
 from aivax_app.chat.turns import leases, turns
 from aivax_app.core import background, outbound
 from aivax_app.core.settings import settings
@@ -51,7 +51,7 @@ _CHORES = (
     (handoffs.end_without_session, 600),
     (sessions.sweep_expired, 600),
     (read_aloud.sweep_expired, 600),
-    (attachment_sweep.sweep_unused, 600),
+    (attachments.sweep_unused, 600),
     (rate_limits.forget_old_events, 600),
     (memories.forget_expired, 600),
     (retention.enforce, 3600),

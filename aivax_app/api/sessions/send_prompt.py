@@ -11,7 +11,7 @@ from aivax_app.api.event_stream import KEEP_ALIVE_SECONDS, EventStream
 from aivax_app.api.protocols.message_input import MAX_TEXT_LENGTH, Messages
 from aivax_app.chat.turns import turns
 from aivax_app.core.messages import Part, Source, Tools
-from aivax_app.core.wire import BlankIsNone, Wire
+from aivax_app.core.wire import BlankIsNone, Wire, none_is
 from aivax_app.gateway.context import citations
 from aivax_app.gateway.events import Event, ReasoningDelta, StepStarted, TextDelta, ToolFinished, ToolStarted
 from aivax_app.gateway.parameters import Word
@@ -33,10 +33,9 @@ class InferenceOptions(Wire):
 
 class PromptRequest(Wire):
     prompt: Messages
-    # Typed clients send an option that was not set as null.
-    commit: Annotated[bool, BeforeValidator(lambda given: True if given is None else given)] = True
+    commit: Annotated[bool, none_is(True)] = True
     allow_logging: bool | None = None
-    stream: Annotated[bool, BeforeValidator(lambda given: False if given is None else given)] = False
+    stream: Annotated[bool, none_is(False)] = False
     instructions: Annotated[
         list[Annotated[str, Field(max_length=MAX_TEXT_LENGTH)]],
         Field(max_length=100),

@@ -8,7 +8,7 @@ from tinycss2.color4 import Color, parse_color
 
 from aivax_app.chat.clients.origins import origins
 from aivax_app.chat.clients.read_aloud_settings import SpeakingParameters
-from aivax_app.core.wire import MASK, BlankIsNone, Distinct, Name, NoneIsEmpty, Secret, Url, Wire
+from aivax_app.core.wire import MASK, BlankIsNone, Distinct, Name, NoneIsEmpty, Secret, Url, Wire, none_is
 from aivax_app.media.intake import DEFAULT_MAX_MEGABYTES
 
 DEFAULT_COLOR = "#4f46e5"
@@ -70,9 +70,7 @@ class ClientParameters(SpeakingParameters):
     allow_handoff_tool: bool = False
     handoff_wait_minutes: int = Field(default=5, ge=1, le=1440)
 
-    message_debounce_interval: Annotated[
-        float, BeforeValidator(lambda given: 5 if given is None else given)
-    ] = Field(default=5, ge=0, le=120)
+    message_debounce_interval: Annotated[float, none_is(5)] = Field(default=5, ge=0, le=120)
     split_answer_into_message_chunks: Annotated[bool, BeforeValidator(lambda on: on or False)] = False
 
     input_modes: Annotated[list[InputMode], NoneIsEmpty, Distinct] = Field(

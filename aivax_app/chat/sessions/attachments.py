@@ -1,44 +1,37 @@
-"""The files of a session: what it may send, and how a message comes to refer to them.
+"""The files of a session: which ones it may send, how messages refer to them, and when they are deleted.
 
 A refusal's `code` is one of `file_too_large`, `image_too_large`, `file_empty`, `file_unreadable`,
 `file_not_allowed` (its input mode is off), `file_unsupported`, `upload_limit`, `too_many_files`
 and `file_not_found`.
 """
 
+import asyncio
 from collections.abc import AsyncIterator, Sequence
 from datetime import timedelta
 
-from sqlalchemy import func
-from sqlmodel import select
+from sqlalchemy import delete, exists, func
+from sqlmodel import col, select
 
 from aivax_app.chat.clients import chat_clients
 from aivax_app.chat.clients.parameters import ClientParameters, InputMode
 from aivax_app.chat.sessions import sessions
+from aivax_app.chat.tables import ChatSession
 from aivax_app.core.errors import InvalidInput, NotFound, RateLimited
 from aivax_app.core.messages import Part
 from aivax_app.media import intake
-from aivax_app.media.file_responses import response
-from aivax_app.media.tables import Attachment
+from aivax_app.media.file_responses import response  # noqa: F401 (the doors serve files with it)
+from aivax_app.media.tables import Attachment, AttachmentUse, MediaText
 from aivax_app.store import files
 from aivax_app.store.columns import now
 from aivax_app.store.database import Db, reads, writes
-
-__all__ = [
-    "Attachment",
-    "check_allowed",
-    "keep",
-    "max_bytes",
-    "of_session",
-    "parts_for",
-    "receive",
-    "response",
-]
 
 MAX_PER_MESSAGE = 10
 MAX_FILES_A_DAY = 100
 MAX_MEGABYTES_A_DAY = 250
 
 _DAY = timedelta(days=1)
+_SWEPT_AT_ONCE = 200
+_HAS_NO_FILE = ~exists().where(col(Attachment.digest) == MediaText.digest)
 
 
 def max_bytes(parameters: ClientParameters) -> int:
@@ -143,3 +136,33 @@ def parts_for(db: Db, session_id: str, attachment_ids: Sequence[str]) -> list[Pa
 def check_count(count: int) -> None:
     if count > MAX_PER_MESSAGE:
         raise InvalidInput(f"A message can have {MAX_PER_MESSAGE} attachments.", code="too_many_files")
+
+
+async def sweep_unused() -> None:
+    """Deletes the files, and the text made from them, that nothing refers to."""
+    while await _delete_some() == _SWEPT_AT_ONCE:
+        pass
+    await _delete_texts()
+    await asyncio.to_thread(files.remove_abandoned_scratch, _DAY.total_seconds())
+
+
+@writes
+def _delete_some(db: Db) -> int:
+    in_a_log = exists().where(col(AttachmentUse.attachment_id) == Attachment.id)
+    has_session = exists().where(col(ChatSession.id) == Attachment.session_id)
+    abandoned = ~col(Attachment.sent) & (col(Attachment.created_at) < now() - _DAY)
+    query = select(Attachment).where(~in_a_log, abandoned | ~has_session).limit(_SWEPT_AT_ONCE)
+    unused = list(db.exec(query.with_for_update(skip_locked=True)))
+    for attachment in unused:
+        # The files go first: a crash then leaves a row, which the next sweep finds.
+        files.remove(attachment.id)
+        db.delete(attachment)
+    db.flush()
+    db.exec(delete(MediaText).where(col(MediaText.digest).in_({one.digest for one in unused}), _HAS_NO_FILE))
+    return len(unused)
+
+
+@writes
+def _delete_texts(db: Db) -> None:
+    """Those of chat completions, whose files are never stored."""
+    db.exec(delete(MediaText).where(col(MediaText.created_at) < now() - _DAY, _HAS_NO_FILE))

@@ -120,10 +120,6 @@ def _speaker(own: ClientParameters, language: str | None) -> speech.Speaker:
     return speech.Speaker(source, name or speech.default_voice(source), own.audio_synthesis_instruction)
 
 
-async def _ignore(_: object) -> None:
-    return None
-
-
 async def _summary(text: str, client: ChatClient, gateway: GatewayParameters) -> str:
     code = client.parameters.language_code
     language = f"the language whose code is {code}" if code else "the language of the message"
@@ -133,7 +129,7 @@ async def _summary(text: str, client: ChatClient, gateway: GatewayParameters) ->
     ]
     try:
         async with asyncio.timeout(_SUMMARY_SECONDS):
-            target = await model.reach(gateway, _ignore)
+            target = await model.reach(gateway)
             completion = await upstream.complete(target.upstream, asked, {}, purpose="summary")
     except (ProviderFailed, TimeoutError) as error:
         cause = error.cause if isinstance(error, ProviderFailed) else "The model took too long."

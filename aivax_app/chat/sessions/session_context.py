@@ -23,13 +23,7 @@ async def load(session: ChatSession, instructions: str) -> list[Piece]:
 
 async def _fetched(session: ChatSession, url: str) -> Piece:
     try:
-        response = await outbound.fetch(
-            url,
-            reach=outbound.Reach.PRIVATE,
-            seconds=LOCATION_SECONDS,
-            max_bytes=LOCATION_BYTES,
-            headers=await hook_key.signed_headers(),
-        )
+        response = await hook_key.signed_fetch(url, LOCATION_SECONDS, LOCATION_BYTES)
         return Piece("contextLocation", response.expect_ok().text)
     except outbound.FetchFailed as failure:
         logger.warning("The contextLocation of session %s was left out. %s", session.id, failure)

@@ -12,7 +12,7 @@ from sqlmodel import col, select
 from aivax_app.chat.clients import chat_clients, limits
 from aivax_app.chat.tables import WEB, ChatClient, ChatSession
 from aivax_app.core.errors import Forbidden, NotAuthenticated, NotFound
-from aivax_app.core.wire import BlankIsNone, Metadata, Url, Wire
+from aivax_app.core.wire import BlankIsNone, Metadata, Url, Wire, none_is
 from aivax_app.gateway.gateways import Gateway
 from aivax_app.gateway.inference import Origin
 from aivax_app.people import people
@@ -47,7 +47,7 @@ Tag = Annotated[Annotated[str, Field(max_length=256)] | None, BlankIsNone, Befor
 
 
 class NewSession(Wire):
-    expires: Annotated[int, BeforeValidator(lambda given: 3600 if given is None else given)] = Field(
+    expires: Annotated[int, none_is(3600)] = Field(
         default=3600, ge=600, le=7_776_000, description="Seconds from now."
     )
     tag: Tag = None

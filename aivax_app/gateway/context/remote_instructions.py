@@ -34,8 +34,4 @@ async def _piece(source: InstructionSource) -> Piece:
 
 
 async def _fetch(url: str) -> str:
-    headers = await hook_key.signed_headers()
-    response = await outbound.fetch(
-        url, reach=outbound.Reach.PRIVATE, seconds=_SECONDS, max_bytes=_MAX_BYTES, headers=headers
-    )
-    return response.expect_ok().text
+    return (await hook_key.signed_fetch(url, _SECONDS, _MAX_BYTES)).expect_ok().text

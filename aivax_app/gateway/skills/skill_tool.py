@@ -3,8 +3,6 @@
 from functools import partial
 from typing import Any
 
-import pydantic_core
-
 from aivax_app.core.messages import Message, ToolCall
 from aivax_app.gateway.inference import Caller, Inference
 from aivax_app.gateway.skills import skills
@@ -64,7 +62,7 @@ def _keys(arguments: Any) -> list[str]:
 
 
 def _visible(offered: _Offered, always: set[str], messages: list[Message]) -> set[str]:
-    read = (offered.get(key) for call in _latest_reads(messages) for key in _keys(_arguments(call)))
+    read = (offered.get(key) for call in _latest_reads(messages) for key in _keys(call.function.parsed))
     return always | {name for skill in read if skill for name in skill.tool_names}
 
 
@@ -79,10 +77,3 @@ def _latest_reads(messages: list[Message]) -> list[ToolCall]:
                 return reads
             succeeded.clear()
     return []
-
-
-def _arguments(call: ToolCall) -> Any:
-    try:
-        return pydantic_core.from_json(call.function.arguments)
-    except ValueError:
-        return None

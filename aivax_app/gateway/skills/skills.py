@@ -5,13 +5,13 @@ import re
 from collections.abc import Collection, Mapping
 from typing import Annotated, Any, NamedTuple
 
-from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
+from pydantic import AfterValidator, Field, StringConstraints
 from sqlalchemy import delete as sql_delete
 from sqlmodel import col, select
 
 from aivax_app.accounts import audit, revisions
 from aivax_app.core import jsonl
-from aivax_app.core.wire import Name, NoneIsEmpty, Url, Wire, invalid_field, parse
+from aivax_app.core.wire import Name, NoneIsEmpty, Url, Wire, invalid_field, none_is, parse
 from aivax_app.gateway import gateways
 from aivax_app.gateway.skills.tables import Skill
 from aivax_app.store.columns import now
@@ -52,9 +52,7 @@ class NewSkill(Wire):
     slug: Slug
     description: Description
     instructions: Instructions
-    options: Annotated[SkillOptions, BeforeValidator(lambda value: {} if value is None else value)] = Field(
-        default_factory=SkillOptions
-    )
+    options: Annotated[SkillOptions, none_is({})] = Field(default_factory=SkillOptions)
 
 
 class SkillChanges(Wire):

@@ -31,9 +31,8 @@ def mark(message: Message, before: Mark | None) -> Mark:
         squeezed = "".join(message.text.split())
         words = squeezed and digest(squeezed)
         calls = digest(sorted(call.id for call in made)) if made else ""
-        whole = digest(
-            words, calls, [(call.function.name, _parsed(call.function.arguments)) for call in made]
-        )
+        # Parsed, since frameworks write the arguments out again with their own spacing.
+        whole = digest(words, calls, [(call.function.name, call.function.parsed) for call in made])
     else:
         media = [part for part in message.parts if part.type != "text"]
         whole = digest(message.role, message.text, message.tool_call_id, media)
@@ -56,11 +55,3 @@ def anchored(given: list[Mark], position: int, chain: str) -> list[Mark]:
     for later in given[position + 1 :]:
         made.append(later._replace(chain=digest(made[-1].chain, later.whole)))
     return made
-
-
-def _parsed(arguments: str) -> object:
-    """Frameworks parse a call's arguments and write them out again in their own way."""
-    try:
-        return pydantic_core.from_json(arguments)
-    except ValueError:
-        return arguments

@@ -2,9 +2,9 @@
 
 from typing import Annotated, Any, ClassVar, Literal, Protocol, get_args
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import BeforeValidator, Field
 
-from aivax_app.core.wire import BlankIsNone, NoneIsEmpty, Secret, Url, Wire, invalid_field
+from aivax_app.core.wire import BlankIsNone, Distinct, NoneIsEmpty, Secret, Url, Wire, invalid_field
 
 Flag = Literal["DateTime", "OpenUrl", "WebSearch", "Remember", "Calendar"]
 FLAGS: tuple[Flag, ...] = get_args(Flag)
@@ -29,16 +29,7 @@ def _flag(given: Any) -> Any:
     return name
 
 
-def _once_each(flags: list[Flag]) -> list[Flag]:
-    return list(dict.fromkeys(flags))
-
-
-Flags = Annotated[
-    list[Annotated[Flag, BeforeValidator(_flag)]],
-    Field(max_length=50),
-    NoneIsEmpty,
-    AfterValidator(_once_each),
-]
+Flags = Annotated[list[Annotated[Flag, BeforeValidator(_flag)]], Field(max_length=50), NoneIsEmpty, Distinct]
 ResultCount = Annotated[int, Field(ge=1, le=20)]
 
 

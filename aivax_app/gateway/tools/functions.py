@@ -46,13 +46,7 @@ def as_tool(function: ProtocolFunction) -> ServerTool:
 
 async def _list(url: str) -> list[ProtocolFunction]:
     try:
-        response = await outbound.fetch(
-            url,
-            reach=outbound.Reach.PRIVATE,
-            seconds=_LISTING_SECONDS,
-            max_bytes=_LISTING_BYTES,
-            headers=await hook_key.signed_headers(),
-        )
+        response = await hook_key.signed_fetch(url, _LISTING_SECONDS, _LISTING_BYTES)
         return await asyncio.to_thread(_parsed_listing, response.expect_ok().text)
     except (outbound.FetchFailed, InvalidInput, ValueError) as error:
         raise ProviderFailed(
@@ -84,14 +78,8 @@ async def _call(function: ProtocolFunction, arguments: dict[str, Any], caller: C
         },
     }
     try:
-        response = await outbound.fetch(
-            function.callback_url,
-            reach=outbound.Reach.PRIVATE,
-            seconds=_CALL_SECONDS,
-            max_bytes=MAX_RESULT_BYTES,
-            method="POST",
-            headers=function.headers | await hook_key.signed_headers(body),
-            json=body,
+        response = await hook_key.signed_fetch(
+            function.callback_url, _CALL_SECONDS, MAX_RESULT_BYTES, body, function.headers
         )
     except (outbound.Unanswered, outbound.Unusable) as failure:
         raise ToolFailed.perhaps("the function gave no usable result.", str(failure)) from None

@@ -11,7 +11,7 @@ from aivax_app.core.foreign_json import storable
 from aivax_app.core.outbound import FetchFailed
 from aivax_app.gateway.inference import Caller, Inference
 from aivax_app.gateway.tools.cache import Cache
-from aivax_app.gateway.tools.mcp_settings import McpSource
+from aivax_app.gateway.tools.settings import McpSource
 from aivax_app.gateway.tools.tool import NO_ARGUMENTS, Contribution, Output, ServerTool
 from aivax_app.store.columns import now
 from aivax_app.transcripts.trace import Piece

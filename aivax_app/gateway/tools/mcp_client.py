@@ -14,7 +14,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from aivax_app.core import outbound
 from aivax_app.core.messages import MAX_TOOLS, Message, Part
-from aivax_app.gateway.tools.mcp_settings import McpSource
+from aivax_app.gateway.tools.settings import McpSource
 from aivax_app.gateway.tools.tool import Output, ToolFailed
 
 _LISTING_SECONDS = 10

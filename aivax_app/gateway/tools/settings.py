@@ -1,4 +1,4 @@
-"""How an operator's own functions and instruction sources are described."""
+"""The settings of an operator's own functions, instruction sources and MCP servers."""
 
 from typing import Annotated, Any, ClassVar
 
@@ -29,3 +29,16 @@ class ProtocolFunction(Wire):
     headers: Headers = Field(default_factory=dict)
 
     secrets: ClassVar = {"headers": "callback_url"}
+
+
+class McpSource(Wire):
+    name: Annotated[str, StringConstraints(strip_whitespace=True, min_length=3, max_length=100)]
+    url: Url
+    description: str | None = Field(default=None, max_length=20_000)
+    headers: Headers = Field(default_factory=dict)
+    cache_duration: CacheSeconds = 600
+    prefix_tools: bool = True
+    allow_client_instructions: bool = True
+
+    secrets: ClassVar = {"headers": "url"}
+    unsupported: ClassVar = {"allowRemoteSkills": ()}

@@ -7,7 +7,6 @@ No real tool, worker or fallback runs.
 import asyncio
 import base64
 import io
-import json
 import re
 import time
 from collections.abc import Awaitable, Callable
@@ -35,7 +34,7 @@ from aivax_app.gateway.inference import Caller, Inference
 from aivax_app.gateway.model_step import Asking
 from aivax_app.gateway.parameters import GatewayParameters
 from aivax_app.gateway.tools import builtin, functions
-from aivax_app.providers import connection
+from aivax_app.providers import connection, upstream
 from aivax_app.providers.streams.assembler import Completion
 from aivax_app.providers.usage import meter
 
@@ -132,10 +131,6 @@ class _Unsaved(Inference):
     @cached_property
     def parameters(self) -> GatewayParameters:
         return self.given
-
-
-async def _ignore(_: object) -> None:
-    return None
 
 
 class Examination:
@@ -259,10 +254,10 @@ class Examination:
         self._expect_answer(await self._ask(history), Says.TOOK_HISTORY)
 
     async def _ask(
-        self, messages: list[Message], emit: Emit = _ignore, *, with_tools: bool = True
+        self, messages: list[Message], emit: Emit = upstream.ignore, *, with_tools: bool = True
     ) -> Completion:
         # The clock starts once the built-in model is there.
-        target = await model.reach(self._inference.parameters, _ignore)
+        target = await model.reach(self._inference.parameters)
         offered = [*await self._own_tools(), _TOOL][-MAX_TOOLS:] if with_tools else []
         tools = {tool.function.name: tool.to_wire() for tool in offered}
         await connection.load()
@@ -306,11 +301,10 @@ def _user(text: str) -> Message:
 
 
 def _box(call: ToolCall) -> str | None:
-    try:
-        box = json.loads(call.function.arguments)["box"]
-        return box if call.function.name == TOOL_NAME and box in _WORDS else None
-    except (ValueError, LookupError, TypeError):
-        return None
+    match call.function.parsed:
+        case {"box": str(box)} if call.function.name == TOOL_NAME and box in _WORDS:
+            return box
+    return None
 
 
 def _with_results(question: list[Message], answer: Completion) -> list[Message]:

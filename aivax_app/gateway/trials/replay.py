@@ -1,12 +1,9 @@
 """Runs a logged turn again on the gateway's current settings, in such a way that nothing acts twice."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any, cast
-
-import pydantic_core
 
 from aivax_app.core.errors import NotFound
 from aivax_app.core.messages import FAILURE_PREFIX, Message, Tool, ToolCall
@@ -60,7 +57,7 @@ class _Results:
     """What each call of the logged turn was answered with."""
 
     def __init__(self, turn: list[Message]) -> None:
-        self._unused = [(call.function.name, _arguments(call), result) for call, result in answered(turn)]
+        self._unused = [(call.function.name, call.function.parsed, result) for call, result in answered(turn)]
 
     def stand_in(self, tool: AnyTool) -> ServerTool:
         if isinstance(tool, Tool):
@@ -94,11 +91,6 @@ def answered(messages: list[Message]) -> Iterator[tuple[ToolCall, Message]]:
         calls |= {call.id: call for call in message.tool_calls or ()}
         if call := calls.get(message.tool_call_id):
             yield call, message
-
-
-def _arguments(call: ToolCall) -> Any:
-    with suppress(ValueError):
-        return pydantic_core.from_json(call.function.arguments)
 
 
 def _as_recorded(trace: Trace, results: _Results, setup: Setup) -> None:

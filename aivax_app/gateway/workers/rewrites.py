@@ -11,8 +11,7 @@ from aivax_app.gateway.context import prompt
 from aivax_app.gateway.context.setup import Setup, SystemText, item_of
 from aivax_app.gateway.inference import Inference
 from aivax_app.gateway.tools import functions, mcp
-from aivax_app.gateway.tools.mcp_settings import McpSource
-from aivax_app.gateway.tools.settings import ProtocolFunction
+from aivax_app.gateway.tools.settings import McpSource, ProtocolFunction
 from aivax_app.gateway.tools.tool import Contribution
 from aivax_app.gateway.workers.worker import Worker, bad_action
 from aivax_app.transcripts.trace import Piece

@@ -61,15 +61,6 @@ class Worker:
             "event": {"name": event, "data": data | about},
         }
         try:
-            response = await outbound.fetch(
-                self.url,
-                reach=outbound.Reach.PRIVATE,
-                seconds=_SECONDS,
-                max_bytes=_MAX_BYTES,
-                method="POST",
-                headers=await hook_key.signed_headers(body),
-                json=body,
-            )
-            return response.expect_ok()
+            return (await hook_key.signed_fetch(self.url, _SECONDS, _MAX_BYTES, body)).expect_ok()
         except outbound.FetchFailed as failure:
             raise WorkerStopped(f"The worker did not accept {event}. {failure}") from None

@@ -18,10 +18,9 @@ from aivax_app.core.errors import AivaxError, InvalidInput, NotAuthenticated
 from aivax_app.core.wire import parse
 from aivax_app.store.outages import outlasting
 from aivax_app.store.secrets import random_token
-from aivax_app.ui.chat import notices, submissions, visitors
-from aivax_app.ui.chat.addresses import Target, is_key, is_preview, target_of
+from aivax_app.ui.chat import addresses, notices, submissions
+from aivax_app.ui.chat.addresses import Target, Visitor, is_key, is_preview, target_of
 from aivax_app.ui.chat.bubbles import Bubble, bubbles_of, look_of, shown_part, tool_step
-from aivax_app.ui.chat.visitors import Visitor
 from aivax_app.ui.markdown_drafts import render_draft
 from aivax_app.ui.reflex_compat.sockets import followers
 
@@ -175,10 +174,10 @@ class ChatState(rx.State):
 
     async def _session_for(self, target: Target, who: Visitor) -> str:
         if who.identity:
-            return self._issue(await visitors.signed_in(target, who.identity), who)
+            return self._issue(await addresses.signed_in(target, who.identity), who)
         # A first message may be sent again before the page has learnt the key that it earned.
         pending = self.issued["key"] if self.issued and not self.issued["identity"] else ""
-        return await visitors.session_of(target, who.key or pending)
+        return await addresses.session_of(target, who.key or pending)
 
     async def _open_session(self, target: Target, who: Visitor) -> str:
         # Reflex copies this from the ASGI scope, where the trusted-proxy setting has been applied.

@@ -280,7 +280,7 @@ def test_files_stay_while_a_log_or_a_session_needs_them(server_on, each_database
     def left_after_sweep():
         sweep = (
             "import asyncio; from aivax_app.server import lifecycle;"
-            "asyncio.run(lifecycle.attachment_sweep.sweep_unused())"
+            "asyncio.run(lifecycle.attachments.sweep_unused())"
         )
         subprocess.run([sys.executable, "-c", sweep], env=server.env, cwd=server.folder, check=True)
         return [path for id in logged for path in server.data_dir.glob(f"files/*/{id}*")]
