@@ -1,4 +1,4 @@
-"""Server-sent events, written as fast as they come and kept alive while they do not."""
+"""A response of server-sent events, with keep-alive comments while it is idle."""
 
 import asyncio
 import time
@@ -26,7 +26,7 @@ def data_line(value: Any) -> bytes:
 
 
 class EventStream:
-    """Events go out together if they pile up, because the caller reads slowly or many answers run."""
+    """Batches events into one write when the caller reads slowly or many answers are running."""
 
     def __init__(self, *, keep_alive: bool = True) -> None:
         self._keeps_alive = keep_alive

@@ -29,7 +29,7 @@ class ChatClient(SQLModel, table=True):
 
     @property
     def parameters(self) -> ClientParameters:
-        """Shared between requests: copy it to change it."""
+        """Cached and shared between requests, so copy it before changing it."""
         return _opened(self.sealed_parameters)
 
     @property
@@ -63,7 +63,7 @@ class ChatSession(SQLModel, table=True):
     # The turn that wrote the end of the history.
     turn_id: str | None = text(None)
     last_sequence: int = counter()
-    # Counts the times that messages were removed or settled, so that a page knows to read the history afresh.
+    # Goes up when stored messages are removed or changed, so that pages reload the history.
     epoch: int = counter()
     message_count: int = counter()
     token_count: int = counter()
@@ -101,7 +101,7 @@ class SessionMessage(SQLModel, table=True):
     id: str = text()
     role: str = text()
     body: str = text()
-    # Chosen by the sender, so that a resend is known for one.
+    # An idempotency key from the sender, by which a resend is recognised.
     client_key: str | None = text(None)
     turn_id: str | None = text(None)
     generated: bool = False
@@ -139,7 +139,7 @@ class Turn(SQLModel, table=True):
     status: str = text(TurnStatus.RUNNING)
     commits: bool = True
     logged: bool = True
-    # Names the one run that may write. A retry takes a new one.
+    # The token of the one run that may write. A retry gets a new one.
     lease: str = text("")
     lease_until: datetime = created()
     stop_requested: bool = False
@@ -157,7 +157,7 @@ class PageCalls(SQLModel, table=True):
 
     session_id: str = owned_by("chat_session", primary_key=True)
     turn_id: str = owned_by("turn", index=True)
-    # Both by the call's id, in the model's order.
+    # Both are keyed by the call's id, in the model's order.
     calls: dict[str, Any] = json_object()
     results: dict[str, Any] = json_object()
     # New for each call, since some providers use the same call ids in every step.
@@ -175,16 +175,16 @@ class HandoffStatus(StrEnum):
     HELD = "held"
     ENDED = "ended"
     CANCELLED = "cancelled"
-    """The visitor took the request back before anyone was late for it. No figure counts it."""
+    """The visitor withdrew the request before it was missed. Statistics leave it out."""
 
 
 class Handoff(SQLModel, table=True):
-    """One stay of a conversation in the inbox. Once over, it keeps what counts it, and any address left."""
+    """One stay of a conversation in the inbox. When it ends, its statistics and e-mail address remain."""
 
     id: str = primary_id()
     client_id: str = text()
     person_id: str = owned_by("person", index=True)
-    # Emptied at the end, so a session has at most one.
+    # Cleared when the hand-off ends, so a session has at most one open hand-off.
     session_id: str | None = text(None, foreign_key="chat_session.id", ondelete="SET NULL", unique=True)
     status: str = text(HandoffStatus.WAITING, index=True)
     # `visitor`, `assistant` or `staff`.

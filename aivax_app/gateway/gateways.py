@@ -29,7 +29,7 @@ from aivax_app.store.database import Db, get_or_raise, lock_name, looks_up, read
 from aivax_app.store.prepared import Prepared, shared_record
 from aivax_app.store.secrets import seal, unseal
 
-# Taken before any gateway's row, so that no gateway gains a skill or a collection that is being deleted.
+# Locked before any gateway's row, so that no gateway gains a skill or collection that is being deleted.
 SKILLS_LOCK = "skills"
 
 
@@ -43,7 +43,7 @@ class Gateway(SQLModel, table=True):
 
     @property
     def parameters(self) -> GatewayParameters:
-        """Shared between requests: copy it to change it."""
+        """Cached and shared between requests, so copy it before changing it."""
         return _opened(self.sealed_parameters)
 
     @property
@@ -163,7 +163,7 @@ def restore(db: Db, gateway_id: str, number: int) -> list[str]:
     _leave_out_deleted(db, edit["parameters"])
     changes = parse(GatewayChanges, edit)
     changes.parameters = masks.merged_without_doubtful(gateway.parameters, changes.parameters)
-    # Before the save, which may push this revision out of the history.
+    # Read before the update, which may push this revision out of the history.
     then = revisions.Snapshot.of(parameters=changes.parameters)
     left = revisions.other_secrets(db, gateway_id, number, then)
     update.within(db, gateway_id, changes, restores=number)
@@ -227,7 +227,7 @@ def _drop(db: Db, field: str, ids: set[str]) -> None:
 def settled(
     changes: GatewayParameters | None, old: GatewayParameters | None, *, may_move_secrets: bool = True
 ) -> GatewayParameters:
-    """The parameters that result from `changes`, checked as a whole. See `masks.merged` on moving."""
+    """Applies `changes` and validates the result. `masks.merged` explains `may_move_secrets`."""
     old = old or GatewayParameters()
     new = masks.merged(old, changes, may_move=may_move_secrets, path="parameters.")
     if not new.is_integrated and not new.model_name:

@@ -35,12 +35,12 @@ class Inference:
     caller: Caller
     messages: list[Message]
     load_context: Callable[[], Awaitable[list[Piece]]] = _no_context
-    """The caller's system text, which follows the gateway's own. It loads while that does."""
+    """Loads the caller's system text, which follows the gateway's own. The two load concurrently."""
     disposable: list[Part] = field(default_factory=list)
     """Goes in front of the last user message, and is stored nowhere."""
     tools: list[Tool] = field(default_factory=list)
     server_tools: "list[ServerTool]" = field(default_factory=list)
-    """The door's own, which the pipeline runs."""
+    """Tools that the door adds and the pipeline runs."""
     runs_gateway_tools: bool = True
     """Whether the caller can run the gateway's client-side tools. A chat page or a messenger cannot."""
     options: dict[str, Any] = field(default_factory=dict)
@@ -50,7 +50,7 @@ class Inference:
     overrides: dict[str, Any] = field(default_factory=dict)
     """Fields of `GatewayParameters` that are different for this request."""
     language: str | None = None
-    """The chat client's, in which recordings are taken to be."""
+    """The chat client's language, which is used to transcribe recordings."""
     restore: Callable[[list[Message]], Awaitable[list[Message]]] | None = None
     """Puts back the server-side steps that a stateless caller was never given. Runs after the worker."""
     can_take_back: bool = False

@@ -22,7 +22,7 @@ _LOCAL_ANSWER_TOKENS = 512
 class Model:
     upstream: Upstream
     hard_limit: int | None = None
-    """Tokens of prompt that it is known to take, by our estimate."""
+    """The largest prompt that the model takes, in our estimated tokens, if that is known."""
 
 
 async def reach(parameters: GatewayParameters, emit: Emit = ignore) -> Model:
@@ -41,7 +41,7 @@ async def reach(parameters: GatewayParameters, emit: Emit = ignore) -> Model:
     local = Upstream(
         endpoint.base_url, endpoint.model, endpoint.api_key, api=api, prices=parameters.prices or FREE
     )
-    # Its small vocabulary needs more tokens than the estimate, for any language but English most of all.
+    # A margin, since its small vocabulary needs more tokens than we estimate, above all outside English.
     return Model(local, room * 3 // 4)
 
 

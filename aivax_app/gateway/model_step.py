@@ -1,4 +1,4 @@
-"""One step's call to the model: made to fit, tried again when that can help, then passed to a fallback."""
+"""One step's call to the model: fits the prompt to the context, retries, then tries a fallback gateway."""
 
 import asyncio
 import json
@@ -26,7 +26,7 @@ _WORTH_CACHING = 2000
 
 
 class Asking:
-    """Lasts for one request, so later steps stay with a fallback that an earlier one needed."""
+    """One instance serves a whole request, so later steps keep the fallback that an earlier one needed."""
 
     def __init__(self, inference: Inference, target: model.Model, emit: Emit) -> None:
         self._inference = inference
@@ -142,19 +142,19 @@ class Asking:
         return Piece("provider", label=self._model.upstream.model, failure=failure.cause)
 
     def _gives_up_media(self, sent: list[Message]) -> bool:
-        """If the refused request had any, the model gets it as text from now on."""
+        """If the refused request had media, switches to sending it as text, and returns True."""
         if self._spoke or not attachments.forwarded_inputs(sent):
             return False
         self._inputs = ()
         return True
 
     async def _on_delta(self, delta: Delta) -> None:
-        # Reasoning alone is no answer yet, so the model can still be asked again.
+        # Only text rules out a retry. Reasoning does not.
         self._spoke = self._spoke or isinstance(delta, TextDelta)
         await self._emit(delta)
 
     async def _fall_back(self) -> bool:
-        """Borrows the fallback's model, sampling and context size. The context and tools stay ours."""
+        """Switches to the fallback's model, sampling and context size, but keeps the context and tools."""
         fallback_id = str(self._parameters.fallback_gateway_id or "")
         if not fallback_id or fallback_id in self._tried:
             return False
@@ -170,7 +170,7 @@ class Asking:
     def _options(self, tools: list[dict[str, Any]]) -> dict[str, Any]:
         options = dict(self._inference.options)
         if not self._inference.may_raise_limit and (asked := options.get("max_completion_tokens")):
-            # Here, since the gateway that answers may be a fallback with a lower limit.
+            # Capped here, since the gateway that answers may be a fallback with a lower limit.
             options["max_completion_tokens"] = min(asked, self._parameters.max_completion_tokens or asked)
         # A forced tool, if it were forced at every step, would never let the model answer.
         if self._steps > 1 and options.get("tool_choice") != "none":
@@ -204,7 +204,7 @@ class Asking:
 
 
 def _note(trace: Trace, notice: Notice) -> None:
-    """Keeps the step's log true to what was sent."""
+    """Corrects the trace when a setting was left out or renamed, so that it shows what was sent."""
     value = trace.options.pop(notice.setting)
     if notice.instead:
         trace.options[notice.instead] = value

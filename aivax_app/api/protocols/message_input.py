@@ -26,7 +26,7 @@ def _as_list(value: Any) -> Any:
 
 
 def _count_parts(message: Any) -> int:
-    """Before any is validated, which is what costs. A companion's parts count as its message's."""
+    """Counts before validation, which is the costly step. A companion's parts count with its message."""
     if not isinstance(message, dict):
         return 0
     held = (message.get(name) for name in ("content", "tool_calls", "companions"))

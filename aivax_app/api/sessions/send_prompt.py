@@ -109,7 +109,7 @@ async def streamed(session_id: str, prompt: turns.Prompt) -> StreamingResponse:
     relay = _Relay()
     started = await turns.start(session_id, prompt, listener=relay.on_event)
     result = asyncio.create_task(started.result())
-    # A refusal that comes before the model is asked can still be a plain HTTP error.
+    # Wait for the first step, so that an earlier failure can still be a plain HTTP error.
     await asyncio.wait([result, relay.began], timeout=KEEP_ALIVE_SECONDS, return_when=asyncio.FIRST_COMPLETED)
     if result.done() and not relay.began.done():
         result.result()

@@ -112,7 +112,7 @@ def update(
 
 @writes
 def restore(db: Db, client_id: str, number: int, *, with_scripts: bool = True) -> list[str]:
-    """Returns the fields that were left as they are, though they differed then."""
+    """Returns the fields that differ in that revision but were not restored."""
     current = _snapshot(get.within(db, client_id, lock=True))
     edit = revisions.as_edit(db, client_id, number, current)
     parameters = edit["clientParameters"]

@@ -19,7 +19,7 @@ from aivax_app.store.prepared import Prepared, Records
 from aivax_app.store.secrets import derive
 
 USUAL_MESSAGE_LENGTH = 20_000
-"""In the chat and the messengers, for a client with no `maxMessageLength`."""
+"""The limit in the chat and the messengers when a client has no `maxMessageLength`."""
 
 _HOUR = timedelta(hours=1)
 _HANDOFFS_PER_HOUR = 10
@@ -32,14 +32,14 @@ _KEPT_CLIENT = Records(
 
 
 def count_message(db: Db, client: ChatClient, session: ChatSession) -> None:
-    """Follows the person, so that neither a reset nor a new session clears it."""
+    """Counted per person, so that neither a reset nor a new session clears it."""
     limit = client.limits.messages_per_hour
     refusal = f"The limit of {limit} messages an hour (messagesPerHour) is reached."
     _count(db, f"messages:{client.id}:{session.person_id}", limit, refusal, "hourly_limit")
 
 
 def count_held_message(db: Db, client: ChatClient, session: ChatSession) -> None:
-    """The client's own limits ration the model, and would cut a talk with a person short."""
+    """A separate limit: the client's own protect the model's budget, and no model answers here."""
     refusal = f"The limit of {_HELD_MESSAGES_PER_HOUR} messages an hour to a person is reached."
     _count(db, f"held:{client.id}:{session.person_id}", _HELD_MESSAGES_PER_HOUR, refusal, "hourly_limit")
 
@@ -56,7 +56,7 @@ def count_session(db: Db, client: ChatClient, address: str) -> None:
 
 
 async def admit_key(key: ApiKey, address: str) -> None:
-    """Before a request that calls a model. It costs a key without limits nothing."""
+    """Checks a key's limits before a model is called. A key without limits needs no query."""
     if key.tokens_per_day is not None and key.tokens_today >= key.tokens_per_day:
         raise _until_tomorrow("This API key has used up its tokens for today (tokensPerDay).")
     if key.requests_per_hour_per_address is not None:
@@ -76,7 +76,7 @@ def _count_by_address(db: Db, scope: str, address: str, limit: int, refusal: str
 
 
 def subscriber(address: str) -> str:
-    """One IPv6 subscriber has a whole /64 to choose from."""
+    """Groups IPv6 addresses by /64, since one subscriber can use any address in it."""
     with suppress(ValueError):
         ip = ip_address(address)
         if isinstance(ip, IPv6Address):

@@ -1,4 +1,4 @@
-"""The sites that may frame a chat or serve its images, from whatever people paste."""
+"""Parses and matches the origins that may frame a chat or serve its images."""
 
 import re
 from fnmatch import fnmatchcase
@@ -14,7 +14,7 @@ def origins(entries: list[str]) -> list[str]:
 
 
 def admits(allowed: list[str], site: str) -> bool:
-    """As a browser reads `frame-ancestors`, where an http entry also admits its https twin."""
+    """Matches as browsers do for `frame-ancestors`: an http entry also allows https."""
     twins = (site, site.replace("https://", "http://", 1))
     return any(fnmatchcase(twin, entry) for entry in allowed for twin in twins)
 

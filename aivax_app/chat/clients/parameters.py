@@ -24,7 +24,7 @@ def _css_color(color: str | None) -> str:
 
 
 def _long_enough(secret: str | None) -> str | None:
-    """Anyone who holds a token can guess at its secret offline. RFC 7518, 3.2, sets the length."""
+    """Anyone who holds a token can brute-force its secret offline. RFC 7518, 3.2, sets the length."""
     if secret not in (None, MASK) and len(secret) < 32:
         raise ValueError("Use at least 32 random characters, such as the output of openssl rand -hex 32.")
     return secret

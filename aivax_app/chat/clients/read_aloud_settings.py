@@ -31,13 +31,13 @@ class SpeakingParameters(Wire):
 
 
 def _may_serve(gateway: GatewayParameters, model: defaults.SpeechModel) -> bool:
-    """By the address alone, since a proxy may serve any provider's models."""
+    """Judges by the address alone, since a proxy may serve any provider's models."""
     address = gateway.speech.base_address or gateway.base_address
     return profiles.resolve(profiles.AUTO, address).name in (model.provider, profiles.GENERIC.name)
 
 
 def check_speaking(parameters: SpeakingParameters, language: str | None, gateway: GatewayParameters) -> None:
-    """Refuses what the chosen engine could not honour."""
+    """Refuses settings that the chosen speech engine does not support."""
     source, name = parameters.audio_synthesis_source, parameters.audio_synthesis_voice
 
     def refuse(field: str, message: str) -> None:

@@ -1,4 +1,4 @@
-"""Every word that visitors are told. A language is one file in `catalogues/`, named by its tag."""
+"""The text that visitors see, in each language. A language is one file in `catalogues/`, named by its tag."""
 
 import json
 from functools import cache
@@ -30,7 +30,7 @@ def languages() -> dict[str, str]:
 
 
 def for_page(strings: Strings) -> Strings:
-    """Each string that is sent adds to the page's weight."""
+    """Leaves out the strings that only the server uses, to keep the page small."""
     return {
         name: wording
         for name, wording in strings.items()

@@ -19,7 +19,7 @@ class Reply:
 
 @dataclass(frozen=True)
 class Notice:
-    """Each channel words it in the visitor's language."""
+    """Each channel writes its text, in the visitor's language."""
 
     kind: Literal["waiting", "missed", "joined", "left", "closed"]
     member_name: str = ""
@@ -35,7 +35,7 @@ Deliver = Callable[[Db, ChatSession, Reply | Notice], None]
 """Runs inside the transaction that stores the message, with the session locked, so it makes no network call.
 
 It queues the message or, before writing anything, raises `Refused`. A refused reply is not stored.
-A refused notice is logged, and the change that it tells of goes ahead.
+A refused notice is logged, and the change that it announces still happens.
 """
 
 

@@ -1,4 +1,4 @@
-"""What the assistant knows of support members: the tool that calls one, and who said what."""
+"""The tool by which the assistant asks for a person, and the system text that explains their messages."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""A conversation's way into the inbox and out of it. `takeover` has what a support member does there.
+"""The states of a hand-off to a person. `desk/takeover.py` has what a support member does.
 
     waiting ──▶ missed ──▶ held ──▶ ended
 
@@ -61,7 +61,7 @@ def request(db: Db, session_id: str, asked_by: Literal["visitor", "assistant"], 
     handoff.reason = reason.strip()[:MAX_REASON_LENGTH] or handoff.reason
     wait(db, session, handoff)
     happened = f"The {asked_by} asked for a person"
-    # The reason retells the turn, which may have been kept out of the log.
+    # The reason describes the turn, so it is logged only if the turn is.
     turn = leases.running(db, session)
     why = handoff.reason if turn is None or turn.logged else ""
     record(db, session, "requested", f"{happened}: {why}" if why else f"{happened}.")
@@ -92,7 +92,7 @@ def miss(db: Db, session: ChatSession, handoff: Handoff) -> None:
 
 @writes
 def withdraw(db: Db, session_id: str) -> None:
-    """Too late once a member has it."""
+    """Does nothing once a support member has taken the conversation."""
     session = sessions.locked_active(db, session_id)
     if (handoff := of(db, session_id)) and handoff.status != HandoffStatus.HELD:
         _give_up(db, session, handoff, "withdrawn", "The visitor no longer wants a person.")
@@ -136,7 +136,7 @@ def _give_up(db: Db, session: ChatSession, handoff: Handoff, what: str, text: st
 
 @writes
 def end_without_session(db: Db) -> None:
-    """The inbox already hides those whose session has expired or was deleted."""
+    """Ends the hand-offs whose session has expired or was deleted. The inbox already hides them."""
     orphaned = update(Handoff).where(OPEN, col(Handoff.session_id).is_(None))
     db.exec(orphaned.values(_ENDED | {"ended_at": now()}))
 
@@ -173,7 +173,7 @@ def notify(db: Db, session: ChatSession, handoff: Handoff, what: str, headline: 
         "email": handoff.email or None,
         "url": url,
     }
-    # No word of a visitor or a model goes into the sentence: team chats read it as markup.
+    # The text quotes no visitor or model, since team chats would read it as markup.
     text = f"{headline} in {client.name}. {url or ''}".strip()
     notifications.add.within(
         db, f"handoff.{what}", data, text, subject_id=session.id, person_id=session.person_id

@@ -1,6 +1,6 @@
 """The calls that a turn waits for a host page to run. They are offered one at a time, and one tab gets each.
 
-A claim that has started is never handed on, since a tab that fell silent may have acted already.
+A call that has started never moves to another tab, since a tab that went silent may have run it.
 """
 
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ _LEASE = timedelta(seconds=10)
 _ASKER_GONE = timedelta(seconds=4)
 # Marks, in `PageCalls.calls`, a claimed call that has not started.
 _ASKING = "asking"
-# Above the page's own limits for confirming and running.
+# Longer than the page's own timeouts for confirming and running a call.
 _LONGEST = timedelta(minutes=6)
 
 _NOT_RUN = "no open page could run this tool. It did not run."
@@ -86,7 +86,7 @@ def forget(db: Db, session_id: str) -> None:
 
 @writes
 def claim(db: Db, session_id: str, offer_id: str, tab: str, starts: bool = True) -> Offered | float | None:
-    """The call if it is this tab's, which renews its lease. Else the seconds to wait, or None to give up.
+    """Returns the call and renews its lease if this tab gets it; else seconds to wait, or None to give up.
 
     Without `starts`, the tab only asks its visitor for approval.
     """
@@ -119,7 +119,7 @@ def answer(
     failed: bool,
     outcome: Outcome | None = None,
 ) -> Settled | None:
-    """A result that is repeated or not the claimant's changes nothing. A late one corrects the record."""
+    """Ignores a repeated result, or one from a tab without the claim. A late one corrects the history."""
     session = sessions.locked_active(db, session_id)
     outcome = outcome or ("failed" if failed else "done")
     if len(text) > MAX_RESULT_LENGTH:
@@ -170,7 +170,7 @@ def give_up(db: Db, session_id: str) -> Settled | None:
 
 
 def cancel(db: Db, session: ChatSession) -> None:
-    """Ends the turn of a locked session here, keeping the results that it has."""
+    """Stops a turn that waits for page calls, and stores the results so far. The session must be locked."""
     if waiting := of(db, session):
         running = _unanswered(waiting)[0].id if _has_started(waiting) else None
         interrupted = {"id": waiting.offer_id, "content": INTERRUPTED, "outcome": "unknown"}
@@ -202,7 +202,7 @@ def _has_started(waiting: PageCalls) -> bool:
 
 
 def _result(outcome: Outcome, text: str) -> dict[str, str]:
-    """As fields of the tool's message. The model knows a failure only by its text."""
+    """Fields of the tool's message. A failure gets a prefix, since the model sees only the text."""
     return {"outcome": outcome, "content": text if outcome == "done" else FAILURE_PREFIX + text}
 
 

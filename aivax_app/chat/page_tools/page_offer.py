@@ -1,4 +1,4 @@
-"""What a host page adds to its visitor's turns: context and tools. A browser says it, so all is checked."""
+"""The context and tools that a host page adds to a turn. They come from a browser, so all are validated."""
 
 import json
 from dataclasses import dataclass, field
@@ -53,7 +53,7 @@ class Offer:
 
 
 def read(tab: str, context: object, definitions: object) -> tuple[Offer, list[InvalidInput]]:
-    """What is usable, and why the rest is not. Tools may be slow to check: read those on a thread."""
+    """Returns the valid part, and errors for the rest. With tools it may be slow: call it on a thread."""
     problems: list[InvalidInput] = []
     if not isinstance(context, str) or len(context) > MAX_CONTEXT_LENGTH:
         message = f"The context must be text of at most {MAX_CONTEXT_LENGTH:,} characters."

@@ -124,7 +124,7 @@ def of_session(db: Db, session_id: str, attachment_id: str, *, lock: bool = Fals
 
 @writes
 def parts_for(db: Db, session_id: str, attachment_ids: Sequence[str]) -> list[Part]:
-    """For a message that is about to be sent. Files that never get here are deleted after a day."""
+    """Marks the files as sent in a message. Files that are never sent are deleted after a day."""
     ids = list(dict.fromkeys(attachment_ids))
     check_count(len(ids))
     found = {id: of_session.within(db, session_id, id, lock=True) for id in sorted(ids)}
@@ -164,5 +164,5 @@ def _delete_some(db: Db) -> int:
 
 @writes
 def _delete_texts(db: Db) -> None:
-    """Those of chat completions, whose files are never stored."""
+    """Deletes the text made from the files of chat completions, which are never stored."""
     db.exec(delete(MediaText).where(col(MediaText.created_at) < now() - _DAY, _HAS_NO_FILE))

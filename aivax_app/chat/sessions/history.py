@@ -15,16 +15,16 @@ from aivax_app.transcripts.explanations import signed
 
 COUNTED_ROLES = ("user", "assistant")
 NOTICE = "notice"
-"""The role of a row that marks where a support member came or went. It is for pages, and is no message."""
+"""The role of a row that marks where a support member joined or left. Pages show it; models do not get it."""
 UNDELIVERED = "undelivered"
 """The kind of notice that a messenger leaves when it gives up on a reply."""
 UNCONFIRMED = "unconfirmed"
-"""The same, for a reply that may have arrived all the same."""
+"""The kind of notice for a reply that a messenger gave up on, but that may have arrived."""
 
 MAX_UNFINISHED_KEPT = 100_000
-"""Characters of an answer that was stopped or failed, which may have been running away."""
+"""The most characters stored of an answer that was stopped or failed, since it may have been looping."""
 MAX_UNFINISHED_READ = 8000
-"""Of those, what the model reads in later turns."""
+"""The most characters of such an answer that the model reads in later turns."""
 
 _IS_MESSAGE = col(SessionMessage.role) != NOTICE
 BY_STAFF = col(SessionMessage.author).is_not(None)

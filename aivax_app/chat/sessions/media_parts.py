@@ -13,7 +13,7 @@ _UNREADABLE = ("file_unreadable", "file_empty")
 
 
 async def stored(opened: Opened, messages: list[Message], *, any_kind: bool = False) -> list[Message]:
-    """`any_kind` is for the operator's own backend, which `inputModes` does not bind."""
+    """`any_kind` is for the operator's own backend, to which `inputModes` does not apply."""
     media = [sum(part.type != "text" for part in message.parts) for message in messages]
     attachments.check_count(max(media, default=0))
     if sum(media) > attachments.MAX_FILES_A_DAY:
@@ -59,6 +59,6 @@ async def _taken(opened: Opened, part: Part, *, any_kind: bool = False, keep: bo
 
 
 async def _inline(file: intake.File) -> Part:
-    """The very bytes that were checked, where an address could give others next time."""
+    """Inlines the bytes that were checked, since a URL could serve different ones later."""
     content = await asyncio.to_thread(payloads.encoded, file.path)
     return Part(type="file", file={"filename": file.name, "file_data": content})

@@ -1,4 +1,4 @@
-"""Reads an assistant's message aloud, once: replays come from a file."""
+"""Turns an assistant's message into speech, and caches the audio in a file."""
 
 import asyncio
 import logging
@@ -79,7 +79,7 @@ async def spoken(
         await asyncio.to_thread(target.write_text, summary, "utf-8")
 
     async def record(target: Path) -> None:
-        # A summary that has been paid for is always read.
+        # The limit was checked before the summary, and a summary that was paid for is always spoken.
         if not is_summarised:
             await reads(limits.check_daily_tokens)(client)
         passages = speech_text.passages(speech_text.passages(text, MAX_SPOKEN_LENGTH)[0])
@@ -142,7 +142,7 @@ def _folder() -> Path:
 
 
 async def _kept(person_id: str, key: object, suffix: str, make: Callable[[Path], Awaitable[None]]) -> Path:
-    """The file for `key`. Callers share one making of it, which goes on if they leave."""
+    """The cached file for `key`. Concurrent callers share one task, which continues if they leave."""
     path = _folder() / f"{person_id}.{derive('speech', repr(key)).hex()}.{suffix}"
     if path not in _being_made:
         task = _being_made[path] = asyncio.create_task(_make_if_missing(person_id, path, make))
@@ -170,7 +170,7 @@ async def _make_if_missing(person_id: str, path: Path, make: Callable[[Path], Aw
 
 
 def files_of(person_id: str) -> list[Path]:
-    """Blocks."""
+    """Reads the disk: call it on a thread."""
     return sorted(_folder().glob(f"{person_id}.*"))
 
 

@@ -58,7 +58,7 @@ class NewSession(Wire):
 
 @dataclass(frozen=True)
 class Opened:
-    """A session with the client that it belongs to, as both stood at one moment."""
+    """A session and its client, read in one transaction."""
 
     session: ChatSession
     client: ChatClient
@@ -96,7 +96,7 @@ def create_anonymous(db: Db, client_id: str, address: str) -> ChatSession:
 
 
 def kept_client(db: Db, client_id: str) -> ChatClient:
-    """It cannot be deleted before this transaction has given it a session."""
+    """Locks the client against deletion, so that this transaction can give it a session."""
     db.get(ChatClient, client_id, with_for_update={"read": True, "key_share": True})
     client = chat_clients.get.within(db, client_id)
     chat_clients.expect_running(client)
@@ -161,7 +161,7 @@ def _active(db: Db, column: str, value: str) -> Opened:
 
 
 def locked(db: Db, session_id: str) -> ChatSession | None:
-    """Every change to a session, its history or its turns begins here."""
+    """Every change to a session, its history or its turns takes this lock first."""
     return _LOCKED.first(db, id=session_id)
 
 
@@ -179,7 +179,7 @@ def find(db: Db, client_id: str, *, session_id: str | None, tag: str | None) -> 
     query = select(ChatSession).where(
         ChatSession.client_id == client_id, ChatSession.expires_at > now(), wanted
     )
-    # A backend's own tag comes before a messenger's that happens to read the same.
+    # A web session is preferred to a messenger's session that has the same tag.
     # After a change of `userNamespace` it may have two sessions, and the newer is the one in use.
     session = db.scalar(query.order_by(col(ChatSession.channel) != WEB, col(ChatSession.id).desc()).limit(1))
     if session is None:

@@ -18,7 +18,7 @@ from aivax_app.transcripts import recorder
 LEASE = timedelta(seconds=15)
 INTERRUPTION = "The server stopped during this answer."
 
-# A literal, since SQLite uses the partial index only for a query that spells its condition out.
+# A literal, since SQLite does not use the partial index for a bound parameter.
 _IS_RUNNING = col(Turn.status) == literal_column("'running'")
 _RUNNING_IN_SESSION = Records(select(Turn).where(Turn.session_id == bindparam("id"), _IS_RUNNING))
 
@@ -96,7 +96,7 @@ def _close_if_lapsed(db: Db, session_id: str) -> None:
 
 
 def cut_short(db: Db, session: ChatSession, turn: Turn, ending: TurnStatus) -> None:
-    """Ends a turn without its run, keeping the text that the run last saved."""
+    """Ends a turn from outside its run, keeping the text that the run last saved."""
     code = "interrupted" if ending == TurnStatus.INTERRUPTED else None
     parent_id = history.last_id(db, session.id)
     said = (

@@ -33,7 +33,7 @@ def save_steps(db: Db, admitted: Admitted, saved: Progress, steps: list[Step]) -
 def save_ending(
     db: Db, admitted: Admitted, saved: Progress, answer: Answer, status: TurnStatus, error: AivaxError | None
 ) -> Conflict | None:
-    """Says why, if the turn was taken away. What it said and cost is logged all the same."""
+    """Returns a conflict if the run has lost its lease. Its text and cost are logged even then."""
     holding = _held(db, admitted)
     if holding is None and answer.steps and _is_stored(db, admitted, answer.steps[-1]):
         return None
@@ -70,7 +70,7 @@ def _held(db: Db, admitted: Admitted) -> tuple[ChatSession, Turn] | None:
 
 
 def _is_stored(db: Db, admitted: Admitted, step: Step) -> bool:
-    """By an earlier attempt, whose connection broke while it was committing."""
+    """Whether an earlier attempt stored the step, though its connection broke during the commit."""
     return history.last(db, admitted.session.id, SessionMessage.id == step.id) is not None
 
 
@@ -89,7 +89,7 @@ def _save(
             saved = Progress(messages[-1].id, holding[0].last_sequence, saved.steps + 1)
             continue
         cut = ending if step is steps[-1] else None
-        # Only a whole answer takes the place of the one that it rewords.
+        # A rewording replaces the old answer only if it finished.
         commits = admitted.turn.commits and not (cut and admitted.replaces)
         marks = {"ending": cut, "uncommitted": not (holding and commits)}
         entries = step.log_entries(saved.parent_id, **{name: mark for name, mark in marks.items() if mark})

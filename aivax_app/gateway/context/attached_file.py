@@ -79,7 +79,7 @@ class Attached:
 
     async def as_text(self, file: intake.File, deadline: float) -> Read:
         engine = await self._engine(file)
-        # A request's `context` is stored nowhere, and so neither is its text.
+        # A request's `context` is never stored, so the text made from it is not cached.
         keep = not any(self.part is part for part in self.inference.disposable)
         made = await texts.once(
             file.digest,
@@ -147,7 +147,7 @@ async def _document_text(file: intake.File) -> str:
 
 
 def model_input(file: intake.File) -> str | None:
-    """Which of `modelInputs` a model needs for it. Of documents, providers agree only on PDF."""
+    """The entry of `modelInputs` that this file needs. PDF is the only document that all providers take."""
     if file.kind in ("image", "audio", "video"):
         return file.kind.title()
     return "File" if file.media_type == PDF else None
@@ -166,7 +166,7 @@ async def as_it_is(file: intake.File) -> Part:
 
 
 async def _sound(file: intake.File) -> dict[str, str]:
-    """Providers take only MP3 and WAV, which no browser or messenger records."""
+    """Converts to MP3 if needed: providers take only MP3 and WAV, which no browser or messenger records."""
     if known := _SOUND_FORMATS.get(file.media_type):
         return {"data": await asyncio.to_thread(payloads.encoded, file.path), "format": known}
     # Kept beside the file, so that a stored recording is not converted again at each turn.

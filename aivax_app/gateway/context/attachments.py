@@ -18,7 +18,7 @@ from aivax_app.transcripts.trace import Piece
 Result = TypeVar("Result")
 
 MAX_READ = 40
-"""Of a conversation's attachments, the newest. Older ones become notices."""
+"""How many of a conversation's newest attachments are read. Older ones become notices."""
 MAX_FORWARDED = 20
 MAX_FORWARDED_BYTES = 25 * intake.MEGABYTE
 
@@ -26,7 +26,7 @@ _AT_ONCE = 4
 
 
 class _Forwarded(Part):
-    """Media on its way to the model, which can still become text."""
+    """Media that is sent to the model as it is, and can be turned into text if the model refuses it."""
 
     _needs: str | None = PrivateAttr()
     _attached: Attached = PrivateAttr()
@@ -53,7 +53,7 @@ def forwarded_inputs(messages: list[Message]) -> set[str | None]:
 
 
 async def limited_to(inputs: Collection[str], messages: list[Message]) -> tuple[list[Message], list[Piece]]:
-    """Turns into text what `for_model` forwarded, and a model that takes only `inputs` cannot have."""
+    """Turns the media that `for_model` forwarded into text, unless its kind is among `inputs`."""
     media = (part for message in messages for part in _media(message))
     refused = [part for part in media if isinstance(part, _Forwarded) and part._needs not in inputs]
     if not refused:
@@ -82,7 +82,7 @@ def _replaced(messages: list[Message], old: list[Part], new: list[Read]) -> tupl
 
 
 async def _read(found: list[Attached], inputs: Collection[str]) -> list[Read]:
-    # Half of the turn's time stays the model's.
+    # Half of the turn's timeout is left for the model.
     deadline = asyncio.get_running_loop().time() + settings().turn_timeout / 2
     async with AsyncExitStack() as stack:
 
@@ -123,7 +123,7 @@ async def _outcomes(jobs: list[Callable[[], Awaitable[Result]]]) -> list[Result 
 
 
 def _to_forward(opened: list[intake.File | Exception], inputs: Collection[str]) -> set[int]:
-    """The newest, as far as providers let one request grow."""
+    """Chooses the newest files, up to the count and size that providers take in one request."""
     chosen, room = set[int](), MAX_FORWARDED_BYTES
     for index, file in reversed(list(enumerate(opened))):
         if isinstance(file, Exception) or model_input(file) not in inputs:

@@ -28,7 +28,7 @@ class Numbering:
         for message in history:
             self._sources |= {source.number: source for source in message.sources or ()}
             if message.role == "assistant" and "[" in message.text:
-                # A stateless caller sends these back without their sources, so they can only be avoided.
+                # A stateless caller sends citations back without sources, so their numbers are not reused.
                 self._taken.update(_numbers(message.text))
 
     @property
@@ -57,7 +57,7 @@ def merged(sources: Iterable[Source]) -> list[Source] | None:
 
 
 def without_footnotes(passage: str) -> str:
-    """A model would copy a document's own footnote marks, which would then name the wrong source."""
+    """Removes a document's own footnote marks, which a model would copy as citations of the wrong source."""
     return _FOOTNOTES.sub("", passage)
 
 

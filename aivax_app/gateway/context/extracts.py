@@ -10,7 +10,7 @@ _SHORTEST_TOKENS = 60
 
 
 class Extract(Part):
-    """Its first and last lines say what it is."""
+    """An attachment's text. Its first and last lines name the attachment, and are never cut."""
 
     def clipped(self, tokens: int) -> "Extract":
         if estimate_text(self.text or "") <= tokens:
@@ -30,7 +30,7 @@ def extract(what: str, name: str, text: str) -> Extract:
 
 
 def fitted(messages: list[Message], room: int | None) -> list[Message]:
-    """Gives attachments at most three fifths of `room`, the newest first, and leaves the rest to the talk."""
+    """Gives attachments at most three fifths of `room`, newest first. The rest is for the messages."""
     left = MAX_TOKENS if room is None else min(MAX_TOKENS, room * 3 // 5)
 
     def shortened(message: Message) -> Message:
@@ -41,7 +41,7 @@ def fitted(messages: list[Message], room: int | None) -> list[Message]:
             return message
         parts = list(message.content)
         found = [(index, part) for index, part in enumerate(parts) if isinstance(part, Extract)]
-        # The shortest first, so that what it does not need goes to the others.
+        # Shortest first, so that the room which one does not need goes to the others.
         for done, (index, part) in enumerate(sorted(found, key=lambda pair: len(pair[1].text or ""))):
             parts[index] = part.clipped(left // (len(found) - done))
             left -= estimate_text(parts[index].text or "")

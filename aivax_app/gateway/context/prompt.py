@@ -46,7 +46,7 @@ def with_recent_results(messages: list[Message], count: int | None) -> list[Mess
 
 
 def with_companions(messages: list[Message]) -> list[Message]:
-    """Places what came with a step's tool results after the last of them, where providers allow it."""
+    """Puts the messages that came with a step's tool results after its last result, as providers require."""
     placed: list[Message] = []
     waiting: list[Message] = []
     for message in messages:

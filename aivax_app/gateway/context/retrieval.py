@@ -55,7 +55,7 @@ class _Found:
     heading: str
     text: str
     scores: dict[str, float | None]
-    """Empty for a document that came by its reference."""
+    """Empty for a document that was included because a match refers to it."""
 
 
 class Retrieval:
@@ -68,7 +68,7 @@ class Retrieval:
 
     @property
     def sources(self) -> list[Source]:
-        """All that the model could cite by now."""
+        """Every source that the model has been shown so far."""
         return self._numbering.sources
 
     async def contribute(self) -> Contribution:
@@ -141,7 +141,7 @@ class Retrieval:
         return found, warning
 
     def _shown(self, found: list[_Found]) -> Output:
-        """Passages take at most half of a known context, since nothing later could drop them."""
+        """Passages take at most half of a known context, since later truncation cannot drop them."""
         sizes = (self._model.hard_limit, self._parameters.context_maximum_size)
         room = min([_MOST_TOKENS, *(size // 2 for size in sizes if size)])
         blocks: list[str] = []

@@ -28,7 +28,7 @@ _LIST_MARK = re.compile(r"^\s*(?:[-*•]|\d{1,2}[.)])\s+")
 class Queries:
     terms: list[str]
     failure: str | None = None
-    """Why the plain query stands in for a rewrite."""
+    """Why the rewrite failed, if the plain query is used in its place."""
 
 
 async def write(parameters: GatewayParameters, model: Model, messages: list[Message]) -> Queries:
@@ -48,7 +48,7 @@ async def write(parameters: GatewayParameters, model: Model, messages: list[Mess
 
 
 def _plain(message: Message) -> list[str]:
-    """Each part alone and the shortest first, so that an attached document cannot drown the question."""
+    """One query for each part, shortest first, so that an attached document cannot outweigh the question."""
     texts = sorted(filter(None, ((part.text or "").strip() for part in message.parts)), key=len)
     return [text[:MAX_QUERY_LENGTH] for text in texts[:_MAX_QUERIES]]
 
@@ -65,7 +65,7 @@ async def _rewritten(
         Message(role="system", content=_REWRITING),
         Message(role="user", content=f"{transcript}\n\nSearch queries:"),
     ]
-    # The gateway's stop sequences and answer length were chosen for answers.
+    # The gateway's stop sequences and length limit are meant for answers, so they are left out.
     sampling = {name: value for name, value in parameters.sampling().items() if name == "reasoning_effort"}
     if parameters.is_integrated:
         sampling |= {"temperature": 0, "max_completion_tokens": _LOCAL_REWRITE_TOKENS}

@@ -20,7 +20,7 @@ AnyTool = ServerTool | Tool
 
 
 class YieldingTool(Tool):
-    """From a caller who is not trusted. It is left out if any other tool has its name."""
+    """A tool from an untrusted caller. It is left out if any other tool has its name."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Setup:
     """From the request or a worker. Skills never hide these."""
     closing: list[Piece] = field(default_factory=list)
     notes: list[Piece] = field(default_factory=list)
-    """For the log alone: what shaped the prompt without being system text."""
+    """For the log only: what changed the prompt but is not system text."""
 
     @property
     def pieces(self) -> list[Piece]:
@@ -58,7 +58,7 @@ class Setup:
         return [item for item in self.conversation if isinstance(item, Message)]
 
     def tools(self, messages: list[Message]) -> dict[str, AnyTool]:
-        """Those that the model may use at this point of the conversation."""
+        """The tools that the model may use at this point of the conversation."""
         own: dict[str, AnyTool] = {}
         if clash := _merge(own, [*self.gateway_tools, *self.skills.tools]):
             raise ProviderFailed(f"The gateway has two different tools named {clash}.")
@@ -77,7 +77,7 @@ async def gather(inference: Inference, knowledge: retrieval.Retrieval) -> Setup:
         *(source.contribute for source in _SOURCES),
         lambda _: knowledge.contribute(),
     )
-    # Tasks are worth their cost only where there are fetches to overlap.
+    # Run concurrently only if there are network fetches, since each task costs CPU.
     if (
         parameters.mcp_sources
         or parameters.system_instructions_sources
@@ -116,7 +116,7 @@ def item_of(message: Message, source: str) -> SystemText | Message:
 
 
 def check_tool_names(inference: Inference) -> None:
-    """Finds the clashes that are plain without a fetch, so that nothing need be stored first."""
+    """Refuses the name clashes that can be found without a fetch, before anything is stored."""
     if inference.tools:
         parameters = inference.parameters
         own = [
@@ -129,7 +129,7 @@ def check_tool_names(inference: Inference) -> None:
 
 
 def _add_callers(tools: dict[str, AnyTool], added: list[AnyTool]) -> list[AnyTool]:
-    """Returns those that have a place."""
+    """Adds the caller's tools to `tools`, and returns those that were not left out."""
     if clash := _merge(tools, _firm(added)):
         raise InvalidInput(f"tools: there is already a different tool named {clash}.")
     return [tool for tool in added if tools.setdefault(name_of(tool), tool) == tool]

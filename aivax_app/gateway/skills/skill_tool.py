@@ -1,4 +1,4 @@
-"""Instructions that the model reads when it needs them."""
+"""The `read_skill` tool, by which the model loads a skill's instructions when it needs them."""
 
 from functools import partial
 from typing import Any

@@ -11,7 +11,7 @@ from aivax_app.store.columns import created, json_object, primary_id, text
 class Skill(SQLModel, table=True):
     id: str = primary_id()
     slug: str = text()
-    # The slug in lower case: the model may write it in any.
+    # The slug in lower case, since the model may write it in any case.
     key: str = text(unique=True)
     description: str = text()
     instructions: str = text()

@@ -21,7 +21,7 @@ def packed(calls: list[ToolCall], state: ProviderState | None) -> list[ToolCall]
 
 
 def unpack(message: Message) -> None:
-    """What was not sealed here is dropped: the provider then goes without, as after another's turn."""
+    """Drops state that this server did not seal. The provider manages, as after another provider's turn."""
     for call in message.tool_calls or ():
         if isinstance(call.extra_content, dict) and _FIELD in call.extra_content:
             sealed = call.extra_content.pop(_FIELD)

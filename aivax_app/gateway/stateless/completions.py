@@ -1,4 +1,4 @@
-"""One request to the OpenAI-compatible endpoint: who asks, what is restored, the run and its log."""
+"""Runs and logs one request to the OpenAI-compatible endpoint, which has no session."""
 
 import asyncio
 import logging
@@ -33,7 +33,7 @@ STEP_SEPARATOR = "\n\n"
 
 _ROOM_WAIT_SECONDS = 86_400
 _waiting_for_room: set[str] = set()
-"""The completions that a full disk keeps from the log."""
+"""The ids of completions that cannot be logged until the disk has room."""
 
 _ORIGIN = "ChatCompletionsApi"
 WITHOUT_SERVER_TOOLS = {
@@ -63,7 +63,7 @@ class Request:
 
     @property
     def scope(self) -> str:
-        """Private keys share their tokens, so that one can be replaced in mid-conversation."""
+        """Private keys share conversation tokens, so that a key can be rotated in mid-conversation."""
         return f"public:{self.api_key_id}" if self.is_public else "api"
 
 
@@ -80,7 +80,7 @@ class _Opening:
 async def prepare(request: Request) -> "Completion":
     gateway = await gateways.by_id_or_slug(request.model)
     if _waiting_for_room and request.allow_logging and gateway.parameters.allow_logging:
-        # Before the model is paid, and before a stream's status is sent.
+        # Refused now, before the model is paid and before a stream's status is sent.
         raise DiskFull
     token = request.token or new_id()
     for message in request.messages:
@@ -181,7 +181,7 @@ class Completion:
             self.error = AivaxError("Something went wrong on the server.")
             logger.exception("Completion %s failed", self.id)
         if self._is_logged or self.request.token or self.ran_tools:
-            # Waited for, so that the next request finds it.
+            # Wait for the save, so that the caller's next request finds it.
             await asyncio.wait([background.spawn(self._keep())])
 
     async def _on_event(self, listener: Listener | None, event: Event) -> None:
@@ -190,7 +190,7 @@ class Completion:
             listener(event)
 
     async def _keep(self) -> None:
-        """An answer that should be in the log, and is not, ends as a failure."""
+        """Saves the answer. If it must be logged and cannot be, the request fails."""
         try:
             await _save(self)
         except Exception as error:
@@ -230,7 +230,7 @@ class Completion:
         )
 
     async def _restore(self, messages: list[Message]) -> list[Message]:
-        # By identity, since a worker may have added or removed messages.
+        # Matched by object identity, since a worker may have added or removed messages.
         history, restored = self._opening.history, self._opening.recalled.restored
         steps = {id(history[position]): steps for position, steps in restored.items()}
         return [item for message in messages for item in steps.get(id(message), [message])]
@@ -288,7 +288,7 @@ class Completion:
             if entries and (last := entries[-1].message):
                 parent_id = last.id
         if reply_chain and entries and (last := entries[-1].message):
-            # The caller's next message then follows it, whatever steps lie behind the reply.
+            # The last entry takes the reply's chain id, which the caller's next message has as its parent.
             entries[-1] = replace(entries[-1], message=last.model_copy(update={"id": reply_chain}))
             parent_id = reply_chain
         if self.error:

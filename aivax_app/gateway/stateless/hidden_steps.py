@@ -23,7 +23,7 @@ _MESSAGES = TypeAdapter(list[Message])
 
 
 class KeptReply(SQLModel, table=True):
-    """A reply without steps is kept too, as hashes alone, so that it is not taken for one that had some."""
+    """A reply without steps is stored too, as hashes only, so that it is not mistaken for one with steps."""
 
     __tablename__ = "kept_reply"  # pyright: ignore[reportAssignmentType]
     __table_args__ = (Index(None, "conversation", "id"),)
@@ -55,7 +55,7 @@ _LIVING = (
 _RENEWAL = update(_TABLE).where(_KEPT.conversation == bindparam("key"), _KEPT.id >= bindparam("oldest"))
 _INSERT = insert(_TABLE)
 
-# From the surest sign to the weakest. Some providers reuse call ids, so those too can need their context.
+# Ways to match a reply, surest first. Some providers reuse call ids, so `previous` is tried with them first.
 _SIGNS: tuple[Callable[[Any], Hashable], ...] = (
     lambda reply: reply.id,
     lambda reply: reply.chain,
@@ -68,13 +68,13 @@ _SIGNS: tuple[Callable[[Any], Hashable], ...] = (
 
 @dataclass
 class Recalled:
-    """What is kept for one conversation, as far as it concerns one history."""
+    """The stored steps of a conversation that match the history which the caller sent."""
 
     key: str
     person_id: str | None
     oldest_id: str | None = None
     restored: dict[int, list[Message]] = field(default_factory=dict)
-    """What takes the place of the message at each position."""
+    """By position in the history: the messages that replace the one there."""
     anchor: tuple[int, str] | None = None
     """If the history lacks its beginning: its first reply's position, and the chain id that it had."""
 
@@ -105,12 +105,12 @@ def recall(db: Db, blank: Recalled, history: list[Message], marks: list[Mark]) -
 
 
 def _matched(replies: dict[int, Mark], kept: Sequence[Row[Any]]) -> dict[int, Row[Any]]:
-    """Each kept reply is used once. Equals pair off from the end, since callers drop the oldest first."""
+    """Uses each stored reply once. Equal ones are matched from the end, as callers drop the oldest first."""
     matches: dict[int, Row[Any]] = {}
     for sign in _SIGNS:
         if len(matches) == len(replies):
             break
-        # By chain, so that a regenerated reply's earlier versions are spent with it.
+        # Tracked by chain, so that matching a regenerated reply also uses up its earlier versions.
         spent = {reply.chain for reply in matches.values()}
         candidates: dict[Hashable, list[Row[Any]]] = defaultdict(list)
         for reply in reversed(kept):
@@ -132,7 +132,7 @@ def _restored(
     present = _calls_of_exchange(history, position)
     if unchanged and not any((step.tool_call_id, step.name) in present for step in steps):
         return steps
-    # The caller's own version stands, after the server's calls that it lacks.
+    # Keep the caller's version of the reply, and put the server's calls that it lacks before it.
     results = [
         step for step in steps if step.role == "tool" and (step.tool_call_id, step.name) not in present
     ]
@@ -169,6 +169,6 @@ def keep(db: Db, recalled: Recalled, reply: Mark | None, steps: list[Message]) -
 
 @writes
 def sweep_expired(db: Db) -> None:
-    # A request that began in time renews what it recalled only when it ends.
+    # Allow for a running request, which renews the replies that it recalled only when it ends.
     cutoff = now() - timedelta(seconds=settings().turn_timeout)
     db.exec(delete(_TABLE).where(_KEPT.expires_at < cutoff))

@@ -1,4 +1,4 @@
-"""Hashes by which a message is known again when a stateless caller sends it back."""
+"""Hashes by which a message is recognised when a stateless caller sends it back."""
 
 import hashlib
 from typing import NamedTuple
@@ -11,12 +11,12 @@ from aivax_app.core.messages import Message
 class Mark(NamedTuple):
     id: str | None
     chain: str
-    """Of the message and all that came before it. The log has it as the message's id."""
+    """The hash of the message and all before it. The log uses it as the message's id."""
     previous: str
     """`whole` of the message before."""
     whole: str
     words: str
-    """Of a reply's text without its whitespace. Empty if there is none, as is `calls`."""
+    """The hash of a reply's text without whitespace. Empty without text, as `calls` is without calls."""
     calls: str
 
 

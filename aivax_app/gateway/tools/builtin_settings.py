@@ -51,7 +51,7 @@ class BuiltinOptions(Wire):
 
 
 class RequestOptions(Wire):
-    """Where searches go, and with which key, is for the gateway alone to say."""
+    """The options that a request may set. Only the gateway sets the search address and key."""
 
     allow_shared_memory: bool | None = None
     web_search_max_results: ResultCount | None = None
@@ -84,7 +84,7 @@ def check_web_search(parameters: _Parameters) -> None:
 
 
 def with_request(parameters: _Parameters, builtin_tools: BuiltinTools | None) -> dict[str, Any]:
-    """`Inference.overrides` for a request, which adds tools but cannot open up a gateway's memories."""
+    """`Inference.overrides` for a request, which may add tools but may not turn shared memory on."""
     if builtin_tools is None:
         return {}
     own, asked = parameters.builtin_functions_options, builtin_tools.options or RequestOptions()

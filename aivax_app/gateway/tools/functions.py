@@ -19,7 +19,7 @@ from aivax_app.store.columns import now
 _LISTING_SECONDS = 10
 _LISTING_BYTES = 2_000_000
 _LISTING_CACHE_SECONDS = 600
-# The gateway's toolTimeout comes first.
+# Only an upper bound: the gateway's toolTimeout ends a call sooner.
 _CALL_SECONDS = 3600
 
 _listings: Cache[list[ProtocolFunction]] = Cache()

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _PIECE = "MCP source"
 _MAX_NAME_LENGTH = 64
 _MAX_DESCRIPTION_LENGTH = 20_000
-# Ours, and the protocol's.
+# Prefixes of metadata keys that we or the protocol set.
 _RESERVED_KEYS = ("_aiv", "io.modelcontextprotocol/", "progresstoken")
 
 _listings: "Cache[Listing]" = Cache()
@@ -67,7 +67,7 @@ def _calling_context(caller: Caller) -> tuple[Any, ...]:
 
 
 def _names(source: McpSource, originals: list[str]) -> dict[str, str]:
-    """Names that every provider accepts. One that is too long, or not its own, ends in a digest."""
+    """Names that every provider accepts. One that is too long or clashes gets a digest at its end."""
     label = re.sub(r"[^a-z0-9_-]", "", source.name.lower().replace(" ", "-"))
     prefix = f"mcp_{label or _digest(source.name)}_" if source.prefix_tools else ""
     plain = {name: re.sub(r"[^A-Za-z0-9_-]|^(?![A-Za-z_])", "_", prefix + name) for name in originals}

@@ -95,7 +95,7 @@ def _part(block: types.ContentBlock) -> Part:
 
 @asynccontextmanager
 async def _connected(source: McpSource, meta: dict[str, Any], max_bytes: int) -> AsyncGenerator[Client]:
-    """A connection for each use, so that no visitor meets what another left in a session."""
+    """Connects anew for each use, so that visitors never share the state of an MCP session."""
 
     async def stamped(message: Any, call_next: Any) -> Any:
         return await call_next(message.with_meta(meta))
@@ -129,7 +129,7 @@ def _described(error: BaseException) -> str:
 
 
 class _Transport(httpx2.AsyncBaseTransport):
-    """Sends through the shared client, which has the address rule, and counts the bytes."""
+    """Sends through the shared client, which checks addresses, and limits the bytes received."""
 
     def __init__(self, client: httpx2.AsyncClient, max_bytes: int) -> None:
         self._client = client
@@ -149,7 +149,7 @@ class _Transport(httpx2.AsyncBaseTransport):
             raise httpx2.ConnectError(f"The request failed: {_described(error)}") from None
         if request.method == "POST":
             self.trouble = None if response.is_success else f"It answered with status {response.status_code}."
-        # Passing on no Content-Encoding keeps a small answer from unpacking to a huge one.
+        # Content-Encoding is dropped, so that a small answer cannot decompress to a huge one.
         headers = [pair for pair in response.headers.raw if pair[0].lower() != b"content-encoding"]
         return httpx2.Response(response.status_code, headers=headers, stream=_Body(response, self))
 

@@ -45,7 +45,7 @@ class ServerTool:
     schema: dict[str, Any]
     run: Callable[[dict[str, Any], Caller], Awaitable[str | Output]] = field(compare=False)
     address: str = ""
-    """Where it runs. Two tools that agree on this too are one tool."""
+    """Where it runs. Two tools with the same definition and address are the same tool."""
     private: bool = False
     """Whether its results are the gateway's own context, which callers are not shown."""
 
@@ -61,4 +61,4 @@ class Contribution:
     pieces: list[Piece] = field(default_factory=list)
     tools: list[ServerTool] = field(default_factory=list)
     visible: Callable[[list[Message]], set[str]] | None = None
-    """Given the conversation so far, names the only tools of the gateway that the model may see."""
+    """Given the conversation so far, returns the names of the gateway's tools that the model may see."""

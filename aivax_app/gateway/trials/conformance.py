@@ -1,6 +1,6 @@
 """Checks that a gateway's provider takes what a conversation will send it.
 
-They ask the model as a turn does, with the gateway's settings and its tools' definitions.
+Each check asks the model as a turn does, with the gateway's settings and its tools' definitions.
 No real tool, worker or fallback runs.
 """
 
@@ -140,7 +140,7 @@ class Examination:
         self.steps: list[Step] = []
         self.reply = ""
         self.elapsed_ms = 0
-        """Of the first answer."""
+        """How long the first answer took."""
         self._payer = meter.Payer(gateway_id=gateway_id, purpose="test")
         self._inference = _Unsaved(
             Gateway(id=gateway_id, name="", sealed_parameters=""),
@@ -256,7 +256,7 @@ class Examination:
     async def _ask(
         self, messages: list[Message], emit: Emit = upstream.ignore, *, with_tools: bool = True
     ) -> Completion:
-        # The clock starts once the built-in model is there.
+        # Outside the timeout, since the built-in model may have to be downloaded first.
         target = await model.reach(self._inference.parameters)
         offered = [*await self._own_tools(), _TOOL][-MAX_TOOLS:] if with_tools else []
         tools = {tool.function.name: tool.to_wire() for tool in offered}
@@ -268,7 +268,7 @@ class Examination:
         return answer
 
     async def _own_tools(self) -> list[Tool]:
-        """Those whose definitions need no fetch."""
+        """The gateway's tools whose definitions need no fetch."""
         given = self._inference.parameters
         built_in = (await builtin.contribute(self._inference)).tools
         served = [*map(functions.as_tool, given.protocol_functions), *built_in]

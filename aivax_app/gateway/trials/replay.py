@@ -1,4 +1,4 @@
-"""Runs a logged turn again on the gateway's current settings, in such a way that nothing acts twice."""
+"""Runs a logged turn again on the gateway's current settings, with recorded results in place of tools."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -19,7 +19,7 @@ from aivax_app.transcripts.explanations import LoggedAnswer
 from aivax_app.transcripts.trace import Piece, Trace
 
 _SESSION_SOURCES = ("extraContext", "contextLocation", "takeover", "instructions")
-# They only read the gateway's own settings, which are what a replay is meant to try.
+# These tools do run: they only read the gateway's own settings, which a replay is meant to test.
 _RUN_AFRESH = ("query", "read_skill")
 
 
@@ -109,7 +109,7 @@ def _as_recorded(trace: Trace, results: _Results, setup: Setup) -> None:
 
 
 def _repeat_worker(trace: Trace, setup: Setup) -> None:
-    """The worker is not asked. What it removed then, perhaps to keep it from the provider, stays out."""
+    """Repeats the worker's logged changes without calling it, so what it kept from the provider stays out."""
     for piece in trace.pieces:
         if piece.source != "worker rewrite":
             continue

@@ -1,4 +1,4 @@
-"""A turn that staff run to see what a gateway does. No session and no log hears of it."""
+"""A turn that staff run to see what a gateway does. It is stored in no session and no log."""
 
 import logging
 import time
@@ -48,7 +48,7 @@ class Trial:
 
     @property
     def explanation(self) -> Explanation | None:
-        """Of the last call to the model, if it came to one."""
+        """Explains the last call to the model, if there was one."""
         if not self.answer.steps:
             return None
         *earlier, last = self.answer.steps

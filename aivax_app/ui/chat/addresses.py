@@ -49,7 +49,7 @@ async def target_of(path: str) -> Target:
 
 class Visitor(Wire):
     visit: StrictInt
-    """Goes up when the person changes, so that the page can tell what was meant for the last one."""
+    """Goes up when the person changes, so that the page can ignore updates for the previous one."""
     key: str = ""
     identity: str = ""
     """Sent until it has been exchanged for a key."""

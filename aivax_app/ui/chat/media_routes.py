@@ -96,7 +96,7 @@ async def _in_session(
 def _refusal(
     request: Request, error: AivaxError, parameters: ClientParameters | None, otherwise: str = "problem_other"
 ) -> Response:
-    """In the visitor's language, and without the settings that the error's own message names."""
+    """Words the error in the visitor's language, since its own message names the operator's settings."""
     language = parameters.language_code if parameters else None
     strings = strings_for(language, request.headers.get("accept-language", ""))
     wording = notices.of_error(error, strings, otherwise).text

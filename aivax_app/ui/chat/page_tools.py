@@ -56,7 +56,7 @@ class PageToolState(rx.State):
             claim = await page_calls.claim(session_id, offer_id, tab, starts)
             granted = asdict(claim) if isinstance(claim, page_calls.Offered) else None
             async with self:
-                # Another tab may have taken over the question.
+                # Withdraw the grant if another tab has taken the call over.
                 if granted or (self.granted and self.granted["id"] == offer_id):
                     self.granted = granted
             if claim is None:

@@ -57,7 +57,7 @@ async def launcher_settings(request: Request) -> Response:
 
 
 def _expect_allowed_site(request: Request, allowed: list[str]) -> None:
-    """The browser would refuse the frame, but only after a visitor had pressed the launcher."""
+    """Fails early. The browser would refuse the frame only after a visitor had pressed the launcher."""
     site = request.headers.get("origin")
     if not site or not allowed or origins.admits(allowed, site):
         return

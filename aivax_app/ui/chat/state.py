@@ -85,7 +85,7 @@ class ChatState(rx.State):
 
     @rx.event(temporal=True)
     async def describe(self, page: dict[str, Any]) -> None:
-        """Takes the host page's context and tools, for a retry, and says what is wrong with them."""
+        """Keeps the host page's context and tools for a retry, and reports their errors to the host."""
         with suppress(InvalidInput):
             _, problems = await submissions.offer_of(page)
             self._page = json.dumps(page)
@@ -96,7 +96,7 @@ class ChatState(rx.State):
 
     @rx.event(background=True, temporal=True)
     async def send(self, message: dict[str, Any], visitor: dict[str, Any], page: dict[str, Any]) -> None:
-        """It brings all that it needs, since a background event may overtake any other."""
+        """Takes the visitor and page as arguments, since a background event may run before earlier ones."""
         try:
             who = parse(Visitor, visitor)
         except InvalidInput:
@@ -135,7 +135,7 @@ class ChatState(rx.State):
 
     @rx.event(temporal=True)
     async def ask_for_person(self) -> None:
-        """It opens a session if the visitor has not written yet."""
+        """Opens a session if the visitor has not written yet."""
         if not self._visitor:
             return
         who = Visitor.model_validate_json(self._visitor)
@@ -164,7 +164,7 @@ class ChatState(rx.State):
             self._report(error)
 
     def _enter(self, who: Visitor) -> bool:
-        """Forgets the last person if this is another. False if this one has left already."""
+        """Clears the state when the visitor changes. Returns False for an earlier visitor's event."""
         if who.visit > self._visit:
             self._visit, self._session_id, self._shown = who.visit, "", 0
             self.issued = self.change = self.refusal = None
@@ -175,7 +175,7 @@ class ChatState(rx.State):
     async def _session_for(self, target: Target, who: Visitor) -> str:
         if who.identity:
             return self._issue(await addresses.signed_in(target, who.identity), who)
-        # A first message may be sent again before the page has learnt the key that it earned.
+        # A first message may be sent again before the page has received its new session's key.
         pending = self.issued["key"] if self.issued and not self.issued["identity"] else ""
         return await addresses.session_of(target, who.key or pending)
 
@@ -198,7 +198,7 @@ class ChatState(rx.State):
                 self._session_id = ""
                 session_id = await self._session_for(await target_of(self.router.url.path), who)
                 if who.identity:
-                    # The page resumes again, with the key that this has earned.
+                    # The page calls `resume` again, with the key that was just issued.
                     return
                 self._session_id, self._visitor = session_id, who.to_storage()
                 if not session_id:
@@ -291,12 +291,12 @@ class ChatState(rx.State):
             self.closed = "link_expired"
         else:
             self.problem, self.remedy = notice
-            # Once the visitor is known, a notice about who they are has had its day.
+            # Identity errors are not kept: they stop applying once the visitor signs in.
             if not (error.code.startswith("identity_") or isinstance(error, NotAuthenticated)):
                 self._standing = notice
 
     def _tell_host(self, code: str, message: str) -> None:
-        """A list, because React folds updates that arrive together."""
+        """Appends to a list, since React merges updates that arrive together and would lose an error."""
         self.errors = [
             *self.errors[-_RECENT_ERRORS:],
             {"id": random_token(), "code": code, "message": message},

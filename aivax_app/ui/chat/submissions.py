@@ -1,4 +1,4 @@
-"""Makes a turn of what a page sent, whose types Reflex does not check."""
+"""Validates what a page sent, since Reflex checks no types, and starts its turn."""
 
 import asyncio
 from typing import Annotated
@@ -49,7 +49,7 @@ async def deliver(session_id: str, outgoing: Outgoing, offer: page_offer.Offer) 
     try:
         started = await turns.start(session_id, prompt, wait=_BUSY_SECONDS)
     except AivaxError:
-        # A message that is sent again after a lost connection can find its own turn in the way.
+        # A message that is resent after a lost connection may be refused because its own turn is running.
         if await history.holds(session_id, outgoing.id):
             return
         raise
