@@ -8,8 +8,7 @@ from aivax_app.api.bodies import private_router
 from aivax_app.api.envelope import Done, Envelope, done
 from aivax_app.core.wire import Wire
 from aivax_app.gateway import gateways
-from aivax_app.knowledge import collections as service
-from aivax_app.knowledge import documents
+from aivax_app.knowledge import collections, documents
 from aivax_app.store import paging
 
 router = private_router("/api/v1/collections", "Knowledge")
@@ -52,7 +51,7 @@ class CollectionDetail(Wire):
     updated_at: datetime
 
 
-def _detail(summary: service.Summary) -> CollectionDetail:
+def _detail(summary: collections.Summary) -> CollectionDetail:
     collection, progress = summary
     state = CollectionState(
         queued_documents=progress.queued, indexed_documents=progress.indexed, failed_documents=progress.failed
@@ -61,8 +60,8 @@ def _detail(summary: service.Summary) -> CollectionDetail:
 
 
 @router.post("")
-async def create_collection(new: service.NewCollection) -> Envelope[CollectionCreated]:
-    collection = await service.create(new)
+async def create_collection(new: collections.NewCollection) -> Envelope[CollectionCreated]:
+    collection = await collections.create(new)
     return Envelope(data=CollectionCreated(collection_id=collection.id, id=collection.id))
 
 
@@ -70,21 +69,21 @@ async def create_collection(new: service.NewCollection) -> Envelope[CollectionCr
 async def list_collections(
     filter: Filter = "", page: PageNumber = 1, limit: PageSize = 100
 ) -> Envelope[Paged[CollectionDetail]]:
-    every = await service.list_all(filter)
+    every = await collections.list_all(filter)
     found = paging.cut(every, limit, (page - 1) * limit)
     info = PageInfo(current_page=page, has_more_items=found.has_more, total_items=len(every))
-    shown = await service.summaries(found)
+    shown = await collections.summaries(found)
     return Envelope(data=Paged(page_info=info, items=[_detail(summary) for summary in shown]))
 
 
 @router.get("/{collection_id}")
 async def read_collection(collection_id: UUID) -> Envelope[CollectionDetail]:
-    return Envelope(data=_detail(await service.summary(str(collection_id))))
+    return Envelope(data=_detail(await collections.summary(str(collection_id))))
 
 
 @router.put("/{collection_id}", description="Only the fields that are sent change.")
-async def edit_collection(collection_id: UUID, changes: service.CollectionChanges) -> Done:
-    await service.update(str(collection_id), changes)
+async def edit_collection(collection_id: UUID, changes: collections.CollectionChanges) -> Done:
+    await collections.update(str(collection_id), changes)
     return done("The collection was saved.")
 
 
