@@ -11,7 +11,7 @@ from aivax_app.core.messages import Usage
 from aivax_app.core.wire import Wire
 from aivax_app.store.database import Db, reads
 from aivax_app.transcripts import annotations, conversation_list, transcripts
-from aivax_app.transcripts.tables import Feedback, LogEntry, Note
+from aivax_app.transcripts.tables import Conversation, Feedback, LogEntry, Note
 
 
 class ConversationRow(Wire):
@@ -89,39 +89,29 @@ class Record:
     entries: list[LogEntry]
 
 
+# The fields that are copied from the columns of the same name.
+_AS_STORED = ConversationRow.model_fields.keys() & Conversation.model_fields.keys()
+
+
 def row(found: conversation_list.Found) -> ConversationRow:
     conversation = found.conversation
     return ConversationRow(
-        id=conversation.id,
+        **{name: getattr(conversation, name) for name in _AS_STORED},
         conversation_token=conversation.token,
-        origin=conversation.origin,
-        channel=conversation.channel,
-        gateway_id=conversation.gateway_id,
-        gateway_name=conversation.gateway_name,
         chat_client_id=conversation.client_id,
         chat_client_name=conversation.client_name,
         chat_session_id=conversation.session_id,
-        external_user_id=conversation.external_user_id,
-        person_id=conversation.person_id,
         model_name=conversation.model,
-        title=conversation.title,
         snippet="".join(found.snippet) or None,
-        message_count=conversation.message_count,
         input_token_count=conversation.input_tokens,
         output_token_count=conversation.output_tokens,
         cost=conversation.cost,
-        unpriced_calls=conversation.unpriced_calls,
         elapsed_time=conversation.elapsed_ms / 1000,
         is_error=conversation.error_count > 0,
         error_message=conversation.last_error,
         thumbs_up=found.ratings.count("up"),
         thumbs_down=found.ratings.count("down"),
         labels=found.labels,
-        reviewed_at=conversation.reviewed_at,
-        reviewed_by=conversation.reviewed_by,
-        handed_off_at=conversation.handed_off_at,
-        created_at=conversation.created_at,
-        updated_at=conversation.updated_at,
     )
 
 
