@@ -34,7 +34,7 @@ EXPECTED = {
     "zapi-lid-only": [([LID], None)],
     "zapi-text": [([PHONE, LID], None)],
 }
-NAMES = sorted(path.stem for path in SAMPLES.glob("*.json"))
+NAMES = sorted(f"{path.parent.name}-{path.stem}" for path in SAMPLES.glob("*/*.json"))
 
 
 def parsed(name, payload, headers=None):

@@ -13,7 +13,8 @@ PHONE = "5500900000101"
 
 
 def sample(name):
-    return json.loads((SAMPLES / f"{name}.json").read_bytes())
+    """`telegram-text` is the file telegram/text.json."""
+    return json.loads((SAMPLES / f"{name.replace('-', '/', 1)}.json").read_bytes())
 
 
 def units(text):
