@@ -9,13 +9,12 @@ import pytest
 
 from tests.support.far_ends.loopback import Loopback
 from tests.support.far_ends.provider import Provider
-from tests.support.messengers import Kapso
 from tests.support.servers.databases import fresh_database
 from tests.support.servers.server import Server
 
 pytest_plugins = ["tests.support.pages.browser", "tests.support.pages.console", "tests.support.pages.habits"]
 
-# As in the server: by default, the collector would walk all the loaded modules again and again.
+# Collects garbage less often, as the server does: each full collection walks every loaded module.
 gc.set_threshold(50_000)
 
 hypothesis.settings.register_profile(
@@ -25,24 +24,15 @@ hypothesis.settings.load_profile("seeded")
 
 DATABASES = ["sqlite", "postgres"]
 CHOSEN = os.environ.get("AIVAX_TEST_DATABASE", "sqlite")
+MAIN_DATABASE = "sqlite" if CHOSEN == "both" else CHOSEN
 HOOK_KEY = "the hook key of the tests"
 
 
 def pytest_generate_tests(metafunc):
-    """With `both`, a test that leaves the choice open runs on each database. Browser tests are too slow."""
+    """AIVAX_TEST_DATABASE=both runs each test that uses `server` on both, except the slow browser tests."""
     used = set(metafunc.fixturenames)
     if CHOSEN == "both" and {"server", "database"} <= used and not used & {"each_database", "browser"}:
         metafunc.parametrize("database", DATABASES, indirect=True)
-
-
-def pytest_collection_modifyitems(items):
-    """Messengers share their storage, so one of them is enough to try it on the second database."""
-
-    def repeats(item):
-        chosen = item.callspec.params if hasattr(item, "callspec") else {}
-        return chosen.get("database") == "postgres" and chosen.get("messenger", Kapso) is not Kapso
-
-    items[:] = [item for item in items if not repeats(item)]
 
 
 def pytest_terminal_summary(terminalreporter):
@@ -101,7 +91,7 @@ def no_settings_of_other_tests(request, shared_servers):
 
 @pytest.fixture(scope="session")
 def database(request):
-    return getattr(request, "param", "sqlite" if CHOSEN == "both" else CHOSEN)
+    return getattr(request, "param", MAIN_DATABASE)
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,12 @@
 import pytest
 
+from tests.conftest import CHOSEN, MAIN_DATABASE
 from tests.support import messengers
+
+CASES = [(kind, MAIN_DATABASE) for kind in messengers.ALL]
+if CHOSEN == "both":
+    # All messengers use the same tables and queries, so one is enough on the second database.
+    CASES.append((messengers.Kapso, "postgres"))
 
 
 @pytest.fixture
@@ -12,9 +18,13 @@ def new_messenger():
         double.close()
 
 
-@pytest.fixture(params=messengers.ALL, ids=lambda kind: kind.name)
-def messenger(request, new_messenger):
-    return new_messenger(request.param)
+@pytest.fixture(params=CASES, ids=lambda case: f"{case[0].name}-{case[1]}")
+def messenger(request, new_messenger, server_on):
+    """Each messenger in turn, not yet connected. `messenger.server` is the server to connect it to."""
+    kind, database = request.param
+    double = new_messenger(kind)
+    double.server = server_on(database)
+    return double
 
 
 @pytest.fixture

@@ -20,7 +20,8 @@ LONG = "\n\n".join(
 )
 
 
-def test_text_commands_and_a_long_formatted_reply(server, provider, messenger):
+def test_text_commands_and_a_long_formatted_reply(provider, messenger):
+    server = messenger.server
     messenger.connect(server, server.gateway(provider), privacyNotice="We keep chats.", helloLabel="Welcome!")
     assert messenger.ask("/start", 2) == ["We keep chats.", "Welcome!"]
     first = messenger.say("Open on Saturday?")
@@ -53,7 +54,8 @@ def test_text_commands_and_a_long_formatted_reply(server, provider, messenger):
     assert messenger.secret not in server.output + stored_text(server)
 
 
-def test_media_places_and_contacts(server, provider, messenger):
+def test_media_places_and_contacts(provider, messenger):
+    server = messenger.server
     AudioEndpoints(provider, "How much is a service?")
     gateway = server.gateway(provider, modelInputs=["Image"], transcription={"modelName": "whisper-1"})
     messenger.connect(server, gateway, audioSynthesisSource="tts-1")
@@ -77,7 +79,8 @@ def test_media_places_and_contacts(server, provider, messenger):
     assert "inputModes" in read(messenger.document(pdf("Total: 43"), "other.pdf"))
 
 
-def test_replies_keep_their_order_through_a_429_and_give_up_visibly(server, provider, messenger):
+def test_replies_keep_their_order_through_a_429_and_give_up_visibly(provider, messenger):
+    server = messenger.server
     messenger.connect(server, server.gateway(provider))
     refused_at = []
     messenger.refusals.append(lambda: refused_at.append(time.monotonic()) or messenger.throttled)
@@ -94,7 +97,8 @@ def test_replies_keep_their_order_through_a_429_and_give_up_visibly(server, prov
     assert messenger.ask("Four") == ["Echo: Four"]
 
 
-def test_a_member_takes_over_in_mid_answer_and_hands_back(server, provider, messenger):
+def test_a_member_takes_over_in_mid_answer_and_hands_back(provider, messenger):
+    server = messenger.server
     messenger.connect(server, server.gateway(provider), allowHandoffRequest=True)
     assert "Waiting for someone" in messenger.ask("/human")[0]
     gate = provider.hold("Half an ans")

@@ -59,7 +59,8 @@ def test_an_unlinked_phone_is_found_without_a_message(server, provider, new_mess
     assert "does not work" not in alerts(server)
 
 
-def test_a_webhook_that_another_client_took_is_reported_and_left_to_it(server, provider, messenger):
+def test_a_webhook_that_another_client_took_is_reported_and_left_to_it(provider, messenger):
+    server = messenger.server
     registered(messenger.connect(server, server.gateway(provider)))
     data(messenger.act("check"))
     assert "Connected" in statuses(messenger)

@@ -37,7 +37,8 @@ def test_checking_registering_rotating_and_disconnecting(new_server, provider, n
         assert double.act("hook-key").status_code == 404
 
 
-def test_a_failed_check_says_what_to_do_and_holds_no_secret(server, provider, messenger):
+def test_a_failed_check_says_what_to_do_and_holds_no_secret(provider, messenger):
+    server = messenger.server
     messenger.connect(server, server.gateway(provider))
     [field] = [name for name, value in messenger.settings().items() if value == messenger.secret]
     data(messenger.save(**{field: " 7:a-wrong-one\n"}))

@@ -7,6 +7,7 @@ import zipfile
 from tests.support import messengers
 from tests.support.documents import pdf
 from tests.support.far_ends.loopback import HangUp, Reply
+from tests.support.pauses import outlast_timer
 from tests.support.servers.databases import set_time, stored_text
 from tests.support.servers.server import CLIENTS, data, eventually
 
@@ -38,7 +39,8 @@ def test_an_answer_under_way_at_sigterm_is_finished_and_sent_once(new_server, pr
     telegram.say("Hi")
     gate.wait_until_reached()
     server.process.terminate()
-    assert not gate.abandoned.wait(1)
+    outlast_timer(1)  # The server acts on the signal.
+    assert not gate.abandoned.is_set()
     gate.release()
     assert server.process.wait(60) == 0
     server.start()

@@ -7,6 +7,7 @@ import pytest
 from aivax_app.gateway.model import silence_timeout
 from aivax_app.gateway.parameters import GatewayParameters
 from tests.support.far_ends.provider import DONE, Provider, chunk, ending, stream, words
+from tests.support.pauses import simulate_delay
 from tests.support.servers.server import eventually, sse_data
 
 SOON = {"providerSilenceTimeout": 0.5}
@@ -63,7 +64,7 @@ def test_reasoning_and_tool_arguments_are_output(server, provider):
         call = {"index": 0, "id": "a", "function": {"name": "find", "arguments": "{"}}
         spaces = [chunk(tool_calls=[{"index": 0, "function": {"arguments": " "}}])] * 22
         for one in (*words("hm " * 22, "reasoning"), chunk(tool_calls=[call]), *spaces):
-            provider.closing.wait(0.1)
+            simulate_delay(0.1)
             yield one
         yield from (chunk(tool_calls=[{"index": 0, "function": {"arguments": "}"}}]), *ending("tool_calls"))
 

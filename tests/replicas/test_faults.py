@@ -3,7 +3,6 @@
 import os
 import random
 import resource
-import time
 from dataclasses import replace
 
 import pytest
@@ -12,6 +11,7 @@ from tests.support.attachments import file_part, said
 from tests.support.faults import checker
 from tests.support.faults.load import Load
 from tests.support.messengers import Telegram
+from tests.support.pauses import simulate_delay
 from tests.support.servers.replicas import Cluster, two_replicas
 
 SEED = os.environ.get("AIVAX_TEST_SEED", "1")
@@ -28,20 +28,20 @@ def kill_a_replica(cluster, load, chance):
 
 def restart_postgres(cluster, load, chance):
     cluster.postgres.crash()
-    time.sleep(chance.uniform(1, 6))
+    simulate_delay(chance.uniform(1, 6))
     cluster.postgres.start()
 
 
 def restart_redis(cluster, load, chance):
     cluster.redis.crash()
-    time.sleep(chance.uniform(1, 3))
+    simulate_delay(chance.uniform(1, 3))
     cluster.redis.start()
 
 
 def stall_the_provider(cluster, load, chance):
     load.is_stalled = True
     assert load.stalled_a_call.wait(30)
-    time.sleep(chance.uniform(0.5, 1.5))
+    simulate_delay(chance.uniform(0.5, 1.5))
     load.is_stalled = False
 
 
@@ -51,7 +51,7 @@ def fill_the_disk(cluster, load, chance):
     session = server.session(server.client(server.gateway(load.provider), inputModes=["Document"]))
     usual = resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE)
     resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (0, usual[1]))
-    time.sleep(chance.uniform(2, 4))
+    simulate_delay(chance.uniform(2, 4))
     assert session.send("Hi").status_code == 503
     refusal = session.send(said("Read this", file_part("notes.txt", b"Some notes")))
     assert (refusal.status_code, "disk is full" in refusal.text) == (503, True)
@@ -69,7 +69,7 @@ def problems_after(provider, backend, meanwhile):
         try:
             load.begin(meanwhile)
             for fault in chance.sample(faults, len(faults)):
-                time.sleep(chance.uniform(0, 0.5))
+                simulate_delay(chance.uniform(0, 0.5))
                 print(fault.__name__)
                 fault(cluster, load, chance)
                 load.wait_until_everyone_is_served()

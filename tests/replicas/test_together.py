@@ -1,6 +1,5 @@
 """What must hold when each request may reach either replica."""
 
-import time
 from dataclasses import replace
 from urllib.parse import urlsplit
 
@@ -14,6 +13,7 @@ from tests.support.messengers import Telegram
 from tests.support.pages.chat import open_chat
 from tests.support.pages.console import ADMIN, COOKIE, Socket, admin_login, setup_token
 from tests.support.pages.visitor import Visitor
+from tests.support.pauses import outlast_timer
 from tests.support.servers.nginx import nginx_balancing
 from tests.support.servers.replicas import two_replicas
 from tests.support.servers.server import CLIENTS, GATEWAYS, data, eventually
@@ -188,7 +188,7 @@ def test_one_replica_polls_a_bot_and_the_other_goes_on_when_it_stops(cluster, on
 
     telegram.connect(one, one.gateway(provider), settings={"mode": "Polling"})
     eventually(polls)
-    time.sleep(3)  # Both have looked for unattended bots by now, and a poll lasts much longer.
+    outlast_timer(3)  # Each replica looks for bots that nobody polls. The first poll lasts much longer.
     assert polls() == 1
     for replica in cluster.replicas:
         replica.stop()

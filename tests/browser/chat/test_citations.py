@@ -1,19 +1,14 @@
-import time
-
 from playwright.sync_api import expect
 
 from tests.support.pages.chat import open_chat
-from tests.support.servers.server import data
+from tests.support.servers.server import data, eventually
 
 
 def indexed_collection(server, documents):
     collection = data(server.api.post("/api/v1/collections", json={"name": "Policies"}))["id"]
     path = f"/api/v1/collections/{collection}/documents"
     server.api.put(path, json=documents).raise_for_status()
-    deadline = time.monotonic() + 40
-    while server.api.get(path).text.count('"Indexed"') < len(documents):
-        assert time.monotonic() < deadline, "The documents were not indexed."
-        time.sleep(0.1)
+    eventually(lambda: server.api.get(path).text.count('"Indexed"') >= len(documents), 40)
     return collection
 
 

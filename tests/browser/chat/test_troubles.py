@@ -2,6 +2,7 @@ from playwright.sync_api import expect
 
 from tests.support.far_ends.loopback import Reply
 from tests.support.pages.chat import host_page, open_chat, open_widget
+from tests.support.pauses import outlast_timer
 from tests.support.servers.databases import set_time
 
 
@@ -50,6 +51,6 @@ def test_a_page_that_stays_open_outlasts_the_expiry_of_unused_state(new_server, 
     chat = open_chat(page, server.chat(provider).talk_url)
     chat.say("One")
     expect(chat.answers).to_have_text(["Echo: One"])
-    page.wait_for_timeout(2000)
+    outlast_timer(2)
     chat.say("Two")
     expect(chat.answers).to_have_text(["Echo: One", "Echo: Two"])

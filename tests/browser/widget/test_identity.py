@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from tests.support.pages.chat import host_page
 from tests.support.pages.host import SECRET, open_host, token
+from tests.support.pauses import outlast_timer
 from tests.support.servers.server import CLIENTS, data
 
 
@@ -38,7 +39,7 @@ def test_a_conversation_follows_its_person_and_leaves_with_them(server, provider
     page.evaluate("jwt => Aivax.identify(jwt)", token("other", 4))
     expect(chat.answers).to_have_count(0)
     expect(chat.input).to_have_value("")
-    page.wait_for_timeout((expires - time.time()) * 1000)
+    outlast_timer(expires - time.time())
     page.evaluate("Aivax.setContext(''); Aivax.send('Still here')")
     expect(chat.answers).to_have_text(["Echo: Still here"])
     page.evaluate("Aivax.logout()")

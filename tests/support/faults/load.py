@@ -2,7 +2,6 @@
 
 import json
 import threading
-import time
 import zlib
 from contextlib import suppress
 
@@ -12,6 +11,7 @@ from tests.support.far_ends.provider import chunk, ending, stream, words
 from tests.support.faults import checker
 from tests.support.faults.checker import Talk, answer_to
 from tests.support.faults.people import Application, Browser, Completer, Onlooker, Texter
+from tests.support.pauses import simulate_delay
 from tests.support.servers.databases import engine_of
 from tests.support.servers.server import eventually
 from tests.support.shop import Shop
@@ -54,7 +54,7 @@ class Load:
             return
         *first, last = words(answer_to(question))
         yield from first
-        time.sleep(0.25)
+        simulate_delay(0.25)
         if self.is_stalled:
             self.stalled_a_call.set()
             self.provider.hang()

@@ -12,6 +12,7 @@ from websockets.exceptions import WebSocketException
 
 from tests.support.faults.checker import answer_to
 from tests.support.pages.visitor import Visitor
+from tests.support.pauses import simulate_delay
 from tests.support.servers.server import sse_data
 
 _PATIENCE_SECONDS = 75
@@ -31,11 +32,11 @@ class Person:
             text, deadline = f"{self.talk.name} {self.name}{number}", time.monotonic() + _PATIENCE_SECONDS
             while not self._attempt(text):
                 assert time.monotonic() < deadline, f"{text} is stuck. Last heard: {self.talk.heard[-1:]}"
-                time.sleep(0.3)
+                simulate_delay(0.3)
             self.done += 1
             if is_last:
                 return
-            time.sleep(self.chance.uniform(0.1, 0.6))
+            simulate_delay(self.chance.uniform(0.1, 0.6))
 
     def _attempt(self, text):
         with suppress(httpx.TransportError):

@@ -7,6 +7,8 @@ from contextlib import contextmanager, suppress
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.pauses import simulate_delay
+
 DOUBLE_CLICK_MS = 150
 
 
@@ -25,7 +27,7 @@ def double_click(locator, gap_ms=DOUBLE_CLICK_MS, touch=False):
             page.mouse.down(click_count=count)
             page.mouse.up(click_count=count)
         if count == 1:
-            page.wait_for_timeout(gap_ms)
+            simulate_delay(gap_ms / 1000)
 
 
 class Network:

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 import uuid
+import weakref
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -132,8 +133,14 @@ class Server:
         return self.client_with({"Authorization": f"Bearer {self.key}"})
 
     def client_with(self, headers):
-        limits = httpx.Limits(keepalive_expiry=1)
-        return httpx.Client(base_url=self.url, headers=headers, timeout=100, trust_env=False, limits=limits)
+        """Its connections are closed when it is dropped, so a test need not close it."""
+        # The server speaks plain HTTP, and loading the certificate authorities is slow.
+        transport = httpx.HTTPTransport(limits=httpx.Limits(keepalive_expiry=1), verify=False)
+        client = httpx.Client(
+            base_url=self.url, headers=headers, timeout=100, trust_env=False, transport=transport
+        )
+        weakref.finalize(client, transport.close)
+        return client
 
     def gateway(self, provider, /, name="Shop", **parameters):
         own = {"baseAddress": provider.base_url, "modelName": "scripted"} if provider else {}

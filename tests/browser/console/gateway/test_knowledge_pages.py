@@ -1,3 +1,5 @@
+import re
+
 from playwright.sync_api import expect
 
 from aivax_app.ui.console import paths
@@ -34,7 +36,7 @@ def test_namesakes_a_failed_import_and_a_failing_model_are_shown(console, server
     eventually(lambda: "embeddings.failing" not in stored_text(server), 60)
 
 
-def test_an_operator_imports_searches_edits_and_exports(console, backend):
+def test_an_operator_imports_searches_edits_and_exports(console, server, backend):
     page = console
     page.set_viewport_size({"width": 390, "height": 800})
     page.get_by_role("button", name="Menu").click()
@@ -79,13 +81,11 @@ def test_an_operator_imports_searches_edits_and_exports(console, backend):
     page.get_by_role("link", name="Test search").click()
     page.get_by_label("Question").fill("sku-4471")
     page.get_by_label("Match by").select_option("text")
-
-    def found():
-        page.get_by_role("button", name="Search").click()
-        page.wait_for_timeout(200)
-        return page.get_by_text("ships free on Mondays").is_visible()
-
-    eventually(found)
+    collection = re.search("/knowledge/([^/]+)", page.url)[1]
+    query = {"collections": collection, "terms": "Mondays", "reranker": "lexical", "minScore": 0}
+    eventually(lambda: "ships free on Mondays" in server.api.post("/api/v2/query", json=query).text)
+    page.get_by_role("button", name="Search").click()
+    expect(page.get_by_text("ships free on Mondays")).to_be_visible()
 
     page.get_by_role("link", name="Settings", exact=True).click()
     page.get_by_role("button", name="Delete").first.click()
