@@ -105,10 +105,25 @@ def each_database(request):
 
 
 @pytest.fixture
+def each_server(server_on, each_database):
+    """The shared server of each database in turn, whatever AIVAX_TEST_DATABASE says."""
+    return server_on(each_database)
+
+
+@pytest.fixture
 def new_server(tmp_path_factory, database):
     """Starts a server for this test alone: `new_server(AIVAX_TURN_TIMEOUT=1)`."""
     with ExitStack() as stack:
         yield lambda database=database, **env: _started(stack, tmp_path_factory.mktemp("own"), database, env)
+
+
+@pytest.fixture(scope="module")
+def new_module_server(tmp_path_factory):
+    """Like `new_server`, for a module-scoped fixture whose server several tests share."""
+    with ExitStack() as stack:
+        yield lambda database=MAIN_DATABASE, **env: _started(
+            stack, tmp_path_factory.mktemp("own"), database, env
+        )
 
 
 @pytest.fixture

@@ -20,20 +20,36 @@ LONG = "\n\n".join(
 )
 
 
-def test_text_commands_and_a_long_formatted_reply(provider, messenger):
+def test_start_shows_the_privacy_notice_and_the_greeting(provider, messenger):
     server = messenger.server
     messenger.connect(server, server.gateway(provider), privacyNotice="We keep chats.", helloLabel="Welcome!")
     assert messenger.ask("/start", 2) == ["We keep chats.", "Welcome!"]
+
+
+def test_a_text_is_answered_once_though_delivered_twice(provider, messenger):
+    server = messenger.server
+    messenger.connect(server, server.gateway(provider))
     first = messenger.say("Open on Saturday?")
     assert messenger.replies() == ["Echo: Open on Saturday?"]
-    assert re.search('Telegram|WhatsApp.*\n.*"Lia"', provider.messages[0]["content"])
     messenger.deliver(first)
     assert messenger.ask("/usage") == ["Echo: /usage"]
     assert len(provider.calls) == 2
+
+
+def test_a_chat_is_a_logged_session_tagged_with_its_sender(provider, messenger):
+    server = messenger.server
+    messenger.connect(server, server.gateway(provider))
+    messenger.ask("Hi")
     [session] = messenger.sessions()
     assert {session["tag"], *(to for to, _ in messenger.sent)} == {messenger.user}
     assert server.logs(chatSessionId=session["id"])[0]["origin"] == "IntegrationBot"
+    assert re.search('Telegram|WhatsApp.*\n.*"Lia"', provider.messages[0]["content"])
+    assert messenger.secret not in server.output + stored_text(server)
 
+
+def test_a_long_reply_is_split_and_formatted_for_the_messenger(provider, messenger):
+    server = messenger.server
+    messenger.connect(server, server.gateway(provider))
     provider.say(LONG)
     pieces = messenger.ask("How do I build it?", 3)
     assert re.findall(r"bolt(\d+)", "".join(pieces)) == [str(n) for n in range(150)]
@@ -43,38 +59,68 @@ def test_text_commands_and_a_long_formatted_reply(provider, messenger):
         else "*Step 0*: fit bolt0 & <nut> 🔧, see guide (https://shop.example/0)."
     )
 
+
+def test_usage_is_a_command_once_debugging_is_on(provider, messenger):
+    server = messenger.server
+    messenger.connect(server, server.gateway(provider))
+    messenger.ask("Hi")
     data(server.api.put(f"{CLIENTS}/{messenger.client_id}", json={"clientParameters": {"debug": True}}))
-    assert messenger.ask("/usage") == ["This conversation has used 45 tokens in 6 messages."]
+    assert messenger.ask("/usage") == ["This conversation has used 15 tokens in 2 messages."]
+
+
+def test_a_reset_or_an_expired_session_starts_the_conversation_afresh(provider, messenger):
+    server = messenger.server
+    messenger.connect(server, server.gateway(provider))
+    messenger.ask("Hi")
+    [session] = messenger.sessions()
     assert "cleared" in messenger.ask(" /Reset")[0]
     messenger.ask("Afresh")
     assert [message["role"] for message in provider.messages] == ["system", "user"]
     set_time(server, "chat_session", "expires_at", -1, id=session["id"])
     assert messenger.ask("Next day") == ["Echo: Next day"]
     assert len(provider.messages) == 2
-    assert messenger.secret not in server.output + stored_text(server)
 
 
-def test_media_places_and_contacts(provider, messenger):
+@pytest.fixture
+def read(provider, messenger):
+    """Delivers a payload to a client that sees, hears and speaks. Returns what the model was given."""
     server = messenger.server
     AudioEndpoints(provider, "How much is a service?")
     gateway = server.gateway(provider, modelInputs=["Image"], transcription={"modelName": "whisper-1"})
     messenger.connect(server, gateway, audioSynthesisSource="tts-1")
 
-    def read(payload):
+    def deliver(payload):
         provider.say("Noted.")
         messenger.deliver(payload)
         assert messenger.replies() == ["Noted."]
         return str(provider.messages[-1]["content"])
 
+    return deliver
+
+
+def test_photos_and_documents_reach_the_model(messenger, read):
     assert re.search("Have this part.*data:image/jpeg", read(messenger.photo(photo(), "Have this part?")))
     assert "Total: 42" in read(messenger.document(pdf("Total: 42"), "quote.pdf"))
+
+
+def test_a_failed_download_is_told_to_the_model_and_the_operator(messenger, read):
     assert re.search("(?s)And this.*could not be downloaded", read(messenger.photo(None, "And this?")))
     assert "could not be downloaded" in messenger.stored()["health"]["lastError"]
+
+
+def test_places_and_contacts_reach_the_model_as_text(messenger, read):
     assert read(messenger.location()) == "[Shared a location: -23.5, -46.6; Workshop]"
     assert read(messenger.contact()) == "[Shared a contact: Repairs; 5500900000555]"
+
+
+def test_only_a_voice_message_is_answered_by_voice(messenger, read):
+    read(messenger.text("Hi"))
     assert not messenger.voices
     assert "How much is a service?" in read(messenger.voice(recording("ogg")))
     assert [voice[:4] for voice in messenger.voices] == [b"OggS"]
+
+
+def test_a_kind_of_file_that_is_switched_off_is_not_read(messenger, read):
     data(messenger.save(inputModes=["Image"]))
     assert "inputModes" in read(messenger.document(pdf("Total: 43"), "other.pdf"))
 

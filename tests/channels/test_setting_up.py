@@ -7,34 +7,54 @@ from tests.support.servers.server import CLIENTS, data
 PUBLIC = "https://chat.example"
 
 
-def test_checking_registering_rotating_and_disconnecting(new_server, provider, new_messenger):
-    server = new_server(AIVAX_PUBLIC_URL=PUBLIC)
-    for kind in messengers.ALL:
-        double = new_messenger(kind).connect(server, server.gateway(provider))
-        stored = double.stored()
-        assert double.requests == []
-        assert double.secret not in str(stored)
-        assert data(double.save(**stored | {"sessionDuration": "01:30:00"})) == stored | {
-            "sessionDuration": 5400
-        }
-        assert data(double.act("check"))["account"]
-        data(double.act("register"))
-        assert double.webhook == stored["webhookUrl"]
+@pytest.fixture(scope="module")
+def public_server(new_module_server):
+    return new_module_server(AIVAX_PUBLIC_URL=PUBLIC)
 
-        double.hook = double.webhook.removeprefix(PUBLIC)
-        rotated = data(double.act("hook-key"))
-        assert double.post(double.text("Hi")).status_code == 401
-        assert double.webhook == rotated["webhookUrl"] != stored["webhookUrl"]
-        double.hook = double.webhook.removeprefix(PUBLIC)
-        assert double.ask("Hi") == ["Echo: Hi"]
-        health = double.stored()["health"]
-        assert health["registeredAt"] < health["lastMessageInAt"] < health["lastReplyOutAt"]
-        assert double.post({}, double.hook.replace(f"/{rotated['hookKey']}", "")).status_code == 410
 
-        data(server.api.delete(f"{double.path}/{double.name}"))
-        assert (double.webhook, double.stored()) == (None, None)
-        assert double.post(double.text("Hi")).status_code == 401
-        assert double.act("hook-key").status_code == 404
+@pytest.fixture(params=messengers.ALL, ids=lambda kind: kind.name)
+def double(request, public_server, provider, new_messenger):
+    """Each messenger, saved on a server that has a public address, with no webhook registered yet."""
+    double = new_messenger(request.param).connect(public_server, public_server.gateway(provider))
+    yield double
+    public_server.api.delete(f"{double.path}/{double.name}")
+
+
+def test_saving_calls_nobody_and_shows_no_secret(double):
+    stored = double.stored()
+    assert double.requests == []
+    assert double.secret not in str(stored)
+    assert data(double.save(**stored | {"sessionDuration": "01:30:00"})) == stored | {"sessionDuration": 5400}
+
+
+def test_the_credentials_are_checked_and_the_webhook_registered(double):
+    address = double.stored()["webhookUrl"]
+    assert data(double.act("check"))["account"]
+    data(double.act("register"))
+    assert double.webhook == address
+
+
+def test_rotating_the_hook_key_moves_the_webhook(double):
+    data(double.act("register"))
+    old = double.webhook
+    double.hook = old.removeprefix(PUBLIC)
+    rotated = data(double.act("hook-key"))
+    assert double.post(double.text("Hi")).status_code == 401
+    assert double.webhook == rotated["webhookUrl"] != old
+    double.hook = double.webhook.removeprefix(PUBLIC)
+    assert double.ask("Hi") == ["Echo: Hi"]
+    health = double.stored()["health"]
+    assert health["registeredAt"] < health["lastMessageInAt"] < health["lastReplyOutAt"]
+    assert double.post({}, double.hook.replace(f"/{rotated['hookKey']}", "")).status_code == 410
+
+
+def test_disconnecting_removes_the_webhook(public_server, double):
+    data(double.act("register"))
+    double.hook = double.webhook.removeprefix(PUBLIC)
+    data(public_server.api.delete(f"{double.path}/{double.name}"))
+    assert (double.webhook, double.stored()) == (None, None)
+    assert double.post(double.text("Hi")).status_code == 401
+    assert double.act("hook-key").status_code == 404
 
 
 def test_a_failed_check_says_what_to_do_and_holds_no_secret(provider, messenger):

@@ -72,42 +72,73 @@ def test_one_of_two_members_gets_it_and_removing_them_frees_it(server_on, each_d
     assert session.ask("Hello?")["completionText"] == "Echo: Hello?"
 
 
-def test_the_assistant_is_silent_then_knows_who_said_what_with_logging_off(server, provider, meanwhile):
-    session = handed_off(server, provider, {"messagesPerHour": 3}, allowLogging=False)
-    login = admin_login(server)
-    assert alerts(session, login) == ["Wants a refund"]
+@pytest.fixture
+def waiting(server, provider):
+    """A session that waits for a person. It is not logged, and the model may answer it twice more."""
+    return handed_off(server, provider, {"messagesPerHour": 3}, allowLogging=False)
+
+
+@pytest.fixture
+def member(server):
+    with Socket(server, admin_login(server)) as socket:
+        socket.hydrate()
+        yield socket
+
+
+def take(member, session):
+    act(member, session, "take")
+    member.until("With you")
+
+
+def test_a_handoff_alerts_staff_and_nobody_else(server, waiting):
+    assert alerts(waiting, admin_login(server)) == ["Wants a refund"]
     assert server.http.get("/console/inbox-alerts").status_code == 401
+
+
+def test_a_reply_that_is_too_long_is_refused(waiting, member):
+    take(member, waiting)
+    reply(member, waiting, "x" * 10_001)
+    assert member.until("up to 10,000 characters")
+
+
+def test_the_assistant_is_silent_while_a_member_has_the_conversation(
+    server, provider, waiting, member, meanwhile
+):
     gate = provider.hold("Our policy ")
-    asking = meanwhile(session.ask, "Well?")
+    asking = meanwhile(waiting.ask, "Well?")
     gate.wait_until_reached()
-    with Socket(server, login) as member:
-        member.hydrate()
-        act(member, session, "take")
-        member.until("With you")
-        assert gate.abandoned.wait(10)
-        asking.result()
-        calls = len(provider.calls)
-        for _ in range(2):
-            result = data(session.send("Order 7", {"Idempotency-Key": "once"}))
-            assert (result["heldBy"], result["createdMessages"]) == ("admin", [])
-        assert alerts(session, login) == ["Order 7"]
-        assert session.post("retry?regenerate=true").status_code == 409
-        reply(member, session, "x" * 10_001)
-        member.until("up to 10,000 characters")
-        for _ in range(2):
-            reply(member, session, "Refunded.", "same")
-        act(member, session, "hand_back")
-        member.until("Handed back")
+    take(member, waiting)
+    assert gate.abandoned.wait(10)
+    asking.result()
+    calls = len(provider.calls)
+    for _ in range(2):
+        result = data(waiting.send("Order 7", {"Idempotency-Key": "once"}))
+        assert (result["heldBy"], result["createdMessages"]) == ("admin", [])
+    assert alerts(waiting, admin_login(server)) == ["Order 7"]
+    assert waiting.post("retry?regenerate=true").status_code == 409
     assert len(provider.calls) == calls
-    assert session.post("retry").status_code == 409
-    assert session.ask("Thanks")["heldBy"] is None
+
+
+def test_afterwards_the_assistant_knows_who_said_what_with_logging_off(server, provider, waiting, member):
+    waiting.ask("Well?")
+    calls = len(provider.calls)
+    take(member, waiting)
+    for _ in range(2):
+        data(waiting.send("Order 7", {"Idempotency-Key": "once"}))
+    for _ in range(2):
+        reply(member, waiting, "Refunded.", "same")
+    act(member, waiting, "hand_back")
+    member.until("Handed back")
+    assert len(provider.calls) == calls
+    assert waiting.post("retry").status_code == 409
+    assert waiting.ask("Thanks")["heldBy"] is None
     assert "A person on the support team took part" in provider.messages[0]["content"]
     assert [message["content"] for message in provider.messages[-3:]] == [
         "Order 7",
         "[admin, support team] Refunded.",
         "Thanks",
     ]
-    assert server.logs(chatSessionId=session.id) == []
+    assert server.logs(chatSessionId=waiting.id) == []
 
 
 def test_the_tool_is_offered_only_when_enabled(server, provider):

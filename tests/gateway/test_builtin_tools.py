@@ -155,10 +155,14 @@ def test_brave_gets_the_key_and_nobody_else_does(server, provider, backend, use)
     assert use(session, "web_search", query="ferns") == "No results."
 
 
-def test_memories_last_and_belong_to_one_person(server_on, each_database, provider, use):
-    server = server_on(each_database)
-    gateway = server.gateway(provider, **enabling("Remember"))
-    client = site(server, gateway)
+@pytest.fixture
+def remembering(each_server, provider):
+    """A gateway with the memory tools."""
+    return each_server.gateway(provider, **enabling("Remember"))
+
+
+def test_a_memory_is_saved_once_and_outlasts_its_session(each_server, remembering, use):
+    server, client = each_server, site(each_server, remembering)
     first = server.session(client, tag="1")
     saved = use(first, "memory_save", content="Mora em São Paulo")
     assert use(first, "memory_save", content="Mora em São Paulo")["id"] == saved["id"]
@@ -167,22 +171,35 @@ def test_memories_last_and_belong_to_one_person(server_on, each_database, provid
     assert later.id != first.id
     assert [found["id"] for found in use(later, "memory_search", query="SAO")] == [saved["id"]]
 
-    for other in (server.session(client, tag="2"), server.session(site(server, gateway), tag="1")):
+
+def test_a_memory_belongs_to_one_person_on_one_site(each_server, remembering, use):
+    server, client = each_server, site(each_server, remembering)
+    saved = use(server.session(client, tag="1"), "memory_save", content="Mora em São Paulo")
+    for other in (server.session(client, tag="2"), server.session(site(server, remembering), tag="1")):
         assert use(other, "memory_search") == "No memories."
         assert "Nothing matches" in use(other, "memory_search", query="paulo")
         assert "No memory has this id" in use(other, "memory_save", id=saved["id"])
         assert "No memory has this id" in use(other, "memory_save", id=saved["id"], content="Mine")
 
-    assert use(later, "memory_save", id=saved["id"], text="Misspelt").startswith("Error")
-    assert use(later, "memory_save").startswith("Error")
-    assert "10,240 bytes" in use(later, "memory_save", content="é" * 5121)
-    use(later, "memory_save", id=saved["id"], content="Mora em Lisboa")
-    assert "Nothing matches" in use(later, "memory_search", query="paulo")
-    dated = use(later, "memory_save", id=saved["id"], expiresInDays=2)
+
+def test_a_malformed_or_oversized_memory_is_refused(each_server, remembering, use):
+    session = each_server.session(site(each_server, remembering), tag="1")
+    saved = use(session, "memory_save", content="Mora em São Paulo")
+    assert use(session, "memory_save", id=saved["id"], text="Misspelt").startswith("Error")
+    assert use(session, "memory_save").startswith("Error")
+    assert "10,240 bytes" in use(session, "memory_save", content="é" * 5121)
+
+
+def test_a_memory_is_edited_expires_and_is_deleted(each_server, remembering, use):
+    session = each_server.session(site(each_server, remembering), tag="1")
+    saved = use(session, "memory_save", content="Mora em São Paulo")
+    use(session, "memory_save", id=saved["id"], content="Mora em Lisboa")
+    assert "Nothing matches" in use(session, "memory_search", query="paulo")
+    dated = use(session, "memory_save", id=saved["id"], expiresInDays=2)
     assert (dated["content"], bool(dated["expiresAt"])) == ("Mora em Lisboa", True)
-    set_time(server, "memory", "expires_at", -1, id=saved["id"])
-    assert use(later, "memory_save", id=use(later, "memory_save", content="Tea")["id"]) == "Deleted."
-    assert use(later, "memory_search") == "No memories."
+    set_time(each_server, "memory", "expires_at", -1, id=saved["id"])
+    assert use(session, "memory_save", id=use(session, "memory_save", content="Tea")["id"]) == "Deleted."
+    assert use(session, "memory_search") == "No memories."
 
 
 def test_memories_are_found_by_meaning(server, provider, use):
@@ -221,30 +238,55 @@ def test_an_anonymous_visitor_has_neither_memory_nor_calendar(server, provider, 
     assert [tool["function"]["name"] for tool in provider.calls[0]["tools"]] == ["get_date_time"]
 
 
-def test_the_calendar(server_on, each_database, provider, use):
-    server = server_on(each_database)
-    client = site(server, server.gateway(provider, timeZone="America/New_York", **enabling("Calendar")))
-    own, other = (server.session(client, tag=tag) for tag in "12")
-    saved = use(own, "calendar_save", title="Médico", start="2099-07-01 23:00", end="2099-07-02T03:30Z")
+class Calendar:
+    """One person's calendar, in New York, with one appointment: `saved`. `other` is someone else."""
+
+    def __init__(self, server, provider, use):
+        client = site(server, server.gateway(provider, timeZone="America/New_York", **enabling("Calendar")))
+        self.own, self.other = (server.session(client, tag=tag) for tag in "12")
+        self._use = use
+        self.saved = self.save(title="Médico", start="2099-07-01 23:00", end="2099-07-02T03:30Z")
+
+    def save(self, **arguments):
+        return self._use(self.own, "calendar_save", **arguments)
+
+    def find(self, **arguments):
+        return self._use(self.own, "calendar_search", **arguments)["appointments"]
+
+
+@pytest.fixture
+def calendar(each_server, provider, use):
+    return Calendar(each_server, provider, use)
+
+
+def test_an_appointment_is_kept_in_the_gateways_time_zone_and_keeps_its_length_when_moved(calendar):
+    saved = calendar.saved
     assert (saved["start"], saved["end"]) == ("2099-07-01T23:00-04:00", "2099-07-01T23:30-04:00")
-    past = use(own, "calendar_save", title="Barber", start="2001-01-01T09:00")
+    moved = calendar.save(id=saved["id"], start="2099-12-01T09:00")
+    assert (moved["title"], moved["end"]) == ("Médico", "2099-12-01T09:30-05:00")
 
-    def found(session, **arguments):
-        return use(session, "calendar_search", **arguments)["appointments"]
 
-    assert found(own) == found(own, query="MEDICO", to="2099-07-01") == [saved]
-    assert found(own, to="2099-06-30") == [past]
-    assert found(own, **{"from": "2099-07-02"}) == found(other) == []
+def test_appointments_are_found_by_words_and_days(calendar):
+    past = calendar.save(title="Barber", start="2001-01-01T09:00")
+    assert calendar.find() == calendar.find(query="MEDICO", to="2099-07-01") == [calendar.saved]
+    assert calendar.find(to="2099-06-30") == [past]
+    assert calendar.find(**{"from": "2099-07-02"}) == []
+
+
+def test_only_its_owner_sees_changes_or_deletes_an_appointment(calendar, use):
+    other, saved = calendar.other, calendar.saved
+    assert use(other, "calendar_search")["appointments"] == []
     assert "No appointment" in use(other, "calendar_delete", id=saved["id"])
     assert "No appointment" in use(other, "calendar_save", id=saved["id"], title="Mine")
+    assert use(calendar.own, "calendar_delete", id=saved["id"]) == "Deleted."
+    assert calendar.find() == []
+
+
+def test_an_impossible_time_is_refused_with_its_cause(calendar):
     for change, cause in [
         ({"start": "tomorrow"}, "not a time"),
         ({"start": "2099-07-01"}, "time of day"),
         ({"start": "2030-03-10T02:30"}, "clocks change"),
         ({"end": "2099-07-01T08:00"}, "before the start"),
     ]:
-        assert cause in use(own, "calendar_save", id=saved["id"], **change)
-    moved = use(own, "calendar_save", id=saved["id"], start="2099-12-01T09:00")
-    assert (moved["title"], moved["end"]) == ("Médico", "2099-12-01T09:30-05:00")
-    assert use(own, "calendar_delete", id=saved["id"]) == "Deleted."
-    assert found(own) == []
+        assert cause in calendar.save(id=calendar.saved["id"], **change)

@@ -2,6 +2,7 @@ import asyncio
 import json
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 
@@ -47,28 +48,56 @@ class Shelf:
         return [result["document"]["name"] for result in self.results(terms, server, **options)]
 
 
-def test_the_index_follows_edits_outages_crashes_and_a_new_model(new_server, each_database, embedder):
-    server = new_server(each_database, AIVAX_EMBEDDING_URL=embedder.base_url)
+PARAGRAPHS = [f"Chapter {n}. " + "Mist the leaves often. " * 15 for n in range(150)]
+
+
+@pytest.fixture(scope="module", params=["sqlite", "postgres"])
+def indexer(request, new_module_server):
+    """A server and an embedder of its own, which tests may break."""
+    with closing(Embedder()) as embedder:
+        yield new_module_server(request.param, AIVAX_EMBEDDING_URL=embedder.base_url), embedder
+
+
+@pytest.fixture
+def shelf(indexer):
+    """An empty collection, the only one on its server. `shelf.embedder` is that server's embedder."""
+    server, embedder = indexer
     shelf = Shelf(server)
-    paragraphs = [f"Chapter {n}. " + "Mist the leaves often. " * 15 for n in range(150)]
-    shelf.put(guide="\n\n".join(paragraphs), cover="The warranty lasts a year.", city="Loja em São Paulo")
+    shelf.embedder = embedder
+    yield shelf
+    embedder.trouble = lambda _: None
+    data(server.api.delete(f"/api/v1/collections/{shelf.id}"))
+    assert "Traceback" not in server.output
+
+
+def test_documents_are_found_by_meaning_without_accents_and_by_part_number(shelf):
+    shelf.put(guide="\n\n".join(PARAGRAPHS), cover="The warranty lasts a year.", city="Loja em São Paulo")
     shelf.put(pot="SKU-4471 is a pot.", other="What is the price of SKU-4417? The price is low.")
     shelf.settle()
     assert shelf.find("garantia", minScore=0.5) == ["cover"]
     assert shelf.find("SAO PAULO") == ["city"]
     assert shelf.find("What is the price of sku4471?", minScore=0.8)[0] == "pot"
 
-    embedder.embedded.clear()
-    shelf.put(guide="\n\n".join(["A new preface. " * 20, *paragraphs]), cover="No refund is given.")
+
+def test_an_edit_embeds_only_the_passages_that_changed(shelf):
+    shelf.put(guide="\n\n".join(PARAGRAPHS), cover="The warranty lasts a year.")
     shelf.settle()
-    assert sorted(text[:9] for text in embedder.embedded) == ["A new pre", "No refund"]
+    shelf.embedder.embedded.clear()
+    shelf.put(guide="\n\n".join(["A new preface. " * 20, *PARAGRAPHS]), cover="No refund is given.")
+    shelf.settle()
+    assert sorted(text[:9] for text in shelf.embedder.embedded) == ["A new pre", "No refund"]
     assert (shelf.find("garantia", minScore=0.5), shelf.find("reembolso", minScore=0.5)) == ([], ["cover"])
 
-    embedder.trouble = lambda texts: Reply("No.", 400) if "poison" in str(texts) else None
+
+def test_a_document_that_the_embedder_refuses_fails_alone_and_is_found_by_its_words(shelf):
+    shelf.embedder.trouble = lambda texts: Reply("No.", 400) if "poison" in str(texts) else None
     shelf.put(bad="poison ivy", good="harmless moss")
     shelf.settle()
     assert (shelf.status()["failedDocuments"], shelf.find("ivy")) == (1, ["bad"])
 
+
+def test_indexing_outlasts_an_outage_of_the_embedder_and_a_crash(shelf):
+    server, embedder = shelf.server, shelf.embedder
     embedder.trouble = lambda _: Reply("Down for repairs.", 503)
     shelf.put(late="Delivery takes two days.")
     assert "Down for repairs." in eventually(lambda: shelf.status()["problem"])
@@ -84,12 +113,17 @@ def test_the_index_follows_edits_outages_crashes_and_a_new_model(new_server, eac
     shelf.settle()
     assert shelf.find("entrega", minScore=0.5) == ["late"]
 
-    embedder.dimensions = 300
-    data(server.api.patch(SETTINGS, json={"modelName": "smaller"}))
+
+def test_a_new_model_indexes_everything_again_even_what_failed(shelf):
+    shelf.embedder.trouble = lambda texts: Reply("No.", 400) if "poison" in str(texts) else None
+    shelf.put(guide="\n\n".join(PARAGRAPHS), bad="poison ivy", late="Delivery takes two days.")
     shelf.settle()
-    assert shelf.status()["indexedDocuments"] == 8
+    shelf.embedder.trouble = lambda _: None
+    shelf.embedder.dimensions = 300
+    data(shelf.server.api.patch(SETTINGS, json={"modelName": "smaller"}))
+    shelf.settle()
+    assert shelf.status()["indexedDocuments"] == 3
     assert shelf.find("entrega", minScore=0.5) == ["late"]
-    assert "Traceback" not in server.output
 
 
 def test_a_provider_that_fails_later_is_reported_and_reindexing_hides_nothing(new_server, provider, embedder):

@@ -16,6 +16,7 @@ from tests.support.servers.databases import set_time
 from tests.support.servers.server import CLIENTS, data, eventually
 
 ANSWER = "Refunds reach your card in five days."
+QUERY = {"terms": "reimbursement", "reranker": "lexical", "minScore": 0}
 
 
 def ids(server, **wanted):
@@ -72,26 +73,37 @@ def test_the_api_names_the_person_and_finds_them_by_name(server, provider):
         assert server.api.get(PEOPLE, params=wrong).status_code == 400
 
 
-@pytest.mark.parametrize("strategy", ["Plain", "QueryFunction"])
-def test_a_corrections_question_reaches_no_stranger_and_goes_with_its_person(server, provider, strategy):
+def corrected(server, provider, strategy="Plain"):
+    """Staff correct an answer whose question holds a private word. Returns the word, asker and collection."""
     word = unique_word()
     collection = searchable_collection(server, [{"name": "ferns", "contents": "Ferns like shade."}])
     knowledge = {"knowledgeCollections": [collection], "rerankerName": "lexical", "queryStrategy": strategy}
     client = server.client(server.gateway(provider, **knowledge, knowledgeBaseMinimumScore=0))
-    asker, stranger = server.session(client), server.session(client)
+    asker = server.session(client)
     provider.say("No idea.")
     asker.ask(f"I am {word}, where is my reimbursement?")
-    person = asker.log()["personId"]
     with answer_page(asker) as page:
         assert word in page.shown["form"]["question"]
         assert page.save("correct", answer=ANSWER)["saved"]
+    eventually(
+        lambda: data(server.api.post("/api/v2/query", json=QUERY | {"collections": collection}))["results"]
+    )
+    return word, asker, collection
 
+
+def test_a_corrections_question_is_searched_but_never_returned(server, provider):
+    word, _, collection = corrected(server, provider)
     public = server.client_with({"Authorization": f"Bearer {server.new_key('--public')}"})
-    query = {"collections": collection, "terms": "reimbursement", "reranker": "lexical", "minScore": 0}
-    [found] = eventually(lambda: data(public.post("/api/v2/query", json=query))["results"])
+    query = QUERY | {"collections": collection}
+    [found] = data(public.post("/api/v2/query", json=query))["results"]
     assert found["document"]["title"] == ANSWER
     assert word not in str(found) + public.post("/api/v1/query", json=query | {"term": "reimbursement"}).text
 
+
+@pytest.mark.parametrize("strategy", ["Plain", "QueryFunction"])
+def test_a_corrections_question_reaches_no_strangers_conversation(server, provider, strategy):
+    word, asker, _ = corrected(server, provider, strategy)
+    stranger = server.session(asker.client_id)
     if strategy == "QueryFunction":
         provider.call(("query", {"query": "reimbursement"}))
     provider.say("Five days [1].")
@@ -99,6 +111,11 @@ def test_a_corrections_question_reaches_no_stranger_and_goes_with_its_person(ser
     assert [source["title"] for source in result["sources"]] == [ANSWER]
     assert word not in str([result, provider.calls[-1], stranger.log()])
 
+
+def test_a_correction_is_listed_exported_and_erased_with_its_person(server, provider):
+    word, asker, collection = corrected(server, provider)
+    server.session(asker.client_id).ask("My reimbursement?")
+    person = asker.log()["personId"]
     [listed] = data(server.api.get(f"{PEOPLE}/{person}"))["corrections"]
     assert word in listed["title"]
     with Screen(server, PersonProfile, f"/console/people/{person}") as profile:

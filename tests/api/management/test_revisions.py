@@ -1,21 +1,27 @@
 """The history of settings, and pausing and duplicating a chat client."""
 
+import pytest
+
 from tests.support.servers.server import CLIENTS, GATEWAYS, data
 
 SECRET = "a secret of at least thirty-two characters"
 
 
-def test_a_gateway_is_restored_without_moving_or_showing_a_key(server_on, each_database, provider, backend):
-    server = server_on(each_database)
-    gateway = server.gateway(provider, apiKey="sk-first", systemInstruction="Be brief.")
-    path = f"{GATEWAYS}/{gateway}"
+def save_gateway(server, gateway, **parameters):
+    assert server.api.patch(f"{GATEWAYS}/{gateway}", json={"parameters": parameters}).status_code == 200
 
-    def save(**parameters):
-        assert server.api.patch(path, json={"parameters": parameters}).status_code == 200
 
-    save(systemInstruction="Be kind.", apiKey="sk-second")
-    save(systemInstruction="Be kind.", apiKey="********")
-    listed = server.api.get(f"{path}/revisions")
+@pytest.fixture
+def gateway(each_server, provider):
+    """A gateway whose instruction and key were changed, and which was then saved with no change."""
+    gateway = each_server.gateway(provider, apiKey="sk-first", systemInstruction="Be brief.")
+    save_gateway(each_server, gateway, systemInstruction="Be kind.", apiKey="sk-second")
+    save_gateway(each_server, gateway, systemInstruction="Be kind.", apiKey="********")
+    return gateway
+
+
+def test_a_revision_lists_what_changed_without_showing_a_key(each_server, gateway):
+    listed = each_server.api.get(f"{GATEWAYS}/{gateway}/revisions")
     newest, first = data(listed)
     assert (newest["author"], first["changes"]) == ("API: tests", [])
     assert {
@@ -26,18 +32,25 @@ def test_a_gateway_is_restored_without_moving_or_showing_a_key(server_on, each_d
     }
     assert "sk-" not in listed.text
 
+
+def test_a_gateway_is_restored_with_the_key_of_its_address(each_server, gateway, provider, backend):
+    server, path = each_server, f"{GATEWAYS}/{gateway}"
     assert data(server.api.post(f"{path}/revisions/1/restore")) == {"notRestored": []}
     session = server.session(server.client(gateway))
     session.ask("Hello")
     assert "Be brief." in str(provider.messages)
     assert provider.requests[-1].headers["Authorization"] == "Bearer sk-first"
 
-    save(baseAddress=backend.url, apiKey="sk-elsewhere")
+    save_gateway(server, gateway, baseAddress=backend.url, apiKey="sk-elsewhere")
     assert data(server.api.post(f"{path}/revisions/1/restore")) == {"notRestored": []}
     session.ask("Hello again")
     assert provider.requests[-1].headers["Authorization"] == "Bearer sk-first"
     assert server.api.post(f"{path}/revisions/1/restore").json()["message"] == "Nothing changed."
     assert [one["restores"] for one in data(server.api.get(f"{path}/revisions"))] == [1, None, 1, None, None]
+
+
+def test_an_unknown_revision_is_not_found(each_server, gateway):
+    server, path = each_server, f"{GATEWAYS}/{gateway}"
     assert server.api.post(f"{path}/revisions/{10**30}/restore").status_code == 404
 
 

@@ -1,6 +1,8 @@
 import json
 from uuid import uuid4
 
+import pytest
+
 from tests.support.servers.server import GATEWAYS, data
 
 SKILLS = "/api/v1/skills"
@@ -19,33 +21,53 @@ def send(server, content):
     return server.api.post(f"{SKILLS}/management/import", files={"skills": content})
 
 
-def test_skills_are_edited_imported_exported_and_dropped_from_gateways(server_on, each_database):
-    server = server_on(each_database)
-    api = server.api
-    data(api.delete(f"{SKILLS}/management/clear"))
-    first, second = add(server, "a", "refund"), add(server, "b")
-    assert "Another skill has this slug" in api.post(SKILLS, json=skill("A")).text
+@pytest.fixture
+def two_skills(each_server):
+    """The ids of `a` and `b`, the server's only skills."""
+    data(each_server.api.delete(f"{SKILLS}/management/clear"))
+    yield add(each_server, "a", "refund"), add(each_server, "b")
+    data(each_server.api.delete(f"{SKILLS}/management/clear"))
+
+
+def test_a_slug_is_unique_whatever_its_case(each_server, two_skills):
+    assert "Another skill has this slug" in each_server.api.post(SKILLS, json=skill("A")).text
+
+
+def test_an_edit_keeps_the_fields_that_it_omits(each_server, two_skills):
+    api, (first, _) = each_server.api, two_skills
     data(api.put(f"{SKILLS}/{first}", json={"description": "New."}))
     assert (skill("a", "refund") | {"description": "New."}).items() <= data(
         api.get(f"{SKILLS}/{first}")
     ).items()
 
+
+def test_an_import_skips_bad_lines_and_the_export_gives_the_rest_back(each_server, two_skills):
+    server, api = each_server, each_server.api
     good = [json.dumps(skill(slug), ensure_ascii=False) for slug in "ac"]
     lines = [good[0], "", "{oops", json.dumps(skill("no spaces")), good[1], good[1], "[]", " "]
     result = data(send(server, "\r\n".join(lines).encode("utf-8-sig")))
     assert (result["created"], result["updated"]) == (1, 1)
     assert [error["line"] for error in result["errors"]] == [3, 4, 6, 7]
-    assert "UTF-8" in send(server, good[0].encode("utf-16")).json()["error"]
-    assert send(server, b" " * 20_000_001).status_code == 413
     exported = api.get(f"{SKILLS}/management/export.jsonl").content
     assert [json.loads(line) for line in exported.splitlines()] == [skill(slug) for slug in "abc"]
 
+
+def test_an_import_must_be_utf8_and_within_the_size_limit(server):
+    assert "UTF-8" in send(server, json.dumps(skill("a")).encode("utf-16")).json()["error"]
+    assert send(server, b" " * 20_000_001).status_code == 413
+
+
+def test_a_deleted_skill_leaves_the_gateways_that_used_it(each_server, two_skills):
+    server, api, (first, second) = each_server, each_server.api, two_skills
     gateway = f"{GATEWAYS}/{server.gateway(None, skills=[first, second])}"
     data(api.delete(f"{SKILLS}/{first}"))
     assert data(api.get(gateway))["parameters"]["skills"] == [second]
     assert "There is no skill" in api.patch(gateway, json={"parameters": {"skills": [first]}}).text
     data(api.delete(f"{SKILLS}/management/clear"))
     assert data(api.get(gateway))["parameters"]["skills"] == data(api.get(SKILLS)) == []
+
+
+def test_skills_need_a_key(server):
     assert server.http.get(SKILLS).status_code == 401
 
 

@@ -230,25 +230,40 @@ def test_a_resend_is_known_and_context_is_not_stored(server, provider):
     assert "Passing words" not in stored_text(server)
 
 
-def test_a_file_is_served_only_to_its_session_and_staff_and_never_as_a_page(server, provider):
-    gateway_id = server.gateway(provider)
-    client_id = server.client(gateway_id, inputModes=ALL)
-    session, other = server.session(client_id), server.session(client_id)
-    page, sound = b"<html><script>alert(1)</script><p>Only mine</p></html>", recording("wav")
-    sent = {'../olá "1"\r\n.html': page, "a.wav": sound, "b.heic": photo((1500, 1000))}
-    session.ask(said("Hi", *(file_part(*item) for item in sent.items())))
-    page_id, sound_id, photo_id = (file["file_id"] for file in files_of(session))
+PAGE = b"<html><script>alert(1)</script><p>Only mine</p></html>"
 
+
+def attach(session, name, content):
+    """Sends one file, and returns its id."""
+    session.ask(said("Hi", file_part(name, content)))
+    return files_of(session)[-1]["file_id"]
+
+
+def test_a_file_is_served_as_a_download_and_never_as_a_page(server, provider):
+    session = chat(server, provider)
+    page_id = attach(session, '../olá "1"\r\n.html', PAGE)
     got = server.http.get(f"{session.path}/files/{page_id}")
-    assert (got.content, got.headers["content-type"]) == (page, "application/octet-stream")
+    assert (got.content, got.headers["content-type"]) == (PAGE, "application/octet-stream")
     assert got.headers["content-disposition"] == "attachment; filename*=utf-8''ol%C3%A1%20%221%22%20.html"
     assert got.headers["x-content-type-options"] == "nosniff"
     assert got.headers["content-security-policy"].startswith("sandbox;")
+
+
+def test_a_recording_is_served_in_ranges_and_a_photo_as_a_preview(server, provider):
+    session, sound = chat(server, provider), recording("wav")
+    session.ask(said("Hi", file_part("a.wav", sound), file_part("b.heic", photo((1500, 1000)))))
+    sound_id, photo_id = (file["file_id"] for file in files_of(session))
     part = server.http.get(f"{session.path}/files/{sound_id}", headers={"Range": "bytes=4-11"})
     assert (part.status_code, part.content) == (206, sound[4:12])
     preview = server.http.get(f"{session.path}/files/{photo_id}?preview=true")
     assert Image.open(BytesIO(preview.content)).width == 640
 
+
+def test_a_files_id_works_only_in_its_own_session(server, provider):
+    gateway_id = server.gateway(provider)
+    client_id = server.client(gateway_id, inputModes=ALL)
+    session, other = server.session(client_id), server.session(client_id)
+    page_id = attach(session, "page.html", PAGE)
     by_id = said("Hi", {"type": "file", "file": {"file_id": page_id}})
     assert session.send(by_id).status_code == 200
     assert (
@@ -256,9 +271,13 @@ def test_a_file_is_served_only_to_its_session_and_staff_and_never_as_a_page(serv
     )
     assert complete(server, gateway_id, by_id).status_code == 200
     assert "only in its own session" in provider.messages[0]["content"]
+
+
+def test_the_console_serves_a_file_only_to_staff(server, provider):
+    page_id = attach(chat(server, provider), "page.html", PAGE)
     assert server.http.get(f"/console/files/{page_id}").status_code == 401
     staff = server.client_with({"Cookie": f"{COOKIE}={admin_login(server)}"})
-    assert staff.get(f"/console/files/{page_id}").content == page
+    assert staff.get(f"/console/files/{page_id}").content == PAGE
 
 
 def test_a_vision_gateway_must_exist_and_stays_while_in_use(server, provider):
