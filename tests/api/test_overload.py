@@ -1,22 +1,24 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.pages.chat import open_chat
 from tests.support.servers.server import eventually
 
 
-def test_a_full_process_refuses_at_every_door_stores_nothing_and_recovers(
-    new_server, provider, meanwhile, page
-):
-    server = new_server(AIVAX_MAX_ANSWERS=2)
-    gateway_id = server.gateway(provider)
-    client_id = server.client(gateway_id)
-    busy, refused, visiting = (server.session(client_id) for _ in range(3))
-    chat = open_chat(page, visiting.talk_url)
+@pytest.fixture(scope="module")
+def small(new_module_server):
+    """A server with room for two answers at once."""
+    return new_module_server(AIVAX_MAX_ANSWERS=2)
 
-    def complete(**fields):
-        return server.api.post("/v1/chat/completions", json={"model": gateway_id, "prompt": "Hi"} | fields)
 
-    # Whatever way an answer ends, it gives its place back.
+@pytest.fixture
+def complete(small, provider):
+    body = {"model": small.gateway(provider), "prompt": "Hi"}
+    return lambda **fields: small.api.post("/v1/chat/completions", json=body | fields)
+
+
+def test_an_answer_gives_its_place_back_however_it_ends(small, provider, complete):
+    busy, refused = small.chat(provider), small.chat(provider)
     for number in range(3):
         assert complete(model="none").status_code == 404
         provider.refuse()
@@ -24,6 +26,12 @@ def test_a_full_process_refuses_at_every_door_stores_nothing_and_recovers(
         assert refused.post("retry?regenerate=true").status_code == 409
         assert busy.send("Once", {"Idempotency-Key": "same"}).status_code == 200, number
 
+
+def test_a_full_process_refuses_at_every_door_stores_nothing_and_recovers(
+    small, provider, complete, meanwhile, page
+):
+    busy, refused, visiting = (small.chat(provider) for _ in range(3))
+    chat = open_chat(page, visiting.talk_url)
     gates, running = [], []
     for ask in (complete, lambda: busy.send("Slow")):
         gates.append(provider.hold("A ", "word"))

@@ -4,7 +4,7 @@ from tests.support.pages.chat import open_chat
 from tests.support.servers.server import CLIENTS
 
 
-def test_a_conversation_survives_reload_stop_and_failure(server, provider, page):
+def test_an_answer_goes_on_through_a_reload(server, provider, page):
     session = server.chat(provider)
     chat = open_chat(page, session.talk_url)
     gate = provider.hold("**Ferns** like ", "shade. <img src=x>")
@@ -17,24 +17,45 @@ def test_a_conversation_survives_reload_stop_and_failure(server, provider, page)
     expect(chat.questions).to_have_text(["<b>Light?</b>"])
     assert len(provider.calls) == 1
 
+
+def test_an_answer_is_stopped_and_the_next_one_comes(server, provider, page):
+    chat = open_chat(page, server.chat(provider).talk_url)
     provider.hold("Water it ", "weekly.")
     chat.say("Water?")
     expect(chat.draft).to_contain_text("Water it")
     chat.press("Stop")
     expect(chat.find(".aivax-note")).to_have_text("Stopped")
+    chat.say("Soil?")
+    expect(chat.answers.last).to_have_text("Echo: Soil?")
 
+
+def test_a_failed_answer_hides_its_cause_and_is_retried(server, provider, page):
+    chat = open_chat(page, server.chat(provider).talk_url)
     provider.refuse()
     chat.say("Soil?")
     expect(chat.problem).to_contain_text("could not answer")
     assert "API key" not in page.content()
-    provider.say("Peat-free.", reasoning="They ask about soil.")
+    provider.say("Peat-free.")
     chat.press("Retry")
     expect(chat.answers.last).to_have_text("Peat-free.")
-    expect(chat.questions).to_have_count(3)
+    expect(chat.questions).to_have_count(1)
+
+
+def test_reasoning_is_folded_until_asked_for(server, provider, page):
+    chat = open_chat(page, server.chat(provider).talk_url)
+    provider.say("Peat-free.", reasoning="They ask about soil.")
+    chat.say("Soil?")
+    expect(chat.answers).to_have_text(["Peat-free."])
     expect(chat.find(".aivax-reasoning p")).to_be_hidden()
     chat.find(".aivax-reasoning summary").click()
     expect(chat.find(".aivax-reasoning p")).to_be_visible()
 
+
+def test_starting_over_empties_the_conversation(server, provider, page):
+    session = server.chat(provider)
+    session.ask("Light?")
+    chat = open_chat(page, session.talk_url)
+    expect(chat.questions).to_have_count(1)
     chat.press("New conversation")
     chat.press("Start over")
     expect(chat.questions).to_have_count(0)

@@ -111,7 +111,16 @@ def test_themes_colours_and_custom_styles(server, provider, new_page):
     expect(chat.find(".aivax-header .aivax-logo")).to_have_css("background-color", "rgb(1, 2, 3)")
 
 
-def test_a_keyboard_and_a_screen_reader_are_enough(server, provider, new_page):
+def reach(page, name, key):
+    """Presses `key` until the control with this name has the focus, then Enter."""
+    for _ in range(12):
+        page.keyboard.press(key)
+        if page.evaluate("document.activeElement.ariaLabel ?? document.activeElement.innerText") == name:
+            return page.keyboard.press("Enter")
+    raise AssertionError(f"{key} never reached {name}.")
+
+
+def test_a_screen_reader_hears_a_whole_answer_once(server, provider, new_page):
     page = new_page(reduced_motion="reduce")
     suggestions = [{"label": "Light", "prompt": "Light?"}]
     chat = open_chat(page, talk_url(server, provider, suggestionButtons=suggestions, privacyNotice="Logged."))
@@ -122,15 +131,8 @@ def test_a_keyboard_and_a_screen_reader_are_enough(server, provider, new_page):
     ).observe(document.querySelector("[aria-live=polite]"), {childList: (window.heard = [], true)})"""
     page.evaluate(listen)
 
-    def reach(name, key):
-        for _ in range(12):
-            page.keyboard.press(key)
-            if page.evaluate("document.activeElement.ariaLabel ?? document.activeElement.innerText") == name:
-                return page.keyboard.press("Enter")
-        raise AssertionError(f"{key} never reached {name}.")
-
     gate = provider.hold("", "Ferns like **deep** shade.")
-    reach("Light", "Shift+Tab")
+    reach(page, "Light", "Shift+Tab")
     expect(chat.find(".aivax-typing")).to_be_visible()
     expect(chat.input).to_be_focused()
     assert page.evaluate("document.getAnimations().length") == 0
@@ -138,25 +140,32 @@ def test_a_keyboard_and_a_screen_reader_are_enough(server, provider, new_page):
     gate.release()
     expect(chat.find(".aivax-thumb")).to_have_count(2)
     assert [line.strip() for line in page.evaluate("heard")] == ["Ferns like deep shade."]
-
-    provider.refuse()
-    reach("Answer again", "Shift+Tab")
-    expect(chat.problem).to_be_visible()
-    expect(chat.input).to_be_focused()
-    assert violations(page) == []
-    reach("Retry", "Shift+Tab")
-    expect(chat.answers).to_have_text(["Echo: Light?"])
     page.reload()
     expect(chat.answers).to_have_count(1)
     assert chat.find("[aria-live=polite]").text_content() == ""
-    reach("New conversation", "Shift+Tab")
+
+
+def test_the_keyboard_alone_regenerates_retries_and_starts_over(server, provider, page):
+    chat = open_chat(page, talk_url(server, provider))
+    provider.say("Shade.")
+    chat.input.fill("Light?")
+    page.keyboard.press("Enter")
+    expect(chat.find(".aivax-thumb")).to_have_count(2)
+    provider.refuse()
+    reach(page, "Answer again", "Shift+Tab")
+    expect(chat.problem).to_be_visible()
+    expect(chat.input).to_be_focused()
     assert violations(page) == []
-    reach("Start over", "Tab")
+    reach(page, "Retry", "Shift+Tab")
+    expect(chat.answers).to_have_text(["Echo: Light?"])
+    reach(page, "New conversation", "Shift+Tab")
+    assert violations(page) == []
+    reach(page, "Start over", "Tab")
     expect(chat.questions).to_have_count(0)
     expect(chat.input).to_be_focused()
 
 
-def test_typing_composing_and_scrolling(server, provider, page):
+def test_enter_does_not_send_while_an_input_method_is_composing(server, provider, page):
     chat = open_chat(page, talk_url(server, provider))
     expect(chat.input).to_be_focused()
     keyboard = page.context.new_cdp_session(page)
@@ -168,6 +177,10 @@ def test_typing_composing_and_scrolling(server, provider, page):
     expect(chat.input).to_have_value("日本")
     expect(chat.find(".aivax-user")).to_have_count(0)
 
+
+def test_unsent_text_survives_a_reload_and_stays_in_its_browser_and_session(server, provider, page):
+    chat = open_chat(page, talk_url(server, provider))
+    chat.input.fill("日本")
     sent = []
     page.on("websocket", lambda socket: socket.on("framesent", lambda frame: sent.append(frame)))
     page.reload()
@@ -177,6 +190,14 @@ def test_typing_composing_and_scrolling(server, provider, page):
     assert sent
     assert not any("unsent" in frame for frame in sent)
 
+    chat.input.fill("Private")
+    open_chat(page, talk_url(server, provider))
+    expect(chat.input).to_have_value("")
+
+
+def test_a_long_answer_is_followed_until_the_visitor_scrolls_up(server, provider, page):
+    chat = open_chat(page, talk_url(server, provider))
+    chat.input.fill("Tell me all")
     gate = provider.hold("Line\n\n" * 60 + "Middle\n\n", "More\n\n" * 30 + "End")
     page.keyboard.press("Enter")
     expect(chat.draft.get_by_text("Middle")).to_be_in_viewport()
@@ -192,10 +213,6 @@ def test_typing_composing_and_scrolling(server, provider, page):
     expect(chat.answers.get_by_text("End")).to_be_in_viewport()
     page.reload()
     expect(chat.answers).to_have_count(1)
-    expect(chat.input).to_have_value("")
-
-    chat.input.fill("Private")
-    open_chat(page, talk_url(server, provider))
     expect(chat.input).to_have_value("")
 
 

@@ -13,7 +13,7 @@ GIVE = """(box, [type, name]) => {
 HEIC = Path(__file__).with_name("gradient.heic").read_bytes()
 
 
-def test_files_are_chosen_refused_sent_and_shown_after_a_reload(server, provider, page):
+def test_each_refused_file_says_why_and_a_large_one_is_not_uploaded(server, provider, page):
     session = server.session(server.client(server.gateway(provider), maxFileMegabytes=1))
     chat = open_chat(page, session.talk_url)
     uploads = []
@@ -31,6 +31,17 @@ def test_files_are_chosen_refused_sent_and_shown_after_a_reload(server, provider
         ]
     )
     assert not any("big.txt" in url for url in uploads)
+    provider.say("Got it.")
+    expect(chat.find(".aivax-upload-ready")).to_have_count(1)
+    chat.press("Send")
+    expect(chat.answers).to_have_text(["Got it."])
+    expect(chat.find(".aivax-upload")).to_have_count(0)
+
+
+def test_files_are_chosen_dropped_pasted_and_shown_after_a_reload(server, provider, page):
+    session = server.chat(provider)
+    chat = open_chat(page, session.talk_url)
+    chat.attach({"IMG_1.HEIC": HEIC})
     chat.input.evaluate(GIVE, ["dragover", "dropped.txt"])
     expect(chat.find(".aivax-drop")).to_be_visible()
     chat.input.evaluate(GIVE, ["drop", "dropped.txt"])
@@ -49,8 +60,12 @@ def test_files_are_chosen_refused_sent_and_shown_after_a_reload(server, provider
     assert server.http.get(address).text == "The text of <b>pasted & ação.txt"
     stranger = server.session(session.client_id).talk_url
     assert server.http.get(f"{stranger}/files/{address.rpartition('/')[2]}").status_code == 404
+
+
+def test_an_upload_needs_a_session_and_keeps_to_its_limit(server, provider):
+    session = server.session(server.client(server.gateway(provider), maxFileMegabytes=1))
     assert server.http.post("/chat/nobody/files", content=b"text").status_code == 401
-    assert server.http.post(f"{stranger}/files", content=b"x" * 1_000_001).status_code == 413
+    assert server.http.post(f"{session.talk_url}/files", content=b"x" * 1_000_001).status_code == 413
 
 
 def test_a_failed_upload_leaves_the_chat_working_and_a_refused_message_keeps_its_files(

@@ -71,15 +71,19 @@ def test_a_double_tap_acts_once(host, public, provider, new_page):
     expect(page.locator(".launcher")).to_have_attribute("aria-expanded", "false")
 
 
-def test_silence_is_noticed_and_nothing_unsent_is_lost(server, provider, network, page):
-    page.clock.install()
-    session = server.chat(provider)
-    chat = open_chat(page, network.to(session.talk_url))
+def test_a_question_takes_the_direction_of_most_of_its_words(server, provider, page):
+    chat = open_chat(page, server.chat(provider).talk_url)
     provider.say("Yes.")
     chat.say("Fern XL متوفر لديكم اليوم؟")
     expect(chat.answers).to_have_text(["Yes."])
     expect(chat.questions.get_by_text("Fern XL")).to_have_css("direction", "rtl")
 
+
+def test_a_silent_network_is_noticed_and_the_message_arrives_afterwards(server, provider, network, page):
+    page.clock.install()
+    chat = open_chat(page, network.to(server.chat(provider).talk_url))
+    chat.say("Hi")
+    expect(chat.answers).to_have_text(["Echo: Hi"])
     with network.dropped():
         chat.say("In a tunnel")
         expect(chat.find(".aivax-pending")).to_contain_text("Sending…")
@@ -88,6 +92,11 @@ def test_silence_is_noticed_and_nothing_unsent_is_lost(server, provider, network
     expect(chat.answers.last).to_have_text("Echo: In a tunnel")
     expect(chat.find(".aivax-offline")).to_have_count(0)
 
+
+def test_a_message_and_its_photo_written_offline_are_sent_on_return(server, provider, network, page):
+    session = server.chat(provider)
+    session.ask("Hi")
+    chat = open_chat(page, network.to(session.talk_url))
     chat.attach({"fern.png": photo()})
     expect(chat.find(".aivax-upload-ready")).to_have_count(1)
     page.reload()
@@ -108,7 +117,7 @@ def test_silence_is_noticed_and_nothing_unsent_is_lost(server, provider, network
     expect(chat.answers.last).to_have_text("A fern.")
     expect(chat.questions.last.locator("img")).to_have_attribute("alt", "fern.png")
     expect(chat.find(".aivax-upload-failed")).to_contain_text("Attach it again")
-    assert [role for role, _ in session.history()] == ["user", "assistant"] * 3
+    assert [role for role, _ in session.history()] == ["user", "assistant"] * 2
 
 
 def test_a_first_file_on_a_silent_network_is_shown_and_waited_for(server, provider, network, page):
@@ -123,10 +132,9 @@ def test_a_first_file_on_a_silent_network_is_shown_and_waited_for(server, provid
     expect(chat.questions).to_contain_text("What is this?")
 
 
-def test_the_widget_outlasts_an_outage_a_reload_and_a_link(host, public, provider, network, page):
-    shop = host.page("<input id=search autofocus>" + network.to(host.tag(public())) + PAY)
-    page.goto(shop)
-    chat, badge = chat_in(page), page.locator(".badge")
+def test_a_widget_that_could_not_load_offers_a_retry(host, public, network, page):
+    page.goto(host.page(network.to(host.tag(public()))))
+    chat = chat_in(page)
     expect(page.locator(".launcher")).to_be_visible()
     with network.down():
         page.locator(".launcher").click()
@@ -135,6 +143,13 @@ def test_the_widget_outlasts_an_outage_a_reload_and_a_link(host, public, provide
     expect(chat.input).to_be_visible()
     expect(page.get_by_role("alert")).to_have_count(0)
 
+
+def test_an_approval_and_its_unread_answer_follow_the_visitor_across_pages(
+    host, public, provider, network, page
+):
+    shop = host.page("<input id=search autofocus>" + network.to(host.tag(public())) + PAY)
+    chat, badge = open_widget(page, shop), page.locator(".badge")
+    expect(chat.input).to_be_visible()
     provider.call(("pay", {"sum": 5}))
     gate = provider.hold("", "Paid.")
     with network.down():

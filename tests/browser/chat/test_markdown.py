@@ -14,35 +14,53 @@ CODE = 'def water(plant):\n    return "<b>" + plant.name  # a comment that is fa
 HOSTILE = "<img src=x onerror=window.ran=1><script>window.ran=1</script> [x](javascript:window.ran=1)"
 
 
-def test_tables_code_and_directions_on_a_phone(server, provider, new_page):
-    page = new_page(**PHONE, permissions=["clipboard-read", "clipboard-write"])
-    fetched = []
-    page.on("request", lambda request: fetched.append(request.url))
+FITS = "thread => thread.scrollWidth <= thread.clientWidth"
+
+
+def test_a_wide_table_scrolls_by_itself_on_a_phone_while_the_answer_streams(server, provider, new_page):
+    page = new_page(**PHONE)
     chat = open_chat(page, server.chat(provider).talk_url)
-    rest = (
-        f"ry** well.\n\n```python\n{CODE}\n```\n\n- `npm` هو مدير الحزم.\n\nSee [care](https://a.example/)."
-    )
-    gate = provider.hold(f"{TABLE}{ROW}\nThey do **ve", rest)
+    gate = provider.hold(f"{TABLE}{ROW}\nThey do **ve", "ry** well.")
     chat.say("Ferns?")
     expect(chat.draft.locator("strong")).to_have_text("ve")
     table = chat.draft.locator(".aivax-table")
     assert table.evaluate("table => (table.scrollLeft = 60, table.scrollLeft)") == 60
-    assert chat.find(".aivax-scroller").evaluate("thread => thread.scrollWidth <= thread.clientWidth")
+    assert chat.find(".aivax-scroller").evaluate(FITS)
+    gate.release()
+    expect(chat.answers.locator("strong")).to_have_text("very")
+    assert not violations(page)
+
+
+def test_code_loads_the_highlighter_fits_a_phone_and_is_copied(server, provider, new_page):
+    page = new_page(**PHONE, permissions=["clipboard-read", "clipboard-write"])
+    fetched = []
+    page.on("request", lambda request: fetched.append(request.url))
+    chat = open_chat(page, server.chat(provider).talk_url)
+    gate = provider.hold("Like this", f":\n\n```python\n{CODE}\n```")
+    chat.say("Ferns?")
+    expect(chat.draft).to_contain_text("Like this")
     assert not any("highlight" in address for address in fetched)
 
     gate.release()
     expect(chat.answers.locator(".hljs-keyword").first).to_have_text("def")
     assert any("highlight" in address for address in fetched)
-    assert chat.find(".aivax-scroller").evaluate("thread => thread.scrollWidth <= thread.clientWidth")
+    assert chat.find(".aivax-scroller").evaluate(FITS)
     assert not violations(page)
     chat.press("Copy code")
     expect(chat.find(".aivax-copy-code")).to_have_text("Copied")
     assert page.evaluate("navigator.clipboard.readText()") == CODE
+
+
+def test_each_block_has_its_own_direction_and_links_open_apart(server, provider, page):
+    chat = open_chat(page, server.chat(provider).talk_url)
+    provider.say("- `npm` هو مدير الحزم.\n\nSee [care](https://a.example/).")
+    chat.say("Ferns?")
     expect(chat.answers.locator("ul")).to_have_css("direction", "rtl")
     expect(chat.answers.locator("p").last).to_have_css("direction", "ltr")
     link = chat.answers.get_by_role("link", name="care")
     expect(link).to_have_attribute("target", "_blank")
     expect(link).to_have_attribute("rel", "noopener noreferrer nofollow")
+    assert not violations(page)
 
 
 def test_only_allowed_images_load_and_markup_is_inert(server, provider, backend, page):

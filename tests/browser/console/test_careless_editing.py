@@ -58,8 +58,8 @@ def test_a_double_press_on_privacys_save_deletes_nothing(server, provider, new_p
     assert data(server.api.get(PRIVACY)) == {"retentionDays": 3700}
 
 
-def test_replies_and_notes_arrive_once_each_on_a_bad_network(server, provider, network, page):
-    session = server.session(server.client(server.gateway(provider)), tag="careless-one")
+def test_replies_arrive_once_each_on_a_bad_network(server, provider, network, page):
+    session = server.chat(provider)
     session.ask("May I have a refund?")
     opened(page, server, network, f"/console/inbox/{session.id}")
     press(page, "Take over")
@@ -77,8 +77,11 @@ def test_replies_and_notes_arrive_once_each_on_a_bad_network(server, provider, n
     expect(page.locator(".from-staff .body")).to_have_text(["Approved.", "ok?", "Lost on the way"])
     expect(page.locator(".sending")).to_have_count(0)
 
-    page.goto(f"{network.url}/console/conversations?q=refund")
-    page.locator("a.found", has_text="May I have a refund?").click()
+
+def test_notes_survive_a_reload_and_double_clicks_on_a_slow_network(server, provider, network, page):
+    server.chat(provider).ask("May I have a voucher?")
+    opened(page, server, network, "/console/conversations?q=voucher")
+    page.locator("a.found", has_text="May I have a voucher?").first.click()
     page.get_by_label(NOTE).fill("Half written")
     page.reload()
     expect(page.get_by_label(NOTE)).to_have_value("Half written")
@@ -100,10 +103,12 @@ def test_replies_and_notes_arrive_once_each_on_a_bad_network(server, provider, n
     expect(notes).to_have_text(["Second"])
     expect(page.get_by_text("Reviewed by")).to_be_visible()
     page.locator(".back").click()
-    expect(page.locator("input[name=q]")).to_have_value("refund")
+    expect(page.locator("input[name=q]")).to_have_value("voucher")
 
-    page.get_by_role("navigation").get_by_role("link", name="People").click()
-    # The list of conversations has a field of the same name.
+
+def test_going_back_from_a_person_keeps_the_search(server, provider, page):
+    server.session(server.client(server.gateway(provider)), tag="careless-one").ask("Hello")
+    signed_in(page, server, "/console/people")
     expect(page.get_by_role("heading", name="Newest")).to_be_visible()
     page.locator("input[name=tag]").fill("careless")
     press(page, "Find")
@@ -173,7 +178,7 @@ def test_duplicate_makes_one_copy_and_none_when_cancelled(server, provider, netw
     assert [one["name"] for one in data(server.api.get(CLIENTS))].count("Twin (copy)") == 1
 
 
-def test_skills_and_documents_keep_what_others_changed(server, page):
+def test_a_skills_conflict_is_settled_and_an_earlier_version_restored(server, page):
     new = {"slug": "contested", "description": "Ferns.", "instructions": "Mist daily."}
     skill = f"/api/v1/skills/{data(server.api.post('/api/v1/skills', json=new))['id']}"
     signed_in(page, server, skill.replace("/api/v1", "/console"))
@@ -189,9 +194,11 @@ def test_skills_and_documents_keep_what_others_changed(server, page):
     confirm(page.locator(".revision").last, "Restore")
     eventually(lambda: data(server.api.get(skill))["instructions"] == "Mist daily.")
 
+
+def test_a_document_keeps_what_someone_else_changed(server, page):
     collection = searchable_collection(server, [{"name": "hours", "contents": "Open at nine."}])
     documents = f"/api/v1/collections/{collection}/documents"
-    page.goto(f"{server.url}/console/knowledge/{collection}")
+    signed_in(page, server, f"/console/knowledge/{collection}")
     fill(page, {"Find": "hou"})
     press(page, "Filter")
     page.get_by_role("link", name="hours").click()
@@ -213,6 +220,10 @@ def test_skills_and_documents_keep_what_others_changed(server, page):
     page.locator(".back").click()
     expect(field(page, "Find")).to_have_value("hou")
 
+
+def test_a_collections_unsaved_settings_are_kept_and_still_conflict(server, page):
+    collection = data(server.api.post("/api/v1/collections", json={"collectionName": "Help"}))["collectionId"]
+    signed_in(page, server, f"/console/knowledge/{collection}")
     page.get_by_role("link", name="Settings", exact=True).click()
     fill(page, {"Context": "Mine"})
     data(server.api.put(f"/api/v1/collections/{collection}", json={"context": "Theirs"}))

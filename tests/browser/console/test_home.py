@@ -1,37 +1,43 @@
 import re
+from contextlib import closing
 
+import pytest
 from playwright.sync_api import expect
 
+from tests.support.far_ends.provider import Provider
 from tests.support.pages.chat import open_chat
-from tests.support.pages.console import ADMIN, COOKIE, admin_login, login_as, signed_in
+from tests.support.pages.console import ADMIN, admin_login, signed_in
 
 
 def figures(page, title):
     return page.locator(".chart", has=page.get_by_role("heading", name=title)).locator("b")
 
 
-def test_home_follows_a_new_installation(new_server, provider, new_page):
-    server = new_server()
-    page = new_page(timezone_id="Pacific/Kiritimati")
-    signed_in(page, server)
+def test_a_new_installation_has_nothing_done_and_no_figures(new_server, page):
+    signed_in(page, new_server())
     expect(page.get_by_text("0 of 5 done")).to_be_visible()
     expect(page.get_by_text("No thumbs down in this period")).to_be_visible()
     expect(figures(page, "Latency")).to_have_text("–")
 
-    session = server.chat(provider)
-    provider.refuse()
-    session.send("Hello?")
-    provider.say("Water <b>daily</b>.")
-    chat = open_chat(new_page(), session.talk_url)
-    chat.say("Cactus care?")
-    chat.find(".aivax-thumb-down").click()
-    chat.press("Not now")
-    expect(chat.find(".aivax-thanks")).to_have_text("Thank you for your feedback")
 
-    page.reload()
-    expect(page.locator(".checklist .done .name")).to_have_text(
-        ["Teach your assistant", "Put it on your site", "Get a first answer"]
-    )
+@pytest.fixture(scope="module")
+def session(server, browser):
+    """An installation's only conversation, with one failed answer and one thumbs down."""
+    with closing(Provider()) as provider, browser.new_context() as visitor:
+        session = server.chat(provider)
+        provider.refuse()
+        session.send("Hello?")
+        provider.say("Water <b>daily</b>.")
+        chat = open_chat(visitor.new_page(), session.talk_url)
+        chat.say("Cactus care?")
+        chat.find(".aivax-thumb-down").click()
+        chat.press("Not now")
+        expect(chat.find(".aivax-thanks")).to_have_text("Thank you for your feedback")
+    return session
+
+
+def test_figures_are_counted_by_day_in_the_readers_time_zone(session, new_page):
+    page = signed_in(new_page(timezone_id="Pacific/Kiritimati"), session.server)
     expect(figures(page, "Conversations")).to_have_text("1")
     expect(figures(page, "Errors")).to_have_text("1")
     expect(figures(page, "Feedback")).to_have_text(["0", "1"])
@@ -43,20 +49,14 @@ def test_home_follows_a_new_installation(new_server, provider, new_page):
     today = page.evaluate("new Date().toLocaleDateString('en-US', {month: 'short', day: 'numeric'})")
     expect(days.first).to_have_text(today)
 
-    support = new_page()
-    support.context.add_cookies([{"name": COOKIE, "value": login_as(server, "support"), "url": server.url}])
-    support.goto(f"{server.url}/console")
+
+def test_support_sees_the_figures_and_follows_a_thumbs_down(session, page):
+    support = signed_in(page, session.server, role="support")
     expect(figures(support, "Conversations")).to_have_text("1")
     expect(support.locator(".checklist")).to_have_count(0)
     expect(support.get_by_role("group", name="Assistant")).to_be_hidden()
     support.get_by_role("link", name="Water <b>daily</b>.").click()
     expect(support).to_have_url(re.compile(f"/conversations/{session.log()['id']}#.+"))
-
-    page.get_by_role("button", name="Hide the checklist").click()
-    expect(page.locator(".checklist")).to_have_count(0)
-    page.reload()
-    expect(figures(page, "Errors")).to_have_text("1")
-    expect(page.locator(".checklist")).to_have_count(0)
 
 
 def test_the_language_follows_the_browser_until_it_is_chosen(server, new_page):
@@ -84,3 +84,15 @@ def test_the_language_follows_the_browser_until_it_is_chosen(server, new_page):
     another_tab.goto(f"{server.url}/console/conversations/unknown")
     expect(another_tab.get_by_text("No such conversation.")).to_be_visible()
     expect(another_tab).to_have_title("Conversation · Aivax")
+
+
+def test_the_checklist_ticks_what_is_done_and_stays_hidden_once_dismissed(session, page):
+    signed_in(page, session.server)
+    expect(page.locator(".checklist .done .name")).to_have_text(
+        ["Teach your assistant", "Put it on your site", "Get a first answer"]
+    )
+    page.get_by_role("button", name="Hide the checklist").click()
+    expect(page.locator(".checklist")).to_have_count(0)
+    page.reload()
+    expect(figures(page, "Errors")).to_have_text("1")
+    expect(page.locator(".checklist")).to_have_count(0)

@@ -18,7 +18,9 @@ def evolution():
     double.close()
 
 
-def test_an_operator_connects_watches_and_disconnects_a_messenger(server, provider, page, evolution):
+def test_an_operator_is_led_from_wrong_credentials_to_a_connected_messenger(
+    server, provider, page, evolution
+):
     client = server.client(server.gateway(provider), messageDebounceInterval=0)
     evolution.server, evolution.client_id, evolution.path = server, client, f"{CLIENTS}/{client}/integrations"
     signed_in(page, server, f"/console/clients/{client}")
@@ -37,7 +39,23 @@ def test_an_operator_connects_watches_and_disconnects_a_messenger(server, provid
     expect(page.locator(".toast")).to_have_text("The credentials work")
     press(page, "Register the webhook")
     expect(page.locator(".badge")).to_have_text("Connected")
-    registered = evolution.webhook
+    assert evolution.secret not in page.content()
+
+
+@pytest.fixture
+def connected(server, provider, page, evolution):
+    """The page of a messenger whose webhook is registered."""
+    evolution.connect(server, server.gateway(provider))
+    signed_in(page, server, f"/console/clients/{evolution.client_id}")
+    page.get_by_role("link", name="Messengers").click()
+    page.get_by_role("link", name="Evolution API").click()
+    press(page, "Register the webhook")
+    expect(page.locator(".badge")).to_have_text("Connected")
+    return page
+
+
+def test_an_operator_rotates_the_hook_key_watches_the_health_and_disconnects(connected, evolution):
+    page, registered = connected, evolution.webhook
     press(page, "Rotate the hook key")
     press(page, "Rotate the hook key")
     expect(page.locator(".toast")).to_have_text("Hook key rotated")
@@ -50,7 +68,17 @@ def test_an_operator_connects_watches_and_disconnects_a_messenger(server, provid
     evolution.refusals.append(evolution.refused)
     evolution.ask("Again", 0)
     expect(page.locator(".badge")).to_have_text("Needs attention")
-    page.goto(f"{server.url}/console/inbox/{evolution.sessions()[0]['id']}")
+    press(page, "Disconnect")
+    press(page, "Disconnect")
+    expect(page.get_by_text("Not set up")).to_have_count(4)
+    assert evolution.webhook is None
+
+
+def test_the_inbox_shows_replies_that_failed_or_wait(server, provider, page, evolution):
+    evolution.connect(server, server.gateway(provider)).ask("Hello")
+    evolution.refusals.append(evolution.refused)
+    evolution.ask("Again", 0)
+    signed_in(page, server, f"/console/inbox/{evolution.sessions()[0]['id']}")
     expect(page.locator(".marker")).to_contain_text("A reply was not delivered.")
     expect(page.locator(".talk h2")).to_have_text("Lia")
     expect(page.locator(".talk .facts")).to_contain_text(["WhatsApp (Evolution API)"])
@@ -62,9 +90,6 @@ def test_an_operator_connects_watches_and_disconnects_a_messenger(server, provid
         "A reply is waiting to be sent. Evolution API answered 503."
     )
     expect(waiting).to_contain_text(["Echo: Anyone?"])
-    page.set_viewport_size({"width": 390, "height": 800})
-    page.emulate_media(color_scheme="dark")
-    page.set_viewport_size({"width": 1280, "height": 800})
     page.get_by_role("link", name="Transcript").click()
     expect(page.locator(".callout.warn")).to_contain_text("A reply is waiting to be sent.")
     page.go_back()
@@ -72,8 +97,3 @@ def test_an_operator_connects_watches_and_disconnects_a_messenger(server, provid
     evolution.refusals.clear()
     evolution.replies()
     expect(waiting).to_have_count(0)
-    page.go_back()
-    press(page, "Disconnect")
-    press(page, "Disconnect")
-    expect(page.get_by_text("Not set up")).to_have_count(4)
-    assert evolution.webhook is None

@@ -22,7 +22,7 @@ def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
 
 
-def test_a_member_takes_over_a_live_widget_conversation_and_hands_it_back(
+def test_asking_for_a_person_reaches_the_webhook_and_rings_in_the_console(
     server, provider, backend, new_page
 ):
     client = server.client(server.gateway(provider), allowAnonymous=True, allowHandoffRequest=True)
@@ -37,9 +37,6 @@ def test_a_member_takes_over_a_live_widget_conversation_and_hands_it_back(
     chat = open_widget(new_page(), host_page(backend, server, f'data-client="{client}"'))
     chat.press("Talk to a person")
     expect(chat.find(".aivax-team")).to_contain_text("Waiting for someone")
-    gate = provider.hold("Our returns policy ")
-    chat.say("My fern arrived broken")
-    expect(chat.draft).to_contain_text("Our returns policy")
     event = eventually(lambda: backend.received("/hook"))[0].json["event"]
     assert (event["name"], event["data"]["clientId"]) == ("handoff.requested", client)
     console.get_by_label("Webhook address").fill("")
@@ -49,7 +46,21 @@ def test_a_member_takes_over_a_live_widget_conversation_and_hands_it_back(
     console.wait_for_function(f"window.rang && notified.includes('{name} is waiting for a person')")
     expect(console).to_have_title(re.compile(r"^\(\d+\) Notifications"))
     console.get_by_role("link", name=re.compile(r"Inbox ?\d+")).click()
-    console.get_by_role("link", name=name).click()
+    expect(console.get_by_role("link", name=name)).to_be_visible()
+
+
+def test_a_member_takes_over_a_live_widget_conversation_and_hands_it_back(
+    server, provider, backend, console, new_page
+):
+    client = server.client(server.gateway(provider), allowAnonymous=True, allowHandoffRequest=True)
+    chat = open_widget(new_page(), host_page(backend, server, f'data-client="{client}"'))
+    chat.press("Talk to a person")
+    expect(chat.find(".aivax-team")).to_contain_text("Waiting for someone")
+    gate = provider.hold("Our returns policy ")
+    chat.say("My fern arrived broken")
+    expect(chat.draft).to_contain_text("Our returns policy")
+    console.get_by_role("link", name=re.compile(r"Inbox ?\d+")).click()
+    console.get_by_role("link", name=re.compile("Visitor [0-9A-F]{4}")).click()
     press(console, "Take over")
     expect(chat.find(".aivax-marker")).to_have_text(["admin joined the conversation"])
     expect(chat.answers).to_have_text(["Our returns policy"])

@@ -1,6 +1,7 @@
 import time
 
 import jwt
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.pages.chat import host_page
@@ -9,9 +10,17 @@ from tests.support.pauses import outlast_timer
 from tests.support.servers.server import CLIENTS, data
 
 
-def test_a_conversation_follows_its_person_and_leaves_with_them(server, provider, backend, new_page):
-    client = server.client(server.gateway(provider), identitySecret=SECRET)
-    shop, page = host_page(backend, server, f'data-client="{client}"'), new_page()
+@pytest.fixture
+def client(server, provider):
+    return server.client(server.gateway(provider), identitySecret=SECRET)
+
+
+@pytest.fixture
+def shop(server, backend, client):
+    return host_page(backend, server, f'data-client="{client}"')
+
+
+def test_signing_in_opens_the_chat_and_gives_the_model_its_context(server, provider, client, shop, page):
     chat = open_host(page, shop)
     expect(chat.problem).to_contain_text("Please sign in")
     page.evaluate("jwt => Aivax.identify(jwt)", token(42, extraContext="A gold member."))
@@ -27,18 +36,35 @@ def test_a_conversation_follows_its_person_and_leaves_with_them(server, provider
     assert "vky_" not in page.evaluate("JSON.stringify([{...localStorage}, {...sessionStorage}])")
     assert "fern page" not in str(server.session(client, tag="42").history())
 
+
+def test_a_conversation_follows_its_person_to_another_device(shop, page, new_page):
+    chat = open_host(page, shop, f"Aivax.identify('{token(42)}')")
+    chat.say("Hi")
+    expect(chat.answers).to_have_text(["Echo: Hi"])
     phone = new_page()
-    expect(open_host(phone, shop, f"Aivax.identify('{token('42')}')").answers).to_have_text(["Hello."])
+    expect(open_host(phone, shop, f"Aivax.identify('{token('42')}')").answers).to_have_text(["Echo: Hi"])
     assert phone.evaluate("messages") == []
 
+
+def test_a_fresh_token_keeps_the_conversation_and_another_person_gets_their_own(shop, page):
+    chat = open_host(page, shop, f"Aivax.identify('{token(42)}')")
+    chat.say("Hi")
+    expect(chat.answers).to_have_text(["Echo: Hi"])
     chat.input.fill("Half a thought")
     page.evaluate("jwt => Aivax.identify(jwt)", token(42, 900))
     expect(chat.answers).to_have_count(1)
     expect(chat.input).to_have_value("Half a thought")
-    expires = time.time() + 4
-    page.evaluate("jwt => Aivax.identify(jwt)", token("other", 4))
+    page.evaluate("jwt => Aivax.identify(jwt)", token("other"))
     expect(chat.answers).to_have_count(0)
     expect(chat.input).to_have_value("")
+
+
+def test_a_conversation_outlasts_its_token_until_the_person_signs_out(shop, page):
+    chat = open_host(page, shop, "Aivax.setContext('On the fern page.')")
+    expect(chat.problem).to_contain_text("Please sign in")
+    expires = time.time() + 4
+    page.evaluate("jwt => Aivax.identify(jwt)", token(42, 4))
+    expect(chat.problem).to_have_count(0)
     outlast_timer(expires - time.time())
     page.evaluate("Aivax.setContext(''); Aivax.send('Still here')")
     expect(chat.answers).to_have_text(["Echo: Still here"])

@@ -46,8 +46,10 @@ def login_as(server, role, name=None, email=None):
     return server.client_with({}).post("/console/auth/redeem", json=form).cookies[COOKIE]
 
 
-def signed_in(page, server, path="/console"):
-    page.context.add_cookies([{"name": COOKIE, "value": admin_login(server), "url": server.url}])
+def signed_in(page, server, path="/console", role=None):
+    """Opens a console page as the admin, or as a new member with this role."""
+    login = login_as(server, role) if role else admin_login(server)
+    page.context.add_cookies([{"name": COOKIE, "value": login, "url": server.url}])
     page.goto(server.url + path)
     return page
 

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.far_ends.loopback import Reply
@@ -9,7 +10,7 @@ from tests.support.far_ends.provider import ending, stream, words
 from tests.support.knowledge import searchable_collection
 from tests.support.pages.axe import violations
 from tests.support.pages.chat import open_chat
-from tests.support.pages.console import COOKIE, login_as, signed_in
+from tests.support.pages.console import signed_in
 from tests.support.servers.server import data
 
 QUESTION = "How long do refunds take?"
@@ -28,7 +29,9 @@ def from_the_sources(body):
     return stream([*words(said), *ending()])
 
 
-def test_support_goes_from_a_thumbs_down_to_a_fixed_replay(server, provider, backend, page):
+@pytest.fixture
+def session(server, provider, backend):
+    """A session whose assistant will look up an order, then answer from an outdated document."""
     function = {"name": "find_order", "callbackUrl": backend.on("/order", Reply("Returned on Monday"))}
     gateway = server.gateway(
         provider,
@@ -42,6 +45,14 @@ def test_support_goes_from_a_thumbs_down_to_a_fixed_replay(server, provider, bac
     session = server.session(server.client(gateway), extraContext="A gold member.")
     provider.otherwise = from_the_sources
     provider.call(("find_order", {}))
+    return session
+
+
+def open_transcript(page, session):
+    signed_in(page, session.server, f"/console/conversations/{session.log()['id']}", "support")
+
+
+def test_support_goes_from_a_thumbs_down_to_what_the_model_saw_and_back(session, page):
     chat = open_chat(page, session.talk_url)
     chat.say(QUESTION)
     chat.find(".aivax-thumb-down").click()
@@ -49,22 +60,10 @@ def test_support_goes_from_a_thumbs_down_to_a_fixed_replay(server, provider, bac
     chat.press("Send comment")
     expect(chat.find(".aivax-thanks")).to_be_visible()
 
-    page.context.add_cookies([{"name": COOKIE, "value": login_as(server, "support"), "url": server.url}])
-    page.goto(f"{server.url}/console/conversations/{session.log()['id']}")
+    open_transcript(page, session)
     rated = page.locator(".message", has_text="Thumbs down")
     expect(rated).to_contain_text("Your site says five")
-    expect(page.get_by_role("button", name="Delete", exact=True)).to_have_count(0)
-    page.get_by_label("New label").fill("Refunds")
-    press(page, "Add")
-    page.get_by_label("A note that only staff see").fill("An old policy.")
-    press(page, "Add the note")
-    expect(page.locator(".staff-note")).to_contain_text("An old policy.")
-    expect(page.get_by_role("button", name="Remove the label refunds")).to_be_visible()
-    provider.say("You are welcome.")
-    session.ask("Thanks anyway")
-    expect(page.locator(".message").last).to_contain_text("You are welcome.")
     assert violations(page) == []
-    history, log = session.history(), session.log()
 
     rated.get_by_role("link", name="What the model saw").click()
     passage = page.locator(".piece", has_text="Refund policy 2019")
@@ -74,7 +73,17 @@ def test_support_goes_from_a_thumbs_down_to_a_fixed_replay(server, provider, bac
     passage.get_by_role("button", name="Open the document").click()
     expect(page.get_by_role("dialog")).to_contain_text(re.compile("ninety.*An operator can edit"))
     press(page, "Close")
+    page.locator(".back").click()
+    expect(rated).to_have_attribute("aria-current", "true")
 
+
+def test_a_replay_uses_a_correction_and_changes_nothing_else(session, provider, backend, page):
+    session.ask(QUESTION)
+    provider.say("You are welcome.")
+    session.ask("Thanks anyway")
+    history, log = session.history(), session.log()
+    open_transcript(page, session)
+    page.locator(".message", has_text="Ninety days").get_by_role("link", name="What the model saw").click()
     press(page, "Write a correction")
     expect(page.get_by_label("Question")).to_have_value(QUESTION)
     page.get_by_label("Correct answer").fill("The money is back in five working days.")
@@ -94,8 +103,24 @@ def test_support_goes_from_a_thumbs_down_to_a_fixed_replay(server, provider, bac
 
     press(page, "Original")
     expect(page.locator(".piece", has_text="five working days")).to_have_count(0)
-    page.locator(".back").click()
-    expect(rated).to_have_attribute("aria-current", "true")
+
+
+def test_support_labels_notes_reviews_and_exports_a_live_transcript(server, provider, page):
+    session = server.chat(provider)
+    session.ask(QUESTION)
+    open_transcript(page, session)
+    expect(page.locator(".message").first).to_contain_text(QUESTION)
+    expect(page.get_by_role("button", name="Delete", exact=True)).to_have_count(0)
+    page.get_by_label("New label").fill("Refunds")
+    press(page, "Add")
+    page.get_by_label("A note that only staff see").fill("An old policy.")
+    press(page, "Add the note")
+    expect(page.locator(".staff-note")).to_contain_text("An old policy.")
+    expect(page.get_by_role("button", name="Remove the label refunds")).to_be_visible()
+    provider.say("You are welcome.")
+    session.ask("Thanks anyway")
+    expect(page.locator(".message").last).to_contain_text("You are welcome.")
+    assert violations(page) == []
     press(page, "Mark as reviewed")
     expect(page.get_by_text("Reviewed by")).to_be_visible()
     with page.expect_download() as download:

@@ -26,11 +26,10 @@ def shown(page, text):
     return page.get_by_text(text).filter(visible=True)
 
 
-def test_a_provider_is_set_up_and_tested(page, server, openai):
-    openai.models["fading"] = {"shutdown_date": in_days(200)}
+def fill_in_a_new_gateway(page, server, openai, key):
     signed_in(page, server, "/console/gateways/new")
     page.get_by_label("Provider", exact=True).select_option(label="Another OpenAI-compatible provider")
-    fill(page, {"Name": "Proxied", "Base address": openai.base_url, "API key": "not-the-right-key"})
+    fill(page, {"Name": "Proxied", "Base address": openai.base_url, "API key": key})
     tab(page, "Connection")
     page.get_by_label("Provider's rules").select_option("OpenAI")
     press(page, "+ Add a header")
@@ -39,8 +38,12 @@ def test_a_provider_is_set_up_and_tested(page, server, openai):
         {"Header name": "X-Team", "Header value": "the-secret-team", "Silence timeout, in seconds": "45"},
     )
     tab(page, "Model")
-    assert openai.requests == []
 
+
+def test_models_are_listed_on_request_once_the_key_is_right(page, server, openai):
+    openai.models["fading"] = {"shutdown_date": in_days(200)}
+    fill_in_a_new_gateway(page, server, openai, "not-the-right-key")
+    assert openai.requests == []
     press(page, LIST)
     expect(shown(page, "The provider refused the API key.")).to_be_visible()
     fill(page, {"API key": openai.key})
@@ -51,6 +54,10 @@ def test_a_provider_is_set_up_and_tested(page, server, openai):
     models.select_option("gpt-6-luna")
     expect(page.get_by_label("Model", exact=True).and_(page.locator("input"))).to_have_value("gpt-6-luna")
 
+
+def test_the_connection_test_uses_the_unsaved_form(page, server, openai):
+    fill_in_a_new_gateway(page, server, openai, openai.key)
+    fill(page, {"Model": "gpt-6-luna"})
     page.get_by_role("button", name="Test connection").dblclick()
     expect(shown(page, "It read the tool's result and answered.")).to_be_visible()
     assert (len(openai.heard), openai.requests[-1].headers["x-team"]) == (2, "the-secret-team")
@@ -64,6 +71,10 @@ def test_a_provider_is_set_up_and_tested(page, server, openai):
     expect(shown(page, "It did not call the test tool.")).to_be_visible()
     expect(shown(page, "This model does not take temperature")).to_be_visible()
 
+
+def test_connection_settings_are_saved_and_dropped_with_their_provider(page, server, openai):
+    fill_in_a_new_gateway(page, server, openai, openai.key)
+    fill(page, {"Model": "gpt-6-luna"})
     save(page, "Gateway created")
     page.wait_for_url(lambda url: not url.endswith("/new"))
     expect(page.get_by_role("heading", name="Proxied")).to_be_visible()

@@ -11,7 +11,7 @@ from tests.support.far_ends.loopback import Reply
 from tests.support.far_ends.provider import USAGE
 from tests.support.pages.axe import violations
 from tests.support.pages.chat import open_chat
-from tests.support.pages.console import ADMIN, COOKIE, login_as, signed_in
+from tests.support.pages.console import ADMIN, signed_in
 from tests.support.servers.server import CLIENTS, GATEWAYS, data, eventually
 
 
@@ -60,11 +60,10 @@ def test_unsaved_work_outlives_the_page_and_the_login_but_secrets_do_not(page, s
     eventually(lambda: "aivax:draft" not in page.evaluate(storage))
 
 
-def test_two_editors_settle_their_conflicts_and_an_operator_restores(page, server, provider):
+def test_two_editors_settle_their_conflicts(page, server, provider):
     client = server.client(server.gateway(provider), pageTitle="Tea", customScripts="old()")
     path = f"{CLIENTS}/{client}"
-    page.context.add_cookies([{"name": COOKIE, "value": login_as(server, "operator"), "url": server.url}])
-    page.goto(f"{server.url}/console/clients/{client}")
+    signed_in(page, server, f"/console/clients/{client}", "operator")
     fill(page, {"Title": "My title", "Greeting": "My greeting", "Privacy notice": "Only mine"})
     theirs = {"pageTitle": "Their title", "helloLabel": "Their greeting", "customScripts": "new()"}
     server.api.put(path, json={"clientParameters": theirs})
@@ -84,6 +83,15 @@ def test_two_editors_settle_their_conflicts_and_an_operator_restores(page, serve
     page.get_by_role("link", name="History").click()
     expect(page.locator(".revision").first.locator("ins")).to_have_text(["My title", "Only mine"])
     assert violations(page) == []
+
+
+def test_an_operator_restores_and_duplicates_everything_but_scripts(page, server, provider):
+    client = server.client(server.gateway(provider), pageTitle="Tea", customScripts="old()")
+    path = f"{CLIENTS}/{client}"
+    data(server.api.put(path, json={"clientParameters": {"pageTitle": "Coffee", "customScripts": "new()"}}))
+    signed_in(page, server, f"/console/clients/{client}", "operator")
+    page.get_by_role("link", name="History").click()
+    expect(page.locator(".revision")).to_have_count(2)
     confirm(page.locator(".revision").last, "Restore")
     expect(page.get_by_text("could not be restored")).to_contain_text("Custom JavaScript")
     restored = data(server.api.get(path))["clientParameters"]

@@ -1,16 +1,19 @@
 """Tools, from the console's form to the visitor's chat and the transcript."""
 
+import json
 import re
 import threading
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.console.test_console import fill, press
 from tests.support.far_ends.loopback import Reply
 from tests.support.pages.chat import host_page, open_chat, open_widget
-from tests.support.pages.console import COOKIE, login_as, signed_in
+from tests.support.pages.console import signed_in
 from tests.support.servers.server import GATEWAYS, data
 
+ORDER = {"status": "shipped", "note": "result-mark"}
 SAVED = re.compile("^Saved$")
 SCHEMA = '{"type": "object", "properties": {"number": {"type": "string"}}, "required": ["number"]}'
 
@@ -37,15 +40,13 @@ def held(answer):
     return released, lambda _: released.wait(30) and answer
 
 
-def test_an_operators_function_answers_in_the_widget(server, provider, backend, page, new_page):
+def test_an_operator_is_led_to_a_function_that_works(server, provider, backend, page):
     gateway = server.gateway(provider)
-    released, orders = held({"status": "shipped", "note": "result-mark"})
-    page.context.add_cookies([{"name": COOKIE, "value": login_as(server, "operator"), "url": server.url}])
-    page.goto(f"{server.url}/console/gateways/{gateway}")
+    signed_in(page, server, f"/console/gateways/{gateway}", "operator")
     tab(page, "Functions")
     press(page, "+ Add a function")
     press(page, "+ Add a header")
-    fill(page, {"Function name": "find order", "Callback address": backend.on("/orders", orders)})
+    fill(page, {"Function name": "find order", "Callback address": backend.on("/orders", ORDER)})
     fill(page, {"Arguments": "{", "Header name": "X-Key:", "Header value": "header-mark"})
     save(page, "Not valid JSON at line 1")
     fill(page, {"Arguments": SCHEMA, "Function sources": "\nnowhere"})
@@ -65,28 +66,50 @@ def test_an_operators_function_answers_in_the_widget(server, provider, backend, 
     fill(page, {"Header name": "X-Key", "What it does": "Finds an order."})
     save(page)
 
-    visitor = new_page()
-    frames = frames_of(visitor)
-    shop = host_page(backend, server, f'data-client="{server.client(gateway, allowAnonymous=True)}"')
+    ask_for_the_order(server, provider, gateway)
+    (call,) = backend.received("/orders")
+    assert call.headers["X-Key"] == "header-mark"
+    assert call.json["function"]["content"] == {"number": "argument-mark"}
+
+
+def ask_for_the_order(server, provider, gateway):
+    provider.call(("find_order", {"number": "argument-mark"}))
+    provider.say("It has shipped.")
+    server.session(server.client(gateway)).ask("Where is my parcel?")
+
+
+@pytest.fixture
+def order_desk(server, provider, backend):
+    """A gateway whose one function is the backend's /orders."""
+    address, headers = backend.on("/orders", ORDER), {"X-Key": "header-mark"}
+    function = {"name": "find_order", "callbackUrl": address, "headers": headers}
+    return server.gateway(provider, protocolFunctions=[function | {"contentFormat": json.loads(SCHEMA)}])
+
+
+def test_a_visitor_sees_which_tools_ran_but_not_their_arguments_or_results(
+    server, provider, backend, order_desk, page
+):
+    released, orders = held(ORDER)
+    backend.on("/orders", orders)
+    frames = frames_of(page)
+    shop = host_page(backend, server, f'data-client="{server.client(order_desk, allowAnonymous=True)}"')
     provider.call(("find_order", {"number": "argument-mark"}), text="Let me look.")
     provider.say("It has shipped.")
-    chat = open_widget(visitor, shop)
+    chat = open_widget(page, shop)
     chat.say("Where is my parcel?")
     expect(chat.find(".aivax-running")).to_have_text("Find order")
     released.set()
     in_order = ["Let me look.", "Find order", "It has shipped."]
     expect(chat.answers).to_have_count(2)
     expect(chat.find(".aivax-markdown, .aivax-tool")).to_have_text(in_order)
-    chat = open_widget(visitor, shop)
+    chat = open_widget(page, shop)
     expect(chat.find(".aivax-markdown, .aivax-tool:not(.aivax-running)")).to_have_text(in_order)
 
     provider.say("Yes, it left today.")
     chat.say("Are you sure?")
     expect(chat.answers.last).to_have_text("Yes, it left today.")
     assert ["result-mark" in m["content"] for m in provider.messages if m["role"] == "tool"] == [True]
-    (call,) = backend.received("/orders")
-    assert call.headers["X-Key"] == "header-mark"
-    assert call.json["function"]["content"] == {"number": "argument-mark"}
+    assert len(backend.received("/orders")) == 1
     assert "Find order" in "".join(frames)
 
     provider.call(("invented_tool", {}), ("find_order", "not JSON"))
@@ -97,8 +120,11 @@ def test_an_operators_function_answers_in_the_widget(server, provider, backend, 
     expect(chat.find('.aivax-tool:has([aria-label="Done"])')).to_have_text(["Find order"])
     assert "-mark" not in "".join(frames)
 
-    page.goto(f"{server.url}/console/conversations")
-    page.get_by_role("link", name=re.compile("my parcel")).click()
+
+def test_the_transcript_shows_a_calls_arguments_duration_and_result(server, provider, order_desk, page):
+    ask_for_the_order(server, provider, order_desk)
+    signed_in(page, server, "/console/conversations", "operator")
+    page.get_by_role("link", name=re.compile("my parcel")).first.click()
     expect(page.get_by_text("argument-mark")).to_be_visible()
     expect(page.locator(".message.tool").first).to_contain_text(re.compile(r"find_order.*\d ms.*result-mark"))
 
