@@ -75,7 +75,7 @@ def test_values_are_counted_outside_strings_wherever_the_text_is_cut(texts, size
 
 @pytest.mark.asyncio
 async def test_functions_are_checked_once_and_never_on_the_event_loop(monkeypatch):
-    """In this process, to see the threads. The key and the store are left out."""
+    """Runs in this process, to see which thread does the work. Authentication and storage are left out."""
     threads, saved = [], []
 
     async def authenticate(_):

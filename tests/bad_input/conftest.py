@@ -38,7 +38,7 @@ def server(request, double, tmp_path_factory):
 
 
 def pytest_collection_modifyitems(items):
-    """The longest fuzzers take the stricter database alone, unless more effort is asked for."""
+    """The longest fuzzers run only on PostgreSQL, which is stricter, unless more examples are asked for."""
     if EFFORT == 1:
         spared = "sqlite" if POSTGRES_URL else "postgres"
         items[:] = [

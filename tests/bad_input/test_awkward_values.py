@@ -36,7 +36,7 @@ def filled(path, operation, records, **given):
 
 
 def read_back(server, session):
-    """Everything that shows a conversation still opens."""
+    """Checks that every route that shows a conversation still answers."""
     log = session.log()
     path = f"/api/v1/conversations/{log['id']}"
     answers = [one["id"] for one in log["messages"] if one["role"] == "assistant"]

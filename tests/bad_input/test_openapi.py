@@ -11,7 +11,7 @@ from tests.support.damage import damaged
 from tests.support.servers.confined import confined
 
 SCHEMA = schemathesis.openapi.from_dict(create_api().openapi())
-# Either would end a request at the door, and other tests cover both.
+# Either would get a request refused before its handler runs, and other tests cover both.
 SCHEMA.config.generation.update(with_security_parameters=False, allow_x00=False)
 OPERATIONS = [result.ok() for result in SCHEMA.get_all_operations()]
 REFERENCES = {
@@ -118,7 +118,7 @@ def test_no_request_breaks_the_server(server, double, records, operation, effort
             with_real_ids(case, records)
         confine(case, double.base_url)
         reply = case.call(server.url, headers={"Authorization": f"Bearer {server.key}"}, timeout=30)
-        # The double is no messenger, and a 502 says so.
+        # The loopback server does not speak a messenger's API, so 502 is the right reply.
         assert reply.status_code < 500 or reply.status_code == 502, reply.text
         case.validate_response(reply, checks=[response_schema_conformance])
 

@@ -31,7 +31,7 @@ RECORDS = {
     "people": "person_id",
 }
 OF_TYPE = {str: texts, int: st.integers(), bool: st.booleans()}
-# They wait for news for as long as a page is open.
+# These handlers never return: they listen for events while a page is open.
 LEFT_OUT = ("setvar", "watch")
 
 
@@ -58,7 +58,7 @@ def path_of(page, records):
     known = {
         "record": lambda: getattr(records, RECORDS.get(area[0], "tag")),
         "item": lambda: records.document_id if area == ["knowledge"] else records.message_id,
-        # The one messenger that has no address of its own to fall back on.
+        # The only messenger with no default address, so generated input cannot reach a real service.
         "messenger": lambda: "evolution",
     }
     return re.sub(r"\[(\w+)\]", lambda slot: known[slot[1]](), page.route)

@@ -13,7 +13,7 @@ def test_a_slow_answer_is_announced_once_but_not_for_the_built_in_model(
 ):
     """It waits the real 20 s, for all its chats at once."""
     server = server_on("sqlite")
-    # This one waits for a file, and its worker then spares the test from running the model.
+    # This chat waits for a download. Its worker then ends the turn, so the built-in model never runs.
     built_in = new_messenger(Telegram).connect(
         server, server.gateway(None, workerUrl=backend.on("/", Reply("", 403)))
     )

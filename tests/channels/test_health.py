@@ -49,7 +49,7 @@ def test_an_unlinked_phone_is_found_without_a_message(server, provider, new_mess
     assert "Connected" in statuses(evolution)
     evolution.state = "close"
     assert trouble_at_the_next_check(evolution) == "The instance is not connected to WhatsApp."
-    # The provider takes both of these while the phone is unlinked.
+    # The provider accepts both of these calls while the phone is unlinked.
     registered(evolution).ask("Hi")
     assert "Needs attention" in statuses(evolution)
     assert "Evolution API does not work for the chat client Site." in alerts(server)

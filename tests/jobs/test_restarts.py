@@ -40,7 +40,7 @@ def test_work_survives_a_kill_but_is_held_after_a_restore(
     heard = len(polled.requests), len(telegram.requests), len(backend.requests)
     server.start()
     telegram.say("/start")
-    # Its start is time enough for the first server to have sent whatever it would.
+    # While a second server starts, the first has time to send anything that it wrongly would.
     second = Server(tmp_path, **server.env)
     try:
         assert SECOND in second.start().output

@@ -22,7 +22,7 @@ def test_only_a_private_key_sees_the_work(server):
 def test_a_message_that_raises_is_set_aside_and_answered_once_mended(server, provider, telegram):
     telegram.connect(server, server.gateway(provider), messageDebounceInterval=30)
     telegram.say("One")
-    # As after three tries, so that the test need not sit through their waits.
+    # Marks it as tried three times, so that the test need not wait for the retries.
     sound = rewrite(server, "inbound", {"command": None, "text": []}, failures=3)
     debounce(server, telegram, 0)
     [apology, answer] = telegram.ask("Two", 2)

@@ -70,7 +70,7 @@ def test_a_backup_made_while_serving_has_all_that_was_acknowledged(new_server, p
         assert server.http.get(f"{session.path}/files/{file['file']['file_id']}").text == f"File {number}"
 
 
-@pytest.mark.timeout(300)  # It may have to wait for the embedder's port.
+@pytest.mark.timeout(300)  # The fixture's embedder has a fixed port, which another test may hold.
 def test_a_backup_restores_whole_on_another_machine(tmp_path, embedder, killed_after):
     server, facts = server_from(RELEASES[-1], tmp_path, embedder)
     before = contents(server.data_dir)

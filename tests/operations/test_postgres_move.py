@@ -18,7 +18,7 @@ def sql(server, statement):
         connection.execute(statement)
 
 
-@pytest.mark.timeout(300)  # It may have to wait for the embedder's port.
+@pytest.mark.timeout(300)  # The fixture's embedder has a fixed port, which another test may hold.
 def test_an_installation_moves_to_postgresql_whole_or_not_at_all(tmp_path, embedder, killed_after):
     server, facts = server_from(RELEASES[-1], tmp_path, embedder)
     killed_after(server).start()

@@ -10,7 +10,7 @@ from tests.support.servers.server import ROOT, data
 
 
 @pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
-@pytest.mark.timeout(300)  # It may have to wait for the embedder's port.
+@pytest.mark.timeout(300)  # The fixture's embedder has a fixed port, which another test may hold.
 def test_the_data_folder_of_each_release_opens_whole(release, tmp_path, embedder, killed_after):
     server, facts = server_from(release, tmp_path, embedder)
     tour(killed_after(server).start(), facts, embedder)

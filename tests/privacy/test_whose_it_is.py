@@ -93,7 +93,7 @@ def corrected(server, provider, strategy="Plain"):
 
 def test_a_corrections_question_is_searched_but_never_returned(server, provider):
     word, _, collection = corrected(server, provider)
-    public = server.client_with({"Authorization": f"Bearer {server.new_key('--public')}"})
+    public = server.client_with({"Authorization": f"Bearer {server.new_public_key()}"})
     query = QUERY | {"collections": collection}
     [found] = data(public.post("/api/v2/query", json=query))["results"]
     assert found["document"]["title"] == ANSWER

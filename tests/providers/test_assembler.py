@@ -1,4 +1,4 @@
-"""Each untidy habit of real providers gives the same message, wherever the bytes are cut."""
+"""Each quirk of real providers' streams gives the same message, wherever the bytes are cut."""
 
 import json
 

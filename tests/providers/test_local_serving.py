@@ -105,7 +105,7 @@ async def test_streams_with_usage(shared_model):
 
 
 async def test_conversion_keeps_the_weights_meaningful(shared_model):
-    # A wrong row order still yields text, but cannot continue a sequence.
+    # A model whose weights were loaded in the wrong order still writes text, but cannot continue a sequence.
     body = {
         "prompt": "red fox, blue owl, green cat, red fox, blue owl, green",
         "n_predict": 1,
@@ -133,7 +133,7 @@ async def test_child_is_private_and_yields_to_the_server(shared_model):
     child = process_behind(endpoint)
 
     assert (await post(endpoint, "/v1/chat/completions", {"messages": HELLO}, key="wrong")).status_code == 401
-    # One that has just downloaded its model may still be connected to the hub.
+    # A process that has just downloaded its model may still be connected to the hub.
     assert {one.laddr.ip for one in child.net_connections() if one.status == "LISTEN"} == {"127.0.0.1"}
     assert endpoint.api_key not in str([child.cmdline(), child.environ(), endpoint])
     assert child.nice() == min(19, os.nice(0) + 5)

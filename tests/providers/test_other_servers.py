@@ -81,7 +81,7 @@ def test_llama_cpps_overflow_drops_the_oldest_messages(product, llama):
 
 @pytest.fixture(scope="module")
 def proxy(tmp_path_factory):
-    """Its address, and the stand-in behind it."""
+    """The proxy's address, and the stand-in provider behind it."""
     if not litellm_proxy.is_installed():
         needs.missing("LiteLLM is not installed: python -m tests.support.far_ends.litellm_proxy")
     folder, port = tmp_path_factory.mktemp("litellm"), processes.free_port()

@@ -1,4 +1,4 @@
-"""Refusals that no profile foresaw."""
+"""A provider refuses a setting that its profile does not mark as unsupported."""
 
 import pytest
 from hypothesis import given

@@ -58,7 +58,7 @@ def test_an_answer_that_lacks_only_its_usage_stands(server, provider):
 
 
 def test_reasoning_and_tool_arguments_are_output(server, provider):
-    """Together they outlast the timeout, which each of them renews."""
+    """The stream lasts longer than the silence timeout, but each chunk restarts that timeout."""
 
     def slowly():
         call = {"index": 0, "id": "a", "function": {"name": "find", "arguments": "{"}}

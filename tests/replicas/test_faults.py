@@ -15,7 +15,7 @@ from tests.support.pauses import simulate_delay
 from tests.support.servers.replicas import Cluster, two_replicas
 
 SEED = os.environ.get("AIVAX_TEST_SEED", "1")
-# A stalled answer ends only by this.
+# Only the turn timeout ends an answer whose provider has stalled.
 SETTINGS = {"AIVAX_TURN_TIMEOUT": 5}
 
 

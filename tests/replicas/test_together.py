@@ -264,7 +264,7 @@ def test_a_page_that_read_in_vain_while_postgres_was_away_catches_up(cluster, on
         visitor.wait_for(lambda: visitor.shown.get("change"))
         cluster.postgres.crash()
         try:
-            cluster.redis.crash()  # A gap in the events makes every page read.
+            cluster.redis.crash()  # After losing Redis, every page reloads its messages from the database.
             cluster.redis.start()
             refusal = session.send("Too early")
             assert (refusal.status_code, "retry-after" in refusal.headers) == (503, True)

@@ -63,7 +63,7 @@ class SendPrompt(Door):
 
 
 class Completions(Door):
-    """Keeps only what OpenAI's own message has, as most programs do."""
+    """Keeps only the standard OpenAI fields of a reply in its history, as most programs do."""
 
     def __init__(self, server, vendor, **parameters):
         super().__init__(server, vendor, **parameters)

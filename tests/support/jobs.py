@@ -1,4 +1,4 @@
-"""Background work as an operator sees it, and ways behind the product's back to hurry it or to spoil it."""
+"""Background jobs as the API lists them, and direct database edits that make them due or corrupt them."""
 
 import sqlalchemy as sa
 
@@ -28,7 +28,7 @@ def waiting(server):
 
 
 def hurry(server, table, until):
-    """Ends every wait between tries, until `until()` gives something."""
+    """Makes every retry due at once, until `until()` returns something truthy."""
 
     def hurried():
         set_time(server, table, "due_at", -1, lease="")
@@ -38,7 +38,7 @@ def hurry(server, table, until):
 
 
 def queue_reply(server, content, **columns):
-    """Into the outbox of the only messenger chat, as a release with other ideas might have."""
+    """Inserts a row into the only messenger chat's outbox, as another release might have written it."""
     with engine_of(server).begin() as connection:
         chat_id, address = connection.execute(
             sa.select(sa.column("id"), sa.column("address", sa.JSON)).select_from(sa.table("messenger_chat"))

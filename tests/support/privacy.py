@@ -1,4 +1,4 @@
-"""Leaves a word wherever a person can leave one, and looks for it everywhere."""
+"""Plants a unique word in every kind of personal data, and searches all storage for it."""
 
 import re
 import subprocess
@@ -104,7 +104,7 @@ class Site:
 
 
 def traces(server, text):
-    """Where the text is. By its end, since an index stores a word without the start that it shares."""
+    """The places that hold the text. It looks for the text's end, since an index compresses prefixes."""
     needle = text[-12:]
     files = (path for path in server.data_dir.rglob("*") if path.is_file())
     found = [path.name for path in files if needle in path.name or needle.encode() in path.read_bytes()]

@@ -103,7 +103,7 @@ def test_each_role_is_refused_exactly_the_handlers_above_it(new_server):
         expected = {short for short, least in LEAST.items() if below(role, least)}
         with Socket(server, login) as socket:
             socket.hydrate()
-            # An argument that no handler takes keeps those that are admitted from doing anything.
+            # No handler takes this argument, so a call that passes the role check fails before it acts.
             for short in LEAST:
                 socket.emit(EVENTS[short], f"/console/{short}", unknown=True)
             socket.hydrate()

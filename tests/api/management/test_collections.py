@@ -143,7 +143,7 @@ def kitchen(server):
 
 @pytest.fixture(scope="module")
 def public(server):
-    return server.client_with({"x-api-key": server.new_key("--public"), "Origin": "https://shop.example"})
+    return server.client_with({"x-api-key": server.new_public_key(), "Origin": "https://shop.example"})
 
 
 @pytest.fixture

@@ -32,7 +32,7 @@ def fill(server, provider, visitor):
 
 def faults(page):
     page.evaluate("for (const tab of document.querySelectorAll('[role=tabpanel]')) tab.hidden = false")
-    # Colours depend on the scheme and layout on the width, so two of the four pairs show both.
+    # Colours depend only on the scheme and layout only on the width, so two of the four pairs suffice.
     for width, scheme in ((1280, "light"), (390, "dark")):
         page.set_viewport_size({"width": width, "height": 844})
         page.emulate_media(color_scheme=scheme)

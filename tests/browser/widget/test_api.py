@@ -109,7 +109,7 @@ def test_two_clients_keep_apart(host, public, page):
     expect(page.get_by_role("dialog")).to_have_count(1)
     expect(page.get_by_role("dialog")).to_have_accessible_name("Support")
 
-    # The right shape, from the wrong window.
+    # A well-formed message, but from a window that is not the widget's frame.
     page.evaluate("postMessage({type: 'aivax:close'}, '*')")
     page.evaluate("Aivax.destroy()")
     assert page.evaluate("[Aivax.id, Aivax.isOpen]") == [clients["Support"], True]

@@ -78,7 +78,7 @@ class Provider(Loopback):
 
     @property
     def messages(self):
-        """Those of the latest call."""
+        """The messages of the latest call."""
         return self.calls[-1]["messages"]
 
     def then(self, answer):

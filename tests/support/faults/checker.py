@@ -69,7 +69,7 @@ def _of_deliveries(talk, kills):
     once = [text for text, before in zip(replies, [None, *replies], strict=False) if text != before]
     if once != _whole_answers(talk.history) or len(replies) - len(once) > kills:
         yield f"{talk.name}: the messenger was sent {replies}"
-    # Failures in a row get one apology.
+    # The visitor gets one error message for consecutive failures.
     shape = "".join("?" if role == "user" else text[-1] for role, text in talk.history)
     silences = re.findall(r"(?:\?(?!\.)[^?]?)+", shape)
     if len(silences) > len(talk.delivered) - len(replies):

@@ -102,7 +102,7 @@ class Load:
             return sum(connection.scalar(sa.text(f"SELECT count(*) FROM {rows}")) for rows in counts)
 
     def _read(self, talk, session_id):
-        """No route gives a messenger's history, or tells the logged answers that came too late to be kept."""
+        """Reads the database: no route gives a messenger's history or marks dropped answers."""
         history = "SELECT body FROM session_message WHERE session_id = :id ORDER BY sequence"
         log = """
             SELECT role, text AS content FROM log_entry JOIN conversation ON conversation.id = conversation_id

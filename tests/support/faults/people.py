@@ -1,4 +1,4 @@
-"""Those who use the product during the faults. Each asks any replica, and resends as the docs advise."""
+"""Simulated users for the fault tests. Each calls any replica, and resends as the docs advise."""
 
 import itertools
 import random

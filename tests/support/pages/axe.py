@@ -8,7 +8,7 @@ _RULES = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
 def violations(surface):
     """A line for each element that breaks a rule. `surface` is a page or a frame, without its own frames."""
     if not surface.evaluate("'axe' in window"):
-        # Evaluated, since a page's own policy may refuse a script tag.
+        # Uses `evaluate`, since a page's Content Security Policy may refuse a script tag.
         surface.evaluate((ROOT / "node_modules/axe-core/axe.min.js").read_text(encoding="utf-8") + ";null")
     broken = surface.evaluate(
         """async (runOnly) => {

@@ -1,4 +1,4 @@
-"""A visitor's hands on the chat page, alone or inside the widget."""
+"""Locators and actions for the chat page, alone or inside the widget."""
 
 from tests.support.far_ends.loopback import Reply
 

@@ -1,4 +1,4 @@
-"""Fresh databases, and a way behind the product's back for what no door does: moving time."""
+"""Fresh databases, and direct access to them for what no API offers, such as moving a timestamp."""
 
 import os
 import uuid

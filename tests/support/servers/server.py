@@ -110,9 +110,16 @@ class Server:
 
     @cached_property
     def key(self):
-        """Put straight into the database: `new_key` starts a process, and nearly every server needs one."""
-        secret = f"sk-aiv-acc{uuid.uuid4().hex}"
-        key = ApiKey(label="tests", type="private", fingerprint=fingerprint(secret), preview=secret[-4:])
+        """A private API key."""
+        return self._insert_key("private", "sk-aiv-acc")
+
+    def new_public_key(self):
+        return self._insert_key("public", "pk-aiv-")
+
+    def _insert_key(self, kind, prefix):
+        """Writes to the database, since the command that `new_key` runs takes a second or two to start."""
+        secret = f"{prefix}{uuid.uuid4().hex}"
+        key = ApiKey(label="tests", type=kind, fingerprint=fingerprint(secret), preview=secret[-4:])
         with engine_of(self).begin() as connection:
             connection.execute(insert(ApiKey).values(key.model_dump()))
         return secret

@@ -1,4 +1,4 @@
-"""A server that many tests use, and that is put back as it began so that none sees what another left."""
+"""A server that many tests share. It is restored from a snapshot, so that files do not affect each other."""
 
 import shutil
 import sqlite3
@@ -14,7 +14,7 @@ from tests.support.pages.console import make_admin
 from tests.support.servers.databases import engine_of
 from tests.support.servers.server import eventually
 
-# What shows on every page of the console, limits every caller, or keeps calling a double that has closed.
+# Tables whose rows affect later tests: they show on every page, limit callers, or call a closed double.
 _INSTALLATION_WIDE = ("alert", "handoff", "integration", "job")
 
 
@@ -22,7 +22,7 @@ class SharedServer:
     def __init__(self, server):
         self.server = server
         self.is_used = False
-        # Both are made once and remembered, so they must be in the copy.
+        # The API key and the admin are made once and cached, so they must be in the snapshot.
         assert server.key
         make_admin(server)
         with engine_of(server).connect() as connection:
@@ -31,7 +31,7 @@ class SharedServer:
         self._copy = _PostgresCopy(url) if url else _SqliteCopy(server.data_dir / "aivax.sqlite3")
 
     def restore_everything(self):
-        """Between files. Their fixtures may keep records from one test to the next."""
+        """Runs only between files, since a file's fixtures may keep records from test to test."""
         if self.is_used:
             self._copy.restore()
             for folder in (self.server.data_dir / "files").glob("*"):
@@ -39,7 +39,7 @@ class SharedServer:
             self.is_used = False
 
     def restore_what_is_installation_wide(self):
-        """Between tests."""
+        """Runs between tests."""
         eventually(self._try_to_clear)
 
     def _try_to_clear(self):
@@ -96,7 +96,7 @@ class _PostgresCopy:
                 # Switches foreign keys off, so that the tables can go in any order.
                 connection.execute("SET session_replication_role = replica")
                 names = ", ".join(f'"{table}"' for table in self._rows)
-                # Gives way before the server's own transaction could be taken for a deadlock.
+                # Times out before PostgreSQL would detect a deadlock and abort the server's transaction.
                 connection.execute("SET lock_timeout = '200ms'")
                 connection.execute(f"LOCK {names} IN EXCLUSIVE MODE")
                 for table, content in self._rows.items():

@@ -91,6 +91,6 @@ class Gemini(Vendor):
         yield DONE
 
     def usage(self, heard):
-        """Thinking is only in the total."""
+        """Gemini counts reasoning tokens only in the total."""
         spoken = {"completion_tokens": OUTPUT_TOKENS - REASONING_TOKENS}
         return counts() | spoken | {"prompt_tokens_details": {"cached_tokens": CACHED_TOKENS}}

@@ -46,7 +46,7 @@ class OpenAI(Vendor):
         self.serve("/responses", self._respond)
 
     def too_large(self):
-        """No wait helps: the request alone is more than a minute's allowance."""
+        """A 429 that no retry cures: the request alone exceeds the limit of tokens per minute."""
         message = f"Request too large for {self.model} on tokens per min (TPM): Limit 30000, Requested 41000."
         return Refusal(message, 429, type="tokens", code="rate_limit_exceeded")
 

@@ -56,5 +56,5 @@ def _in_fields(value, fields, where):
 
 
 def _distance(found, where):
-    """The arm that was meant is one whose kind and tags fit."""
+    """How badly a value fits one member of a union. A wrong JSON type or tag counts most."""
     return sum(100 if path in (where, f"{where}.type", f"{where}.role") else 1 for path, _ in found)

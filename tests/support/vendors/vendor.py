@@ -68,7 +68,7 @@ class Vendor(Loopback):
     models: ClassVar = {"some-model": {}}
     key = "the-key-of-this-vendor"
 
-    # None takes anything.
+    # None accepts any value.
     fields = None
     message_fields = None
     call_fields = None
@@ -89,7 +89,7 @@ class Vendor(Loopback):
         self.heard, self.refusals = [], []
         # In characters of the conversation.
         self.window = None
-        # Off, a call may come back without its state wherever the real provider would let it.
+        # When False, a tool call may be sent back without its state wherever the real provider allows that.
         self.demands_state = True
         # By the id of the first call of an answer.
         self.issued = {}
@@ -103,7 +103,7 @@ class Vendor(Loopback):
 
     @property
     def parameters(self):
-        """Those of a gateway that uses it."""
+        """The parameters of a gateway that uses this stand-in."""
         address = {"baseAddress": self.base_url, "apiKey": self.key}
         return address | {"modelName": self.model, "provider": self.profile, "providerApi": "Auto"}
 
@@ -153,7 +153,7 @@ class Vendor(Loopback):
         return Reply(self.error(refusal), refusal.status, refusal.headers)
 
     def opaque(self):
-        """State that names its issuer, so that it is recognised wherever it turns up."""
+        """Opaque state that names its provider, so that a test sees it leak to another."""
         return f"opaque-{self.port}-{next(_numbers)}"
 
     def _list_models(self, _request):

@@ -174,7 +174,7 @@ def test_a_model_that_ends_raises_one_alert_until_it_is_changed(page, new_server
     assert event == {"name": "model.ending", "data": facts | {"gatewayId": gateway, "name": "Shop"}}
     assert openai.heard == []
 
-    # Neither a good answer nor another check ends it, or raises it again.
+    # Neither a good answer nor another check clears the alert or repeats it.
     server.session(server.client(gateway)).ask("Hi")
     data(server.api.patch(f"{GATEWAYS}/{gateway}", json={"name": "Store"}))
 
