@@ -1,12 +1,18 @@
 """A shop assistant with an order-lookup function, reached through the stock OpenAI SDK."""
 
+import weakref
+
 import openai
 
 
 def sdk(server, key=None, url=None, **options):
-    return openai.OpenAI(
-        base_url=f"{url or server.url}/v1", api_key=key or server.key, **{"max_retries": 0} | options
+    """Its connections are closed when it is dropped, so a test need not close it."""
+    http, options = openai.DefaultHttpxClient(), {"max_retries": 0} | options
+    client = openai.OpenAI(
+        base_url=f"{url or server.url}/v1", api_key=key or server.key, http_client=http, **options
     )
+    weakref.finalize(client, http.close)
+    return client
 
 
 def user(text):

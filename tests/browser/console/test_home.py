@@ -36,8 +36,22 @@ def session(server, browser):
     return session
 
 
+def test_the_checklist_ticks_what_is_done_and_stays_hidden_once_dismissed(session, page):
+    signed_in(page, session.server)
+    expect(page.locator(".checklist .done .name")).to_have_text(
+        ["Teach your assistant", "Put it on your site", "Get a first answer"]
+    )
+    page.get_by_role("button", name="Hide the checklist").click()
+    expect(page.locator(".checklist")).to_have_count(0)
+    page.reload()
+    expect(figures(page, "Errors")).to_have_text("1")
+    expect(page.locator(".checklist")).to_have_count(0)
+
+
 def test_figures_are_counted_by_day_in_the_readers_time_zone(session, new_page):
     page = signed_in(new_page(timezone_id="Pacific/Kiritimati"), session.server)
+    expect(figures(page, "Conversations")).to_be_visible()
+    page.reload()  # The server learns the time zone on the first page, which is usually the sign-in page.
     expect(figures(page, "Conversations")).to_have_text("1")
     expect(figures(page, "Errors")).to_have_text("1")
     expect(figures(page, "Feedback")).to_have_text(["0", "1"])
@@ -84,15 +98,3 @@ def test_the_language_follows_the_browser_until_it_is_chosen(server, new_page):
     another_tab.goto(f"{server.url}/console/conversations/unknown")
     expect(another_tab.get_by_text("No such conversation.")).to_be_visible()
     expect(another_tab).to_have_title("Conversation · Aivax")
-
-
-def test_the_checklist_ticks_what_is_done_and_stays_hidden_once_dismissed(session, page):
-    signed_in(page, session.server)
-    expect(page.locator(".checklist .done .name")).to_have_text(
-        ["Teach your assistant", "Put it on your site", "Get a first answer"]
-    )
-    page.get_by_role("button", name="Hide the checklist").click()
-    expect(page.locator(".checklist")).to_have_count(0)
-    page.reload()
-    expect(figures(page, "Errors")).to_have_text("1")
-    expect(page.locator(".checklist")).to_have_count(0)
