@@ -1,10 +1,11 @@
 """Builds the pages and the widget loader of a checkout, when their sources have changed."""
 
+import hashlib
 import json
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -12,7 +13,6 @@ from filelock import FileLock, Timeout
 
 from aivax_app.core.errors import StartupError
 from aivax_app.frontend import BUILT, PAGES_DIR, PROJECT, WIDGET_DIR
-from aivax_app.frontend.digest import digest, is_current
 from aivax_app.frontend.node import node_environment
 
 _WEB = PROJECT / ".web"
@@ -41,6 +41,21 @@ def build_if_stale(*, force: bool = False) -> None:
                 (target / _STAMP).unlink(missing_ok=True)
                 build()
                 (target / _STAMP).write_text(wanted)
+
+
+def digest(root: Path, patterns: Iterable[str]) -> str:
+    """A hash of the names and contents of the files under `root` that match a pattern."""
+    found = {path for pattern in patterns for path in root.glob(pattern)}
+    total = hashlib.sha256()
+    for path in sorted(found):
+        if path.is_file() and "__pycache__" not in path.parts:
+            total.update(path.relative_to(root).as_posix().encode())
+            total.update(hashlib.sha256(path.read_bytes()).digest())
+    return total.hexdigest()
+
+
+def is_current(stamp: Path, value: str) -> bool:
+    return stamp.is_file() and stamp.read_text() == value
 
 
 @contextmanager
@@ -102,9 +117,6 @@ _GENERATED_FOLDERS = [
 
 def _build_widget() -> None:
     source = PROJECT / "widget"
-    WIDGET_DIR.mkdir(exist_ok=True)
-    if not (source / _LOADER).is_file():
-        return
     _say("Minifying the widget loader…")
     _mirror(source, WIDGET_DIR)
     bundler = _WEB / "node_modules" / ".bin" / "rolldown"

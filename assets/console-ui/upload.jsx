@@ -1,5 +1,6 @@
 // Sends dropped or picked files one at a time, and lists what became of each.
 import { useRef, useState } from "react";
+import "./upload.css";
 
 /** @typedef {{ summary?: string, problems?: string[], error?: string }} Reply */
 /** @typedef {{ file: File, sent: number, reply?: Reply }} Upload */

@@ -6,9 +6,8 @@ import reflex as rx
 
 from aivax_app.chat.handoffs import handoffs
 from aivax_app.chat.sessions import history
-from aivax_app.ui.chat.components.browser import text, view
+from aivax_app.ui.chat.components.browser import Markdown, text, view
 from aivax_app.ui.chat.components.icons import icon, icon_button
-from aivax_app.ui.chat.components.markdown_view import Markdown
 from aivax_app.ui.chat.state import ChatState
 
 

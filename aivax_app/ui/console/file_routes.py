@@ -1,4 +1,4 @@
-"""Files into and out of the console. They go by plain HTTP, where the login is checked before the body."""
+"""The console's uploads and downloads. They use HTTP, so the login is checked before the body is read."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable
 from uuid import UUID
@@ -12,9 +12,8 @@ from aivax_app.api.bodies import limited
 from aivax_app.core.errors import Forbidden, NotAuthenticated
 from aivax_app.media import file_responses
 from aivax_app.transcripts import transcripts
-from aivax_app.ui import same_host
 from aivax_app.ui.console import paths
-from aivax_app.ui.console.auth.sign_in_routes import COOKIE
+from aivax_app.ui.console.auth.sign_in_routes import COOKIE, is_cross_site
 from aivax_app.ui.console.language import follow_reader, t
 
 _MAX_PROBLEMS = 100
@@ -27,7 +26,7 @@ Receive = Callable[[bytes, Request], Awaitable[tuple[str, list[str]]]]
 
 
 def upload(path: str, role: Role, max_bytes: int, receive: Receive) -> None:
-    """Adds the route that `uploading.drop_zone` posts to."""
+    """Adds the route that `uploader.drop_zone` posts to."""
 
     @router.post(path)
     async def take(request: Request) -> JSONResponse:
@@ -50,7 +49,7 @@ def download(path: str, role: Role, media_type: str, make: Callable[[], Awaitabl
 def download_stream(
     path: str, role: Role, media_type: str, make: Callable[[Request], Awaitable[AsyncIterator[bytes]]]
 ) -> None:
-    """As `download`, for a file too large to hold."""
+    """As `download`, for a file too large to hold in memory."""
 
     @router.get(path)
     async def give(request: Request) -> Response:
@@ -65,8 +64,7 @@ async def attachment(request: Request, file_id: UUID, preview: bool = False) -> 
 
 
 async def admit(request: Request, role: Role) -> Member:
-    origin = request.headers.get("origin")
-    if origin is not None and not same_host(origin, request.headers.get("host", "")):
+    if is_cross_site(request):
         raise Forbidden(t("This was sent from another site, or a proxy has changed its Host header."))
     member = await logins.member_for(request.cookies.get(COOKIE, ""))
     if member is None:

@@ -126,7 +126,7 @@ def framed(page: Page, pages: list[Page]) -> rx.Component:
         "circle-alert",
         t("This page cannot be shown"),
         ConsoleState.failure,
-        parts.link(t("Back to the console"), to=paths.HOME, class_name="button"),
+        parts.link_button(t("Back to the console"), paths.HOME),
     )
     return browser.Styled.create(
         browser.SkipLink.create(label=t("Skip to the content")),

@@ -1,28 +1,37 @@
-"""What all console pages share, and the mark that opens a handler to a role.
+"""The State that every console page extends, and the decorators that open a handler to a role.
 
-Visitors' sockets are hydrated with these vars too: keep defaults tiny, and compute no var.
+The defaults of these vars are sent to visitors' sockets too, so keep them tiny and add no computed var.
 """
 
 import logging
 from collections.abc import Awaitable, Callable
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any, Protocol, TypeVar, TypeVarTuple
 from uuid import uuid4
 
 import reflex as rx
+from reflex.event import EventCallback
 
 from aivax_app.accounts.staff import Member, Role
 from aivax_app.core.errors import AivaxError, Conflict, InvalidInput
 from aivax_app.core.settings import settings
+from aivax_app.ui.console import paths
 from aivax_app.ui.console.language import t
 
 logger = logging.getLogger(__name__)
 
 Handler = TypeVar("Handler", bound=Callable[..., Awaitable[Any]])
+_Arguments = TypeVarTuple("_Arguments")
+
+
+class _EventDecorator(Protocol):
+    """Typed as `rx.event` is, so that a handler needs only one decorator."""
+
+    def __call__(self, handler: Callable[[Any, *_Arguments], Any], /) -> "EventCallback[*_Arguments]": ...
 
 
 class Interruption(Conflict):
-    """Holds a save back until the member has answered what `shown` puts in the form."""
+    """Stops a save to ask the member something. `shown` is the question or conflict for the form."""
 
     def __init__(self, message: str = "", **shown: Any) -> None:
         super().__init__(message)
@@ -40,7 +49,7 @@ class ConsoleState(rx.State):
     # The page's form: its stored values, and the reply to the last save.
     form: rx.Field[dict[str, Any]] = rx.field(default_factory=dict)
     outcome: rx.Field[dict[str, Any]] = rx.field(default_factory=dict)
-    # For each text that a composer sent lately, whether it was taken.
+    # Whether each of a composer's recent texts was accepted, by its key.
     receipts: rx.Field[dict[str, bool]] = rx.field(default_factory=dict)
 
     # Set by the guard before each handler.
@@ -51,6 +60,13 @@ class ConsoleState(rx.State):
 
     def _record_id(self) -> str:
         return self._path().rpartition("/")[2]
+
+    def _parent_id(self) -> str:
+        """The id in an address such as /console/clients/<id>/sessions."""
+        return "".join(self._path().split("/")[3:4])
+
+    def _is_new(self) -> bool:
+        return self._record_id() == paths.NEW
 
     def _is_returning(self) -> bool:
         """For a list's loader: whether the member comes back from one of its rows, or has reloaded it."""
@@ -64,6 +80,17 @@ class ConsoleState(rx.State):
 
     def _say(self, text: str, tone: str = "") -> None:
         self.toast = {"id": uuid4().hex, "text": text, "tone": tone}
+
+    def _leave(self, path: str, toast: str) -> Any:
+        """After a create or a delete. Back skips this page, and no unsaved work is asked about."""
+        self._say(toast)
+        return rx.redirect(path, replace=True)
+
+    def _put(self, **values: object) -> None:
+        """Assigns only the vars that differ, since Reflex sends a var whenever it is assigned."""
+        for name, value in values.items():
+            if getattr(self, name) != value:
+                setattr(self, name, value)
 
     def _show(self, failure: str = "") -> None:
         self.shown, self.failure = self._path(), failure
@@ -80,7 +107,7 @@ def ask_first(submission: dict[str, Any], terms: str, *, label: str, question: s
 
 
 def refusal(error: AivaxError) -> dict[str, Any]:
-    """An error as a form shows it."""
+    """An error in the shape that a form displays."""
     if isinstance(error, Interruption):
         return {"problem": t(error.message), **error.shown}
     details = error.details if isinstance(error, InvalidInput) and error.details else []
@@ -92,8 +119,8 @@ def _opened_to(
     role: Role,
     succeeded: Callable[[ConsoleState], None],
     failed: Callable[[ConsoleState, AivaxError], None],
-) -> Callable[[Handler], Handler]:
-    def decorate(handler: Handler) -> Handler:
+) -> _EventDecorator:
+    def decorate(handler: Any) -> Any:
         @wraps(handler)
         async def guarded(self: ConsoleState, *args: Any, **kwargs: Any) -> Any:
             try:
@@ -107,7 +134,7 @@ def _opened_to(
             succeeded(self)
             return result
 
-        return needs(role)(cast(Handler, guarded))
+        return needs(role)(guarded)
 
     return decorate
 
@@ -122,12 +149,12 @@ def needs(role: Role) -> Callable[[Handler], Handler]:
     return mark
 
 
-def loads(role: Role) -> Callable[[Handler], Handler]:
-    """`needs`, for the handler that fills a page. An error takes the page's place."""
+def loads(role: Role) -> _EventDecorator:
+    """`needs`, for the handler that fills a page. An error is shown instead of the page."""
     return _opened_to(role, lambda state: state._show(), lambda state, error: state._show(t(error.message)))
 
 
-def saves(role: Role) -> Callable[[Handler], Handler]:
+def saves(role: Role) -> _EventDecorator:
     """`needs`, for the handler that saves a form. An error shows beside its field."""
 
     def saved(state: ConsoleState) -> None:
@@ -136,7 +163,7 @@ def saves(role: Role) -> Callable[[Handler], Handler]:
     return _opened_to(role, saved, lambda state, error: state._refuse_form(error))
 
 
-def acts(role: Role) -> Callable[[Handler], Handler]:
+def acts(role: Role) -> _EventDecorator:
     """`needs`, for any other handler. An error shows as a toast."""
     return _opened_to(role, lambda _: None, lambda state, error: state._say(t(error.message), "bad"))
 
@@ -147,7 +174,7 @@ class Presses(ConsoleState):
     @rx.event
     @needs(Role.SUPPORT)
     async def acknowledge(self, ticket: int) -> None:
-        """Follows a button's own event, and frees the button."""
+        """A button sends this after its own event, and ignores presses until the ticket comes back."""
         self.acknowledged = ticket
 
 

@@ -1,6 +1,7 @@
 // What the transcript, an answer's page and the playground need from the browser.
 import { memo, useEffect, useId, useRef } from "react";
 import { useLocation } from "react-router";
+import "./explain.css";
 
 const NEAR_END_PX = 160;
 const SETTLING_FRAMES = 4;

@@ -5,6 +5,7 @@ import { LocalTime } from "../widgets.jsx";
 import { hasDays, useAddress } from "./address.js";
 import { Filters, narrowing } from "./filters.jsx";
 import { useListKeys } from "./keys.js";
+import "./conversations.css";
 
 // Coming back from a conversation puts the focus on its row.
 let lastOpened = "";

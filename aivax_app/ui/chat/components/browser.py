@@ -63,3 +63,13 @@ class OnSession(rx.Component):
 
     connection: Var[str]
     on_session: rx.EventHandler[passthrough_event_spec(str)]
+
+
+class Markdown(rx.Component):
+    """Takes HTML from `ui.markdown` only: it is put in the page as it is."""
+
+    library = f"{_FOLDER}/markdown/markdown.js"
+    tag = "Markdown"
+    lib_dependencies: list[str] = ["highlight.js@11.11.1"]  # noqa: RUF012
+
+    html: Var[str]

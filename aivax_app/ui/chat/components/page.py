@@ -114,7 +114,7 @@ def _footer() -> rx.Component:
         ),
         rx.cond(view("isPreview", bool) & view("outgoing", bool), _notice("preview")),
         rx.cond(view("trouble"), _trouble()),
-        rx.cond(view("isReplaced", bool), _replaced()),
+        rx.cond(view("isReplaced", bool), _notice("replaced", _dismiss("host/host", "dismissReplaced"))),
         rx.cond(view("media", bool) | view("uploads.length", bool), OnDemand.create(part="Tools")),
         page_tools(),
         team_bar(),
@@ -124,8 +124,8 @@ def _footer() -> rx.Component:
     )
 
 
-def _notice(name: str) -> rx.Component:
-    return rx.el.div(rx.el.p(text(name)), role="status", class_name=f"aivax-notice aivax-{name}")
+def _notice(name: str, *buttons: rx.Component) -> rx.Component:
+    return rx.el.div(rx.el.p(text(name)), *buttons, role="status", class_name=f"aivax-notice aivax-{name}")
 
 
 def _problem() -> rx.Component:
@@ -144,25 +144,14 @@ def _problem() -> rx.Component:
     )
 
 
+def _dismiss(module: str, function: str) -> rx.Component:
+    on_click = {"onClick": script(module, function)}
+    return icon_button("close", text("dismiss"), "aivax-icon-button", custom_attrs=on_click)
+
+
 def _trouble() -> rx.Component:
-    dismiss = {"onClick": script("on-demand", "dismissTrouble")}
-    return rx.el.div(
-        icon("alert"),
-        rx.el.p(view("trouble")),
-        icon_button("close", text("dismiss"), "aivax-icon-button", custom_attrs=dismiss),
-        role="alert",
-        class_name="aivax-notice aivax-problem",
-    )
-
-
-def _replaced() -> rx.Component:
-    dismiss = {"onClick": script("host/host", "dismissReplaced")}
-    return rx.el.div(
-        rx.el.p(text("replaced")),
-        icon_button("close", text("dismiss"), "aivax-icon-button", custom_attrs=dismiss),
-        role="status",
-        class_name="aivax-notice aivax-replaced",
-    )
+    content = icon("alert"), rx.el.p(view("trouble")), _dismiss("on-demand", "dismissTrouble")
+    return rx.el.div(*content, role="alert", class_name="aivax-notice aivax-problem")
 
 
 def _media_button(name: str, action: str, function: str) -> rx.Component:

@@ -5,9 +5,8 @@ from typing import Any
 import reflex as rx
 
 from aivax_app.ui.chat.bubbles import Bubble, Cited
-from aivax_app.ui.chat.components.browser import OnDemand, Slow, click_calls, text, view
+from aivax_app.ui.chat.components.browser import Markdown, OnDemand, Slow, click_calls, text, view
 from aivax_app.ui.chat.components.icons import icon, icon_button
-from aivax_app.ui.chat.components.markdown_view import Markdown
 from aivax_app.ui.chat.feedback import earlier_feedback, thumbs
 from aivax_app.ui.chat.state import ChatState
 from aivax_app.ui.chat.team import from_team

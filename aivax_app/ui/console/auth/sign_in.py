@@ -7,7 +7,7 @@ import reflex as rx
 from aivax_app.accounts.staff import MIN_PASSWORD_LENGTH
 from aivax_app.ui.console import paths
 from aivax_app.ui.console.components import browser, parts
-from aivax_app.ui.console.forms import fields
+from aivax_app.ui.console.forms import drafts, fields, layouts
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.shell import brand, language_switch
 
@@ -36,7 +36,7 @@ def new_password(label: str) -> fields.Secret:
 
 def _gate(title: str, about: str, items: Sequence[fields.Item], action: str, button: str) -> rx.Component:
     unreachable = t("The server cannot be reached. Try again.")
-    form = [parts.field_grid(items), browser.Submit.create(label=button)]
+    form = [layouts.field_grid(items), browser.Submit.create(label=button)]
     if action == paths.REDEEM_LINK:
         form = [_LinkHolder.create(*form, action=paths.CHECK_LINK, label=t("Email"), unreachable=unreachable)]
     return browser.Styled.create(
@@ -46,7 +46,7 @@ def _gate(title: str, about: str, items: Sequence[fields.Item], action: str, but
                 rx.el.div(rx.el.h1(title), parts.muted(about)),
                 *form,
                 action=action,
-                initial=fields.to_draft(items, {}),
+                initial=drafts.to_draft(items, {}),
                 unreachable=unreachable,
                 class_name="card stack",
             )

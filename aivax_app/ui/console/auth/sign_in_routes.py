@@ -71,7 +71,7 @@ async def sign_out(request: Request) -> JSONResponse:
 
 
 async def _answer(request: Request, act: Callable[[_Form], Awaitable[str | None]]) -> JSONResponse:
-    """`act` gives the login token that the browser holds from now on, if any."""
+    """Sets the login cookie to the token that `act` returns, or clears it if there is none."""
     try:
         form = await _read_form(request)
         token = await act(form)
@@ -91,9 +91,13 @@ async def _answer(request: Request, act: Callable[[_Form], Awaitable[str | None]
     return response
 
 
-async def _read_form(request: Request) -> _Form:
+def is_cross_site(request: Request) -> bool:
     origin = request.headers.get("origin")
-    if origin is not None and not same_host(origin, request.headers.get("host", "")):
+    return origin is not None and not same_host(origin, request.headers.get("host", ""))
+
+
+async def _read_form(request: Request) -> _Form:
+    if is_cross_site(request):
         raise Forbidden("This form was sent from another site, or a proxy has changed its Host header.")
     body = b""
     async for chunk in request.stream():

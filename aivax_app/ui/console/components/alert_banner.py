@@ -25,12 +25,10 @@ class AlertBanner(ConsoleState):
     is_held: rx.Field[bool] = rx.field(False)
     set_aside_count: rx.Field[int] = rx.field(0)
 
-    @rx.event
     @acts(Role.OPERATOR)
     async def refresh(self) -> None:
         await self._read()
 
-    @rx.event
     @acts(Role.OPERATOR)
     async def dismiss(self, kind: str, subject_id: str) -> None:
         await alerts.dismiss(str(kind), str(subject_id))
@@ -100,7 +98,7 @@ def _notice(row: Any) -> rx.Component:
         parts.actions(
             rx.cond(
                 (row["to"] != paths.EMBEDDINGS) | has_role(Role.ADMIN),
-                parts.link(t("Open settings"), to=row["to"], class_name="button"),
+                parts.link_button(t("Open settings"), row["to"]),
             ),
             parts.button(t("Dismiss"), AlertBanner.dismiss(row["kind"], row["id"])),
         ),
@@ -111,7 +109,7 @@ def _notice(row: Any) -> rx.Component:
 def _held() -> rx.Component:
     return parts.callout(
         rx.el.p(t("Messengers and the webhook are on hold after a restore. Nothing is answered or sent.")),
-        parts.actions(parts.link(t("See the work"), to=paths.JOBS, class_name="button")),
+        parts.actions(parts.link_button(t("See the work"), paths.JOBS)),
         tone="warn",
     )
 

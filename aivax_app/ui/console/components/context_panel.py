@@ -24,9 +24,6 @@ _REFRESH_SECONDS = 0.25
 class _Part(rx.Component):
     library = "$/public/console-ui/conversations/explain.jsx"
 
-    def add_imports(self) -> dict[str, Any]:
-        return {"": "$/public/console-ui/conversations/explain.css"}
-
 
 class Thread(_Part):
     tag = "Thread"
@@ -52,7 +49,6 @@ class Inspecting(ConsoleState):
     running: rx.Field[str] = rx.field("")
     said: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
 
-    @rx.event
     @acts(Role.SUPPORT)
     async def open_document(self, ids: str) -> None:
         # Support staff may read the documents that an answer drew on, and no others.
@@ -71,12 +67,10 @@ class Inspecting(ConsoleState):
             "editor": f"{paths.KNOWLEDGE}/{collection_id}/documents/{document_id}",
         }
 
-    @rx.event
     @acts(Role.SUPPORT)
     async def close_document(self) -> None:
         self.document = {}
 
-    @rx.event
     @acts(Role.SUPPORT)
     async def stop(self) -> None:
         self.running, self.said = "", []
@@ -184,7 +178,7 @@ def _document() -> rx.Component:
         rx.el.p(document["text"], dir="auto", tab_index=0, class_name="passage"),
         rx.cond(
             has_role(Role.OPERATOR),
-            parts.actions(parts.link(t("Edit the document"), to=document["editor"], class_name="button")),
+            parts.actions(parts.link_button(t("Edit the document"), document["editor"])),
             parts.muted(t("An operator can edit this document.")),
         ),
         title=document["title"],

@@ -1,14 +1,12 @@
 """The pieces that pages are made of. Arguments are already translated."""
 
-from collections.abc import Mapping, Sequence
 from typing import Any
 
 import reflex as rx
 
 from aivax_app.ui.console.components import browser
-from aivax_app.ui.console.forms import fields, unsaved_work
 from aivax_app.ui.console.language import t
-from aivax_app.ui.console.state import ConsoleState, Presses
+from aivax_app.ui.console.state import Presses
 
 _TONE_ICONS = {"": "info", "good": "circle-check", "warn": "triangle-alert", "bad": "circle-alert"}
 
@@ -37,11 +35,14 @@ def actions(*children: Any) -> rx.Component:
     return rx.el.div(*children, class_name="actions")
 
 
-def badge(text: Any, tone: str = "") -> rx.Component:
+def badge(text: Any, tone: Any = "") -> rx.Component:
     return rx.el.span(text, class_name=f"badge {tone}")
 
 
-def callout(*children: Any, tone: str = "") -> rx.Component:
+def callout(*children: Any, tone: Any = "") -> rx.Component:
+    if isinstance(tone, rx.Var):
+        toned = ((one, callout(*children, tone=one)) for one in _TONE_ICONS if one)
+        return rx.fragment(rx.match(tone, *toned, callout(*children)))
     return rx.el.div(
         icon(_TONE_ICONS[tone]), rx.el.div(*children), class_name=f"callout {tone}", role="status"
     )
@@ -56,7 +57,7 @@ def heading(
 
 
 def button(label: Any, on_click: Any, look: str = "", *, leaves: bool = False) -> rx.Component:
-    """With `leaves`, its handler opens another page."""
+    """Set `leaves` if the handler opens another page, so that unsaved work is asked about first."""
     return browser.Action.create(
         label,
         on_act=on_click,
@@ -65,6 +66,10 @@ def button(label: Any, on_click: Any, look: str = "", *, leaves: bool = False) -
         leaves=leaves,
         class_name=f"button {look}".strip(),
     )
+
+
+def link_button(label: Any, to: Any) -> rx.Component:
+    return link(label, to=to, class_name="button")
 
 
 def new_button(label: str, to: str) -> rx.Component:
@@ -107,7 +112,7 @@ def copyable(text: Any) -> rx.Component:
 def confirm(
     label: str, question: Any, consequence: str, on_confirm: Any, *icons: Any, **props: Any
 ) -> rx.Component:
-    """`subject` is what goes, where the question does not name it."""
+    """A button that asks first. Pass `subject` to name what is affected, if the question does not."""
     return browser.Confirm.create(
         *icons,
         label=label,
@@ -119,49 +124,8 @@ def confirm(
     )
 
 
-def field_grid(items: Sequence[fields.Item]) -> rx.Component:
-    return rx.el.div(*fields.render(items), class_name="fields")
-
-
-def draft(*children: Any, on_save: Any, **props: Any) -> rx.Component:
-    return browser.Draft.create(
-        *children, initial=ConsoleState.form, outcome=ConsoleState.outcome, on_save=on_save, **props
-    )
-
-
-def protected_draft(
-    items: Sequence[fields.Item], *children: Any, on_restore: Any = None, **props: Any
-) -> rx.Component:
-    """A small form with an editor's protections. Its handler calls `collisions.merged`."""
-    kept = unsaved_work.kept(items, **({} if on_restore is None else {"on_restore": on_restore}))
-    warning = t("Leave without saving your changes?")
-    return draft(kept, unsaved_work.conflicts(), *children, leave_warning=warning, **props)
-
-
-def save_button(label: str) -> rx.Component:
-    return browser.Submit.create(label=label, discard_label=t("Discard"), unsaved_label=t("Unsaved changes"))
-
-
-def editor(
-    sections: Mapping[str, Sequence[fields.Item]],
-    on_save: Any,
-    aside: rx.Component | None = None,
-    conflicts: Any = None,
-) -> rx.Component:
-    """A form with one tab per section, keyed by its English title."""
-    tabs = browser.Tabs.create(
-        *(card(field_grid(items)) for items in sections.values()), labels=[t(title) for title in sections]
-    )
-    submit = save_button(t("Save"))
-    every = [item for items in sections.values() for item in items]
-    above = [unsaved_work.kept(every), unsaved_work.conflicts(conflicts)]
-    return draft(
-        stack(*above, tabs, rx.el.div(submit, class_name="card savebar")),
-        *([] if aside is None else [aside]),
-        on_save=on_save,
-        leave_warning=t("Leave without saving your changes?"),
-        class_name="editor" if aside is None else "split",
-    )
+def delete_button(question: str, consequence: str, on_confirm: Any, subject: Any) -> rx.Component:
+    return confirm(t("Delete"), question, consequence, on_confirm, subject=subject)
 
 
 def record_heading(title: Any, new_title: str, back: tuple[str, str], delete: rx.Component) -> rx.Component:

@@ -19,9 +19,6 @@ class _DropZone(rx.Component):
     words: rx.Var[dict[str, str]]
     on_done: rx.EventHandler[no_args_event_spec]
 
-    def add_imports(self) -> dict[str, Any]:
-        return {"": "$/public/console-ui/upload.css"}
-
 
 def drop_zone(
     label: str, hint: str, *, action: Any, accept: str, max_bytes: int, on_done: Any

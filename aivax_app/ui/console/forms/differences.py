@@ -14,7 +14,7 @@ from aivax_app.accounts import revisions
 from aivax_app.gateway import gateways
 from aivax_app.gateway.skills import skills
 from aivax_app.knowledge import collections
-from aivax_app.ui.console.forms import fields
+from aivax_app.ui.console.forms import drafts, fields
 from aivax_app.ui.console.language import t
 
 Pieces = list[list[str]]
@@ -49,7 +49,7 @@ class Wording:
         self._fields = {
             setting.path: (title, setting)
             for title, items in sections.items()
-            for setting in fields.settings_in(items)
+            for setting in drafts.settings_in(items)
         }
 
     def label(self, path: str) -> str:
@@ -122,7 +122,7 @@ class Wording:
         )
 
     def _row(self, rows: fields.Rows, row: dict[str, Any]) -> str:
-        texts = ((one, self._text(one, row.get(one.path))) for one in fields.settings_in(rows.items))
+        texts = ((one, self._text(one, row.get(one.path))) for one in drafts.settings_in(rows.items))
         return "\n".join(f"{t(one.label)}: {text}" for one, text in texts if text)
 
 

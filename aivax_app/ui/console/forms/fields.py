@@ -7,25 +7,22 @@ what its input shows; the rules for a valid value stay with the service.
 import json
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from copy import deepcopy
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, ClassVar
 
 import reflex as rx
 
 from aivax_app.core import foreign_json
-from aivax_app.core.errors import InvalidInput
 from aivax_app.core.wire import MASK
 from aivax_app.ui.console.components import browser
+from aivax_app.ui.console.forms.drafts import Document, from_draft, settings_in, to_draft
 from aivax_app.ui.console.language import t
-
-Document = dict[str, Any]
 
 
 @dataclass
 class Text:
-    """Left blank, it stores `blank`. `rule` is said in place of a refusal that would quote a pattern."""
+    """Stores `blank` when left empty. `rule` replaces a validation error that would quote a regex."""
 
     path: str
     label: str
@@ -49,6 +46,9 @@ class Text:
 
     def parse(self, typed: str) -> Any:
         return typed.strip()
+
+    def settings(self) -> Iterable["Text"]:
+        return [self]
 
     def render(self, **props: Any) -> rx.Component:
         return browser.Field.create(
@@ -164,7 +164,7 @@ class Choice(Text):
     clears: Sequence[str] = field(default=(), kw_only=True)
     """The paths of fields that a new choice empties."""
     resets: Mapping[str, Any] = field(default_factory=dict, kw_only=True)
-    """What it puts in others, as their inputs show it."""
+    """The values that a new choice puts in other fields, by path, as their inputs show them."""
 
     control = "choice"
 
@@ -199,7 +199,7 @@ class Choices(Text):
 
     options: Mapping[str, tuple[str, str]] | rx.Var[Any] = field(kw_only=True)
     gone: str = field(default="", kw_only=True)
-    """Stands for a chosen id whose record has been deleted."""
+    """The label of a chosen id whose record has been deleted."""
 
     def show(self, stored: Any) -> Any:
         return list(stored or [])
@@ -226,9 +226,12 @@ class Choices(Text):
 
 
 class Preset(Choice):
-    """A shortcut for typing its value."""
+    """A list of usual values for another field that has the same path. It stores nothing itself."""
 
     control = "preset"
+
+    def settings(self) -> Iterable[Text]:
+        return []
 
 
 @dataclass
@@ -245,7 +248,7 @@ class Rows(Text):
 
     def read(self, typed: Any) -> Any:
         untouched = to_draft(self.items, self.new)
-        # A row added and left empty at the end is no error; earlier rows keep their error's index.
+        # Drop untouched rows, but only at the end, so that the indexes in errors still match the form.
         while typed and typed[-1] == untouched:
             typed = typed[:-1]
         return [from_draft(self.items, row, f"{self.path}.{index}.") for index, row in enumerate(typed)]
@@ -277,7 +280,7 @@ class Pairs(Rows):
                 raise ValueError(t("Give each row a name of its own."))
             if row["value"] is None:
                 raise ValueError(t("Give {name} a value.", name=row["key"]))
-            # A stored secret is found by its name.
+            # A masked value is looked up by its name, so a renamed row would lose it.
             if row["value"] == MASK and row["key"] != row.get("storedKey"):
                 raise ValueError(
                     t("Enter the value of {name} again, since its name changed.", name=row["key"])
@@ -298,6 +301,9 @@ class When:
     items: Sequence["Item"]
     negate: bool = False
 
+    def settings(self) -> Iterable[Text]:
+        return settings_in(self.items)
+
     def render(self) -> rx.Component:
         return browser.When.create(
             *render(self.items), path=self.path, equals=self.equals, negate=self.negate
@@ -311,6 +317,9 @@ class Only:
     condition: Any
     items: Sequence["Item"]
 
+    def settings(self) -> Iterable[Text]:
+        return settings_in(self.items)
+
     def render(self) -> rx.Component:
         return rx.cond(self.condition, rx.fragment(*render(self.items)))
 
@@ -322,87 +331,10 @@ def render(items: Sequence[Item]) -> list[rx.Component]:
     return [item if isinstance(item, rx.Component) else item.render() for item in items]
 
 
-def settings_in(items: Sequence[Item]) -> Iterator[Text]:
-    for item in items:
-        if isinstance(item, When | Only):
-            yield from settings_in(item.items)
-        elif isinstance(item, Text) and not isinstance(item, Preset):
-            yield item
-
-
 def secret_paths(items: Sequence[Item], prefix: str = "") -> Iterator[str]:
-    """`*` stands for any row."""
+    """The paths of the `Secret` fields, in which `*` stands for any row."""
     for setting in settings_in(items):
         if isinstance(setting, Secret):
             yield prefix + setting.path
         elif isinstance(setting, Rows):
             yield from secret_paths(setting.items, f"{prefix}{setting.path}.*.")
-
-
-def _expect(kind: type, typed: Any) -> Any:
-    if not isinstance(typed, kind):
-        raise InvalidInput(t("The form could not be read. Reload the page."))
-    return typed
-
-
-def _slot(document: Document, path: str) -> tuple[Document, str]:
-    *parents, key = path.split(".")
-    for parent in parents:
-        document[parent] = document.get(parent) or {}
-        document = _expect(dict, document[parent])
-    return document, key
-
-
-def value_at(document: Document, path: str) -> Any:
-    parent, key = _slot(document, path)
-    return parent.get(key)
-
-
-def put(document: Document, path: str, value: Any) -> None:
-    parent, key = _slot(document, path)
-    parent[key] = value
-
-
-def to_draft(items: Sequence[Item], stored: Document) -> Document:
-    """`stored` as the inputs show it. Settings with no field ride along unchanged."""
-    draft = deepcopy(stored)
-    for setting in settings_in(items):
-        parent, key = _slot(draft, setting.path)
-        parent[key] = setting.show(parent.get(key))
-    return draft
-
-
-def from_draft(items: Sequence[Item], draft: Document, prefix: str = "") -> Document:
-    document = deepcopy(_expect(dict, draft))
-    problems: list[dict[str, str]] = []
-    for setting in settings_in(items):
-        parent, key = _slot(document, setting.path)
-        blank = setting.show(None)
-        typed = _expect(type(blank), parent.get(key) or blank)
-        try:
-            parent[key] = setting.read(typed)
-        except ValueError as error:
-            problems.append({"field": prefix + setting.path, "message": str(error)})
-        except InvalidInput as error:
-            if not error.details:
-                raise
-            problems += [{**item, "field": prefix + item["field"]} for item in error.details]
-    if problems:
-        raise InvalidInput(problems[0]["message"], details=problems)
-    return document
-
-
-def changes(items: Sequence[Item], draft: Document, base: Document) -> Document:
-    """The edit that turns `base` into `draft`, in the API's merge format (one level deep).
-
-    Sending only this leaves alone what a colleague changed in other settings meanwhile.
-    """
-    edit: Document = {}
-    for key, value in from_draft(items, draft).items():
-        before, after = base.get(key), draft.get(key)
-        if before == after:
-            continue
-        if isinstance(before, dict) and isinstance(after, dict):
-            value = {name: value[name] for name in after if after[name] != before.get(name)}
-        edit[key] = value
-    return edit

@@ -13,7 +13,7 @@ from aivax_app.ui.console import paths
 from aivax_app.ui.console.auth.sign_in import NAME, new_password
 from aivax_app.ui.console.auth.sign_in_routes import login_token
 from aivax_app.ui.console.components import browser, parts
-from aivax_app.ui.console.forms import collisions, fields
+from aivax_app.ui.console.forms import collisions, drafts, fields, layouts
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.shell import Page
 from aivax_app.ui.console.state import ConsoleState, acts, loads, refusal, saves
@@ -28,12 +28,10 @@ class OwnAccount(ConsoleState):
     # The page's second form needs a reply of its own.
     password_outcome: rx.Field[dict[str, Any]] = rx.field(default_factory=dict)
 
-    @rx.event
     @loads(Role.SUPPORT)
     async def load(self) -> None:
         self.form = {"name": self.member_name}
 
-    @rx.event
     @saves(Role.SUPPORT)
     async def rename(self, submission: dict[str, Any]) -> None:
         assert self._member
@@ -43,7 +41,6 @@ class OwnAccount(ConsoleState):
         self.member_name, self.form = name, {"name": name}
         self._say(t("Saved"))
 
-    @rx.event
     @acts(Role.SUPPORT)
     async def change_password(self, submission: dict[str, Any]) -> None:
         assert self._member
@@ -60,19 +57,12 @@ class OwnAccount(ConsoleState):
 def _page() -> rx.Component:
     return parts.stack(
         parts.heading(t("Your account"), about=ConsoleState.email),
-        parts.protected_draft(
-            [NAME],
-            rx.el.h2(t("Profile")),
-            parts.field_grid([NAME]),
-            parts.save_button(t("Save")),
-            on_save=OwnAccount.rename,
-            class_name="card stack",
-        ),
+        layouts.settings_form([NAME], OwnAccount.rename, rx.el.h2(t("Profile"))),
         browser.Draft.create(
             rx.el.div(rx.el.h2(t("Password")), parts.muted(t("Changing it signs you out on other devices."))),
-            parts.field_grid(_PASSWORDS),
+            layouts.field_grid(_PASSWORDS),
             browser.Submit.create(label=t("Change password")),
-            initial=fields.to_draft(_PASSWORDS, {}),
+            initial=drafts.to_draft(_PASSWORDS, {}),
             outcome=OwnAccount.password_outcome,
             on_save=OwnAccount.change_password,
             class_name="card stack",

@@ -9,7 +9,7 @@ from aivax_app.accounts.staff import Role
 from aivax_app.core.wire import parse
 from aivax_app.ui.console import paths
 from aivax_app.ui.console.components import browser, parts
-from aivax_app.ui.console.forms import fields
+from aivax_app.ui.console.forms import fields, layouts
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.pages.accounts import audit_details
 from aivax_app.ui.console.shell import Page
@@ -86,17 +86,14 @@ class AuditTrail(ConsoleState):
     _wanted: str = ""
     _before: int | None = None
 
-    @rx.event
     @loads(Role.ADMIN)
     async def load(self) -> None:
         await self._start("")
 
-    @rx.event
     @saves(Role.ADMIN)
     async def search(self, submission: dict[str, Any]) -> None:
         await self._start(parse(audit.Search, submission["values"]).text)
 
-    @rx.event
     @acts(Role.ADMIN)
     async def more(self) -> None:
         await self._extend()
@@ -129,13 +126,8 @@ def _summary(entry: audit.Entry) -> dict[str, str]:
     }
 
 
-class _Row(rx.el.Li):
-    def add_imports(self) -> dict[str, Any]:
-        return {"": "$/public/console-ui/audit.css"}
-
-
 def _row(row: Any) -> rx.Component:
-    return _Row.create(
+    return rx.el.li(
         rx.el.div(
             rx.el.p(rx.el.strong(row["action"]), " ", row["target"]),
             rx.cond(row["detail"], parts.muted(row["detail"])),
@@ -149,7 +141,7 @@ def _page() -> rx.Component:
     about = t("Who changed, exported or erased what. It names settings, and never holds their values.")
     return parts.stack(
         parts.heading(t("Audit trail"), about=about),
-        parts.draft(
+        layouts.draft(
             _SEARCH.render(),
             browser.Submit.create(label=t("Search")),
             on_save=AuditTrail.search,

@@ -6,7 +6,7 @@ from pydantic.alias_generators import to_camel
 
 from aivax_app.accounts import audit
 from aivax_app.accounts.staff import Role
-from aivax_app.ui.console.forms import differences, fields
+from aivax_app.ui.console.forms import differences, drafts
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.pages.chat import clients, messenger_fields
 from aivax_app.ui.console.pages.gateway import gateways
@@ -59,7 +59,7 @@ _WORDS = {
 _MESSENGER_LABELS = {
     setting.path: setting.label
     for items in messenger_fields.ITEMS.values()
-    for setting in fields.settings_in(items)
+    for setting in drafts.settings_in(items)
 }
 # Their details are names that people chose.
 _VERBATIM = ("member.renamed", "skills.imported")

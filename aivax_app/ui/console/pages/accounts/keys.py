@@ -9,8 +9,8 @@ from aivax_app.accounts.staff import Role
 from aivax_app.core.wire import Wire, parse
 from aivax_app.store.columns import now
 from aivax_app.ui.console import paths
-from aivax_app.ui.console.components import browser, parts
-from aivax_app.ui.console.forms import collisions, fields
+from aivax_app.ui.console.components import parts
+from aivax_app.ui.console.forms import collisions, drafts, fields, layouts
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.shell import Page
 from aivax_app.ui.console.state import ConsoleState, acts, loads, saves
@@ -58,39 +58,34 @@ class Keys(ConsoleState):
     new_secret: rx.Field[str] = rx.field("")
     hook_secret: rx.Field[str] = rx.field("")
 
-    @rx.event
     @loads(Role.ADMIN)
     async def load(self) -> None:
         self.new_secret = self.hook_secret = ""
-        self.form = fields.to_draft(_ITEMS, {"type": "private", "limits": keys.PUBLIC_LIMITS.to_wire()})
+        self.form = drafts.to_draft(_ITEMS, {"type": "private", "limits": keys.PUBLIC_LIMITS.to_wire()})
         await self._list()
 
-    @rx.event
     @saves(Role.ADMIN)
     async def create(self, submission: dict[str, Any]) -> None:
         values = submission["values"]
         # The limits are hidden for a private key.
-        typed = fields.from_draft(
+        typed = drafts.from_draft(
             _ITEMS, values if values.get("type") == "public" else values | {"limits": {}}
         )
         _, self.new_secret = await keys.create(parse(keys.NewKey, typed))
         await self._list()
 
-    @rx.event
     @loads(Role.ADMIN)
     async def load_limits(self) -> None:
         self._fill_limits(await keys.get(self._record_id()))
 
-    @rx.event
     @saves(Role.ADMIN)
     async def save_limits(self, submission: dict[str, Any]) -> None:
         self._fill_limits(await keys.get(self._record_id()))
         draft = await collisions.merged(_LIMITS, submission, self.form)
-        edit = parse(_LimitsEdit, fields.from_draft(_LIMITS, draft))
+        edit = parse(_LimitsEdit, drafts.from_draft(_LIMITS, draft))
         self._fill_limits(await keys.set_limits(self._record_id(), edit.limits))
         self._say(t("Saved"))
 
-    @rx.event
     @acts(Role.ADMIN)
     async def revoke(self, key_id: str) -> None:
         await keys.revoke(key_id)
@@ -98,12 +93,10 @@ class Keys(ConsoleState):
         self._say(t("Key revoked"))
         await self._list()
 
-    @rx.event
     @acts(Role.ADMIN)
     async def show_hook_key(self) -> None:
         self.hook_secret = await hook_key.reveal()
 
-    @rx.event
     @acts(Role.ADMIN)
     async def rotate_hook_key(self) -> None:
         self.hook_secret = await hook_key.rotate()
@@ -118,7 +111,7 @@ class Keys(ConsoleState):
 
     def _fill_limits(self, key: keys.ApiKey) -> None:
         self.title, self.about = key.label, _about(key)
-        self.form = fields.to_draft(_LIMITS, {"limits": key.limits.to_wire()})
+        self.form = drafts.to_draft(_LIMITS, {"limits": key.limits.to_wire()})
 
 
 class _LimitsEdit(Wire):
@@ -151,7 +144,7 @@ def _row(row: Any) -> rx.Component:
     revoke = parts.confirm(
         t("Revoke"), t("Revoke this key?"), consequence, Keys.revoke(row["id"]), subject=row["label"]
     )
-    limits = parts.link(t("Limits"), to=f"{paths.KEYS}/{row['id']}", class_name="button")
+    limits = parts.link_button(t("Limits"), f"{paths.KEYS}/{row['id']}")
     warning = rx.cond(row["uncapped"], parts.badge(t("No daily cap"), "warn"))
     return parts.entry("key-round", row["label"], row["about"], warning, limits, revoke)
 
@@ -182,12 +175,7 @@ def _page() -> rx.Component:
     return parts.stack(
         parts.heading(t("API keys"), about=t("Your backend sends one as a Bearer token.")),
         rx.cond(Keys.has_uncapped, parts.callout(warning, tone="warn")),
-        parts.draft(
-            parts.field_grid(_ITEMS),
-            browser.Submit.create(label=t("Create key")),
-            on_save=Keys.create,
-            class_name="card stack",
-        ),
+        layouts.request_form(_ITEMS, t("Create key"), Keys.create),
         rx.cond(Keys.new_secret, shown_once),
         parts.listing(Keys.rows, _row, rx.fragment()),
         _hook_key(),
@@ -197,13 +185,7 @@ def _page() -> rx.Component:
 def _limits_page() -> rx.Component:
     return parts.stack(
         parts.heading(Keys.title, about=Keys.about, back=(t("API keys"), paths.KEYS)),
-        parts.protected_draft(
-            _LIMITS,
-            parts.field_grid(_LIMITS),
-            parts.save_button(t("Save")),
-            on_save=Keys.save_limits,
-            class_name="card stack",
-        ),
+        layouts.settings_form(_LIMITS, Keys.save_limits),
     )
 
 

@@ -10,8 +10,8 @@ from aivax_app.core.settings import settings
 from aivax_app.core.wire import parse
 from aivax_app.store.columns import now
 from aivax_app.ui.console import paths
-from aivax_app.ui.console.components import browser, parts
-from aivax_app.ui.console.forms import collisions, fields
+from aivax_app.ui.console.components import parts
+from aivax_app.ui.console.forms import collisions, drafts, fields, layouts
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.shell import Page
 from aivax_app.ui.console.state import ConsoleState, acts, loads, saves
@@ -31,25 +31,22 @@ class Team(ConsoleState):
     members: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
     invitations: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
     chosen: rx.Field[dict[str, str]] = rx.field(default_factory=dict)
-    # The link just made, and whom it is for.
+    # The invitation or reset link that was just created, and the email address that it is for.
     link: rx.Field[str] = rx.field("")
     link_for: rx.Field[str] = rx.field("")
 
-    @rx.event
     @loads(Role.ADMIN)
     async def load_list(self) -> None:
         self.link = ""
-        self.form = fields.to_draft(_INVITATION, {"role": Role.SUPPORT.value})
+        self.form = drafts.to_draft(_INVITATION, {"role": Role.SUPPORT.value})
         await self._list()
 
-    @rx.event
     @saves(Role.ADMIN)
     async def invite(self, submission: dict[str, Any]) -> None:
-        new = parse(links.Invitation, fields.from_draft(_INVITATION, submission["values"]))
+        new = parse(links.Invitation, drafts.from_draft(_INVITATION, submission["values"]))
         self._offer(paths.JOIN, await links.invite(new), new.email)
         await self._list()
 
-    @rx.event
     @acts(Role.ADMIN)
     async def withdraw(self, link_id: str) -> None:
         await links.withdraw(link_id)
@@ -57,13 +54,11 @@ class Team(ConsoleState):
         self._say(t("Invitation withdrawn"))
         await self._list()
 
-    @rx.event
     @loads(Role.ADMIN)
     async def load(self) -> None:
         self.link = ""
         await self._fill()
 
-    @rx.event
     @saves(Role.ADMIN)
     async def change_role(self, submission: dict[str, Any]) -> None:
         await self._fill()
@@ -72,18 +67,15 @@ class Team(ConsoleState):
         await self._fill()
         self._say(t("Saved"))
 
-    @rx.event
     @acts(Role.ADMIN)
     async def make_reset_link(self) -> None:
         email = (await staff.get(self._record_id())).email
         self._offer(paths.RESET, await links.reset(email), email)
 
-    @rx.event
     @acts(Role.ADMIN)
     async def remove(self) -> Any:
         await team.remove(self._record_id())
-        self._say(t("Member removed"))
-        return rx.redirect(paths.TEAM, replace=True)
+        return self._leave(paths.TEAM, t("Member removed"))
 
     def _offer(self, page: str, token: str, email: str) -> None:
         self.link = f"{settings().console_url or self._public_url()}{page}?token={token}"
@@ -148,15 +140,11 @@ def _invitation(row: Any) -> rx.Component:
 
 
 def _list_page() -> rx.Component:
+    title = rx.el.h2(t("Invite a colleague"))
     return parts.stack(
         parts.heading(t("Team"), about=t("The people who can sign in to this console.")),
-        parts.draft(
-            rx.el.h2(t("Invite a colleague")),
-            parts.field_grid(_INVITATION),
-            _roles_explained(),
-            browser.Submit.create(label=t("Create invitation link")),
-            on_save=Team.invite,
-            class_name="card stack",
+        layouts.request_form(
+            _INVITATION, t("Create invitation link"), Team.invite, title, below=[_roles_explained()]
         ),
         _new_link(
             t(
@@ -178,14 +166,7 @@ def _member_page() -> rx.Component:
     )
     return parts.stack(
         parts.heading(Team.chosen["name"], remove, about=Team.chosen["email"], back=(t("Team"), paths.TEAM)),
-        parts.protected_draft(
-            [_ROLE],
-            parts.field_grid([_ROLE]),
-            _roles_explained(),
-            parts.save_button(t("Change role")),
-            on_save=Team.change_role,
-            class_name="card stack",
-        ),
+        layouts.settings_form([_ROLE], Team.change_role, below=[_roles_explained()], label=t("Change role")),
         parts.card(
             rx.el.h2(t("Forgotten password")),
             parts.muted(t("A reset link lets them choose a new one. Using it signs them out elsewhere.")),

@@ -16,8 +16,8 @@ from aivax_app.store.columns import now
 from aivax_app.store.database import Db, writes
 from aivax_app.store.secrets import seal
 from aivax_app.ui.console import paths
-from aivax_app.ui.console.components import browser, parts
-from aivax_app.ui.console.forms import fields
+from aivax_app.ui.console.components import parts
+from aivax_app.ui.console.forms import drafts, fields, layouts
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.shell import Page
 from aivax_app.ui.console.state import ConsoleState, acts, loads, saves
@@ -60,44 +60,39 @@ class ClientSessions(ConsoleState):
 
     _linked_id: str = ""
 
-    @rx.event
     @loads(Role.OPERATOR)
     async def load(self) -> None:
-        self.title = (await chat_clients.get(self._client_id())).name
-        self.editor = f"{paths.CLIENTS}/{self._client_id()}"
+        self.title = (await chat_clients.get(self._parent_id())).name
+        self.editor = f"{paths.CLIENTS}/{self._parent_id()}"
         self.wanted = self.link = self.revealed = ""
-        self.form = fields.to_draft(_ITEMS, {"expires": 86400})
+        self.form = drafts.to_draft(_ITEMS, {"expires": 86400})
         await self._list()
 
-    @rx.event
     @acts(Role.OPERATOR)
     async def find(self, wanted: str) -> None:
         self.wanted = str(wanted)[:_MAX_FILTER_LENGTH]
         await self._list()
 
-    @rx.event
     @saves(Role.OPERATOR)
     async def create(self, submission: dict[str, Any]) -> None:
-        new = parse(sessions.NewSession, fields.from_draft(_ITEMS, submission["values"]))
-        session, self.reused = await _create_or_reuse(self._client_id(), new)
+        new = parse(sessions.NewSession, drafts.from_draft(_ITEMS, submission["values"]))
+        session, self.reused = await _create_or_reuse(self._parent_id(), new)
         self.revealed = ""
         await self._link(session, "session.link_shown" if self.reused else "session.created")
         await self._list()
 
-    @rx.event
     @acts(Role.OPERATOR)
     async def show_link(self, session_id: str) -> None:
-        session = await sessions.find(self._client_id(), session_id=session_id or "-", tag=None)
+        session = await sessions.find(self._parent_id(), session_id=session_id or "-", tag=None)
         if session.channel != WEB:
             raise InvalidInput(t("A messenger's session has no link."))
         if session.id != self.revealed:
             await self._link(session, "session.link_shown")
             self.revealed = session.id
 
-    @rx.event
     @acts(Role.OPERATOR)
     async def end(self, session_id: str) -> None:
-        await sessions.delete(self._client_id(), session_id)
+        await sessions.delete(self._parent_id(), session_id)
         await audit.record(None, "session.ended", self.title, session_id)
         if session_id == self._linked_id:
             self.link = ""
@@ -108,11 +103,8 @@ class ClientSessions(ConsoleState):
         await audit.record(None, action, self.title, session.id)
         self.link, self._linked_id = f"{self._public_url()}/chat/{session.visitor_key}", session.id
 
-    def _client_id(self) -> str:
-        return self._path().split("/")[-2]
-
     async def _list(self) -> None:
-        self.rows = [_row(session) for session in await sessions.list_active(self._client_id(), self.wanted)]
+        self.rows = [_row(session) for session in await sessions.list_active(self._parent_id(), self.wanted)]
 
 
 @writes
@@ -172,6 +164,7 @@ def _page() -> rx.Component:
         parts.copyable(state.link),
         tone="good",
     )
+    created = rx.cond((state.link != "") & (state.revealed == ""), link)
     prompt = t("Find by tag, context, id or key")
     search = rx.el.input(
         type="search",
@@ -189,13 +182,8 @@ def _page() -> rx.Component:
     )
     return parts.stack(
         parts.heading(t("Sessions"), about=t("A session is one person's open chat."), back=back),
-        parts.draft(
-            rx.el.h2(t("New session")),
-            parts.field_grid(_ITEMS),
-            browser.Submit.create(label=t("Create session")),
-            rx.cond((state.link != "") & (state.revealed == ""), link),
-            on_save=state.create,
-            class_name="card stack",
+        layouts.request_form(
+            _ITEMS, t("Create session"), state.create, rx.el.h2(t("New session")), result=[created]
         ),
         search,
         parts.listing(state.rows, _session, nothing),

@@ -4,7 +4,6 @@ from typing import Any
 
 import reflex as rx
 
-from aivax_app.accounts import revisions
 from aivax_app.accounts.staff import Role
 from aivax_app.chat.clients import chat_clients
 from aivax_app.chat.clients.parameters import ClientParameters, LimitingParameters
@@ -15,7 +14,8 @@ from aivax_app.core.wire import MASK, invalid_field, parse
 from aivax_app.gateway import gateways
 from aivax_app.ui.console import paths
 from aivax_app.ui.console.components import browser, parts
-from aivax_app.ui.console.forms import differences, fields
+from aivax_app.ui.console.forms import drafts, fields, layouts
+from aivax_app.ui.console.forms.editors import Editor
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.pages.chat import client_fields
 from aivax_app.ui.console.pages.gateway import voice_fields
@@ -23,18 +23,13 @@ from aivax_app.ui.console.shell import Page
 from aivax_app.ui.console.state import ConsoleState, acts, loads, saves
 
 
-class Clients(ConsoleState):
-    rows: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
-    title: rx.Field[str] = rx.field("")
-    address: rx.Field[str] = rx.field("")
-    conflicts: rx.Field[list[dict[str, Any]]] = rx.field(default_factory=list)
+class Clients(Editor, ConsoleState):
     gateway_options: rx.Field[list[dict[str, Any]]] = rx.field(default_factory=list)
     preview_url: rx.Field[str] = rx.field("")
     snippet: rx.Field[str] = rx.field("")
     paused: rx.Field[bool] = rx.field(False)
     shares_origin: rx.Field[bool] = rx.field(False)
 
-    @rx.event
     @loads(Role.OPERATOR)
     async def load_list(self) -> None:
         names = {gateway.id: gateway.name for gateway in await gateways.list_all()}
@@ -49,7 +44,6 @@ class Clients(ConsoleState):
             for client in await chat_clients.list_all()
         ]
 
-    @rx.event
     @loads(Role.OPERATOR)
     async def load(self) -> None:
         self.gateway_options = [{"value": one.id, "label": one.name} for one in await gateways.list_all()]
@@ -57,7 +51,6 @@ class Clients(ConsoleState):
         self.shares_origin = settings().console_url is None
         await self._fill()
 
-    @rx.event
     @saves(Role.OPERATOR)
     async def save(self, submission: dict[str, Any]) -> Any:
         values = submission["values"]
@@ -65,31 +58,21 @@ class Clients(ConsoleState):
             raise invalid_field("aiGatewayId", t("Create a gateway first."))
         stored = await self._stored()
         if stored is None:
-            new = parse(chat_clients.NewClient, fields.from_draft(_ITEMS, values))
+            new = parse(chat_clients.NewClient, drafts.from_draft(_ITEMS, values))
             self._check_admin_only(ClientParameters(), new.client_parameters)
             client = await chat_clients.create(new)
-            self._say(t("Chat client created"))
-            return rx.redirect(f"{paths.CLIENTS}/{client.id}", replace=True)
-        changes = parse(chat_clients.ClientChanges, fields.changes(_ITEMS, values, submission["base"]))
+            return self._leave(f"{paths.CLIENTS}/{client.id}", t("Chat client created"))
+        changes = parse(chat_clients.ClientChanges, drafts.changes(_ITEMS, values, submission["base"]))
         self._check_admin_only(stored.parameters, changes.client_parameters)
-        try:
-            await chat_clients.update(stored.id, changes, seen=submission["base"].get("revision"))
-        except revisions.EditConflict as conflict:
-            await self._fill()
-            self.conflicts = await differences.of_conflict(SECTIONS, conflict)
-            raise
-        await self._fill()
-        self._say(t("Saved"))
+        seen = submission["base"].get("revision")
+        await self._save(SECTIONS, chat_clients.update(stored.id, changes, seen=seen))
         return None
 
-    @rx.event
     @acts(Role.OPERATOR)
     async def delete(self) -> Any:
         await chat_clients.delete(self._record_id())
-        self._say(t("Chat client deleted"))
-        return rx.redirect(paths.CLIENTS, replace=True)
+        return self._leave(paths.CLIENTS, t("Chat client deleted"))
 
-    @rx.event
     @acts(Role.OPERATOR)
     async def pause(self, paused: bool) -> None:
         changes = parse(chat_clients.ClientChanges, {"clientParameters": {"paused": paused}})
@@ -97,7 +80,6 @@ class Clients(ConsoleState):
         await self._fill()
         self._say(t("Chat client paused") if paused else t("Chat client resumed"))
 
-    @rx.event
     @acts(Role.OPERATOR)
     async def duplicate(self) -> Any:
         is_admin = self._can(Role.ADMIN)
@@ -112,31 +94,27 @@ class Clients(ConsoleState):
     def _check_admin_only(self, old: ClientParameters, changes: ClientParameters | None) -> None:
         if old.merged(changes).custom_scripts != old.custom_scripts and not self._can(Role.ADMIN):
             raise Forbidden("Only an admin may change custom JavaScript.")
-        # Refused even if it is the stored one, or this would tell a right guess from a wrong one.
+        # Refuse even the stored secret, or an operator could test guesses at it.
         masked = old.model_copy(update={"identity_secret": old.identity_secret and MASK})
         if masked.merged(changes).identity_secret != masked.identity_secret and not self._can(Role.ADMIN):
             raise Forbidden("Only an admin may change the identity secret.")
 
     async def _stored(self) -> ChatClient | None:
-        return None if self._record_id() == paths.NEW else await chat_clients.get(self._record_id())
+        return None if self._is_new() else await chat_clients.get(self._record_id())
 
-    async def _fill(self) -> None:
-        # The number first: a save in between then shows as a conflict, and is not overwritten.
-        seen = await revisions.latest(self._record_id())
+    async def _read(self) -> tuple[str, drafts.Document]:
         client = await self._stored()
-        self.address, self.conflicts = self._path(), []
         self.paused = bool(client and client.parameters.paused)
         first_gateway = self.gateway_options[0]["value"] if self.gateway_options else ""
-        self.title = client.name if client else ""
         script = f"{self._public_url()}/widget.js"
         self.snippet = f'<script src="{script}" data-client="{client.id}" async></script>' if client else ""
         stored = {
-            "name": self.title,
+            "name": client.name if client else "",
             "aiGatewayId": client.gateway_id if client else first_gateway,
             "clientParameters": (client.parameters if client else ClientParameters()).to_wire(),
             "limitingParameters": (client.limits if client else LimitingParameters()).to_wire(),
         }
-        self.form = fields.to_draft(_ITEMS, stored | ({"revision": seen} if client else {}))
+        return stored["name"], drafts.to_draft(_ITEMS, stored)
 
 
 def _installation() -> list[fields.Item]:
@@ -212,13 +190,11 @@ def _edit_page() -> rx.Component:
         class_name="preview",
     )
     consequence = t("Its sessions end and its widget stops working. Its conversation logs stay.")
-    delete = parts.confirm(
-        t("Delete"), t("Delete this chat client?"), consequence, Clients.delete, subject=Clients.title
-    )
+    delete = parts.delete_button(t("Delete this chat client?"), consequence, Clients.delete, Clients.title)
     buttons = rx.fragment(
-        parts.link(t("Messengers"), to=f"{Clients.address}/messengers", class_name="button"),
-        parts.link(t("Sessions"), to=f"{Clients.address}/sessions", class_name="button"),
-        parts.link(t("History"), to=f"{Clients.address}/history", class_name="button"),
+        parts.link_button(t("Messengers"), f"{Clients.address}/messengers"),
+        parts.link_button(t("Sessions"), f"{Clients.address}/sessions"),
+        parts.link_button(t("History"), f"{Clients.address}/history"),
         parts.button(t("Duplicate"), Clients.duplicate, leaves=True),
         parts.button(rx.cond(Clients.paused, t("Resume"), t("Pause")), Clients.pause(~Clients.paused)),
         delete,
@@ -229,7 +205,7 @@ def _edit_page() -> rx.Component:
             Clients.title, t("New chat client"), (t("Chat clients"), paths.CLIENTS), buttons
         ),
         rx.cond(Clients.paused, parts.callout(paused, tone="warn")),
-        parts.editor(SECTIONS, Clients.save, preview, Clients.conflicts),
+        layouts.editor(SECTIONS, Clients.save, preview, Clients.conflicts),
     )
 
 

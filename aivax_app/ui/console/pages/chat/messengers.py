@@ -14,7 +14,7 @@ from aivax_app.core.errors import AivaxError
 from aivax_app.core.wire import parse
 from aivax_app.ui.console import paths
 from aivax_app.ui.console.components import browser, parts
-from aivax_app.ui.console.forms import collisions, fields
+from aivax_app.ui.console.forms import collisions, drafts, layouts
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.pages.chat import messenger_fields
 from aivax_app.ui.console.shell import Page
@@ -32,7 +32,6 @@ class Messengers(ConsoleState):
     panel: rx.Field[dict[str, str]] = rx.field(default_factory=dict)
     busy: rx.Field[bool] = rx.field(False)
 
-    @rx.event
     @loads(Role.OPERATOR)
     async def load_list(self) -> None:
         found = await self._load_client()
@@ -42,21 +41,18 @@ class Messengers(ConsoleState):
             for name, provider in adapters.PROVIDERS.items()
         ]
 
-    @rx.event
     @loads(Role.OPERATOR)
     async def load(self) -> None:
         self.provider, self.busy = _names(self._provider()), False
         await self._fill()
-        await checks.hurry(self._client_id())
+        await checks.hurry(self._parent_id())
         await self._show_health()
 
-    @rx.event
     @acts(Role.OPERATOR)
     async def refresh(self) -> None:
         if self.shown == self._path():
             await self._show_health()
 
-    @rx.event
     @saves(Role.OPERATOR)
     async def save(self, submission: dict[str, Any]) -> Any:
         provider = self._provider()
@@ -64,10 +60,10 @@ class Messengers(ConsoleState):
         await self._fill()
         await collisions.merged(items, submission, self.form)
         changes = parse(
-            provider.settings_type, fields.changes(items, submission["values"], submission["base"])
+            provider.settings_type, drafts.changes(items, submission["values"], submission["base"])
         )
-        saved = await connection.save(self._client_id(), provider, changes, self._public_url())
-        self.form = fields.to_draft(items, integrations.adapter_of(saved).settings.to_wire())
+        saved = await connection.save(self._parent_id(), provider, changes, self._public_url())
+        self.form = drafts.to_draft(items, integrations.adapter_of(saved).settings.to_wire())
         await self._show_health()
         self._say(t("Saved"))
         return None if saved.account else Messengers.check
@@ -93,10 +89,9 @@ class Messengers(ConsoleState):
     async def rotate(self) -> None:
         await self._with_provider(connection.rotate_hook_key, t("Hook key rotated"))
 
-    @rx.event
     @acts(Role.OPERATOR)
     async def disconnect(self) -> Any:
-        await connection.disconnect(self._client_id(), self._provider(), self._public_url())
+        await connection.disconnect(self._parent_id(), self._provider(), self._public_url())
         self._say(t("Disconnected"))
         return rx.redirect(f"{self.client_address}/messengers")
 
@@ -106,7 +101,7 @@ class Messengers(ConsoleState):
         """Runs `step` without the state's lock, since a provider may take half a minute to fail."""
         try:
             async with self:
-                arguments = self._client_id(), self._provider(), self._public_url()
+                arguments = self._parent_id(), self._provider(), self._public_url()
                 self.busy = True
             await step(*arguments)
             said = (done, "")
@@ -123,24 +118,19 @@ class Messengers(ConsoleState):
         provider = self._provider()
         integration = (await self._load_client()).get(provider.name)
         stored = integrations.adapter_of(integration).settings if integration else provider.settings_type()
-        self.form = fields.to_draft(messenger_fields.ITEMS[provider.name], stored.to_wire())
-
-    def _client_id(self) -> str:
-        return self._path().removeprefix(f"{paths.CLIENTS}/").partition("/")[0]
+        self.form = drafts.to_draft(messenger_fields.ITEMS[provider.name], stored.to_wire())
 
     def _provider(self) -> adapters.Provider:
         return adapters.named(self._record_id())
 
     async def _load_client(self) -> dict[str, Integration]:
-        client = await chat_clients.get(self._client_id())
+        client = await chat_clients.get(self._parent_id())
         self.client_name, self.client_address = client.name, f"{paths.CLIENTS}/{client.id}"
         return await integrations.of_client(client.id)
 
     async def _show_health(self) -> None:
-        integration = (await integrations.of_client(self._client_id())).get(self.provider.get("name", ""))
-        panel = await _panel(integration, self._public_url()) if integration else {}
-        if panel != self.panel:
-            self.panel = panel
+        integration = (await integrations.of_client(self._parent_id())).get(self.provider.get("name", ""))
+        self._put(panel=await _panel(integration, self._public_url()) if integration else {})
 
 
 _UNSET = {"tone": "", "account": ""}
@@ -181,10 +171,6 @@ async def _panel(integration: Integration, public_url: str) -> dict[str, str]:
     }
 
 
-def _status(shown: Any) -> rx.Component:
-    return parts.badge(shown["status"], shown["tone"])
-
-
 def _list_page() -> rx.Component:
     back: Any = (Messengers.client_name, Messengers.client_address)
     about = t("The same assistant, limits and inbox, in the apps that your customers already use.")
@@ -192,7 +178,9 @@ def _list_page() -> rx.Component:
     def row(one: Any) -> rx.Component:
         to = f"{Messengers.client_address}/messengers/{one['channel']}"
         detail = rx.cond(one["account"], one["account"], one["about"])
-        return parts.entry("message-circle", one["title"], detail, _status(one), to=to)
+        return parts.entry(
+            "message-circle", one["title"], detail, parts.badge(one["status"], one["tone"]), to=to
+        )
 
     return parts.stack(
         parts.heading(t("Messengers"), about=about, back=back),
@@ -223,7 +211,9 @@ def _health() -> rx.Component:
         Messengers.rotate,
     )
     return parts.card(
-        rx.el.header(rx.el.h2(t("Health")), _status(panel), class_name="heading"),
+        rx.el.header(
+            rx.el.h2(t("Health")), parts.badge(panel["status"], panel["tone"]), class_name="heading"
+        ),
         rx.el.dl(
             rx.cond(panel["account"], _fact(t("Account"), panel["account"])),
             _fact(t("Last message in"), moment("in")),
@@ -232,10 +222,7 @@ def _health() -> rx.Component:
             _fact(t("Last error"), moment("error_at")),
             class_name="facts across",
         ),
-        rx.cond(
-            panel["error"],
-            rx.cond(panel["tone"] == "bad", parts.callout(error, tone="bad"), parts.callout(error)),
-        ),
+        rx.cond(panel["error"], parts.callout(error, tone=rx.cond(panel["tone"] == "bad", "bad", ""))),
         rx.cond(
             panel["webhook"],
             rx.fragment(
@@ -265,7 +252,7 @@ def _edit_page() -> rx.Component:
         subject=f"{Messengers.provider['title']} · {Messengers.client_name}",
     )
     forms = [
-        rx.cond(Messengers.provider["name"] == name, parts.field_grid(items))
+        rx.cond(Messengers.provider["name"] == name, layouts.field_grid(items))
         for name, items in messenger_fields.ITEMS.items()
     ]
     return parts.stack(
@@ -276,11 +263,11 @@ def _edit_page() -> rx.Component:
             back=back,
         ),
         rx.cond(is_saved, _health()),
-        parts.protected_draft(
+        layouts.protected_draft(
             [item for items in messenger_fields.ITEMS.values() for item in items],
             rx.el.h2(t("Settings")),
             *forms,
-            parts.save_button(t("Save")),
+            layouts.save_button(t("Save")),
             on_save=Messengers.save,
             class_name="card stack",
         ),

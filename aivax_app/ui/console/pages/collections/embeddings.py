@@ -12,7 +12,7 @@ from aivax_app.providers import embeddings
 from aivax_app.providers.local import embedding_model
 from aivax_app.ui.console import paths
 from aivax_app.ui.console.components import browser, parts
-from aivax_app.ui.console.forms import collisions, fields
+from aivax_app.ui.console.forms import collisions, drafts, fields, layouts
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.shell import Page
 from aivax_app.ui.console.state import ConsoleState, acts, loads, saves
@@ -52,16 +52,14 @@ class Embeddings(ConsoleState):
     notice: rx.Field[str] = rx.field("")
     tone: rx.Field[str] = rx.field("")
 
-    @rx.event
     @loads(Role.ADMIN)
     async def load(self) -> None:
         await self._fill(await embeddings.current())
 
-    @rx.event
     @saves(Role.ADMIN)
     async def save(self, submission: dict[str, Any]) -> None:
         await self._fill(await embeddings.current())
-        typed = fields.from_draft(_ITEMS, await collisions.merged(_ITEMS, submission, self.form))
+        typed = drafts.from_draft(_ITEMS, await collisions.merged(_ITEMS, submission, self.form))
         if typed.pop("kind") == _BUILT_IN:
             typed = {"baseAddress": None}
         elif not typed["baseAddress"]:
@@ -70,13 +68,12 @@ class Embeddings(ConsoleState):
         await self._fill(await embedding_settings.change(changes))
         self._say(t("Saved"))
 
-    @rx.event
     @acts(Role.ADMIN)
     async def refresh(self) -> None:
         await self._read_status(await embeddings.current())
 
     async def _fill(self, model: embeddings.EmbeddingSettings) -> None:
-        self.form = fields.to_draft(
+        self.form = drafts.to_draft(
             _ITEMS, model.to_wire() | {"kind": _BUILT_IN if model.is_built_in else _PROVIDER}
         )
         await self._read_status(model)
@@ -96,27 +93,15 @@ class Embeddings(ConsoleState):
 
 
 def _page() -> rx.Component:
-    notice = rx.el.p(Embeddings.notice)
-    callout = rx.match(
-        Embeddings.tone,
-        *((tone, parts.callout(notice, tone=tone)) for tone in ("good", "bad")),
-        parts.callout(notice),
-    )
     return parts.stack(
         parts.heading(
             t("Embeddings"), about=t("One model lets searches of documents and memories match by meaning.")
         ),
-        parts.protected_draft(
-            _ITEMS,
-            parts.field_grid(_ITEMS),
-            parts.save_button(t("Save")),
-            on_save=Embeddings.save,
-            class_name="card stack",
-        ),
+        layouts.settings_form(_ITEMS, Embeddings.save),
         parts.card(
             rx.el.h2(t("Documents")),
             parts.facts(Embeddings.counts),
-            rx.cond(Embeddings.notice, rx.fragment(callout)),
+            rx.cond(Embeddings.notice, parts.callout(rx.el.p(Embeddings.notice), tone=Embeddings.tone)),
         ),
         browser.Poll.create(seconds=2, on_tick=Embeddings.refresh.temporal),
     )

@@ -15,7 +15,7 @@ from aivax_app.knowledge.imports import jsonl_files
 from aivax_app.knowledge.index import index_queue
 from aivax_app.ui.console import file_routes, paths
 from aivax_app.ui.console.components import browser, parts
-from aivax_app.ui.console.forms import collisions, fields
+from aivax_app.ui.console.forms import collisions, drafts, fields, layouts
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.shell import Page
 from aivax_app.ui.console.state import ConsoleState, acts, has_role, loads, saves
@@ -33,77 +33,64 @@ _ITEMS = [
 class Knowledge(ConsoleState):
     collection: rx.Field[dict[str, Any]] = rx.field(default_factory=dict)
 
-    def _collection_id(self) -> str:
-        return self._path().removeprefix(f"{paths.KNOWLEDGE}/").partition("/")[0]
-
     def _is_shown(self) -> bool:
         """A tick can arrive while the browser is already on its way to another page."""
-        return self.shown == self._path() and self.collection.get("id") == self._collection_id()
+        return self.shown == self._path() and self.collection.get("id") == self._parent_id()
 
     async def _read_collection(self) -> collections.Collection:
-        summary = await collections.summary(self._collection_id())
-        if (row := _row(summary)) != self.collection:
-            self.collection = row
+        summary = await collections.summary(self._parent_id())
+        self._put(collection=_row(summary))
         return summary.collection
 
-    @rx.event
     @acts(Role.OPERATOR)
     async def retry_failed(self) -> None:
-        await index_queue.retry_failed(self._collection_id())
+        await index_queue.retry_failed(self._parent_id())
         await self._read_collection()
 
 
 class Collections(Knowledge):
     rows: rx.Field[list[dict[str, Any]]] = rx.field(default_factory=list)
 
-    @rx.event
     @loads(Role.OPERATOR)
     async def load_list(self) -> None:
         self.rows = [_row(summary) for summary in await collections.summaries(await collections.list_all())]
 
-    @rx.event
     @loads(Role.OPERATOR)
     async def load_new(self) -> None:
-        self.form = fields.to_draft(_ITEMS, {})
+        self.form = drafts.to_draft(_ITEMS, {})
 
-    @rx.event
     @saves(Role.OPERATOR)
     async def create(self, submission: dict[str, Any]) -> Any:
-        new = parse(collections.NewCollection, fields.from_draft(_ITEMS, submission["values"]))
+        new = parse(collections.NewCollection, drafts.from_draft(_ITEMS, submission["values"]))
         return rx.redirect(f"{paths.KNOWLEDGE}/{(await collections.create(new)).id}/sources", replace=True)
 
-    @rx.event
     @loads(Role.OPERATOR)
     async def load_settings(self) -> None:
         await self._fill()
 
-    @rx.event
     @saves(Role.OPERATOR)
     async def save(self, submission: dict[str, Any]) -> None:
         await self._fill()
         await collisions.merged(_ITEMS, submission, self.form)
-        edit = fields.changes(_ITEMS, submission["values"], submission["base"])
-        await collections.update(self._collection_id(), parse(collections.CollectionChanges, edit))
+        edit = drafts.changes(_ITEMS, submission["values"], submission["base"])
+        await collections.update(self._parent_id(), parse(collections.CollectionChanges, edit))
         await self._fill()
         self._say(t("Saved"))
 
-    @rx.event
     @acts(Role.OPERATOR)
     async def delete(self) -> Any:
-        await gateways.delete_collection(self._collection_id())
-        self._say(t("Collection deleted"))
-        return rx.redirect(paths.KNOWLEDGE, replace=True)
+        await gateways.delete_collection(self._parent_id())
+        return self._leave(paths.KNOWLEDGE, t("Collection deleted"))
 
-    @rx.event
     @acts(Role.OPERATOR)
     async def export(self) -> Any:
-        collection = await collections.get(self._collection_id())
+        collection = await collections.get(self._parent_id())
         address = f"{paths.KNOWLEDGE}/{collection.id}/files/documents.jsonl"
         return rx.download(url=address, filename=f"{collection.name}.jsonl")
 
     async def _fill(self) -> None:
         stored = (await self._read_collection()).model_dump(include={"name", "context", "tags"})
-        self.form = fields.to_draft(_ITEMS, stored)
+        self.form = drafts.to_draft(_ITEMS, stored)
 
 
 def documents_counted(count: int) -> str:
@@ -175,7 +162,7 @@ def _list_page() -> rx.Component:
             t("Knowledge"),
             rx.cond(
                 has_role(Role.ADMIN),
-                parts.link(t("Embedding model"), to=paths.EMBEDDINGS, class_name="button"),
+                parts.link_button(t("Embedding model"), paths.EMBEDDINGS),
             ),
             parts.new_button(t("New collection"), f"{paths.KNOWLEDGE}/{paths.NEW}"),
             about=t("A collection holds documents that a gateway answers from."),
@@ -207,13 +194,7 @@ def _new_page() -> rx.Component:
 
 
 def _form(on_save: Any, label: str) -> rx.Component:
-    return parts.protected_draft(
-        _ITEMS,
-        parts.field_grid(_ITEMS),
-        parts.save_button(label),
-        on_save=on_save,
-        class_name="card stack editor",
-    )
+    return layouts.settings_form(_ITEMS, on_save, label=label, class_name="card stack editor")
 
 
 def _settings_page() -> rx.Component:
@@ -228,12 +209,11 @@ def _settings_page() -> rx.Component:
         ),
         buttons=(
             export,
-            parts.confirm(
-                t("Delete"),
+            parts.delete_button(
                 t("Delete this collection?"),
                 consequence,
                 Collections.delete,
-                subject=Knowledge.collection["name"].to(str),
+                Knowledge.collection["name"].to(str),
             ),
         ),
     )

@@ -11,8 +11,8 @@ from aivax_app.knowledge import documents
 from aivax_app.knowledge.tables import Document
 from aivax_app.store.database import Db, reads
 from aivax_app.ui.console import paths
-from aivax_app.ui.console.components import browser, parts
-from aivax_app.ui.console.forms import collisions, fields
+from aivax_app.ui.console.components import parts
+from aivax_app.ui.console.forms import collisions, drafts, fields, layouts
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.pages.collections.knowledge import (
     COLLECTION,
@@ -64,28 +64,24 @@ class Documents(Knowledge):
     _number: int = 1
     _listed_id: str = ""
 
-    @rx.event
     @loads(Role.OPERATOR)
     async def load(self) -> None:
-        if not (self._is_returning() and self._listed_id == self._collection_id()):
-            self._filters, self._number, self._listed_id = _Filters(), 1, self._collection_id()
-        self.form = fields.to_draft(_FILTERS, self._filters.to_wire())
+        if not (self._is_returning() and self._listed_id == self._parent_id()):
+            self._filters, self._number, self._listed_id = _Filters(), 1, self._parent_id()
+        self.form = drafts.to_draft(_FILTERS, self._filters.to_wire())
         await self._list()
 
-    @rx.event
     @saves(Role.OPERATOR)
     async def find(self, submission: dict[str, Any]) -> None:
-        self._filters, self._number = parse(_Filters, fields.from_draft(_FILTERS, submission["values"])), 1
+        self._filters, self._number = parse(_Filters, drafts.from_draft(_FILTERS, submission["values"])), 1
         self.form = submission["values"]
         await self._list()
 
-    @rx.event
     @acts(Role.OPERATOR)
     async def turn(self, step: int) -> None:
         self._number = max(1, self._number + (1 if step > 0 else -1))
         await self._list()
 
-    @rx.event
     @acts(Role.OPERATOR)
     async def refresh(self) -> None:
         if self._is_shown():
@@ -128,46 +124,43 @@ class Documents(Knowledge):
 class DocumentEditor(Knowledge):
     document: rx.Field[dict[str, str]] = rx.field(default_factory=dict)
 
-    @rx.event
     @loads(Role.OPERATOR)
     async def load(self) -> None:
         collection = await self._read_collection()
-        is_new = self._record_id() == paths.NEW
+        is_new = self._is_new()
         self._fill(None if is_new else await documents.get(collection.id, self._record_id()))
 
-    @rx.event
     @saves(Role.OPERATOR)
     async def save(self, submission: dict[str, Any]) -> Any:
-        collection_id = self._collection_id()
-        if self._record_id() == paths.NEW:
-            new = parse(documents.NewDocument, fields.from_draft(_ITEMS, submission["values"]))
+        collection_id = self._parent_id()
+        if self._is_new():
+            new = parse(documents.NewDocument, drafts.from_draft(_ITEMS, submission["values"]))
             if await _is_taken(collection_id, new.name):
                 raise invalid_field("name", t("Another document in this collection has this name."))
             made = await documents.upsert(collection_id, new)
-            self._say(t("Document created"))
-            return rx.redirect(f"{paths.KNOWLEDGE}/{collection_id}/documents/{made.id}", replace=True)
+            return self._leave(
+                f"{paths.KNOWLEDGE}/{collection_id}/documents/{made.id}", t("Document created")
+            )
         stored = await documents.get(collection_id, self._record_id())
         self._fill(stored)
-        whole = fields.to_draft(_ITEMS, documents.definition(stored).to_wire())
+        whole = drafts.to_draft(_ITEMS, documents.definition(stored).to_wire())
         new = parse(
             documents.NewDocument,
-            fields.from_draft(_ITEMS, await collisions.merged(_ITEMS, submission, whole)),
+            drafts.from_draft(_ITEMS, await collisions.merged(_ITEMS, submission, whole)),
         )
         self._fill(await documents.update(collection_id, stored.id, new, seen=stored.updated_at))
         self._say(t("Saved"))
         return None
 
-    @rx.event
     @acts(Role.OPERATOR)
     async def delete(self) -> Any:
-        await documents.delete(self._collection_id(), self._record_id())
-        self._say(t("Document deleted"))
-        return rx.redirect(f"{paths.KNOWLEDGE}/{self._collection_id()}", replace=True)
+        await documents.delete(self._parent_id(), self._record_id())
+        return self._leave(f"{paths.KNOWLEDGE}/{self._parent_id()}", t("Document deleted"))
 
     def _fill(self, document: Document | None) -> None:
         too_long = document is not None and len(document.contents) > _MAX_EDITABLE
         editable = documents.definition(document).to_wire() if document and not too_long else {}
-        self.form = fields.to_draft(_ITEMS, editable)
+        self.form = drafts.to_draft(_ITEMS, editable)
         self.document = {
             "title": (document.title or document.name) if document else "",
             "source": (document and document.source) or "",
@@ -195,12 +188,7 @@ def _list_page() -> rx.Component:
     paging = Documents.paging
     add = parts.new_button(t("Add files or a site"), inside("/sources"))
     listed = rx.fragment(
-        parts.draft(
-            *fields.render(_FILTERS),
-            browser.Submit.create(label=t("Filter")),
-            on_save=Documents.find,
-            class_name="inline-form",
-        ),
+        layouts.inline_form(_FILTERS, t("Filter"), Documents.find),
         parts.listing(
             Documents.rows, _row, parts.empty("search", t("No document matches"), t("Try fewer words."))
         ),
@@ -212,7 +200,7 @@ def _list_page() -> rx.Component:
         ),
     )
     nothing = parts.empty("file-text", t("No documents yet"), t("Import what you have, or write one here."))
-    write = parts.link(t("Write a document"), to=inside(f"/documents/{paths.NEW}"), class_name="button")
+    write = parts.link_button(t("Write a document"), inside(f"/documents/{paths.NEW}"))
     return framed(
         "",
         rx.cond(Knowledge.collection["total"], listed, nothing),
@@ -223,12 +211,11 @@ def _list_page() -> rx.Component:
 
 def _edit_page() -> rx.Component:
     document = DocumentEditor.document
-    delete = parts.confirm(
-        t("Delete"),
+    delete = parts.delete_button(
         t("Delete this document?"),
         t("The assistant can no longer answer from it."),
         DocumentEditor.delete,
-        subject=document["title"],
+        document["title"],
     )
     imported = t(
         "From {source}. Importing it again replaces what you change here.", source=document["source"]
@@ -248,7 +235,7 @@ def _edit_page() -> rx.Component:
         rx.cond(
             document["beginning"],
             parts.card(parts.muted(too_long), rx.el.p(document["beginning"], class_name="passage")),
-            parts.editor(_SECTIONS, DocumentEditor.save),
+            layouts.editor(_SECTIONS, DocumentEditor.save),
         ),
     )
 

@@ -8,8 +8,8 @@ from pydantic import Field
 from aivax_app.accounts.staff import Role
 from aivax_app.core.wire import Wire, parse
 from aivax_app.knowledge import search
-from aivax_app.ui.console.components import browser, parts
-from aivax_app.ui.console.forms import fields
+from aivax_app.ui.console.components import parts
+from aivax_app.ui.console.forms import drafts, fields, layouts
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.pages.collections.knowledge import COLLECTION, Knowledge, framed, inside
 from aivax_app.ui.console.shell import Page
@@ -33,23 +33,20 @@ class SearchTester(Knowledge):
     hits: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
     searched: rx.Field[bool] = rx.field(False)
 
-    @rx.event
     @loads(Role.OPERATOR)
     async def load(self) -> None:
-        self.hits, self.searched, self.form = [], False, fields.to_draft(_ITEMS, {"mode": "hybrid"})
+        self.hits, self.searched, self.form = [], False, drafts.to_draft(_ITEMS, {"mode": "hybrid"})
         await self._read_collection()
 
-    @rx.event
     @acts(Role.OPERATOR)
     async def refresh(self) -> None:
         if self._is_shown():
             await self._read_collection()
 
-    @rx.event
     @saves(Role.OPERATOR)
     async def ask(self, submission: dict[str, Any]) -> None:
-        asked = parse(_Question, fields.from_draft(_ITEMS, submission["values"]))
-        ids = [self._collection_id()]
+        asked = parse(_Question, drafts.from_draft(_ITEMS, submission["values"]))
+        ids = [self._parent_id()]
         found = (
             await search.search(ids, [asked.question], limit=_LIMIT, mode=asked.mode)
             if asked.question
@@ -101,12 +98,7 @@ def _page() -> rx.Component:
     )
     return framed(
         "/search",
-        parts.draft(
-            *fields.render(_ITEMS),
-            browser.Submit.create(label=t("Search")),
-            on_save=SearchTester.ask,
-            class_name="inline-form",
-        ),
+        layouts.inline_form(_ITEMS, t("Search"), SearchTester.ask),
         parts.listing(SearchTester.hits, _hit, nothing),
         on_tick=SearchTester.refresh,
     )

@@ -10,8 +10,8 @@ from aivax_app.core.wire import parse
 from aivax_app.knowledge.imports import imports
 from aivax_app.media.documents import MAX_BYTES
 from aivax_app.ui.console import file_routes, paths
-from aivax_app.ui.console.components import browser, parts, uploader
-from aivax_app.ui.console.forms import fields
+from aivax_app.ui.console.components import parts, uploader
+from aivax_app.ui.console.forms import drafts, fields, layouts
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.pages.collections.knowledge import COLLECTION, Knowledge, framed, inside
 from aivax_app.ui.console.shell import Page
@@ -28,41 +28,35 @@ class Sources(Knowledge):
     has_more: rx.Field[bool] = rx.field(False)
     _limit: int = _PAGE_SIZE
 
-    @rx.event
     @loads(Role.OPERATOR)
     async def load(self) -> None:
-        self._limit, self.form = _PAGE_SIZE, fields.to_draft(_ADDRESS, {})
+        self._limit, self.form = _PAGE_SIZE, drafts.to_draft(_ADDRESS, {})
         await self._list()
 
-    @rx.event
     @acts(Role.OPERATOR)
     async def refresh(self) -> None:
         if self._is_shown():
             await self._list()
 
-    @rx.event
     @acts(Role.OPERATOR)
     async def more(self) -> None:
         self._limit += _PAGE_SIZE
         await self._list()
 
-    @rx.event
     @saves(Role.OPERATOR)
     async def add_address(self, submission: dict[str, Any]) -> None:
-        new = parse(imports.NewAddress, fields.from_draft(_ADDRESS, submission["values"]))
-        await imports.add_address(self._collection_id(), new)
+        new = parse(imports.NewAddress, drafts.from_draft(_ADDRESS, submission["values"]))
+        await imports.add_address(self._parent_id(), new)
         await self._list()
 
-    @rx.event
     @acts(Role.OPERATOR)
     async def fetch_again(self, url: str) -> None:
-        await imports.add_address(self._collection_id(), parse(imports.NewAddress, {"url": url}))
+        await imports.add_address(self._parent_id(), parse(imports.NewAddress, {"url": url}))
         await self._list()
 
-    @rx.event
     @acts(Role.OPERATOR)
     async def remove(self, job_id: str) -> None:
-        await imports.remove(self._collection_id(), job_id)
+        await imports.remove(self._parent_id(), job_id)
         self._say(t("Source removed"))
         await self._list()
 
@@ -70,8 +64,7 @@ class Sources(Knowledge):
         jobs = await imports.latest((await self._read_collection()).id, self._limit)
         self.has_more = jobs.has_more
         kept = await imports.kept(jobs)
-        if (rows := [_summary(job, kept[job.id]) for job in jobs]) != self.rows:
-            self.rows = rows
+        self._put(rows=[_summary(job, kept[job.id]) for job in jobs[: self._limit]])
 
 
 def _summary(job: imports.ImportJob, kept: int) -> dict[str, Any]:
@@ -175,12 +168,7 @@ def _page() -> rx.Component:
             max_bytes=MAX_BYTES,
             on_done=Sources.refresh,
         ),
-        parts.draft(
-            *fields.render(_ADDRESS),
-            browser.Submit.create(label=t("Add address")),
-            on_save=Sources.add_address,
-            class_name="inline-form",
-        ),
+        layouts.inline_form(_ADDRESS, t("Add address"), Sources.add_address),
         parts.listing(Sources.rows, _source, rx.fragment()),
         rx.cond(Sources.has_more, parts.actions(parts.button(t("Show older"), Sources.more))),
         on_tick=Sources.refresh,

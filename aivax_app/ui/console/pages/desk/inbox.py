@@ -28,45 +28,39 @@ class Inbox(ConsoleState):
     current: rx.Field[dict[str, str]] = rx.field(default_factory=dict)
     details: rx.Field[list[list[str]]] = rx.field(default_factory=list)
     lines: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
-    # The messages that a messenger has not taken yet, and its failure if it has had one.
+    # The replies that are still queued for a messenger, and the last delivery error, if any.
     unsent_ids: rx.Field[list[str]] = rx.field(default_factory=list)
     unsent_cause: rx.Field[str] = rx.field("")
     set_aside_ids: rx.Field[list[str]] = rx.field(default_factory=list)
     _version: tuple[str, int, int] | None = None
 
-    @rx.event
     @loads(Role.SUPPORT)
     async def load(self) -> None:
         await self._read()
 
-    @rx.event(temporal=True)
     @acts(Role.SUPPORT)
     async def refresh(self) -> None:
         await self._read()
 
-    @rx.event
     @acts(Role.SUPPORT)
     async def take(self) -> None:
         await takeover.take(self._record_id(), self._me())
         await self._read()
 
-    @rx.event
     @acts(Role.SUPPORT)
     async def reply(self, session_id: str, text: str, key: str) -> None:
-        """It names its session, since it may wait out a lost connection while the member moves on."""
+        """Takes the session's id, since a reply may be resent after the member has opened another."""
         if composer.is_new(self, key):
             with composer.receipt(self, key):
                 await takeover.reply(session_id, self._me(), text, key)
         await self._read()
 
-    @rx.event
     @acts(Role.SUPPORT)
     async def hand_back(self) -> None:
         await takeover.release(self._record_id(), self._me(), close=False)
         self._say(t("Handed back to the assistant"))
         await self._read()
 
-    @rx.event
     @acts(Role.SUPPORT)
     async def close(self) -> Any:
         await takeover.release(self._record_id(), self._me(), close=True)
@@ -97,12 +91,6 @@ class Inbox(ConsoleState):
             unsent_ids=waiting.message_ids, unsent_cause=waiting.cause, set_aside_ids=waiting.set_aside_ids
         )
 
-    def _put(self, **values: object) -> None:
-        """Reflex sends a var whenever it is assigned, and most refreshes change nothing."""
-        for name, value in values.items():
-            if getattr(self, name) != value:
-                setattr(self, name, value)
-
 
 def _about(found: inbox.Conversation, member: Member) -> dict[str, str]:
     return inbox_rows.standing(found.handoff, member) | {
@@ -128,19 +116,10 @@ def _details(found: inbox.Conversation) -> list[list[str]]:
     return [[label, str(value)] for label, value in facts if value]
 
 
-class _Styled(rx.el.Div):
-    def add_imports(self) -> dict[str, Any]:
-        return {"": "$/public/console-ui/inbox/inbox.css"}
-
-
-def _badge(row: Any) -> rx.Component:
-    return rx.el.span(row["label"], class_name=f"badge {row['tone']}")
-
-
 def _row(row: Any) -> rx.Component:
     return rx.el.li(
         parts.link(
-            rx.el.div(rx.el.b(row["name"]), _badge(row)),
+            rx.el.div(rx.el.b(row["name"]), parts.badge(row["label"], row["tone"])),
             rx.el.p(row["preview"], dir="auto"),
             rx.el.div(rx.el.span(row["client"]), parts.local_time(row["at"]), class_name="muted"),
             to=f"{paths.INBOX}/{row['id']}",
@@ -178,7 +157,7 @@ def _buttons() -> rx.Component:
     transcript = Inbox.current["transcript"]
     return parts.actions(
         person_link(Inbox.current["person"]),
-        rx.cond(transcript, parts.link(t("Transcript"), to=transcript, class_name="button")),
+        rx.cond(transcript, parts.link_button(t("Transcript"), transcript)),
         rx.cond(status == "mine", parts.button(t("Hand back"), Inbox.hand_back)),
         rx.cond(status == "theirs", for_colleague),
         rx.cond((status != "assistant") & (status != "theirs"), parts.button(t("Close"), Inbox.close)),
@@ -225,7 +204,7 @@ def _conversation() -> rx.Component:
                 parts.icon("chevron-left"), to=paths.INBOX, aria_label=t("Inbox"), class_name="to-list"
             ),
             rx.el.h2(Inbox.current["name"], title=Inbox.current["name"]),
-            _badge(Inbox.current),
+            parts.badge(Inbox.current["label"], Inbox.current["tone"]),
             _buttons(),
         ),
         parts.facts(Inbox.details, tab_index=0),
@@ -237,14 +216,14 @@ def _conversation() -> rx.Component:
         "clock",
         t("This session has ended"),
         t("It expired or was deleted, so no reply can reach the visitor."),
-        parts.link(t("Back to the inbox"), to=paths.INBOX, class_name="button"),
+        parts.link_button(t("Back to the inbox"), paths.INBOX),
     )
     return rx.cond(Inbox.current["id"], talk, ended)
 
 
 def _frame(beside: rx.Component, class_name: str) -> rx.Component:
-    return _Styled.create(
-        browser.Poll.create(seconds=1, on_tick=Inbox.refresh),
+    return rx.el.div(
+        browser.Poll.create(seconds=1, on_tick=Inbox.refresh.temporal),
         parts.heading(t("Inbox"), inbox_alerts.switches()),
         rx.el.div(
             rx.cond(

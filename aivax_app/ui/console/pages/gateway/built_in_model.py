@@ -18,12 +18,10 @@ class BuiltInModel(ConsoleState):
         status = chat_model.status
         self.status = {"phase": status.phase, "text": t(status.describe()), "percent": status.percent}
 
-    @rx.event
     @acts(Role.OPERATOR)
     async def refresh(self) -> None:
         self._read()
 
-    @rx.event
     @acts(Role.OPERATOR)
     async def start(self) -> None:
         chat_model.start()

@@ -15,7 +15,6 @@ from aivax_app.ui.console.forms.fields import (
     Item,
     Lines,
     Number,
-    Pairs,
     Preset,
     Rows,
     Secret,
@@ -108,15 +107,7 @@ _HOSTED_CONNECTION: list[Item] = [
         blank=AUTO,
         options={AUTO: "Automatic", "ChatCompletions": "Chat Completions", "Responses": "Responses"},
     ),
-    Pairs(
-        _HEADERS,
-        "Extra headers",
-        "Sent with each request. Values are stored encrypted and never shown again.",
-        rule="A header's name has no spaces or colons, as in X-Api-Key.",
-        add="Add a header",
-        remove="Remove header",
-        items=[Text("key", "Header name", half=True), Secret("value", "Header value", half=True)],
-    ),
+    tool_fields.headers(_HEADERS, "Extra headers"),
     *(
         Number(
             f"{PRICES}.{name}", label, "US dollars for a million tokens.", placeholder="The published price"

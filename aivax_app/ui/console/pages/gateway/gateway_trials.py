@@ -54,9 +54,7 @@ async def listed(target: Upstream) -> dict[str, Any]:
 def _steps(result: Any) -> rx.Component:
     def step(row: Any) -> rx.Component:
         said = rx.el.p(row["text"]), rx.cond(row["quote"], rx.el.p(row["quote"], class_name="quote"))
-        return rx.fragment(
-            *(rx.cond(row["tone"] == tone, parts.callout(*said, tone=tone)) for tone in _TONES.values())
-        )
+        return parts.callout(*said, tone=row["tone"])
 
     return rx.cond(result["steps"], rx.foreach(result["steps"].to(list[dict[str, str]]), step))
 

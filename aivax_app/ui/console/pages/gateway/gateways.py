@@ -8,7 +8,6 @@ from typing import Any
 
 import reflex as rx
 
-from aivax_app.accounts import revisions
 from aivax_app.accounts.staff import Role
 from aivax_app.core import masks
 from aivax_app.core.errors import AivaxError
@@ -22,19 +21,17 @@ from aivax_app.providers import notices
 from aivax_app.ui.console import paths
 from aivax_app.ui.console.components import browser, parts
 from aivax_app.ui.console.components.alert_banner import alert_banner
-from aivax_app.ui.console.forms import differences, fields
+from aivax_app.ui.console.forms import drafts, fields, layouts
+from aivax_app.ui.console.forms.editors import Editor
 from aivax_app.ui.console.language import t
+from aivax_app.ui.console.pages.collections.knowledge import documents_counted
 from aivax_app.ui.console.pages.gateway import gateway_advice, gateway_fields, gateway_trials
 from aivax_app.ui.console.pages.gateway.built_in_model import model_status
 from aivax_app.ui.console.shell import Page
 from aivax_app.ui.console.state import ConsoleState, acts, loads, needs, saves
 
 
-class Gateways(ConsoleState):
-    rows: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
-    title: rx.Field[str] = rx.field("")
-    address: rx.Field[str] = rx.field("")
-    conflicts: rx.Field[list[dict[str, Any]]] = rx.field(default_factory=list)
+class Gateways(Editor, ConsoleState):
     fallback_options: rx.Field[list[dict[str, Any]]] = rx.field(default_factory=list)
     skill_options: rx.Field[list[dict[str, Any]]] = rx.field(default_factory=list)
     collection_options: rx.Field[list[dict[str, Any]]] = rx.field(default_factory=list)
@@ -43,7 +40,6 @@ class Gateways(ConsoleState):
     listed: rx.Field[dict[str, Any]] = rx.field(default_factory=dict)
     notes: rx.Field[dict[str, dict[str, str]]] = rx.field(default_factory=dict)
 
-    @rx.event
     @loads(Role.OPERATOR)
     async def load_list(self) -> None:
         self.rows = [
@@ -56,7 +52,6 @@ class Gateways(ConsoleState):
             for gateway in await gateways.list_all()
         ]
 
-    @rx.event
     @loads(Role.OPERATOR)
     async def load(self) -> None:
         self.tested, self.listed, self.notes = {}, {}, {}
@@ -71,37 +66,29 @@ class Gateways(ConsoleState):
             for skill in await skills.list_all()
         ]
         self.collection_options = [
-            {"value": one.collection.id, "label": one.collection.name, "hint": _size(one.document_count)}
+            {
+                "value": one.collection.id,
+                "label": one.collection.name,
+                "hint": documents_counted(one.document_count),
+            }
             for one in await collections.summaries(await collections.list_all())
         ]
         await self._fill()
 
-    @rx.event
     @saves(Role.OPERATOR)
     async def save(self, submission: dict[str, Any]) -> Any:
-        if self._record_id() == paths.NEW:
+        if self._is_new():
             new = await asyncio.to_thread(
                 parse,
                 gateways.NewGateway,
-                _without_blank_prices(fields.from_draft(_ITEMS, submission["values"])),
+                _without_blank_prices(drafts.from_draft(_ITEMS, submission["values"])),
             )
             gateway = await gateways.create(new)
-            self._say(t("Gateway created"))
-            return rx.redirect(f"{paths.GATEWAYS}/{gateway.id}", replace=True)
+            return self._leave(f"{paths.GATEWAYS}/{gateway.id}", t("Gateway created"))
         seen = submission["base"].get("revision")
-        try:
-            await gateways.update(
-                self._record_id(),
-                await asyncio.to_thread(parse, gateways.GatewayChanges, _edit(submission)),
-                may_move_secrets=False,
-                seen=seen,
-            )
-        except revisions.EditConflict as conflict:
-            await self._fill()
-            self.conflicts = await differences.of_conflict(SECTIONS, conflict)
-            raise
-        await self._fill()
-        self._say(t("Saved"))
+        changes = await asyncio.to_thread(parse, gateways.GatewayChanges, _edit(submission))
+        update = gateways.update(self._record_id(), changes, may_move_secrets=False, seen=seen)
+        await self._save(SECTIONS, update)
         return None
 
     @rx.event(background=True)
@@ -109,9 +96,9 @@ class Gateways(ConsoleState):
     async def test(self, submission: dict[str, Any]) -> None:
         async def ask(parameters: GatewayParameters) -> dict[str, Any]:
             if not parameters.is_integrated:
-                # The provider may have come to take a setting that it once refused.
+                # Try every setting again, since the provider may now accept one that it once refused.
                 await notices.forget(parameters.upstream())
-            gateway_id = "" if self._record_id() == paths.NEW else self._record_id()
+            gateway_id = "" if self._is_new() else self._record_id()
             return {"steps": gateway_trials.worded((await probe(parameters, gateway_id)).steps)}
 
         await self._try("tested", submission, ask)
@@ -124,20 +111,17 @@ class Gateways(ConsoleState):
 
         await self._try("listed", submission, ask, is_whole=False)
 
-    @rx.event
     @acts(Role.OPERATOR)
     async def advise(self, submission: dict[str, Any]) -> None:
-        # A form that is halfway typed is not wrong yet.
+        # A half-typed form may be invalid, which is no error until it is saved.
         with suppress(AivaxError):
             typed = masks.merged_without_doubtful(*await self._edited(submission))
             self.notes = await gateway_advice.notes_on(typed)
 
-    @rx.event
     @acts(Role.OPERATOR)
     async def delete(self) -> Any:
         await gateways.delete(self._record_id())
-        self._say(t("Gateway deleted"))
-        return rx.redirect(paths.GATEWAYS, replace=True)
+        return self._leave(paths.GATEWAYS, t("Gateway deleted"))
 
     async def _try(
         self,
@@ -147,7 +131,7 @@ class Gateways(ConsoleState):
         *,
         is_whole: bool = True,
     ) -> None:
-        """Puts what `ask` finds in the state's `var`, unless a later press has taken its place."""
+        """Stores the result of `ask` in the var named `var`, unless the button was pressed again since."""
         ticket = {"ticket": str(submission.get("ticket"))[:40]}
         async with self:
             try:
@@ -166,7 +150,7 @@ class Gateways(ConsoleState):
                     setattr(self, var, ticket | found)
 
     async def _typed(self, submission: dict[str, Any], *, is_whole: bool) -> GatewayParameters:
-        """Without `is_whole`, the model may still be unnamed."""
+        """The parameters as the form has them. Without `is_whole`, the model's name may be missing."""
         old, changes = await self._edited(submission)
         if is_whole:
             return gateways.settled(changes, old, may_move_secrets=False)
@@ -180,17 +164,12 @@ class Gateways(ConsoleState):
         return stored.parameters if stored else GatewayParameters(), changes.parameters
 
     async def _stored(self) -> gateways.Gateway | None:
-        return None if self._record_id() == paths.NEW else await gateways.get(self._record_id())
+        return None if self._is_new() else await gateways.get(self._record_id())
 
-    async def _fill(self) -> None:
-        # The number first: a save in between then shows as a conflict, and is not overwritten.
-        seen = await revisions.latest(self._record_id())
+    async def _read(self) -> tuple[str, drafts.Document]:
         gateway = await self._stored()
-        self.address, self.conflicts = self._path(), []
-        self.title = gateway.name if gateway else ""
-        parameters = gateway.parameters if gateway else GatewayParameters()
-        stored = {"name": self.title, "parameters": parameters.to_wire()}
-        self.form = fields.to_draft(_ITEMS, stored | ({"revision": seen} if gateway else {}))
+        name, parameters = (gateway.name, gateway.parameters) if gateway else ("", GatewayParameters())
+        return name, drafts.to_draft(_ITEMS, {"name": name, "parameters": parameters.to_wire()})
 
 
 SECTIONS = gateway_fields.sections(
@@ -205,7 +184,7 @@ _ITEMS = [item for items in SECTIONS.values() for item in items]
 # The settings that `gateway_advice` reads.
 _ADVISED = [
     *gateway_fields.ACCOUNT,
-    *(setting.path for setting in fields.settings_in(gateway_fields.SAMPLING)),
+    *(setting.path for setting in drafts.settings_in(gateway_fields.SAMPLING)),
     *(
         f"parameters.{name}"
         for name in ("modelName", "providerApi", "modelInputs", "contextMaximumSize", "transcription")
@@ -213,22 +192,18 @@ _ADVISED = [
 ]
 
 
-def _edit(submission: dict[str, Any]) -> fields.Document:
-    return _without_blank_prices(fields.changes(_ITEMS, submission["values"], submission["base"]))
+def _edit(submission: dict[str, Any]) -> drafts.Document:
+    return _without_blank_prices(drafts.changes(_ITEMS, submission["values"], submission["base"]))
 
 
-def _without_blank_prices(document: fields.Document) -> fields.Document:
-    """Three empty fields stand for no prices of one's own."""
+def _without_blank_prices(document: drafts.Document) -> drafts.Document:
+    """Three empty price fields mean that the published prices apply."""
     parameters = document.get("parameters") or {}
     if "prices" in parameters:
         parameters["prices"] = {
             name: one for name, one in parameters["prices"].items() if one is not None
         } or None
     return document
-
-
-def _size(count: int) -> str:
-    return t("1 document") if count == 1 else t("{count} documents", count=f"{count:,}")
 
 
 def _model(parameters: GatewayParameters) -> str:
@@ -257,26 +232,22 @@ def _edit_page() -> rx.Component:
         fields.When(address, built_in, [model_status()]),
         fields.When(address, built_in, [model_list], negate=True),
         gateway_trials.connection_test(Gateways.tested, Gateways.test),
-        # A test may teach us of a refused setting.
+        # Advise again after a test or a save, since a test can reveal a setting that the provider refuses.
         browser.Watch.create(
             paths=_ADVISED, also=[Gateways.tested, Gateways.outcome], on_change=Gateways.advise
         ),
     ]
-    delete = parts.confirm(
-        t("Delete"),
-        t("Delete this gateway?"),
-        t("Its conversation logs stay."),
-        Gateways.delete,
-        subject=Gateways.title,
+    delete = parts.delete_button(
+        t("Delete this gateway?"), t("Its conversation logs stay."), Gateways.delete, Gateways.title
     )
-    history = parts.link(t("History"), to=f"{Gateways.address}/history", class_name="button")
+    history = parts.link_button(t("History"), f"{Gateways.address}/history")
     *model, fallback = SECTIONS["Model"]
     return parts.stack(
         parts.record_heading(
             Gateways.title, t("New gateway"), (t("Gateways"), paths.GATEWAYS), rx.fragment(history, delete)
         ),
         browser.Notes.create(
-            parts.editor(
+            layouts.editor(
                 SECTIONS | {"Model": [*model, *connection, fallback]},
                 Gateways.save,
                 conflicts=Gateways.conflicts,

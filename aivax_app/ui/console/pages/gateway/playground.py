@@ -48,7 +48,6 @@ class Playground(Inspecting):
     _history: tuple[Message, ...] = ()
     _view: context_view.View | None = None
 
-    @rx.event
     @loads(Role.OPERATOR)
     async def load(self) -> Any:
         """The conversation survives a visit to the gateway's settings."""
@@ -63,7 +62,6 @@ class Playground(Inspecting):
         self.view = self._view or context_view.View()
         return self._own_address() if chosen and chosen not in (wanted[0], ids[0]) else None
 
-    @rx.event
     @acts(Role.OPERATOR)
     async def resume(self, backup: str) -> None:
         try:
@@ -73,14 +71,12 @@ class Playground(Inspecting):
         if (kept.owner, kept.gateway_id) == (self.email, self.gateway_id) and not self._history:
             self._token, self._history, self.steps, self.backup = kept.token, kept.history, kept.steps, backup
 
-    @rx.event
     @acts(Role.OPERATOR)
     async def choose(self, gateway_id: str) -> Any:
         """Each gateway has a conversation of its own, which the page then resumes."""
         self._restart((await gateways.get(gateway_id)).id)
         return self._own_address()
 
-    @rx.event
     @acts(Role.OPERATOR)
     async def restart(self, gateway_id: str) -> None:
         self._restart((await gateways.get(gateway_id)).id)
@@ -180,9 +176,7 @@ def _page() -> rx.Component:
     )
     controls = rx.fragment(
         choice,
-        parts.link(
-            t("Edit the gateway"), to=f"{paths.GATEWAYS}/{Playground.gateway_id}", class_name="button"
-        ),
+        parts.link_button(t("Edit the gateway"), f"{paths.GATEWAYS}/{Playground.gateway_id}"),
         parts.confirm(
             t("Start over"),
             t("Clear this conversation?"),

@@ -30,46 +30,40 @@ class SettingsHistory(ConsoleState):
     has_older: rx.Field[bool] = rx.field(False)
     not_restored: rx.Field[str] = rx.field("")
 
-    @rx.event
     @loads(Role.OPERATOR)
     async def load(self) -> None:
         self.not_restored = ""
         await self._fill(_SHOWN_AT_ONCE)
 
-    @rx.event
     @acts(Role.OPERATOR)
     async def show_older(self) -> None:
         await self._fill(len(self.rows) + _SHOWN_AT_ONCE)
 
-    @rx.event
     @acts(Role.OPERATOR)
     async def restore(self, number: int) -> None:
-        seen = await revisions.latest(self._subject_id())
+        seen = await revisions.latest(self._parent_id())
         if self._is_gateway():
-            left = await gateways.restore(self._subject_id(), number)
+            left = await gateways.restore(self._parent_id(), number)
             notice = t(
                 "This revision did not keep its secrets. Enter them again in: {fields}.",
                 fields=self._labels(left),
             )
         elif self._is_skill():
-            left = await skills.restore(self._subject_id(), number)
+            left = await skills.restore(self._parent_id(), number)
             notice = t("Another skill has that slug now, so this one keeps its own.")
         else:
-            left = await chat_clients.restore(self._subject_id(), number, with_scripts=self._can(Role.ADMIN))
+            left = await chat_clients.restore(self._parent_id(), number, with_scripts=self._can(Role.ADMIN))
             notice = t(
                 "These could not be restored, and stay as they were: {fields}.", fields=self._labels(left)
             )
         self.not_restored = notice if left else ""
         await self._fill(_SHOWN_AT_ONCE)
-        if not await revisions.was_restored(self._subject_id(), number, since=seen):
+        if not await revisions.was_restored(self._parent_id(), number, since=seen):
             self._say(t("Nothing changed"))
         elif left:
             self._say(t("Revision {number} restored in part", number=number))
         else:
             self._say(t("Revision {number} restored", number=number))
-
-    def _subject_id(self) -> str:
-        return self._path().split("/")[-2]
 
     def _is_gateway(self) -> bool:
         return self._path().startswith(paths.GATEWAYS)
@@ -83,15 +77,15 @@ class SettingsHistory(ConsoleState):
 
     async def _name(self) -> str:
         if self._is_skill():
-            return (await skills.get(self._subject_id())).slug
-        return (await (gateways.get if self._is_gateway() else chat_clients.get)(self._subject_id())).name
+            return (await skills.get(self._parent_id())).slug
+        return (await (gateways.get if self._is_gateway() else chat_clients.get)(self._parent_id())).name
 
     def _labels(self, settings: list[str]) -> str:
         return ", ".join(map(self._wording({}).label, settings))
 
     async def _fill(self, count: int) -> None:
         name = await self._name()
-        entries = await revisions.history(self._subject_id())
+        entries = await revisions.history(self._parent_id())
         wording = self._wording(await differences.record_names())
         self.title, self.editor = name, self._path().rpartition("/")[0]
         self.rows = await asyncio.to_thread(lambda: [_row(entry, wording) for entry in entries[:count]])

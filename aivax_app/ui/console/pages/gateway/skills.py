@@ -5,14 +5,14 @@ from typing import Any
 import reflex as rx
 from fastapi import Request
 
-from aivax_app.accounts import revisions
 from aivax_app.accounts.staff import Role
 from aivax_app.core import jsonl
 from aivax_app.core.wire import parse
 from aivax_app.gateway.skills import skills
 from aivax_app.ui.console import file_routes, paths
 from aivax_app.ui.console.components import parts, uploader
-from aivax_app.ui.console.forms import differences, fields
+from aivax_app.ui.console.forms import drafts, fields, layouts
+from aivax_app.ui.console.forms.editors import Editor
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.shell import Page
 from aivax_app.ui.console.state import ConsoleState, acts, loads, saves
@@ -38,13 +38,7 @@ _ITEMS = [
 SECTIONS = {"Skill": _ITEMS}
 
 
-class Skills(ConsoleState):
-    rows: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
-    title: rx.Field[str] = rx.field("")
-    address: rx.Field[str] = rx.field("")
-    conflicts: rx.Field[list[dict[str, Any]]] = rx.field(default_factory=list)
-
-    @rx.event
+class Skills(Editor, ConsoleState):
     @loads(Role.OPERATOR)
     async def load_list(self) -> None:
         self.rows = [
@@ -52,47 +46,32 @@ class Skills(ConsoleState):
             for skill in await skills.list_all()
         ]
 
-    @rx.event
     @loads(Role.OPERATOR)
     async def load(self) -> None:
         await self._fill()
 
-    @rx.event
     @saves(Role.OPERATOR)
     async def save(self, submission: dict[str, Any]) -> Any:
-        if self._record_id() == paths.NEW:
+        if self._is_new():
             skill = await skills.create(
-                parse(skills.NewSkill, fields.from_draft(_ITEMS, submission["values"]))
+                parse(skills.NewSkill, drafts.from_draft(_ITEMS, submission["values"]))
             )
-            self._say(t("Skill created"))
-            return rx.redirect(f"{paths.SKILLS}/{skill.id}", replace=True)
-        changes = parse(skills.SkillChanges, fields.changes(_ITEMS, submission["values"], submission["base"]))
-        try:
-            await skills.update(self._record_id(), changes, seen=submission["base"].get("revision"))
-        except revisions.EditConflict as conflict:
-            await self._fill()
-            self.conflicts = await differences.of_conflict(SECTIONS, conflict)
-            raise
-        await self._fill()
-        self._say(t("Saved"))
+            return self._leave(f"{paths.SKILLS}/{skill.id}", t("Skill created"))
+        changes = parse(skills.SkillChanges, drafts.changes(_ITEMS, submission["values"], submission["base"]))
+        seen = submission["base"].get("revision")
+        await self._save(SECTIONS, skills.update(self._record_id(), changes, seen=seen))
         return None
 
-    @rx.event
     @acts(Role.OPERATOR)
     async def delete(self) -> Any:
         await skills.delete(self._record_id())
-        self._say(t("Skill deleted"))
-        return rx.redirect(paths.SKILLS, replace=True)
+        return self._leave(paths.SKILLS, t("Skill deleted"))
 
-    async def _fill(self) -> None:
-        # The number first: a save in between then shows as a conflict, and is not overwritten.
-        seen = await revisions.latest(self._record_id())
-        skill = None if self._record_id() == paths.NEW else await skills.get(self._record_id())
-        self.address, self.conflicts = self._path(), []
-        self.title = skill.slug if skill else ""
-        self.form = fields.to_draft(
-            _ITEMS, skills.definition(skill).to_wire() | {"revision": seen} if skill else {}
-        )
+    async def _read(self) -> tuple[str, drafts.Document]:
+        if self._is_new():
+            return "", drafts.to_draft(_ITEMS, {})
+        skill = await skills.get(self._record_id())
+        return skill.slug, drafts.to_draft(_ITEMS, skills.definition(skill).to_wire())
 
 
 async def _import(content: bytes, _: Request) -> tuple[str, list[str]]:
@@ -138,19 +117,15 @@ def _list_page() -> rx.Component:
 
 
 def _edit_page() -> rx.Component:
-    delete = parts.confirm(
-        t("Delete"),
-        t("Delete this skill?"),
-        t("The gateways that use it lose it."),
-        Skills.delete,
-        subject=Skills.title,
+    delete = parts.delete_button(
+        t("Delete this skill?"), t("The gateways that use it lose it."), Skills.delete, Skills.title
     )
-    history = parts.link(t("History"), to=f"{Skills.address}/history", class_name="button")
+    history = parts.link_button(t("History"), f"{Skills.address}/history")
     return parts.stack(
         parts.record_heading(
             Skills.title, t("New skill"), (t("Skills"), paths.SKILLS), rx.fragment(history, delete)
         ),
-        parts.editor(SECTIONS, Skills.save, conflicts=Skills.conflicts),
+        layouts.editor(SECTIONS, Skills.save, conflicts=Skills.conflicts),
     )
 
 

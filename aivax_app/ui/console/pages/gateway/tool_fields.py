@@ -29,20 +29,22 @@ def cache_duration(hint: str) -> Item:
     return Integer("cacheDuration", "Cache, in seconds", hint, placeholder="600", blank=600)
 
 
-_HEADERS: list[Item] = [
-    Pairs(
-        "headers",
-        "Headers",
+def headers(path: str, label: str, **name_props: Any) -> Item:
+    return Pairs(
+        path,
+        label,
         "Sent with each request. Values are stored encrypted and never shown again.",
         rule="A header's name has no spaces or colons, as in X-Api-Key.",
         add="Add a header",
         remove="Remove header",
         items=[
-            Text("key", "Header name", placeholder="Authorization", half=True, attributes=_CODE),
+            Text("key", "Header name", half=True, **name_props),
             Secret("value", "Header value", half=True),
         ],
-    ),
-]
+    )
+
+
+_HEADERS = headers("headers", "Headers", placeholder="Authorization", attributes=_CODE)
 
 FUNCTIONS: list[Item] = [
     Rows(
@@ -84,7 +86,7 @@ FUNCTIONS: list[Item] = [
                 look="code",
                 attributes=_CODE,
             ),
-            *_HEADERS,
+            _HEADERS,
         ],
     ),
     Lines(
@@ -118,7 +120,7 @@ MCP: list[Item] = [
                 "Adds them to the gateway's own. Turn off for a server that you do not control.",
             ),
             cache_duration("How long its list of tools is reused."),
-            *_HEADERS,
+            _HEADERS,
         ],
     ),
 ]

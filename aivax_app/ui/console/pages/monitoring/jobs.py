@@ -25,12 +25,10 @@ class Jobs(ConsoleState):
     is_held: rx.Field[bool] = rx.field(False)
     unlisted: rx.Field[int] = rx.field(0)
 
-    @rx.event
     @loads(Role.OPERATOR)
     async def load(self) -> None:
         await self._list()
 
-    @rx.event
     @acts(Role.OPERATOR)
     async def refresh(self) -> None:
         # New rows go last, so that no button moves from under the pointer.
@@ -39,28 +37,24 @@ class Jobs(ConsoleState):
             self.rows = [*self.rows, *new][:_SHOWN]
         await self._count()
 
-    @rx.event
     @acts(Role.OPERATOR)
     async def retry(self, kind: str, job_id: str) -> None:
         if row := self._open_row(kind, job_id):
             await background_work.retry(kind, int(job_id))
             await self._settle(row, t("Queued again"))
 
-    @rx.event
     @acts(Role.OPERATOR)
     async def discard(self, kind: str, job_id: str) -> None:
         if row := self._open_row(kind, job_id):
             await background_work.discard(kind, int(job_id))
             await self._settle(row, t("Discarded"))
 
-    @rx.event
     @acts(Role.OPERATOR)
     async def retry_all(self) -> None:
         await background_work.retry_all()
         await self._list()
         self._say(t("Queued again"))
 
-    @rx.event
     @acts(Role.OPERATOR)
     async def release(self, set_aside_earlier: bool) -> None:
         await background_work.release(set_aside_earlier=set_aside_earlier)
@@ -118,7 +112,7 @@ def _entry(row: Any) -> rx.Component:
     )
     buttons = parts.actions(
         parts.button(t("Try again"), Jobs.retry(row["kind"], row["id"])),
-        rx.cond(row["person"], parts.link(t("See the person"), to=row["person"], class_name="button")),
+        rx.cond(row["person"], parts.link_button(t("See the person"), row["person"])),
         discard,
     )
     return parts.card(

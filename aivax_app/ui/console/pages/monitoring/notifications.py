@@ -1,4 +1,4 @@
-"""The webhook that hears of alerts and of visitors who ask for a person."""
+"""The webhook that is notified of alerts and of visitors who ask for a person."""
 
 from typing import Any
 
@@ -11,7 +11,7 @@ from aivax_app.core.wire import invalid_field, parse
 from aivax_app.monitoring import notifications
 from aivax_app.ui.console import paths
 from aivax_app.ui.console.components import browser, parts
-from aivax_app.ui.console.forms import collisions, fields
+from aivax_app.ui.console.forms import collisions, drafts, fields, layouts
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.shell import Page
 from aivax_app.ui.console.state import ConsoleState, loads, needs, saves
@@ -29,12 +29,10 @@ _ITEMS: list[fields.Item] = [
 class Notifications(ConsoleState):
     tested: rx.Field[dict[str, str]] = rx.field(default_factory=dict)
 
-    @rx.event
     @loads(Role.ADMIN)
     async def load(self) -> None:
         await self._fill()
 
-    @rx.event
     @saves(Role.ADMIN)
     async def save(self, submission: dict[str, Any]) -> None:
         await self._fill()
@@ -63,29 +61,22 @@ class Notifications(ConsoleState):
 
     async def _fill(self) -> None:
         self.tested = {}
-        self.form = fields.to_draft(_ITEMS, {"url": await notifications.address()})
+        self.form = drafts.to_draft(_ITEMS, {"url": await notifications.address()})
 
 
-def _typed(values: fields.Document) -> str | None:
-    return parse(notifications.Webhook, fields.from_draft(_ITEMS, values)).url
+def _typed(values: drafts.Document) -> str | None:
+    return parse(notifications.Webhook, drafts.from_draft(_ITEMS, values)).url
 
 
 def _page() -> rx.Component:
     state = Notifications.tested["state"]
     about = t("Hear when a visitor asks for a person, a daily cap is near or a provider keeps failing.")
     test = browser.DraftButton.create(t("Send a test"), busy=state == "running", on_press=Notifications.test)
+    accepted = rx.cond(state == "good", parts.callout(t("The webhook accepted the test."), tone="good"))
+    failed = rx.cond(state == "bad", parts.callout(Notifications.tested["text"], tone="bad"))
     return parts.stack(
         parts.heading(t("Notifications"), about=about),
-        parts.protected_draft(
-            _ITEMS,
-            parts.field_grid(_ITEMS),
-            parts.actions(test),
-            rx.cond(state == "good", parts.callout(t("The webhook accepted the test."), tone="good")),
-            rx.cond(state == "bad", parts.callout(Notifications.tested["text"], tone="bad")),
-            parts.save_button(t("Save")),
-            on_save=Notifications.save,
-            class_name="card stack",
-        ),
+        layouts.settings_form(_ITEMS, Notifications.save, below=[parts.actions(test), accepted, failed]),
     )
 
 

@@ -29,14 +29,12 @@ class Home(ConsoleState):
     worst: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
     usage: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
 
-    @rx.event
     @loads(Role.SUPPORT)
     async def load(self) -> None:
         self.steps = await home_checklist.steps(Role(self.role))
         self.steps_done = sum(step["done"] for step in self.steps)
         await self._count()
 
-    @rx.event
     @acts(Role.SUPPORT)
     async def choose_period(self, days: int) -> None:
         if days not in _PERIODS:
@@ -44,7 +42,6 @@ class Home(ConsoleState):
         self.period = int(days)
         await self._count()
 
-    @rx.event
     @acts(Role.OPERATOR)
     async def hide_checklist(self) -> None:
         await values.put(home_checklist.HIDDEN, "yes")
@@ -81,7 +78,7 @@ def _periods() -> rx.Component:
 
 
 def _worst() -> rx.Component:
-    every = parts.link(t("See all"), to=f"{paths.CONVERSATIONS}?feedback=down", class_name="button")
+    every = parts.link_button(t("See all"), f"{paths.CONVERSATIONS}?feedback=down")
     return rx.el.section(
         rx.el.div(
             rx.el.h2(t("Worst-rated answers")),

@@ -11,8 +11,8 @@ from aivax_app.accounts.staff import Role
 from aivax_app.core.errors import InvalidInput
 from aivax_app.privacy import directory, erasure, person_export
 from aivax_app.ui.console import file_routes, paths
-from aivax_app.ui.console.components import browser, parts
-from aivax_app.ui.console.forms import fields
+from aivax_app.ui.console.components import parts
+from aivax_app.ui.console.forms import drafts, fields, layouts
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.pages.transcripts.conversations_view import channel_name
 from aivax_app.ui.console.shell import Page
@@ -35,22 +35,18 @@ class People(ConsoleState):
     exact: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
     others: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
 
-    @rx.event
     @loads(Role.SUPPORT)
     async def load(self) -> None:
         await self._find(self.tag if self._is_returning() else "")
 
-    @rx.event
     @saves(Role.SUPPORT)
     async def search(self, submission: dict[str, Any]) -> None:
-        await self._find(fields.from_draft(_ITEMS, submission["values"])["tag"])
+        await self._find(drafts.from_draft(_ITEMS, submission["values"])["tag"])
 
-    @rx.event
     @acts(Role.ADMIN)
     async def export(self) -> Any:
         return download(await directory.ids_with_tag(self.tag))
 
-    @rx.event
     @acts(Role.ADMIN)
     async def erase(self) -> None:
         self._say(receipt(await erasure.erase(await directory.ids_with_tag(self.tag))))
@@ -93,7 +89,7 @@ def name_of(summary: directory.Summary) -> str:
 
 
 def person_link(person_id: Any) -> rx.Component:
-    return parts.link(t("Person"), to=f"{paths.PEOPLE}/{person_id}", class_name="button")
+    return parts.link_button(t("Person"), f"{paths.PEOPLE}/{person_id}")
 
 
 def _place(place: directory.Place) -> str:
@@ -170,12 +166,7 @@ def _page() -> rx.Component:
     )
     return Styled.create(
         parts.heading(t("People"), about=t("See what is kept about someone, export it or erase it.")),
-        parts.draft(
-            parts.field_grid(_ITEMS),
-            browser.Submit.create(label=t("Find")),
-            on_save=People.search,
-            class_name="card stack",
-        ),
+        layouts.request_form(_ITEMS, t("Find"), People.search),
         rx.cond(People.exact.length() > 0, _exact()),
         rx.cond(People.others.length() > 0, others, rx.cond(People.exact.length() == 0, nobody)),
         class_name="stack",

@@ -24,31 +24,26 @@ class PersonProfile(ConsoleState):
     corrections: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
     unlisted: rx.Field[int] = rx.field(0)
 
-    @rx.event
     @loads(Role.SUPPORT)
     async def load(self) -> None:
         await self._fill()
 
-    @rx.event
     @acts(Role.SUPPORT)
     async def forget(self, memory_id: str) -> None:
         await directory.delete_memories(self._record_id(), memory_id)
         self._say(t("Memory deleted"))
         await self._fill()
 
-    @rx.event
     @acts(Role.SUPPORT)
     async def forget_all(self) -> None:
         await directory.delete_memories(self._record_id(), None)
         self._say(t("Memories deleted"))
         await self._fill()
 
-    @rx.event
     @acts(Role.ADMIN)
     async def export(self) -> Any:
         return people.download([(await directory.get(self._record_id())).id])
 
-    @rx.event
     @acts(Role.ADMIN)
     async def erase(self) -> Any:
         self._say(people.receipt(await erasure.erase([self._record_id()])))
@@ -97,12 +92,8 @@ def _memory(row: Any) -> rx.Component:
         rx.el.div(
             rx.el.span(parts.icon("brain"), class_name="glyph"),
             rx.el.div(rx.el.p(row["text"]), parts.local_time(row["at"]), class_name="people-memory"),
-            parts.confirm(
-                t("Delete"),
-                t("Delete this memory?"),
-                consequence,
-                PersonProfile.forget(row["id"]),
-                subject=row["text"],
+            parts.delete_button(
+                t("Delete this memory?"), consequence, PersonProfile.forget(row["id"]), row["text"]
             ),
             class_name="entry",
         )

@@ -9,7 +9,7 @@ from aivax_app.core.wire import parse
 from aivax_app.privacy import retention
 from aivax_app.ui.console import paths
 from aivax_app.ui.console.components import parts
-from aivax_app.ui.console.forms import collisions, fields
+from aivax_app.ui.console.forms import collisions, drafts, fields, layouts
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.shell import Page
 from aivax_app.ui.console.state import ConsoleState, ask_first, loads, saves
@@ -25,17 +25,15 @@ _ITEMS: list[fields.Item] = [
 
 
 class Privacy(ConsoleState):
-    @rx.event
     @loads(Role.ADMIN)
     async def load(self) -> None:
         await self._fill()
 
-    @rx.event
     @saves(Role.ADMIN)
     async def save(self, submission: dict[str, Any]) -> None:
         before = await self._fill()
         typed = await collisions.merged(_ITEMS, submission, self.form)
-        changes = parse(retention.PrivacySettings, fields.from_draft(_ITEMS, typed))
+        changes = parse(retention.PrivacySettings, drafts.from_draft(_ITEMS, typed))
         days = changes.retention_days
         if days and (before is None or days < before):
             ask_first(
@@ -58,7 +56,7 @@ class Privacy(ConsoleState):
     async def _fill(self) -> int | None:
         """Returns the stored number of days."""
         stored = await retention.current()
-        self.form = fields.to_draft(_ITEMS, stored.to_wire())
+        self.form = drafts.to_draft(_ITEMS, stored.to_wire())
         return stored.retention_days
 
 
@@ -69,15 +67,7 @@ def _page() -> rx.Component:
     )
     return parts.stack(
         parts.heading(t("Privacy"), about=t("Decide what is kept, and for how long.")),
-        parts.protected_draft(
-            _ITEMS,
-            rx.el.h2(t("Retention")),
-            parts.muted(covered),
-            parts.field_grid(_ITEMS),
-            parts.save_button(t("Save")),
-            on_save=Privacy.save,
-            class_name="card stack",
-        ),
+        layouts.settings_form(_ITEMS, Privacy.save, rx.el.h2(t("Retention")), parts.muted(covered)),
         rx.el.ul(
             parts.entry(
                 "users-round", t("Export or erase a person"), t("Find them by their tag."), to=paths.PEOPLE

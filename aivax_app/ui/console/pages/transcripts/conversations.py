@@ -36,13 +36,11 @@ class Conversations(ConsoleState):
     news: rx.Field[int] = rx.field(0)
     _watcher: int = 0
 
-    @rx.event
     @loads(Role.SUPPORT)
     async def load(self) -> None:
         self.choices = await _choices()
         await self._read()
 
-    @rx.event
     @acts(Role.SUPPORT)
     async def refresh(self) -> None:
         if self._path() == paths.CONVERSATIONS:
@@ -73,9 +71,7 @@ class Conversations(ConsoleState):
             listed = {"rows": [*map(_row, page.found)], "next": page.next_cursor or "", "problem": ""}
         except InvalidInput as error:
             listed = {"rows": [], "next": "", "problem": t(error.message)}
-        listed["query"] = self.router.url.query
-        if listed != self.listed:
-            self.listed = listed
+        self._put(listed=listed | {"query": self.router.url.query})
 
 
 @reads

@@ -30,9 +30,6 @@ class _Finder(rx.Component):
     on_watch: rx.EventHandler[no_args_event_spec]
     on_refresh: rx.EventHandler[no_args_event_spec]
 
-    def add_imports(self) -> dict[str, Any]:
-        return {"": f"{_FOLDER}/conversations.css"}
-
 
 class _ExportLinks(rx.Component):
     library = f"{_FOLDER}/export.jsx"

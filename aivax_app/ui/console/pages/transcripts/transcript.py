@@ -34,7 +34,7 @@ class Transcript(ConsoleState):
     about: rx.Field[dict[str, str]] = rx.field(default_factory=dict)
     facts: rx.Field[list[list[str]]] = rx.field(default_factory=list)
     steps: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
-    # Apart from `steps`, so that a new message does not send all the others again.
+    # Messages since the page loaded. Adding them to `steps` would send the whole list again.
     arrived: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
     ratings: rx.Field[dict[str, str]] = rx.field(default_factory=dict)
     comments: rx.Field[dict[str, str]] = rx.field(default_factory=dict)
@@ -43,14 +43,12 @@ class Transcript(ConsoleState):
     known_labels: rx.Field[list[str]] = rx.field(default_factory=list)
     _last_entry: int = 0
 
-    @rx.event
     @loads(Role.SUPPORT)
     async def load(self) -> None:
         self._last_entry = 0
         self.steps, self.arrived = await self._read(), []
         self.known_labels = await annotations.labels_in_use()
 
-    @rx.event
     @acts(Role.SUPPORT)
     async def refresh(self) -> None:
         if self.shown != self._path() or self.about.get("id") != self._record_id():
@@ -60,7 +58,6 @@ class Transcript(ConsoleState):
         except NotFound:
             self._show(t("This conversation has been deleted."))
 
-    @rx.event
     @acts(Role.SUPPORT)
     async def add_note(self, conversation_id: str, text: str, key: str) -> None:
         if composer.is_new(self, key):
@@ -69,14 +66,12 @@ class Transcript(ConsoleState):
         if conversation_id == self._record_id() == self.about.get("id"):
             await self._catch_up()
 
-    @rx.event
     @acts(Role.SUPPORT)
     async def delete_note(self, note_id: str) -> None:
         if any(note["id"] == note_id and note["removable"] for note in self.notes):
             await annotations.delete_note(self._record_id(), note_id)
         await self._catch_up()
 
-    @rx.event
     @acts(Role.SUPPORT)
     async def add_label(self, conversation_id: str, label: str, key: str) -> None:
         if composer.is_new(self, key):
@@ -87,33 +82,29 @@ class Transcript(ConsoleState):
         if conversation_id == self._record_id() == self.about.get("id"):
             await self._catch_up()
 
-    @rx.event
     @acts(Role.SUPPORT)
     async def remove_label(self, label: str) -> None:
         present = await annotations.labels(self._record_id())
         self.labels = await annotations.set_labels(self._record_id(), set(present) - {label})
 
-    @rx.event
     @acts(Role.SUPPORT)
     async def review(self, reviewed: bool) -> None:
         await annotations.set_reviewed(self._record_id(), self.email, bool(reviewed))
         await self._catch_up()
 
-    @rx.event
     @acts(Role.OPERATOR)
     async def delete(self) -> Any:
         await deletion.delete(self._record_id())
         await audit.record(self._member, "conversation.deleted", self._record_id())
         self.about = self.about | {"id": ""}
-        self._say(t("Conversation deleted"))
-        return rx.redirect(paths.CONVERSATIONS, replace=True)
+        return self._leave(paths.CONVERSATIONS, t("Conversation deleted"))
 
     async def _catch_up(self) -> None:
         if new := await self._read():
             self.arrived = [*self.arrived, *new]
 
     async def _read(self) -> list[dict[str, str]]:
-        """Updates all that surrounds the messages, and returns those that the page lacks."""
+        """Refreshes the facts, notes and ratings, and returns the messages that are new to the page."""
         logged = await explanations.entries_after(self._record_id(), self._last_entry)
         conversation = logged.conversation
         in_session = conversation.session_id is not None
@@ -144,10 +135,7 @@ class Transcript(ConsoleState):
                 for note in await annotations.notes(conversation.id)
             ],
         }
-        for name, value in current.items():
-            # Setting a var sends it, changed or not.
-            if getattr(self, name) != value:
-                setattr(self, name, value)
+        self._put(**current)
         if not logged.entries:
             return []
         self._last_entry = logged.entries[-1].id or 0
@@ -258,12 +246,11 @@ def _review() -> rx.Component:
 
 def _page() -> rx.Component:
     reviewer = Transcript.about["reviewer"]
-    delete = parts.confirm(
-        t("Delete"),
+    delete = parts.delete_button(
         t("Delete this conversation?"),
         t("Its log, notes and feedback are gone for good. An open session keeps its own messages."),
         Transcript.delete,
-        subject=Transcript.about["title"],
+        Transcript.about["title"],
     )
     messages = (rx.foreach(steps, _step) for steps in (Transcript.steps, Transcript.arrived))
     live, unsent_cause = Transcript.about["live"], Transcript.about["unsent"]
@@ -271,9 +258,7 @@ def _page() -> rx.Component:
         parts.heading(
             Transcript.about["title"],
             rx.cond(Transcript.about["person"], person_link(Transcript.about["person"])),
-            rx.cond(
-                live, parts.link(t("Open in the inbox"), to=f"{paths.INBOX}/{live}", class_name="button")
-            ),
+            rx.cond(live, parts.link_button(t("Open in the inbox"), f"{paths.INBOX}/{live}")),
             parts.button(
                 rx.cond(reviewer, t("Mark as not reviewed"), t("Mark as reviewed")),
                 Transcript.review(reviewer == ""),

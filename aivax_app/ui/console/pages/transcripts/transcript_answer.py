@@ -22,7 +22,7 @@ from aivax_app.ui.console import paths
 from aivax_app.ui.console.components import browser, context_panel, context_view, message_view, parts
 from aivax_app.ui.console.components.context_panel import Inspecting
 from aivax_app.ui.console.components.context_view import View
-from aivax_app.ui.console.forms import collisions, fields
+from aivax_app.ui.console.forms import collisions, drafts, fields, layouts
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.shell import Page
 from aivax_app.ui.console.state import acts, loads, needs, saves
@@ -38,7 +38,6 @@ class AnswerPage(Inspecting):
     caveat: rx.Field[str] = rx.field("")
     _views: dict[str, View] = rx.field(default_factory=dict)  # pyright: ignore[reportAssignmentType]
 
-    @rx.event
     @loads(Role.SUPPORT)
     async def load(self) -> None:
         logged = await self._logged()
@@ -67,12 +66,10 @@ class AnswerPage(Inspecting):
         }
         await self._fill_correction(logged)
 
-    @rx.event
     @acts(Role.SUPPORT)
     async def open_correction(self) -> None:
         self.correcting = True
 
-    @rx.event
     @acts(Role.SUPPORT)
     async def delete_correction(self) -> None:
         logged = await self._logged()
@@ -83,18 +80,16 @@ class AnswerPage(Inspecting):
         self.correcting = False
         self._say(t("Correction deleted"))
 
-    @rx.event
     @acts(Role.SUPPORT)
     async def toggle_correction(self) -> None:
         self.correcting = not self.correcting
 
-    @rx.event
     @saves(Role.SUPPORT)
     async def correct(self, submission: dict[str, Any]) -> None:
         logged = await self._logged()
         names = await self._fill_correction(logged)
         typed = await collisions.merged(_CORRECTION, submission, self.form, names)
-        correction = parse(corrections.Correction, fields.from_draft(_CORRECTION, typed))
+        correction = parse(corrections.Correction, drafts.from_draft(_CORRECTION, typed))
         if correction.collection_id not in names:
             raise invalid_field("collectionId", t("Choose one of this gateway's collections."))
         document_id = await corrections.save(_key(logged), correction, logged.conversation.person_id)
@@ -144,22 +139,17 @@ class AnswerPage(Inspecting):
 
         await context_panel.follow(self, run, trial, finish)
 
-    @rx.event
     @acts(Role.SUPPORT)
     async def choose(self, side: str) -> None:
         if side in self._views:
             self.side, self.view = side, self._views[side]
 
-    @rx.event(temporal=True)
     @acts(Role.SUPPORT)
     async def refresh(self) -> None:
-        if self.shown == self._path() and not await transcripts.exists(self._conversation_id()):
+        if self.shown == self._path() and not await transcripts.exists(self._parent_id()):
             self._clear_panel()
             self.about, self.original, self._views, self.form = {}, [], {}, {}
             self._show(t("This conversation has been deleted."))
-
-    def _conversation_id(self) -> str:
-        return self._path().removeprefix(f"{paths.CONVERSATIONS}/").partition("/")[0]
 
     async def _fill_correction(self, logged: LoggedAnswer) -> dict[str, str]:
         """Returns the names of the collections that may hold it, by id."""
@@ -176,7 +166,7 @@ class AnswerPage(Inspecting):
         return names
 
     async def _logged(self) -> LoggedAnswer:
-        return await explanations.answer(self._conversation_id(), unquote(self._record_id()))
+        return await explanations.answer(self._parent_id(), unquote(self._record_id()))
 
 
 def _asked(logged: LoggedAnswer) -> str:
@@ -213,18 +203,17 @@ _CORRECTION = [
 
 
 def _correction() -> rx.Component:
-    delete = parts.confirm(
-        t("Delete"),
+    delete = parts.delete_button(
         t("Delete this correction?"),
         t("The assistant can no longer answer from it."),
         AnswerPage.delete_correction,
-        subject=AnswerPage.form["answer"].to(str),
+        AnswerPage.form["answer"].to(str),
     )
-    form = parts.protected_draft(
+    form = layouts.protected_draft(
         _CORRECTION,
         parts.muted(t("It becomes a document that the assistant finds from now on.")),
-        parts.field_grid(_CORRECTION),
-        parts.save_button(t("Save the correction")),
+        layouts.field_grid(_CORRECTION),
+        layouts.save_button(t("Save the correction")),
         on_save=AnswerPage.correct,
         on_restore=AnswerPage.open_correction,
         class_name="stack",
@@ -316,7 +305,7 @@ def _page() -> rx.Component:
         _comparison(),
         rx.el.div(rx.el.h2(t("Context")), rx.cond(AnswerPage.side, sides), class_name="context-title"),
         context_panel.panel(),
-        browser.Poll.create(seconds=2, on_tick=AnswerPage.refresh),
+        browser.Poll.create(seconds=2, on_tick=AnswerPage.refresh.temporal),
     )
 
 
