@@ -79,7 +79,7 @@ export function createWidget(id, page, tag, all) {
 
   /** @param {import("./widget").WidgetError} error */
   function fail({ code, message }) {
-    // Without a launcher, the console is where a developer looks.
+    // With no listener or no launcher, log to the browser's console, where a developer will look.
     if (!listeners.error.size || !view) console.error(`Aivax: ${message}`);
     emit("error", { code, message });
   }
@@ -212,7 +212,7 @@ export function createWidget(id, page, tag, all) {
       need(typeof jwt === "string" && jwt.trim(), "identify needs a JWT.");
       who.become(jwt.trim());
     },
-    // A talkUrl is its person's conversation, so nothing is left to show without them.
+    // A talkUrl is tied to one person's session, so logging out removes the widget.
     logout: () => (tag.talkUrl ? widget.destroy() : who.become("")),
     setContext(text) {
       need(typeof text === "string", "setContext needs text.");
@@ -243,7 +243,7 @@ export function createWidget(id, page, tag, all) {
   return {
     widget,
     /**
-     * Takes in a script tag: the first, or one that a later page brings.
+     * Applies a script tag's identity: that of the first tag, or of one that a later page adds.
      * @param {string | undefined} identity
      */
     include(identity) {

@@ -1,5 +1,5 @@
-// What one page of a site leaves for the next page in the same tab. It is written on leaving and erased on
-// arrival, so a copy of an open tab finds none.
+// State that one page of a site passes to the next in the same tab. It is written on leaving and erased on
+// arrival, so a duplicated tab finds none.
 import { stored } from "./stored.js";
 
 /** @typedef {{isOpen: boolean, isBusy: boolean, unread: number, address: string}} Left */

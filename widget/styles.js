@@ -4,7 +4,7 @@ const BUBBLE = "M12 3c5 0 9 3.6 9 8s-4 8-9 8c-1 0-2-.1-2.9-.4L4 21l1.2-4.7C3.8 1
 const CHEVRON = "m5 9.5 7 7 7-7L17.5 8 12 13.5 6.5 8z";
 
 // `all: initial !important` on the host outranks every rule of the host page.
-// A panel that has just opened or closed takes the second tap of a double tap, and does nothing with it.
+// A panel that has just opened or closed absorbs the second tap of a double tap.
 // INK is 1 where white has more contrast than black on the colour, by WCAG's luminance, and 0 elsewhere.
 const INK = "clamp(0,(.179 - .2126*r - .7152*g - .0722*b)*1e5,1)";
 

@@ -99,7 +99,7 @@ export function draw(widget, settings, { client = "", inline, position }, frame,
 
   let attempt = 0;
   /**
-   * Offers a retry if the frame has not got that far in time. It goes on loading behind the offer.
+   * Offers a retry if the frame does not reach `stage` in time. The frame keeps loading meanwhile.
    * @param {"ready" | "shown"} stage
    * @param {number} seconds
    */
@@ -108,7 +108,7 @@ export function draw(widget, settings, { client = "", inline, position }, frame,
     const isLate = () => watched === attempt && frame.isConnected && !root.classList.contains(stage);
     setTimeout(() => isLate() && panel.append(trouble), seconds * 1000);
   }
-  // The browser's own error page loads too.
+  // `load` also fires for the browser's own error page.
   frame.addEventListener("load", () => {
     expect("ready", 2);
     expect("shown", 8);
@@ -140,7 +140,7 @@ export function draw(widget, settings, { client = "", inline, position }, frame,
     hasFocus: () => !!shadow.activeElement,
     returnFocus() {
       launcher.focus();
-      // It stays on the launcher unless the opener is still there and can take it.
+      // The focus stays on the launcher, unless the element that opened the chat can still take it.
       if (opener instanceof HTMLElement) opener.focus();
     },
   };

@@ -42,7 +42,7 @@ export function visitor(name, onChange, signal) {
   }
 
   return {
-    /** For the chat page. That signing in replaced an anonymous conversation is said once. */
+    /** Describes the visitor to the chat page. A replaced anonymous conversation is reported only once. */
     introduce() {
       const isReplaced = !!(identity && replaced.read());
       if (isReplaced) replaced.write("");

@@ -18,7 +18,7 @@ def node_environment() -> dict[str, str]:
     home = Path(spec.origin).parent
     links = PROJECT / ".node"
     links.mkdir(exist_ok=True)
-    # The package's own bin/npm is a copy of a symbolic link's target, and cannot find its modules.
+    # The package's bin/npm is a copy instead of a symlink and cannot find its modules, so link our own.
     for name, target in {"node": "bin/node", "npm": "lib/node_modules/npm/bin/npm-cli.js"}.items():
         fresh = links / f"{name}.{os.getpid()}"
         fresh.symlink_to(home / target)

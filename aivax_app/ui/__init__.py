@@ -19,7 +19,7 @@ class Area(Protocol):
     def add_pages(self, app: "rx.App") -> None: ...
 
     def head_components(self) -> "list[rx.Component]":
-        """Goes into the head of every page, the other area's too."""
+        """Elements for the head of every page, including the other area's."""
         ...
 
     async def page_headers(self, path: str) -> dict[str, str] | None:
@@ -27,7 +27,7 @@ class Area(Protocol):
         ...
 
     async def allows(self, state: "rx.State", event: "Event") -> bool:
-        """Asked about events of the area's own State classes, and about Reflex's own page-load events."""
+        """Whether to run an event of the area's own States, or one of Reflex's page-load events."""
         ...
 
 

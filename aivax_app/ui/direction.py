@@ -1,11 +1,11 @@
-"""The direction of mixed text. A browser goes by the first letter, which is often a product's Latin name."""
+"""Guesses the direction of mixed text. Browsers go by the first letter, often a Latin product name."""
 
 import re
 
 # Hebrew, Arabic and their neighbours, with their presentation forms.
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 _WORD = re.compile(r"[^\W\d_]\S*")
-# Names and terms in Latin letters are common in Arabic, and the reverse is rare.
+# The share of right-to-left words that decides. It is below half, as Arabic often has Latin names.
 _ENOUGH, _TOO_FEW = 0.4, 0.2
 
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _BLOCKS = {"p", "blockquote", "pre", "hr", "ul", "ol", "li", "h1", "h2", "h3", "h4", "h5", "h6"}
 _TABLES = {"table", "thead", "tbody", "tr", "th", "td"}
 _INLINE = {"a", "br", "code", "em", "img", "s", "strong", "sup"}
-# An address without a scheme would lead into this server.
+# A link needs one of these schemes. A relative one would point into this server.
 _LINKABLE = re.compile(r"https?://|mailto:|tel:", re.IGNORECASE)
 # Stricter than a browser, so that the two cannot disagree about the host.
 _ORIGIN = re.compile(r"(https?://[a-z0-9_.-]+(?::\d+)?)(?:[/?]|\Z)")
@@ -50,7 +50,7 @@ def render_markdown(text: str, sources: Sequence[Source] = (), image_origins: Se
 
 
 def plain_line(text: str) -> str:
-    """The words alone, for a preview in a list."""
+    """The text without its markup, on one line, for a preview in a list."""
     return " ".join(unescape(nh3.clean(render_markdown(text), tags=set())).split())
 
 
@@ -88,7 +88,7 @@ def new_parser() -> "MarkdownIt":
     assert parser.linkify
     # Otherwise a file name such as "setup.py" would link to a stranger's domain.
     parser.linkify.set({"fuzzy_link": False})
-    # Its own first look still searches for such names, which is a third of all parsing.
+    # linkify's own pretest still searches for such names, which takes a third of the parsing time.
     parser.linkify.pretest = lambda text: "//" in text or "@" in text
     parser.add_render_rule("image", _image)
     parser.add_render_rule("text", _text_with_citations)
@@ -113,7 +113,7 @@ def _link_edge(renderer: Any, tokens: Any, index: int, options: Any, env: Any) -
 
 
 def _text_with_citations(_renderer: Any, tokens: Any, index: int, _options: Any, env: Any) -> str:
-    """Code is not a text token, so `items[1]` stays as it is, as does a number that names no source."""
+    """Turns [1] into a citation. Code such as `items[1]`, and a number with no source, stay as text."""
     text = escape(tokens[index].content)
     sources: dict[int, Source] = env["sources"]
     if env.get("in_link") or not sources:
@@ -137,7 +137,7 @@ def _mark(source: Source) -> str:
 
 
 def _image(_renderer: Any, tokens: Any, index: int, _options: Any, env: Any) -> str:
-    """Loading an image sends its address, which a model can fill with secrets, to that image's host."""
+    """Loads only images from allowed origins, since a model could leak secrets in an image's URL."""
     address, label = tokens[index].attrs["src"], tokens[index].content
     origin = _ORIGIN.match(address.lower())
     if origin and any(fnmatchcase(origin[1], allowed) for allowed in env["image_origins"]):

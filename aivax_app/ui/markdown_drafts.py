@@ -1,4 +1,4 @@
-"""Renders an answer that is still being written: without flicker, and parsing only its unsettled end."""
+"""Renders a streaming answer without flicker. Finished blocks are cached, so only its end is parsed."""
 
 import re
 from collections.abc import Sequence
@@ -30,7 +30,7 @@ _OPENING_CHARACTERS = 64
 @dataclass
 class _Progress:
     settled: tuple[str, str] = ("", "")
-    """The text of the blocks that can no longer change, and their HTML. One value, as threads share it."""
+    """The text and HTML of the finished blocks. One tuple, so that threads replace both at once."""
 
 
 @lru_cache(maxsize=512)
@@ -39,7 +39,7 @@ def _progress_of(_opening: str, _image_origins: tuple[str, ...]) -> _Progress:
 
 
 def render_draft(text: str, image_origins: Sequence[str] = ()) -> str:
-    """Open emphasis and code are closed, and what cannot be told yet, such as half a link, is held back."""
+    """Closes open emphasis and code, and hides what is still ambiguous, such as half a link."""
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     if _UNDECIDED_LINE.fullmatch(last_line := text.rpartition("\n")[2]):
         text = text.removesuffix(last_line)
@@ -62,7 +62,7 @@ def render_draft(text: str, image_origins: Sequence[str] = ()) -> str:
 
 @cache
 def _parser() -> "MarkdownIt":
-    # A link's definition would change blocks that are settled.
+    # Reference links are off, since a later definition would change blocks that are already cached.
     parser = new_parser().disable("reference")
     parser.core.ruler.after("block", "mend", _mend_last_block)
     return parser
@@ -104,7 +104,7 @@ def _follow_emphasis(opened: list[str], marks: str, before: str, after: str) -> 
 
 
 def _closed(text: str, opened: list[str]) -> str:
-    """Emphasis that has nothing in it yet is dropped, as it would show as its marks."""
+    """Closes the open emphasis. Empty emphasis is dropped, since it would show as literal marks."""
     text = text.rstrip()
     while opened and text.endswith(opened[-1]):
         text, opened = text[:-1].rstrip(), opened[:-1]

@@ -1,9 +1,9 @@
-// The page's language and draft, and what keyboards and screen readers need.
+// Accessibility: the page's language, keyboard focus and screen reader announcements. It also restores the draft.
 import { useEffect } from "react";
 import { focusInput, placeDraft, restoreDrafts } from "./composer/composer.js";
 import { currentView, updateView, useView, watchView } from "./view.js";
 
-// These leave the page once pressed, and would take the focus with them.
+// These buttons disappear when pressed, which would lose the keyboard focus.
 const FLEETING = ".aivax-jump, .aivax-stop, .aivax-regenerate, .aivax-start-over, .aivax-person, .aivax-notice button";
 
 export function Access() {
@@ -37,7 +37,7 @@ function keepFocus({ target }) {
 }
 
 /**
- * Says each answer once, when it is whole. A history that has only been loaded is not said.
+ * Announces each answer once, when it is complete. A loaded history is not announced.
  * @param {import("./types").View} before
  */
 function announceAnswers(before) {
@@ -58,6 +58,6 @@ function announceAnswers(before) {
 export function announce(textContent) {
   const line = Object.assign(document.createElement("p"), { textContent });
   document.querySelector(".aivax-announcer")?.append(line);
-  // Left there, it would be met again by someone reading through the page.
+  // Removed later, or a screen reader would read it again when moving through the page.
   setTimeout(() => line.remove(), 5000);
 }

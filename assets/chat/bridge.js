@@ -61,7 +61,7 @@ function useServerState({ settings, change, refusal, answering, issued, errors, 
     const { bubbles, outgoing, visit } = currentView();
     if (change?.visit !== visit) return;
     if (change.keep && change.serial === applied.current) return;
-    // React folds updates that arrive together, so a change can be missed.
+    // React batches updates that arrive together, so a change can be missed.
     if (change.keep && change.serial !== applied.current + 1) return void onResume(visitorForServer());
     applied.current = change.serial;
     const stored = change.add.some((bubble) => bubble.id === outgoing?.id);
@@ -91,14 +91,14 @@ function useServerState({ settings, change, refusal, answering, issued, errors, 
   useEffect(() => {
     for (const error of errors.filter(({ id }) => !reported.current.has(id))) {
       reported.current.add(error.id);
-      // A refused token does not live on through the key of an earlier one.
+      // When an identity token is refused, stop using the session key that an earlier token obtained.
       if (error.code.startsWith("identity_") && currentView().isUnproven) updateView({ key: "" });
       reportError(error);
     }
   }, [errors]);
 }
 
-/** The messages that are not news, from the first sight of a visit's conversation onwards. */
+/** The ids of this visit's messages that the host page need not be told about: history, or already reported. */
 let known = { visit: -1, ids: new Set() };
 
 /**
@@ -111,7 +111,7 @@ function reportNews({ visit, add, said }, outgoing) {
     const { isUnproven, waitsAfter } = currentView();
     if (isUnproven) return;
     const own = add.findIndex(({ id }) => id === outgoing?.id);
-    // The last page may have been left before its answer came.
+    // An answer that arrived after the visitor left the previous page counts as new.
     const seen = waitsAfter === null ? -1 : ["", ...ids].indexOf(waitsAfter);
     const firstNews = seen < 0 ? own : seen;
     known = { visit, ids: new Set(firstNews < 0 ? ids : ids.slice(0, firstNews)) };
@@ -140,7 +140,7 @@ function useRequests({ connection, onResume, onDescribe, onSend }) {
   }, [ready, connection, outgoing]);
 }
 
-/** A voice note that one person began is not left for the next. */
+/** Discards a recording in progress when the signed-in person changes. */
 function useDepartures() {
   const { departures } = useView();
   useLayoutEffect(() => {
@@ -157,7 +157,7 @@ function useLook() {
 
   const shown = Boolean(look && strings.title);
   const onShown = useEffectEvent(() => {
-    // Focus is never taken from a page that only frames the chat.
+    // Never take the focus away from a host page that embeds the chat.
     if (!isPreview && (parent === window || document.hasFocus())) focusInput();
     if (look?.customScripts) runCustomScripts(look.customScripts);
   });

@@ -1,10 +1,10 @@
-// One intent, one act. A press often puts another control in its place: Stop for Send, the next Allow for
-// this one. So the spot that was pressed is covered for a moment, and the rest of a double tap lands on the cover.
+// Stops a double tap from pressing two controls. A press often replaces its control (Stop for Send, the next
+// Allow for this one), so an invisible element covers the spot for a moment and takes the second tap.
 
 const DOUBLE_CLICK_MS = 500;
 
 export function absorbSecondClicks() {
-  // A tag of its own, which no style of a popover that it is moved into can shift.
+  // A custom tag, so that no style of a popover moves the cover once it is inside one.
   const cover = Object.assign(document.createElement("aivax-cover"), { className: "aivax-click-cover" });
   // The focus stays where the first click put it.
   cover.onmousedown = (event) => event.preventDefault();

@@ -1,4 +1,4 @@
-// Notices a connection that has gone silent, which the socket itself takes minutes to do, and says so when
+// Detects a silent connection, which the socket itself takes minutes to notice, and tells the visitor when
 // a press could not reach the server.
 import { currentView, updateView } from "./view.js";
 
@@ -6,7 +6,7 @@ import { currentView, updateView } from "./view.js";
 const PING_AT = 2;
 const TELL_AT = 7;
 const RECONNECT_AT = 20;
-// What these ask for is not sent again later, when it may no longer be wanted.
+// Presses on these are not retried after a reconnection, when they may no longer be wanted.
 const NEEDS_SERVER = ".aivax-stop, .aivax-regenerate, .aivax-start-over, .aivax-person, .aivax-team button, .aivax-remedy";
 
 /**
@@ -25,7 +25,7 @@ export function watchSocket(socket) {
   }
 
   function hear() {
-    // The connection held after all, and has delivered the press.
+    // The connection was alive and delivered the press, so withdraw the warning.
     if (isPressUnheard) takeBack();
     silence = 0;
     isOwedReply = isPressUnheard = false;
@@ -46,7 +46,7 @@ export function watchSocket(socket) {
     if (silence === PING_AT && socket.connected) socket.emit("ping");
     if (silence === TELL_AT) updateView({ isSilent: true });
     if (silence === TELL_AT && isPressUnheard) tellOfPress();
-    // Reflex opens a new connection.
+    // Closing the transport makes Reflex reconnect.
     if (silence === RECONNECT_AT && socket.connected) socket.io.engine.close();
   }, 1000);
 

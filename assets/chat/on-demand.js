@@ -1,4 +1,4 @@
-// The ways in to attachments and voice. Their code, in media/, is fetched when one is first used.
+// Entry points for attachments and voice. Their code, in media/, is fetched on first use.
 import { createElement, useEffect } from "react";
 import { say } from "./media/words.js";
 import { currentView, updateView, useView } from "./view.js";
@@ -7,7 +7,7 @@ import { currentView, updateView, useView } from "./view.js";
 
 /** @param {(media: Media) => unknown} [use] */
 async function withMedia(use) {
-  // Once it is here there is no await, because some browsers play sound only inside the click itself.
+  // Once it is loaded nothing is awaited, because some browsers play sound only within the click itself.
   const media = currentView().media ?? (await import("./media/index.js").catch(() => null));
   if (!media) return updateView({ trouble: currentView().strings.media_unavailable });
   updateView({ media });
@@ -36,13 +36,13 @@ async function attach(list) {
   const files = [...(list ?? [])];
   if (!files.length) return;
   if (currentView().media) return withMedia((media) => media.attach(files));
-  // A fraction is no other upload's id.
+  // A fractional id cannot collide with the integer ids of other uploads.
   const early = files.map((file) => ({ id: Math.random(), file, isVoiceNote: false, percent: 0 }));
   updateView({ uploads: [...currentView().uploads, ...early] });
   await withMedia();
   const { media, uploads } = currentView();
   const others = uploads.filter(({ file }) => !files.includes(file));
-  // The person who chose them has left.
+  // The signed-in person changed while the code loaded, which removed these files.
   if (others.length === uploads.length) return;
   const lost = media ? [] : early.map((upload) => ({ ...upload, problem: say("file_lost") }));
   updateView({ uploads: [...others, ...lost] });

@@ -11,7 +11,7 @@ function setScrolledUp(scrolledUp) {
 export function scrollToEnd() {
   setScrolledUp(false);
   const scroller = document.querySelector(".aivax-scroller");
-  // A greeting is read from its top.
+  // The greeting scrolls to its top, and a conversation to its end.
   scroller?.scrollTo({ top: scroller.querySelector(".aivax-welcome") ? 0 : scroller.scrollHeight });
 }
 

@@ -1,4 +1,4 @@
-// For the parts of the page that have a State class of their own.
+// Gives the visitor's session key to the parts of the page that have their own State class.
 import { createElement, useEffect, useEffectEvent, useState } from "react";
 import { currentView, useView } from "./view.js";
 

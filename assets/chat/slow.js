@@ -11,7 +11,7 @@ let earlier = { stage: "", since: 0 };
 try {
   earlier = JSON.parse(sessionStorage.getItem(STORED_AS) ?? "null") ?? earlier;
 } catch {
-  // Something else wrote it.
+  // The stored value is not ours, so ignore it.
 }
 
 /** @param {typeof earlier | null} wait */
@@ -28,7 +28,7 @@ function keep(wait) {
 export function Slow({ output, status, call }) {
   const { answering, isSynced, offline, bubbles, strings } = useView();
   const [overdue, setOverdue] = useState("");
-  // Any other status is the built-in model's own progress. A call waits for the host page or the visitor.
+  // No notice while the built-in model shows its own progress, or a call waits for the host page or visitor.
   const isWaiting = answering && !offline && !call && (!status || status === strings.working);
   const stage = isWaiting ? `${bubbles.at(-1)?.id} ${JSON.stringify([output, status]).length}` : "";
 

@@ -81,13 +81,13 @@ export interface View {
   isUnproven: boolean;
   /** Goes up whenever the conversation on show is left for another. */
   visit: number;
-  /** Goes up when that is because the person changed. */
+  /** Goes up whenever the signed-in person changes. */
   departures: number;
   /** Whether the server's state is about this visit, and not the last. */
   isSynced: boolean;
   /** Signing in has replaced an anonymous conversation, which a notice says. */
   isReplaced: boolean;
-  /** While a reply is expected, the id of the last message, or "". What follows it is news to the next page too. */
+  /** While a reply is expected, the id of the last message, or "". Later messages count as new on the next page. */
   waitsAfter: string | null;
   /** The one answer whose feedback form is open. */
   commentsOn: string;
@@ -117,7 +117,7 @@ export interface Change {
   serial: number;
   keep: number;
   add: Bubble[];
-  /** The last few of `add`, as the host page is told of them. */
+  /** The last few messages of `add`, in the form that the host page's events carry. */
   said: ChatMessage[];
 }
 
@@ -154,7 +154,7 @@ export interface PageToolsProps {
   connection: string;
   /** The call that the turn waits for. Every tab sees it. */
   call: { id: string; name: string; label: string } | null;
-  /** The last call that this tab has won. */
+  /** The last call that the server gave this tab to run. */
   granted: { id: string; name: string; arguments: string; started: boolean } | null;
   onClaim: (key: string, id: string, tab: string, starts: boolean) => void;
   onAnswer: (key: string, id: string, outcome: Outcome, page: object) => void;

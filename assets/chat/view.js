@@ -53,7 +53,7 @@ function subscribe(listener) {
 }
 
 /**
- * Calls `listener` after each change, with the view as it stood before. Returns the way to stop.
+ * Calls `listener` after each change, with the previous view. Returns a function that unsubscribes.
  * @param {(before: import("./types").View) => void} listener
  */
 export function watchView(listener) {

@@ -1,10 +1,10 @@
-// Asking before something is destroyed.
+// Confirmation dialogs, for actions that destroy something.
 import { useEffect, useId, useRef, useState } from "react";
 
 const READING_MS = 700;
 
 /** Open for as long as it is rendered. Cancel has the focus.
- * One that is `unannounced` opens some time after a click, perhaps under the next, so it cannot be confirmed at once.
+ * An `unannounced` one opens a while after a click, perhaps under the next click, so it ignores an instant confirm.
  * @param {any} props */
 export function Question({ question, subject, consequence, label, cancelLabel, unannounced, onConfirm, onClose }) {
   const dialog = useRef(/** @type {HTMLDialogElement | null} */ (null));
@@ -38,9 +38,9 @@ export function Question({ question, subject, consequence, label, cancelLabel, u
 /** A button that asks before it acts. With `children` it shows those, and is named `name`.
  * @param {any} props */
 export function Confirm({ name, className, children, ...question }) {
-  // As it was when asked: a list that refreshes may give this button to another row.
+  // The question is copied when the dialog opens, since a refreshing list may give this button to another row.
   const [asked, setAsked] = useState(/** @type {any} */ (null));
-  // A late reply has changed what the page is about, and the server would act on that.
+  // Close if a late reply has changed the page's record, since the server would act on the new one.
   if (asked && asked.question !== question.question) setAsked(null);
   return (
     <>

@@ -11,7 +11,7 @@ export const language = [chosen ?? "", ...browser].map((tag) => tag.split("-")[0
 /** For dates and numbers: the browser's own variant of the language, if it has one. */
 export const locale = browser.find((tag) => tag.split("-")[0] === language) ?? language;
 
-/** It lasts, because the socket of a later visit opens before this module has run.
+/** Sets a persistent cookie, because on a later visit the socket opens before this module has run.
  * @type {(name: string, value: string) => void} */
 function tellServer(name, value) {
   document.cookie = `${name}=${value}; path=/; samesite=strict; max-age=${YEAR_SECONDS}`;

@@ -1,4 +1,4 @@
-// Asks whose an invitation or reset link is, before its holder types anything.
+// Checks an invitation or reset link, and shows whom it is for, before anything is typed.
 import { useEffect, useId, useState } from "react";
 
 /** Shows the link's email and then its children, or why the link no longer works.

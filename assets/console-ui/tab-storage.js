@@ -9,11 +9,11 @@ export function recall(name) {
   }
 }
 
-/** Null forgets it. Returns whether that worked.
+/** Stores a value, or removes it if null. Returns whether that worked.
  * @type {(name: string, value: unknown) => boolean} */
 export function keep(name, value) {
   try {
-    // First, so that a value with no room leaves no older one behind.
+    // Remove first, so that an older value does not remain if the new one does not fit.
     sessionStorage.removeItem(`aivax:${name}`);
     if (value !== null) sessionStorage.setItem(`aivax:${name}`, JSON.stringify(value));
     return true;

@@ -86,7 +86,7 @@ export function DropZone({ action, accept, maxBytes, words, onDone, children }) 
 
 /** @param {Upload} props */
 function Outcome({ file, sent, reply }) {
-  // With nothing to say, the page itself shows the outcome.
+  // With no summary or error, the page itself shows the outcome.
   if (reply && !reply.error && !reply.summary) return null;
   const tone = !reply ? "" : reply.error ? "bad" : reply.problems?.length ? "warn" : "good";
   return (

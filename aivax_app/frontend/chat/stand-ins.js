@@ -1,4 +1,4 @@
-// Takes the place of the libraries that Reflex imports and a chat page has no use for.
+// Stubs for the libraries that Reflex imports and the chat page does not use.
 import { createElement } from "react";
 
 // @emotion/react. The build refuses a `css` prop, which is all that its jsx adds.

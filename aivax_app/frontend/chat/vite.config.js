@@ -18,11 +18,11 @@ function withoutConsole(source) {
     if (kept.length === states.length) throw new Error("Reflex names its states differently now.");
     return JSON.stringify(Object.fromEntries(kept));
   });
-  // There is one for each State of the app. Without them the server sends the chat's few defaults.
+  // The list has a hash for each State of the app. When it is empty, the server sends the chat's few defaults.
   return replaced(trimmed, /(?<=^export const initialStateHashes = ).*/m, "[]");
 }
 
-/** Reflex keeps its socket to itself. */
+/** Reflex does not expose its socket, so this adds a call that passes it to connection.js. */
 function withWatchedSocket(source) {
   const watched = replaced(source, /socket\.current\.auth = bootAuth\(true\);/, "$& watchSocket(socket.current);");
   return `import { watchSocket } from "$/public/chat/connection.js";\n${watched}`;

@@ -1,5 +1,5 @@
-// Runs before Reflex, which keeps its socket token in sessionStorage. A chat page gets a token of its own,
-// as frames in one tab share that storage, and stand-ins where blocked third-party cookies forbid storage.
+// Runs before Reflex, which keeps its socket token in sessionStorage. Frames in one tab share that storage, so
+// each chat page gets its own token. Where blocked third-party cookies forbid storage, a stub replaces it.
 if (/^\/(chat|embed)\//.test(location.pathname)) {
   for (const name of /** @type {const} */ (["sessionStorage", "localStorage"])) {
     const items = new Map();

@@ -13,7 +13,7 @@ from aivax_app.ui.console.pages import PAGES
 
 __all__ = ["add_pages", "allows", "head_components", "page_headers", "router"]
 
-# The pages have added their routes by now.
+# Importing the pages has registered their upload and download routes.
 router.routes += file_routes.router.routes
 
 
@@ -35,5 +35,5 @@ def head_components() -> list[rx.Component]:
 
 
 async def page_headers(path: str) -> dict[str, str] | None:
-    # The setup page's address holds its token, which no Referer header may carry away.
+    # The setup page's URL holds its token, so the Referer header must not include the URL.
     return {"Content-Security-Policy": "frame-ancestors 'none'", "Referrer-Policy": "strict-origin"}

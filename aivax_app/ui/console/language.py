@@ -1,4 +1,4 @@
-"""Every string of the console's interface passes through `t`, keyed by its English text.
+"""Translation. Every string of the console passes through `t`, keyed by its English text.
 
 A handler knows its reader, from the cookie that `assets/console-ui/reader.js` sets. A page is compiled
 once for all readers, so there `t` gives both wordings and the browser picks.
@@ -98,7 +98,7 @@ def catalogue() -> dict[str, str]:
 
 @cache
 def _patterns() -> list[tuple[re.Pattern[str], str]]:
-    """An entry with `{0}` stands for a message that a service or a library has filled in already."""
+    """Catalogue entries with `{0}`, as regexes that match messages which arrive already formatted."""
     longest_first = sorted(filter(_NUMBERED.search, catalogue()), key=len, reverse=True)
     return [
         (re.compile("(.+?)".join(map(re.escape, _NUMBERED.split(english)))), catalogue()[english])

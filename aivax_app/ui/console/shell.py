@@ -15,7 +15,7 @@ from aivax_app.ui.console.state import ConsoleState, has_role
 from aivax_app.ui.reflex_compat.components import has_connection_errors
 
 _MENU = "console-menu"
-# The navigation's groups, each with the last word of its pages' addresses. Other pages are settings.
+# The navigation's groups, by the last segment of a page's route. All other pages go under Settings.
 _DAILY = ("console", "inbox", "conversations", "people")
 _ASSISTANT = ("clients", "gateways", "playground", "knowledge", "skills")
 
@@ -76,7 +76,7 @@ def _navigation(pages: list[Page], current: Page) -> list[rx.Component]:
 
 
 def _menu_button() -> rx.Component:
-    """On a phone the navigation is a drawer, which has room for any number of pages."""
+    """Opens the navigation on a phone, where it is a drawer so that any number of pages fit."""
     return rx.el.button(
         parts.icon("menu"),
         type="button",

@@ -1,4 +1,4 @@
-// The text box belongs to the browser: typing never involves React or the server.
+// The message box. It is uncontrolled, so typing never involves React or the server.
 import { followDraft, keepDraft } from "./draft.js";
 import { scrollToEnd } from "../scroll.js";
 import { currentView, updateView } from "../view.js";

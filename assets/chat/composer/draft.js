@@ -11,12 +11,12 @@ const ownName = () => `aivax:draft:${location.pathname}`;
 /** @type {string | undefined} */
 let writer;
 let text = "";
-/** Another person's draft stays in storage until this one has something of their own to keep. */
+/** Another person's stored draft is overwritten only once the current visitor has one of their own. */
 let mayReplace = false;
 let lastKept = "";
 /** @type {(text: string) => void} */
 let show = () => {};
-// Downwards, since new uploads count upwards.
+// Restored uploads get negative ids, since new uploads count upwards.
 let lastUploadId = 0;
 
 /** @param {string} typed */
@@ -43,7 +43,7 @@ function keep() {
 }
 
 /**
- * The server holds a file that has been uploaded. Of any other, only the name is left.
+ * What is stored of an upload. The server has a finished one; of any other, only the name survives.
  * @param {Upload} upload
  * @returns {KeptUpload}
  */

@@ -1,4 +1,4 @@
-// What scripts ask to send waits here for its turn.
+// The queue of messages that scripts have asked to send, which wait until the chat is free.
 import { useEffect } from "react";
 import { sendText } from "./composer.js";
 import { currentView, updateView, useView } from "../view.js";

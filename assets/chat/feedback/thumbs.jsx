@@ -23,7 +23,7 @@ export function Thumbs({ messageId, connection, given, refusal, maxLength, onRat
   const [chosen, setChosen] = useState(/** @type {Opinion | null} */ (null));
   const asksWhy = commentsOn === messageId;
   const setAsksWhy = (/** @type {boolean} */ asks) => (asks || asksWhy) && updateView({ commentsOn: asks ? messageId : "" });
-  // It outlasts the form, which closes when another answer's opens.
+  // Kept outside the form, which closes when another answer's form opens.
   const [unsentComment, setUnsentComment] = useState("");
   const pressed = useRef(/** @type {HTMLButtonElement | null} */ (null));
   const stored = given[messageId];

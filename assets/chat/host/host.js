@@ -37,7 +37,7 @@ export function reportError({ code, message }) {
 /** @param {string} key */
 export function keepKey(key) {
   updateView({ key });
-  // Stored, a signed-in person's key would outlive their sign-in.
+  // Never store a signed-in person's key, which would stay usable after they sign out.
   if (currentView().identity) return;
   if (loaderOrigin()) tellLoader({ type: "aivax:visitor", key });
   else localStorage.setItem(ownKeyName(), key);
@@ -98,7 +98,7 @@ function meetLoader() {
   tellLoader({ type: "aivax:ready" });
 }
 
-// This page's frame-ancestors header admits the console alone, so the parent's origin is settled.
+// No origin check is needed: this page's frame-ancestors header lets only the console embed it.
 function meetConsole() {
   updateView({ isPreview: true });
   if (parent === window) return;

@@ -2,7 +2,7 @@
 import { currentView, updateView } from "../view.js";
 
 /**
- * Unverified, and only used to tell a fresh token from another person's.
+ * The token's subject, unverified. It only tells a renewed token from another person's.
  * @param {string} token
  */
 function subjectOf(token) {
@@ -36,7 +36,7 @@ export function nextVisit() {
   return { visit: currentView().visit + 1, isSynced: false, answering: false, bubbles: [], waitsAfter: null };
 }
 
-// Each of these is cut just past the server's limit. Whole, it could close the socket instead of being refused.
+// Values are cut just past the server's limits. A longer one could close the socket instead of being refused.
 
 export function visitorForServer() {
   const { visit, key, identity, isUnproven } = currentView();

@@ -1,4 +1,4 @@
-// The package is installed with the pages' own, where the type check does not look.
+// Types for highlight.js, which is installed under .web, where the type check does not look.
 declare module "highlight.js/lib/common" {
   const hljs: {
     getLanguage(name: string): object | undefined;

@@ -26,7 +26,7 @@ export function Markdown({ html }) {
     while (element.children.length > blocks.length) element.lastChild?.remove();
     shown.current = sources;
     if (!loaded && element.querySelector("code[class]")) {
-      // Code that stays uncoloured is still readable.
+      // A failed download is ignored, since code without colours is still readable.
       import("./highlight.js").then((module) => setLoaded((highlighter = module))).catch(() => {});
     }
   }, [html, loaded]);
@@ -81,7 +81,7 @@ async function copy(event) {
   const button = /** @type {HTMLElement} */ (event.currentTarget);
   const code = /** @type {HTMLElement} */ (button.closest(".aivax-code")?.querySelector("code"));
   try {
-    // Pasted into a terminal, the last line's end would run the command unread.
+    // Drop the final newline, which would run the command as soon as it is pasted into a terminal.
     await navigator.clipboard.writeText(code.textContent.replace(/\n$/, ""));
     button.textContent = strings.code_copied;
   } catch {

@@ -1,9 +1,9 @@
-// The visitor's key, which opens the routes for files and speech.
+// The visitor's session key, which the routes for files and speech require.
 import { keepKey } from "../host/host.js";
 import { currentView } from "../view.js";
 import { say } from "./words.js";
 
-/** The server said no, in words for the visitor. Any other error is the network's. */
+/** A refusal by the server, worded for the visitor. Any other error is a network failure. */
 export class Refusal extends Error {
   /** @param {{error: string, canRetry: boolean}} reply */
   constructor({ error, canRetry }) {

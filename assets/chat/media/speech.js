@@ -35,7 +35,7 @@ export async function toggleSpeech(messageId) {
     if (isWanted()) updateView({ speech: { messageId, phase: "playing" } });
   } catch (error) {
     if (!isWanted()) return;
-    // The sound is kept, so the next press plays it inside the click, which every browser allows.
+    // If autoplay was blocked, the audio stays loaded, so the next press plays it within the click, which is allowed.
     const blocked = /** @type {Error} */ (error).name === "NotAllowedError";
     if (!blocked) loadedId = "";
     const trouble = error instanceof Refusal ? error.message : say(blocked ? "speech_blocked" : "speech_failed");

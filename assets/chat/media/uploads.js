@@ -21,7 +21,7 @@ export function attach(files, isVoiceNote = false) {
   const { look, uploads } = currentView();
   const limit = look?.maxFiles ?? Infinity;
   const room = Math.max(0, limit - uploads.filter(({ problem }) => !problem).length);
-  // A recording cannot be chosen again, so it is never the one that is left out.
+  // A voice note ignores the limit on files, since the visitor could not pick it again.
   const taken = isVoiceNote ? files : files.slice(0, room);
   const added = taken.map((file) => ({ id: ++lastId, file, isVoiceNote, percent: 0 }));
   const trouble = taken.length < files.length ? say("files_too_many", { limit }) : "";
@@ -43,7 +43,7 @@ export async function upload({ id, file }) {
     if (!isWanted(id)) return;
     const known = error instanceof Refusal;
     change(id, { problem: known ? error.message : say("file_failed"), canRetry: !known || error.canRetry });
-    // The message was meant to go with this file.
+    // Do not send the waiting message without this file.
     updateView({ sendsAfterUpload: false });
   } finally {
     requests.delete(id);

@@ -1,4 +1,4 @@
-// Takes a call through its life in this tab: claimed, confirmed, run by the host page, answered.
+// Handles a page tool call in this tab: claims it, asks the visitor, has the host page run it, and answers.
 import { useEffect, useEffectEvent, useLayoutEffect, useState } from "react";
 import { events, tellLoader } from "../host/host.js";
 import { visitorKey } from "../session.js";
@@ -18,7 +18,7 @@ const sessionKey = () => visitorKey() ?? "";
 /** @param {import("../types").PageToolsProps} props */
 export function Calls({ connection, call, granted, onClaim, onAnswer }) {
   const { tools, isSynced, offline } = useView();
-  // It outlives a lost connection, so a call that is granted again is not run again.
+  // This survives a reconnection, so a call that is granted again does not run twice.
   const [run, setRun] = useState(/** @type {Run | null} */ (null));
   const offered = isSynced ? call : null;
   const tool = tools.find(({ name }) => name === offered?.name);
@@ -29,7 +29,7 @@ export function Calls({ connection, call, granted, onClaim, onAnswer }) {
   const finish = (id, status, text) =>
     setRun((now) => (now?.id === id && now.phase !== "done" ? { ...now, phase: "done", outcome: { text, status } } : now));
 
-  // The server hears of a start before it happens, so that it knows which calls cannot have run.
+  // The server is told before a call starts, so that it knows which calls have certainly not run.
   const starts = mine ? Boolean(mine.isAllowed) : !tool?.confirm;
   const claim = useEffectEvent(() => wantedId && onClaim(sessionKey(), wantedId, TAB, starts));
   useEffect(() => void claim(), [wantedId, connection, starts]);
@@ -50,7 +50,7 @@ export function Calls({ connection, call, granted, onClaim, onAnswer }) {
     function take(event) {
       const { id, result, error, ran } = /** @type {CustomEvent} */ (event).detail;
       const given = error ?? result ?? "";
-      // Cut just past the server's limit, which it then names.
+      // Cut just past the server's limit, so that the server reports the limit instead of closing the socket.
       const text = (typeof given === "string" ? given : JSON.stringify(given)).slice(0, 128_001);
       finish(id, error == null ? "done" : ran ? "unknown" : "failed", text);
     }

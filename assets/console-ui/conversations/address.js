@@ -13,11 +13,11 @@ export function useAddress() {
    * @type {string[]} */
   const trail = state?.trail ?? [];
 
-  /** An empty value takes its name away. Any change begins again at the first page.
+  /** An empty value removes its parameter. Any change returns to the first page.
    * @param {Record<string, string>} changes
    * @param {import("react-router").NavigateOptions} [options] */
   const change = (changes, options) => {
-    // From the window, since a change that waited for a pause in typing may follow another.
+    // Read from the window, since a debounced change may run after another has changed the address.
     const query = new URLSearchParams(window.location.search);
     for (const [name, value] of Object.entries({ cursor: "", ...changes })) {
       if (value) query.set(name, value);

@@ -20,7 +20,7 @@ export function Thread({ count, children }) {
       return [anchor, encodeURI(anchor)].includes(hash.slice(1));
     });
     named?.setAttribute("aria-current", "true");
-    // Its neighbours get their true heights only once they are near the screen, which moves it.
+    // Scroll again for a few frames: nearby messages get their real heights only once they are near the screen.
     let framesLeft = SETTLING_FRAMES;
     let frame = requestAnimationFrame(function centre() {
       named?.scrollIntoView({ block: "center" });

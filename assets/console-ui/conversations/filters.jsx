@@ -8,7 +8,7 @@ const FILTERS = ["client", "gateway", "channel", "label", "tag", "feedback", "er
 /** @param {URLSearchParams} query */
 export const narrowing = (query) => [...query.keys()].filter((name) => !["cursor", "tz"].includes(name));
 
-/** An input that reaches the address after a pause, and follows it when it changes otherwise.
+/** An input that updates the address after a pause in typing, and follows other changes to the address.
  * @param {any} props */
 function Typed({ name, ...attributes }) {
   const { query, change } = useAddress();

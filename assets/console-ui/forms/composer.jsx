@@ -1,4 +1,4 @@
-// The box for a reply, a note, a label or a message. Python's side is ui/console/composer.py.
+// The box for a reply, a note, a label or a message. Python's side is ui/console/forms/composer.py.
 // Sent text leaves the box at once and waits above it for the server's receipt. The tab keeps both.
 import { useEffect, useId, useRef, useState } from "react";
 import { keep, recall } from "../tab-storage.js";
@@ -40,7 +40,7 @@ function useOutbox(name, receipts, send) {
   }
   useEffect(() => void keep(name, held.text || held.sent.length ? held : null), [held]);
 
-  // A cut connection loses what was on its way. All go again, in order, and the server takes each key once.
+  // A dropped connection loses what was in flight, so all are resent in order. The server ignores repeated keys.
   const resend = useRef(() => {});
   resend.current = () => waiting.forEach(send);
   useEffect(() => {

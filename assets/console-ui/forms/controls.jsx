@@ -20,7 +20,7 @@ const worded = (found) => found.map(([part, text]) => (part ? `“${part}”: ${
 /** @type {(text: string, index: string) => string} */
 const filledLine = (text, index) => text.split("\n").filter((line) => line.trim())[parseInt(index)]?.slice(0, 60) ?? "";
 
-/** A mask goes as a whole, wherever the caret was put. A password manager's event has no `data`.
+/** The first edit replaces a secret's whole mask, wherever the caret is. A password manager's event has no `data`.
  * @type {(event: any) => string} */
 const inPlaceOfMask = ({ nativeEvent: { data, inputType }, target }) =>
   inputType?.startsWith("delete") ? "" : (data ?? target.value);

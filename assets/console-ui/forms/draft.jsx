@@ -1,5 +1,5 @@
 // A form's unsaved values. They live in the browser, so typing never waits for the server
-// and survives a lost connection. Python declares the fields (ui/console/fields.py).
+// and survives a lost connection. Python declares the fields (ui/console/forms/fields.py).
 import { Children, createContext, useContext, useEffect, useId, useRef, useState } from "react";
 import { useBlocker } from "react-router";
 import { Question } from "../dialogs.jsx";
@@ -96,7 +96,7 @@ export function Draft({ initial, outcome, onSave, leaveWarning, className, child
   const isMounted = useRef(false);
   const whenFinished = useRef(() => {});
   const dirty = !same(draft.values, base);
-  /** Carries what was typed since `from` over to the stored values.
+  /** Reapplies the edits made since `from` on top of the stored values.
    * @param {any} from */
   const rebase = (from) => {
     draft.setValues((/** @type {any} */ current) => withEdits(initial, editsBetween(from, current)));
@@ -136,7 +136,7 @@ export function Draft({ initial, outcome, onSave, leaveWarning, className, child
     rebase(base);
     draft.report({});
   };
-  /** Takes up edits, with the values or the revision that they began from, so that the server can tell what has changed since.
+  /** Restores kept edits, with the values or revision that they started from, so that the server can detect conflicts.
    * @type {(kept: {edits: any[][], replaced?: any[][], revision?: number}) => void} */
   const resume = ({ edits, replaced = [], revision }) => {
     const begun = revision === undefined ? withEdits(base, replaced) : { ...base, revision };
@@ -169,7 +169,7 @@ export function Draft({ initial, outcome, onSave, leaveWarning, className, child
 /** The warning of the form that has unsaved work, and whether the member has just accepted it. */
 const leaving = { warning: "", isAccepted: false };
 
-/** For a button that acts and then leaves: asked afterwards, "stay" would come too late to stop the act. */
+/** Asks about unsaved work before a button acts and navigates. Asking afterwards would be too late to cancel. */
 export function mayLeave() {
   leaving.isAccepted = !!leaving.warning && confirm(leaving.warning);
   return !leaving.warning || leaving.isAccepted;
@@ -324,7 +324,7 @@ export function Tabs({ labels, children }) {
 const withoutUnfinishedRows = (value) =>
   Array.isArray(value) ? value.filter((row) => !Object.values(row).includes("")) : value;
 
-/** The chat page, dressed in the unsaved values of the settings named in `keys`.
+/** The chat page, showing the unsaved values of the settings named in `keys`.
  * @param {any} props */
 export function Preview({ src, path, keys, title }) {
   const settings = valueAt(useContext(DraftContext).values, path);

@@ -1,4 +1,4 @@
-// What the server says about a form's unsaved values. It shows only while those values stand.
+// Sends a form's unsaved values to the server for a test or advice. A result shows only until they change.
 import { useContext, useEffect, useRef, useState } from "react";
 import { DraftContext, valueAt } from "./draft.jsx";
 
@@ -8,7 +8,7 @@ const TYPING_PAUSE_MS = 400;
  * @type {(values: any, paths?: string[]) => string} */
 const imprint = (values, paths) => JSON.stringify(paths ? paths.map((path) => valueAt(values, path)) : values);
 
-/** A button that hands the form to a Reflex event, with a ticket that `result` must quote to show the children.
+/** A button that sends the form to a Reflex event with a ticket. Its children show once `result` has that ticket.
  * @param {any} props */
 export function Trial({ label, paths, result, onPress, children }) {
   const { values, submission } = useContext(DraftContext);
@@ -22,7 +22,7 @@ export function Trial({ label, paths, result, onPress, children }) {
     if (isAnswered && !busy) box.current?.scrollIntoView({ block: "nearest" });
   }, [result.ticket, result.state]);
   const press = () => {
-    // The second half of a double click comes before the server has answered the first.
+    // Ignore the second click of a double click, which comes before the server has marked the trial as running.
     if (busy || (stands && !isAnswered && Date.now() - pressed.at < 2000)) return;
     const ticket = Math.random().toString(36).slice(2);
     setPressed({ ticket, imprint: imprint(values, paths), at: Date.now() });

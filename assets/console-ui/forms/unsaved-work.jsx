@@ -1,4 +1,4 @@
-// Unsaved work outlives its page and a colleague's save. Python's side is ui/console/safekeeping.py.
+// Keeps unsaved edits across page loads, and settles conflicts. Python's side is ui/console/forms/unsaved_work.py.
 import { createElement, useContext, useEffect, useRef, useState } from "react";
 import { DraftContext, editsBetween, valueAt, withEdits } from "./draft.jsx";
 import { keep, recall } from "../tab-storage.js";

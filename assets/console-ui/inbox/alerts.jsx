@@ -48,7 +48,7 @@ function ring(alerts, open) {
   const rung = localStorage.getItem(RUNG) ?? "";
   const fresh = alerts.filter(({ key }) => key && !rung.includes(key));
   const mayNotify = window.Notification?.permission === "granted";
-  // A tab that can do neither leaves the news to one that can.
+  // A tab that can neither ring nor notify leaves the alert to a tab that can.
   if (!fresh.length || (!mayNotify && navigator.userActivation?.hasBeenActive === false)) return;
   localStorage.setItem(RUNG, alerts.map(({ key }) => key).join());
   chime();
@@ -76,7 +76,7 @@ export function InboxNotifier({ source }) {
       changes.dispatchEvent(new Event("count"));
       ring(alerts, navigate);
     }
-    // A hidden tab's own timers may fire only once a minute. A worker's keep time.
+    // A hidden tab's timers may fire only once a minute. A worker's timers are not throttled.
     const clock = new Worker(`data:text/javascript,setInterval(() => postMessage(0), ${POLL_MS})`);
     clock.onmessage = ask;
     ask();

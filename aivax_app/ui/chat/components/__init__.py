@@ -1,1 +1,1 @@
-"""What the chat page is drawn from."""
+"""The components of the chat page."""

@@ -1,4 +1,4 @@
-"""The page's handles on the scripts in `assets/chat/`, which own what must not wait for the server."""
+"""Python bindings for `assets/chat/`, whose scripts do whatever must not wait for the server."""
 
 from typing import Any
 
@@ -17,7 +17,7 @@ def view(path: str, kind: Any = str) -> Any:
 
 
 def text(name: str) -> Any:
-    """A string of the visitor's catalogue."""
+    """A string in the visitor's language."""
     return view(f"strings.{name}")
 
 

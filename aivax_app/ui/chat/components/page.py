@@ -58,7 +58,7 @@ def _close_button() -> rx.Component:
 
 
 def _toggles_confirm() -> dict[str, str]:
-    # A new one for each button: Reflex writes a component's aria attributes into it.
+    # Each button needs its own dict, since Reflex adds a component's aria attributes to it.
     return {"popoverTarget": _CONFIRM_ID}
 
 

@@ -18,7 +18,7 @@ def thread() -> rx.Component:
     return rx.el.div(
         rx.el.div(
             rx.cond((bubbles.length() == 0) & ~outgoing, _welcome()),
-            # Left live, the log would read out a loaded history and every button. access.js announces.
+            # A live log would read out a loaded history and every button, so access.js announces instead.
             rx.el.div(rx.foreach(bubbles, _message), role="log", aria_live="off"),
             earlier_feedback(),
             rx.cond(outgoing, _outgoing()),

@@ -1,4 +1,4 @@
-"""The alerts that stand, above every page."""
+"""The banner of active alerts, above every page."""
 
 from typing import Any
 

@@ -15,7 +15,7 @@ _PLAYERS = {
 
 
 def as_html(message: Message, *, stored: bool, folder: str = paths.FILES) -> str:
-    """Only a session's files are `stored`. Of the others the log has the name alone."""
+    """Pass `stored` for a session's files. For any other, the log has only the name."""
     return "".join(_figure(part, stored, folder) for part in message.parts if part.type != "text")
 
 

@@ -45,7 +45,7 @@ class Modal(_Part):
 class Inspecting(ConsoleState):
     view: rx.Field[View] = rx.field(default_factory=View)
     document: rx.Field[dict[str, str]] = rx.field(default_factory=dict)
-    # The trial that is running: what it has said so far, or what it waits for.
+    # The id of the running trial, and its messages so far or a note that the model is starting.
     running: rx.Field[str] = rx.field("")
     said: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
 
@@ -84,7 +84,7 @@ class Inspecting(ConsoleState):
 
 
 async def follow(state: Inspecting, run: str, trial: Trial, finish: Callable[[], None]) -> None:
-    """For a background handler. Ends the trial if the page stops it, starts afresh or loses its login."""
+    """Runs a trial from a background handler, showing its progress. Stop or a newer run cancels it."""
     task = asyncio.create_task(trial.run())
     starting = [{"role": "event", "speaker": t("Event"), "text": t("The built-in model is starting…")}]
     try:

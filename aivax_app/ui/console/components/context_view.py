@@ -18,7 +18,7 @@ _PREVIEW_LENGTH = 140
 _UNFOLDED_LENGTH = 1500
 _MEMORY_TOOLS = ("memory_search",)
 _SKILL_TOOLS = ("read_skill",)
-# Sources that have a place of their own. Any other is system text.
+# Sources that are shown in their own section. Any other is listed under Instructions.
 _PLACED = (
     *("passage", "query", "query rewrite", "attachment", "provider", "worker", "worker rewrite"),
     *("older results", pipeline.ADDED_TOOLS),
@@ -229,7 +229,7 @@ def _history(explanation: Explanation) -> list[Item]:
         if position < explanation.trace.dropped_messages:
             item = replace(item, badge=t("Did not fit"), tone="warn", tokens=0)
         elif message.private or message.name in _MEMORY_TOOLS:
-            item = replace(item, tokens=0)  # Its own section counts it.
+            item = replace(item, tokens=0)  # Counted under Skills or Memories.
         items.append(item)
     shown = items[-_MESSAGES_SHOWN:]
     if unlisted := items[:-_MESSAGES_SHOWN]:

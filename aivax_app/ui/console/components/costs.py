@@ -1,4 +1,4 @@
-"""Costs and calls to models, in words. An unknown price is never shown as zero."""
+"""Formats costs and model calls. An unknown price is never shown as zero."""
 
 import math
 from typing import Any
@@ -20,7 +20,7 @@ def money(cost: float | None, *, is_partial: bool = False) -> str:
 
 
 def of_calls(calls: list[dict[str, Any]]) -> str:
-    """`calls` are those of a log entry."""
+    """The total cost of a log entry's calls."""
     known = [call["cost"] for call in calls if call["cost"] is not None]
     if any(call["cost"] is None and call["purpose"] == "answer" for call in calls) or not known:
         return money(None)

@@ -103,7 +103,7 @@ def of_message(message: Message | None, details: dict[str, Any], *, in_session: 
 
 
 def _says_more(model_calls: list[dict[str, Any]]) -> bool:
-    """Than the figures in the message's header do."""
+    """Whether the list of calls adds anything to the figures in the message's header."""
     asides = ("cachedTokens", "reasoningTokens", "estimated")
     return len(model_calls) > 1 or any(call[name] for call in model_calls for name in asides)
 
@@ -117,7 +117,7 @@ def as_json(value: Any) -> str:
 
 
 def _filled(shown: Shown) -> Shown:
-    """A long transcript travels without its empty fields."""
+    """Drops the empty fields, to keep a long transcript small on the socket."""
     return {name: value for name, value in shown.items() if value}
 
 

@@ -23,7 +23,7 @@ class _DropZone(rx.Component):
 def drop_zone(
     label: str, hint: str, *, action: Any, accept: str, max_bytes: int, on_done: Any
 ) -> rx.Component:
-    """`on_done` fires after each file that the server took."""
+    """`on_done` fires after each file that the server accepted."""
     words = {
         "label": label,
         "hint": hint,

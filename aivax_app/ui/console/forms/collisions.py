@@ -17,9 +17,9 @@ async def merged(
     stored: drafts.Document,
     names: Mapping[str, str] | None = None,
 ) -> drafts.Document:
-    """`stored`, a draft of the record as it is now, with the fields that the member edited laid over it.
+    """Applies the member's edits to `stored`, which is a draft of the record as it is now.
 
-    Raises if someone else has changed one of those. `names` says what the ids in a choice stand for.
+    Raises if someone else has changed the same fields. `names` maps the ids in a choice to labels.
     """
     values, base, result = submission["values"], submission["base"], deepcopy(stored)
     typed = drafts.from_draft(items, values)

@@ -37,14 +37,14 @@ class _Receipts(rx.Component):
 
 
 def kept_receipts() -> rx.Component:
-    """Belongs on every page."""
+    """Put this on every page, so that a receipt is stored even after its box has gone."""
     return _Receipts.create(receipts=ConsoleState.receipts)
 
 
 def box(
     kind: str, subject: Any, *, label: str, action: str, limit: int, hint: Any = None, **props: Any
 ) -> rx.Component:
-    """`on_send` gets `subject`, the text and a key. It may get them twice, or from another page."""
+    """`on_send` gets `subject`, the text and an idempotency key, maybe twice or from another page."""
     words = {
         "label": label,
         "hint": label if hint is None else hint,
@@ -69,7 +69,7 @@ def is_new(state: ConsoleState, key: str) -> bool:
 
 @contextmanager
 def receipt(state: ConsoleState, key: str) -> Iterator[None]:
-    """Tells the page that the text was taken. If the block fails, the text goes back into its box."""
+    """Tells the page that the text was accepted. If the block raises, the text goes back into its box."""
     is_taken = False
     try:
         yield

@@ -1,4 +1,4 @@
-"""A change of settings in the words of its form, with what was removed and added marked."""
+"""Describes a change of settings with its form's labels, marking what was removed and added."""
 
 import asyncio
 import json
@@ -28,7 +28,7 @@ _MOST_WORDS = 2000
 
 
 async def record_names() -> dict[str, str]:
-    """What the ids in settings stand for."""
+    """The names of the gateways, collections and skills that settings refer to, by id."""
     named = [*await gateways.list_all(), *await collections.list_all()]
     return {one.id: one.name for one in named} | {one.id: one.slug for one in await skills.list_all()}
 
@@ -84,7 +84,7 @@ class Wording:
         }
 
     def _leaves(self, path: str, before: Any, after: Any) -> Iterator[tuple[str, Any, Any]]:
-        """Looks inside an object whose parts have fields of their own."""
+        """Yields each changed value, descending into an object whose members have their own fields."""
         if before == after:
             return
         if path in self._fields or not isinstance(before or after, dict):

@@ -1,4 +1,4 @@
-"""What keeps an editor's unsaved work: Python names for `assets/console-ui/forms/unsaved-work.jsx`."""
+"""Keeps unsaved edits and shows conflicts. Binds `assets/console-ui/forms/unsaved-work.jsx`."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -25,7 +25,7 @@ _PASSWORDS = [
 
 
 class OwnAccount(ConsoleState):
-    # The page's second form needs a reply of its own.
+    # `outcome` belongs to the profile form, so the password form has its own.
     password_outcome: rx.Field[dict[str, Any]] = rx.field(default_factory=dict)
 
     @loads(Role.SUPPORT)

@@ -1,4 +1,4 @@
-"""An audit entry's target and detail, which are stored in English, in the reader's words."""
+"""Translates an audit entry's target and detail, which are stored in English."""
 
 import re
 
@@ -61,7 +61,7 @@ _MESSENGER_LABELS = {
     for items in messenger_fields.ITEMS.values()
     for setting in drafts.settings_in(items)
 }
-# Their details are names that people chose.
+# The details of these actions are names that people chose, so they are not translated.
 _VERBATIM = ("member.renamed", "skills.imported")
 
 

@@ -17,7 +17,7 @@ from aivax_app.ui.console.state import ConsoleState, acts, loads, saves
 
 
 class _Days(fields.Integer):
-    """`NewKey` reads a negative number as never, which nobody who types one means."""
+    """Refuses a negative number, which `NewKey` would take to mean that the key never expires."""
 
     def parse(self, typed: str) -> Any:
         if not 1 <= (days := super().parse(typed)) <= keys.MAX_DAYS:

@@ -85,7 +85,7 @@ APPEARANCE: list[Item] = [
     Toggle("clientParameters.debug", "Debug", "Shows each answer's token count."),
 ]
 
-# What the live preview is sent. Never customScripts.
+# The settings that the live preview gets. Never add customScripts, which must not run in the console.
 PREVIEWED = [
     "pageTitle",
     "primaryColor",

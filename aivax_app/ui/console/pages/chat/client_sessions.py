@@ -55,7 +55,7 @@ class ClientSessions(ConsoleState):
     wanted: rx.Field[str] = rx.field("")
     link: rx.Field[str] = rx.field("")
     reused: rx.Field[bool] = rx.field(False)
-    # The session under whose row the link shows. Empty when it shows in the form.
+    # The session whose row shows the link. Empty when the link shows in the form instead.
     revealed: rx.Field[str] = rx.field("")
 
     _linked_id: str = ""
@@ -109,7 +109,7 @@ class ClientSessions(ConsoleState):
 
 @writes
 def _create_or_reuse(db: Db, client_id: str, new: sessions.NewSession) -> tuple[ChatSession, bool]:
-    """As the API, except that an empty field keeps what a tag's session has, and its life is never cut."""
+    """Like the API, but reusing a tag's session keeps its values for empty fields and never shortens it."""
     began = now()
     session = sessions.for_tag(db, client_id, new.tag)
     session.extra_context = new.extra_context or session.extra_context

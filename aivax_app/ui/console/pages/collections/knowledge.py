@@ -34,7 +34,7 @@ class Knowledge(ConsoleState):
     collection: rx.Field[dict[str, Any]] = rx.field(default_factory=dict)
 
     def _is_shown(self) -> bool:
-        """A tick can arrive while the browser is already on its way to another page."""
+        """Whether this collection is still open. A poll can arrive after the browser has navigated away."""
         return self.shown == self._path() and self.collection.get("id") == self._parent_id()
 
     async def _read_collection(self) -> collections.Collection:

@@ -25,7 +25,7 @@ from aivax_app.ui.console.shell import Page
 from aivax_app.ui.console.state import acts, loads, saves
 
 _PAGE_SIZE = 25
-# An edit travels as one message of the page's socket, with the text before and after.
+# A save sends the old and the new text in one socket message, which has a size limit.
 _MAX_EDITABLE = 100_000
 
 _FILTERS = [

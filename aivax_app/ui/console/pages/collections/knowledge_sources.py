@@ -1,4 +1,4 @@
-"""A collection's sources: files and addresses go in, and each shows what became of it."""
+"""A collection's sources: adding files and addresses, and the result of each import."""
 
 from typing import Any
 
@@ -99,7 +99,7 @@ async def _receive(content: bytes, request: Request) -> tuple[str, list[str]]:
     await imports.add_file(
         request.path_params["collection_id"], request.query_params.get("name", ""), content
     )
-    # The list of sources takes over from here.
+    # No summary, since the list of sources shows the import's progress.
     return "", []
 
 

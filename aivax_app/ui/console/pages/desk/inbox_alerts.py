@@ -14,7 +14,7 @@ from aivax_app.ui.console.language import t
 from aivax_app.ui.console.pages.desk import inbox_rows
 
 
-# Not a Reflex event, which would send a member whose login has ended away from a half-filled form.
+# Polled over HTTP. A Reflex event would redirect an expired login away from a half-filled form.
 @file_routes.router.get(paths.INBOX_ALERTS)
 async def alerts(request: Request) -> JSONResponse:
     member = await file_routes.admit(request, Role.SUPPORT)
@@ -24,7 +24,7 @@ async def alerts(request: Request) -> JSONResponse:
 
 @file_routes.router.get(f"{paths.INBOX_FILES}/{{session_id}}/{{file_id}}")
 async def attachment(request: Request, session_id: UUID, file_id: UUID, preview: bool = False) -> Response:
-    """From the session, since the log may be switched off."""
+    """Reads the file from the session, since logging may be off."""
     await file_routes.admit(request, Role.SUPPORT)
     return attachments.response(await attachments.of_session(str(session_id), str(file_id)), preview=preview)
 

@@ -56,7 +56,7 @@ def summary(item: inbox.Item, member: Member) -> dict[str, str]:
 
 
 def alert(item: inbox.Item, member: Member) -> dict[str, str]:
-    """`key` changes when there is something new to ring for, and is empty if there is nothing."""
+    """The browser rings when `key` changes. It is empty when there is nothing to ring for."""
     row = summary(item, member)
     if item.awaits_holder and item.last:
         key, title = item.last.id, t("{name} wrote", name=row["name"])

@@ -1,4 +1,4 @@
-"""What the gateway form says beside a setting, given the provider and the model. It asks no provider."""
+"""Hints and warnings beside a gateway's settings, for its provider and model. No provider is called."""
 
 from datetime import date
 
@@ -47,7 +47,7 @@ async def notes_on(parameters: GatewayParameters) -> Notes:
 
 
 def end_of(ends: date | None) -> str:
-    """Empty for a model with no end in sight."""
+    """Says when a model is retired. Empty if no date has been announced."""
     if ends is None:
         return ""
     has_ended = models_in_use.by_date(ends).state == "gone"

@@ -33,13 +33,13 @@ _RULES = "parameters.provider"
 _API = "parameters.providerApi"
 _HEADERS = "parameters.providerHeaders"
 ACCOUNT = [ADDRESS, _KEY, _RULES, _HEADERS]
-"""The fields that decide whom a request goes to."""
+"""The fields that decide which provider and account a request goes to."""
 
 _DEFAULT = "Provider's default"
 
 
 def presets() -> list[dict[str, str]]:
-    """An address that fits a `pattern` shows as that preset."""
+    """The usual providers. The form selects one when the address matches its value or its `pattern`."""
     host = settings().host_name
     addresses = {
         t("Built-in model (no key needed)"): INTEGRATED,

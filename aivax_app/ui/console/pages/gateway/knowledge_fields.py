@@ -74,7 +74,7 @@ def knowledge(collections: rx.Var[Any]) -> list[Item]:
 
 
 def _unless(strategies: list[str], items: list[Item]) -> list[Item]:
-    """Nested, because a form can hold each field only once."""
+    """Hides `items` for any of `strategies`. The conditions nest, as a form can hold a field only once."""
     for strategy in strategies:
         items = [When(_STRATEGY, strategy, items, negate=True)]
     return items

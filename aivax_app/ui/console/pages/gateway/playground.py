@@ -1,4 +1,4 @@
-"""Tries a gateway in a conversation that only its browser tab keeps, beside what its model saw."""
+"""The playground: an unlogged chat with a gateway, kept in the browser tab, beside what the model saw."""
 
 from typing import Any
 
@@ -24,12 +24,12 @@ from aivax_app.ui.console.state import ConsoleState, acts, loads, needs
 
 _MAX_LENGTH = 20_000
 _MAX_MESSAGES = 200
-# It comes back as one message of the page's socket.
+# The browser sends a backup in one socket message, which has a size limit.
 _MAX_BACKUP_LENGTH = 900_000
 
 
 class _Backup(BaseModel):
-    """Sealed for the browser, since it holds tool results that the page is not shown."""
+    """The conversation, for the tab to keep. Encrypted, as it holds tool results that the page hides."""
 
     owner: str
     gateway_id: str
@@ -42,7 +42,7 @@ class Playground(Inspecting):
     choices: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
     gateway_id: rx.Field[str] = rx.field("")
     steps: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
-    # Reflex gives a reloaded page a new state if the old socket has not closed yet.
+    # Needed because Reflex gives a reloaded page a new state if the old socket has not closed yet.
     backup: rx.Field[str] = rx.field("")
     _token: str = ""
     _history: tuple[Message, ...] = ()

@@ -87,7 +87,7 @@ async def _latest() -> list[dict[str, str]]:
 
 
 def _identity(row: dict[str, str]) -> tuple[str, str, str]:
-    """With its time, since SQLite may give a deleted row's id to a new one."""
+    """Includes the time, since SQLite may reuse a deleted row's id."""
     return row["kind"], row["id"], row["at"]
 
 

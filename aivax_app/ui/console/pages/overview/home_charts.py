@@ -30,7 +30,7 @@ class _DayTable(_Figures):
 
 
 def figures(days: list[Day]) -> dict[str, Any]:
-    """Of one day, or of a whole period."""
+    """The totals of one day, or of a whole period."""
     calls = sum(day.model_calls for day in days)
     seconds = round(sum(day.model_ms for day in days) / calls / 1000, 2) if calls else None
     return {name: sum(getattr(day, name) for day in days) for name in _SUMMED} | {"latency": seconds}

@@ -1,4 +1,4 @@
-"""The first steps, each ticked by what the installation really holds."""
+"""The getting-started checklist. Each step is ticked from what the database holds."""
 
 from typing import Any
 
@@ -29,7 +29,7 @@ def steps(db: Db, role: Role) -> list[dict[str, Any]]:
     def step(name: str, about: str, to: str, evidence: Any) -> dict[str, Any]:
         return {"name": name, "about": about, "to": to, "done": bool(db.scalar(select(evidence.exists())))}
 
-    # The samples of a new installation count once they have been edited.
+    # The sample gateway and client count as done only once they have been edited.
     sample = db.get(ChatClient, values.get.within(db, SAMPLE_CLIENT) or "")
     client_id, gateway_id = (sample.id, sample.gateway_id) if sample else ("", "")
     found = [

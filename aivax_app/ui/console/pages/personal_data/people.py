@@ -78,7 +78,7 @@ def receipt(erased: erasure.Erased) -> str:
 
 
 def known_on(summary: directory.Summary) -> str:
-    """Where they are known, and by what besides `name_of`."""
+    """A person's other emails and names, and the clients and channels that they have used."""
     name = name_of(summary)
     others = [text for text in (*summary.emails[:3], *summary.names[:3]) if text.strip() != name.strip()]
     return " · ".join([*others, ", ".join(map(_place, summary.places)) or t("Not signed in")])

@@ -32,7 +32,7 @@ class Conversations(ConsoleState):
     # The rows, the next page's cursor, and what is wrong with the filter, if anything.
     listed: rx.Field[dict[str, Any]] = rx.field(default_factory=dict)
     choices: rx.Field[dict[str, list[list[str]]]] = rx.field(default_factory=dict)
-    # Counts changes to the log. The page then asks for the rows, so that each reading passes the guard.
+    # Counts changes to the log. The page then requests the rows, so each read passes the role check.
     news: rx.Field[int] = rx.field(0)
     _watcher: int = 0
 
@@ -49,7 +49,7 @@ class Conversations(ConsoleState):
     @rx.event(background=True)
     @needs(Role.SUPPORT)
     async def watch(self) -> None:
-        """Ends by itself, since nothing says that a page has closed. An open page calls it again in time."""
+        """Counts changes until a timeout, as no event reports a closed page. An open page calls it again."""
         with live.subscribe(recorder.TOPIC) as changes:
             async with self:
                 self._watcher = mine = self._watcher + 1

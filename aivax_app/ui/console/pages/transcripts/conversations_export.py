@@ -12,7 +12,7 @@ from aivax_app.transcripts.exports.export_json import JsonLines
 from aivax_app.ui.console import file_routes, paths
 
 ADDRESS = f"{paths.HOME}/exports/conversations"
-"""Without its ending, `.csv` or `.jsonl`."""
+"""The routes add `.csv` or `.jsonl` to this."""
 
 
 async def _as_json(request: Request) -> AsyncIterator[bytes]:

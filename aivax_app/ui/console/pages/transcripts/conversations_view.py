@@ -1,4 +1,4 @@
-"""The words and the Python names of the components in `assets/console-ui/conversations/`."""
+"""The labels and Python bindings of the conversation list in `assets/console-ui/conversations/`."""
 
 from typing import Any
 
@@ -50,7 +50,7 @@ def channel_name(channel: str) -> str:
 
 
 def display_name(channel: str, metadata: dict[str, Any]) -> str:
-    """Only a messenger's: other channels' metadata is the operator's own."""
+    """The sender's name on a messenger. On other channels the operator sets the metadata, so none."""
     return "" if channel in ("web", "api") else str(metadata.get(DISPLAY_NAME, ""))
 
 

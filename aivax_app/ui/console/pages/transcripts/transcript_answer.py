@@ -175,7 +175,7 @@ def _asked(logged: LoggedAnswer) -> str:
 
 
 def _key(logged: LoggedAnswer) -> str:
-    """The same for every step of a turn."""
+    """Identifies a turn's correction. It is the same for every step of the turn."""
     return f"{logged.conversation.id}-{logged.turn[0].id}"
 
 
