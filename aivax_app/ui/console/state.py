@@ -13,7 +13,7 @@ import reflex as rx
 from reflex.event import EventCallback
 
 from aivax_app.accounts.staff import Member, Role
-from aivax_app.core.errors import AivaxError, Conflict, InvalidInput
+from aivax_app.core.errors import AivaxError, Conflict, InvalidInput, NotAuthenticated
 from aivax_app.core.settings import settings
 from aivax_app.ui.console import paths
 from aivax_app.ui.console.language import t
@@ -74,6 +74,11 @@ class ConsoleState(rx.State):
 
     def _public_url(self) -> str:
         return settings().public_url or self.router.url.origin
+
+    def _me(self) -> Member:
+        if self._member is None:
+            raise NotAuthenticated(t("Sign in again."))
+        return self._member
 
     def _can(self, role: Role) -> bool:
         return self._member is not None and self._member.role.includes(role)

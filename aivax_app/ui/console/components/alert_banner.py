@@ -106,19 +106,16 @@ def _notice(row: Any) -> rx.Component:
     )
 
 
-def _held() -> rx.Component:
-    return parts.callout(
+def alert_banner() -> rx.Component:
+    """For operators and admins."""
+    notices = rx.el.div(rx.foreach(AlertBanner.rows, _notice), class_name="stack")
+    held = parts.callout(
         rx.el.p(t("Messengers and the webhook are on hold after a restore. Nothing is answered or sent.")),
         parts.actions(parts.link_button(t("See the work"), paths.JOBS)),
         tone="warn",
     )
-
-
-def alert_banner() -> rx.Component:
-    """For operators and admins."""
-    notices = rx.el.div(rx.foreach(AlertBanner.rows, _notice), class_name="stack")
     return rx.fragment(
         browser.Poll.create(seconds=15, on_tick=AlertBanner.refresh.temporal),
-        rx.cond(AlertBanner.is_held & (ConsoleState.shown != paths.JOBS), _held()),
+        rx.cond(AlertBanner.is_held & (ConsoleState.shown != paths.JOBS), held),
         rx.cond(AlertBanner.rows.length() > 0, notices),
     )

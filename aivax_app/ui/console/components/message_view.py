@@ -148,11 +148,7 @@ def _folded(label: str, text: Any, *, unfolded: bool = False) -> rx.Component:
     return rx.cond(text, rx.el.details(rx.el.summary(label), rx.el.pre(text, tab_index=0), open=unfolded))
 
 
-def _nothing(_: Any) -> rx.Component:
-    return rx.fragment()
-
-
-def message(shown: Any, below: Callable[[Any], rx.Component] = _nothing) -> rx.Component:
+def message(shown: Any, below: Callable[[Any], rx.Component] = lambda _: rx.fragment()) -> rx.Component:
     plain = rx.el.p(shown["text"], dir="auto", class_name="plain")
     missing = parts.callout(
         rx.el.b(t("Context that failed to load")), rx.el.pre(shown["failures"]), tone="warn"

@@ -51,9 +51,11 @@ def request_form(
     return draft(*children, on_save=on_save, class_name="card stack")
 
 
-def inline_form(items: Sequence[fields.Item], label: str, on_save: Any) -> rx.Component:
+def inline_form(
+    items: Sequence[fields.Item], label: str, on_save: Any, class_name: str = "inline-form"
+) -> rx.Component:
     submit = browser.Submit.create(label=label)
-    return draft(*fields.render(items), submit, on_save=on_save, class_name="inline-form")
+    return draft(*fields.render(items), submit, on_save=on_save, class_name=class_name)
 
 
 def editor(

@@ -34,19 +34,17 @@ class OwnAccount(ConsoleState):
 
     @saves(Role.SUPPORT)
     async def rename(self, submission: dict[str, Any]) -> None:
-        assert self._member
-        self.form = {"name": self._member.name}
+        self.form = {"name": self._me().name}
         name = parse(team.Profile, await collisions.merged([NAME], submission, self.form)).name
-        await team.rename(self._member.id, name)
+        await team.rename(self._me().id, name)
         self.member_name, self.form = name, {"name": name}
         self._say(t("Saved"))
 
     @acts(Role.SUPPORT)
     async def change_password(self, submission: dict[str, Any]) -> None:
-        assert self._member
         try:
             change = parse(team.PasswordChange, submission["values"])
-            await team.change_password(self._member.id, change, keeping=login_token(self))
+            await team.change_password(self._me().id, change, keeping=login_token(self))
         except AivaxError as error:
             self.password_outcome = {"id": uuid4().hex, **refusal(error)}
             return

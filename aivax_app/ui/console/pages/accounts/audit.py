@@ -8,7 +8,7 @@ from aivax_app.accounts import audit
 from aivax_app.accounts.staff import Role
 from aivax_app.core.wire import parse
 from aivax_app.ui.console import paths
-from aivax_app.ui.console.components import browser, parts
+from aivax_app.ui.console.components import parts
 from aivax_app.ui.console.forms import fields, layouts
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.pages.accounts import audit_details
@@ -141,12 +141,7 @@ def _page() -> rx.Component:
     about = t("Who changed, exported or erased what. It names settings, and never holds their values.")
     return parts.stack(
         parts.heading(t("Audit trail"), about=about),
-        layouts.draft(
-            _SEARCH.render(),
-            browser.Submit.create(label=t("Search")),
-            on_save=AuditTrail.search,
-            class_name="audit-search",
-        ),
+        layouts.inline_form([_SEARCH], t("Search"), AuditTrail.search, class_name="audit-search"),
         parts.listing(
             AuditTrail.rows, _row, parts.empty("scroll-text", t("Nothing found"), t("Try fewer words."))
         ),

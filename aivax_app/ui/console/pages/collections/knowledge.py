@@ -22,6 +22,7 @@ from aivax_app.ui.console.state import ConsoleState, acts, has_role, loads, save
 
 COLLECTION = f"{paths.KNOWLEDGE}/[record]"
 
+_FORM = "card stack editor"
 _TABS = {"": "Documents", "/sources": "Sources", "/search": "Test search", "/settings": "Settings"}
 _ITEMS = [
     fields.Text("name", "Name", placeholder="Help centre", blank=""),
@@ -189,33 +190,23 @@ def _list_page() -> rx.Component:
 def _new_page() -> rx.Component:
     return parts.stack(
         parts.heading(t("New collection"), back=(t("Knowledge"), paths.KNOWLEDGE)),
-        _form(Collections.create, t("Create collection")),
+        layouts.settings_form(_ITEMS, Collections.create, label=t("Create collection"), class_name=_FORM),
     )
-
-
-def _form(on_save: Any, label: str) -> rx.Component:
-    return layouts.settings_form(_ITEMS, on_save, label=label, class_name="card stack editor")
 
 
 def _settings_page() -> rx.Component:
     consequence = t("Its documents are deleted, and the gateways that use it lose it.")
+    name = Knowledge.collection["name"].to(str)
+    delete = parts.delete_button(t("Delete this collection?"), consequence, Collections.delete, name)
     export = parts.button(t("Export"), Collections.export)
     return framed(
         "/settings",
-        _form(Collections.save, t("Save")),
+        layouts.settings_form(_ITEMS, Collections.save, class_name=_FORM),
         rx.el.div(
             parts.card(rx.el.h2(t("Collection id")), parts.copyable(Knowledge.collection["id"].to(str))),
             class_name="editor",
         ),
-        buttons=(
-            export,
-            parts.delete_button(
-                t("Delete this collection?"),
-                consequence,
-                Collections.delete,
-                Knowledge.collection["name"].to(str),
-            ),
-        ),
+        buttons=(export, delete),
     )
 
 

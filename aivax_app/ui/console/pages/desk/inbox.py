@@ -2,16 +2,19 @@
 
 import asyncio
 from typing import Any
+from uuid import UUID
 
 import reflex as rx
+from fastapi import Request, Response
 
 from aivax_app.accounts.staff import Member, Role
 from aivax_app.channels.chats import DISPLAY_NAME
 from aivax_app.channels.outgoing import outbox
+from aivax_app.chat.sessions import attachments
 from aivax_app.chat.tables import WEB
 from aivax_app.core.errors import NotAuthenticated
 from aivax_app.desk import inbox, takeover
-from aivax_app.ui.console import paths
+from aivax_app.ui.console import file_routes, paths
 from aivax_app.ui.console.components import browser, parts
 from aivax_app.ui.console.forms import composer
 from aivax_app.ui.console.language import t
@@ -67,11 +70,6 @@ class Inbox(ConsoleState):
         self._say(t("Closed"))
         return rx.redirect(paths.INBOX)
 
-    def _me(self) -> Member:
-        if self._member is None:
-            raise NotAuthenticated(t("Sign in again."))
-        return self._member
-
     async def _read(self) -> None:
         self._put(rows=[inbox_rows.summary(item, self._me()) for item in await inbox.items()])
         try:
@@ -90,6 +88,13 @@ class Inbox(ConsoleState):
         self._put(
             unsent_ids=waiting.message_ids, unsent_cause=waiting.cause, set_aside_ids=waiting.set_aside_ids
         )
+
+
+@file_routes.router.get(f"{paths.INBOX_FILES}/{{session_id}}/{{file_id}}")
+async def attachment(request: Request, session_id: UUID, file_id: UUID, preview: bool = False) -> Response:
+    """Reads the file from the session, since logging may be off."""
+    await file_routes.admit(request, Role.SUPPORT)
+    return attachments.response(await attachments.of_session(str(session_id), str(file_id)), preview=preview)
 
 
 def _about(found: inbox.Conversation, member: Member) -> dict[str, str]:

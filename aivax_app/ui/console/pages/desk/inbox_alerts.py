@@ -1,13 +1,10 @@
-"""The count, sound and desktop notification on every console page, and the inbox's HTTP routes."""
-
-from uuid import UUID
+"""The count, sound and desktop notification on every console page, and the route that they poll."""
 
 import reflex as rx
-from fastapi import Request, Response
+from fastapi import Request
 from fastapi.responses import JSONResponse
 
 from aivax_app.accounts.staff import Role
-from aivax_app.chat.sessions import attachments
 from aivax_app.desk import inbox
 from aivax_app.ui.console import file_routes, paths
 from aivax_app.ui.console.language import t
@@ -20,13 +17,6 @@ async def alerts(request: Request) -> JSONResponse:
     member = await file_routes.admit(request, Role.SUPPORT)
     found = [inbox_rows.alert(item, member) for item in await inbox.items() if item.needs(member.id)]
     return JSONResponse(found, headers={"Cache-Control": "no-store"})
-
-
-@file_routes.router.get(f"{paths.INBOX_FILES}/{{session_id}}/{{file_id}}")
-async def attachment(request: Request, session_id: UUID, file_id: UUID, preview: bool = False) -> Response:
-    """Reads the file from the session, since logging may be off."""
-    await file_routes.admit(request, Role.SUPPORT)
-    return attachments.response(await attachments.of_session(str(session_id), str(file_id)), preview=preview)
 
 
 class _Alerts(rx.Component):

@@ -74,26 +74,10 @@ def lines(rows: list[SessionMessage]) -> list[dict[str, str]]:
 
 def _line(row: SessionMessage) -> dict[str, str]:
     message, name = row.message, row.author or ""
-    line = {
-        "id": "",
-        "speaker": "",
-        "text": "",
-        "html": "",
-        "files": "",
-        "cut": "",
-        "at": row.created_at.isoformat(),
-    }
-    if row.role == history.NOTICE and message.text == history.UNDELIVERED:
-        return line | {"kind": "marker", "text": t("A reply was not delivered. {cause}", cause=name)}
-    if row.role == history.NOTICE and message.text == history.UNCONFIRMED:
-        return line | {
-            "kind": "marker",
-            "text": t("A reply may not have been delivered. {cause}", cause=name),
-        }
+    line = dict.fromkeys(("id", "speaker", "text", "html", "files", "cut"), "")
+    line["at"] = row.created_at.isoformat()
     if row.role == history.NOTICE:
-        joined = message.text == "joined"
-        text = t("{name} joined", name=name) if joined else t("{name} left", name=name)
-        return line | {"kind": "marker", "text": text}
+        return line | {"kind": "marker", "text": _notice(message.text, name)}
     line["files"] = attached_files.as_html(
         message, stored=True, folder=f"{paths.INBOX_FILES}/{row.session_id}"
     )
@@ -106,3 +90,12 @@ def _line(row: SessionMessage) -> dict[str, str]:
         "html": render_markdown(message.text, message.sources or ()),
         "cut": t("Cut short") if row.ending or message.cut_by else "",
     }
+
+
+def _notice(kind: str, author: str) -> str:
+    """A delivery notice keeps its cause in the place of an author."""
+    if kind == history.UNDELIVERED:
+        return t("A reply was not delivered. {cause}", cause=author)
+    if kind == history.UNCONFIRMED:
+        return t("A reply may not have been delivered. {cause}", cause=author)
+    return t("{name} joined", name=author) if kind == "joined" else t("{name} left", name=author)

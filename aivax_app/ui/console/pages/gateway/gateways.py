@@ -240,12 +240,10 @@ def _edit_page() -> rx.Component:
     delete = parts.delete_button(
         t("Delete this gateway?"), t("Its conversation logs stay."), Gateways.delete, Gateways.title
     )
-    history = parts.link_button(t("History"), f"{Gateways.address}/history")
+    buttons = rx.fragment(parts.link_button(t("History"), f"{Gateways.address}/history"), delete)
     *model, fallback = SECTIONS["Model"]
     return parts.stack(
-        parts.record_heading(
-            Gateways.title, t("New gateway"), (t("Gateways"), paths.GATEWAYS), rx.fragment(history, delete)
-        ),
+        parts.record_heading(Gateways.title, t("New gateway"), (t("Gateways"), paths.GATEWAYS), buttons),
         browser.Notes.create(
             layouts.editor(
                 SECTIONS | {"Model": [*model, *connection, fallback]},

@@ -42,11 +42,12 @@ class SettingsHistory(ConsoleState):
     @acts(Role.OPERATOR)
     async def restore(self, number: int) -> None:
         seen = await revisions.latest(self._parent_id())
+        label = self._wording({}).label
         if self._is_gateway():
             left = await gateways.restore(self._parent_id(), number)
             notice = t(
                 "This revision did not keep its secrets. Enter them again in: {fields}.",
-                fields=self._labels(left),
+                fields=", ".join(map(label, left)),
             )
         elif self._is_skill():
             left = await skills.restore(self._parent_id(), number)
@@ -54,7 +55,8 @@ class SettingsHistory(ConsoleState):
         else:
             left = await chat_clients.restore(self._parent_id(), number, with_scripts=self._can(Role.ADMIN))
             notice = t(
-                "These could not be restored, and stay as they were: {fields}.", fields=self._labels(left)
+                "These could not be restored, and stay as they were: {fields}.",
+                fields=", ".join(map(label, left)),
             )
         self.not_restored = notice if left else ""
         await self._fill(_SHOWN_AT_ONCE)
@@ -79,9 +81,6 @@ class SettingsHistory(ConsoleState):
         if self._is_skill():
             return (await skills.get(self._parent_id())).slug
         return (await (gateways.get if self._is_gateway() else chat_clients.get)(self._parent_id())).name
-
-    def _labels(self, settings: list[str]) -> str:
-        return ", ".join(map(self._wording({}).label, settings))
 
     async def _fill(self, count: int) -> None:
         name = await self._name()

@@ -120,11 +120,9 @@ def _edit_page() -> rx.Component:
     delete = parts.delete_button(
         t("Delete this skill?"), t("The gateways that use it lose it."), Skills.delete, Skills.title
     )
-    history = parts.link_button(t("History"), f"{Skills.address}/history")
+    buttons = rx.fragment(parts.link_button(t("History"), f"{Skills.address}/history"), delete)
     return parts.stack(
-        parts.record_heading(
-            Skills.title, t("New skill"), (t("Skills"), paths.SKILLS), rx.fragment(history, delete)
-        ),
+        parts.record_heading(Skills.title, t("New skill"), (t("Skills"), paths.SKILLS), buttons),
         layouts.editor(SECTIONS, Skills.save, conflicts=Skills.conflicts),
     )
 
