@@ -74,7 +74,7 @@ def lines(rows: list[SessionMessage]) -> list[dict[str, str]]:
 
 def _line(row: SessionMessage) -> dict[str, str]:
     message, name = row.message, row.author or ""
-    line = dict.fromkeys(("id", "speaker", "text", "html", "files", "cut"), "")
+    line: dict[str, str] = dict.fromkeys(("id", "speaker", "text", "html", "files", "cut"), "")
     line["at"] = row.created_at.isoformat()
     if row.role == history.NOTICE:
         return line | {"kind": "marker", "text": _notice(message.text, name)}
