@@ -6,13 +6,13 @@ from typing import Literal
 from pydantic import Field
 from sqlalchemy import BigInteger, Executable, bindparam, case, update
 from sqlmodel import Field as Column
-from sqlmodel import SQLModel, col, select
+from sqlmodel import col, select
 
 from aivax_app.accounts import audit
 from aivax_app.core import background
 from aivax_app.core.errors import NotAuthenticated, NotFound
 from aivax_app.core.wire import Name, Wire
-from aivax_app.store.columns import counter, created, now, primary_id, text
+from aivax_app.store.columns import Entity, counter, now, text
 from aivax_app.store.database import Db, looks_up, reads, writes
 from aivax_app.store.prepared import Prepared, shared_record
 from aivax_app.store.secrets import fingerprint, random_token
@@ -37,15 +37,13 @@ PUBLIC_LIMITS = KeyLimits(
 )
 
 
-class ApiKey(SQLModel, table=True):
+class ApiKey(Entity, table=True):
     __tablename__ = "api_key"  # pyright: ignore[reportAssignmentType]
 
-    id: str = primary_id()
     label: str = text()
     type: str = text()
     fingerprint: str = text(unique=True)
     preview: str = text()
-    created_at: datetime = created()
     expires_at: datetime | None = None
     last_used_at: datetime | None = None
     requests_per_hour_per_address: int | None = None

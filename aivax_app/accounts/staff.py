@@ -3,18 +3,17 @@
 import hmac
 import re
 from dataclasses import dataclass
-from datetime import datetime
 from enum import StrEnum
 from typing import Annotated
 
 from pydantic import AfterValidator, Field
-from sqlmodel import SQLModel, select
+from sqlmodel import select
 
 from aivax_app.accounts import passwords
 from aivax_app.core.errors import Forbidden
 from aivax_app.core.wire import BlankIsNone, Wire, parse
 from aivax_app.store import values
-from aivax_app.store.columns import created, primary_id, text
+from aivax_app.store.columns import Entity, text
 from aivax_app.store.database import Db, get_or_raise, lock_name, reads, writes
 from aivax_app.store.secrets import fingerprint, random_token, seal, unseal
 
@@ -44,15 +43,13 @@ class Member:
     name: str = ""
 
 
-class Account(SQLModel, table=True):
+class Account(Entity, table=True):
     __tablename__ = "staff_account"  # pyright: ignore[reportAssignmentType]
 
-    id: str = primary_id()
     email: str = text(unique=True)
     name: str | None = text(None)
     role: str = text()
     password_hash: str = text()
-    created_at: datetime = created()
 
     @property
     def member(self) -> Member:

@@ -5,16 +5,15 @@ from sqlalchemy import UniqueConstraint
 from sqlmodel import Field, SQLModel
 
 from aivax_app.jobs import tables as job_tables
-from aivax_app.store.columns import counter, created, json_object, now, owned_by, primary_id, text
+from aivax_app.store.columns import Entity, counter, created, json_object, now, owned_by, primary_id, text
 from aivax_app.store.secrets import unseal
 
 CHECK_INTERVAL = timedelta(seconds=60)
 
 
-class Integration(SQLModel, table=True):
+class Integration(Entity, table=True):
     __table_args__ = (UniqueConstraint("client_id", "provider"),)
 
-    id: str = primary_id()
     client_id: str = owned_by("chat_client")
     # `Adapter.name`.
     provider: str = text()
@@ -37,7 +36,6 @@ class Integration(SQLModel, table=True):
     polls: bool = False
     poll_lease: str = text("")
     poll_lease_until: datetime = created()
-    created_at: datetime = created()
     # When the credentials or the hook key last changed.
     updated_at: datetime = created()
 

@@ -9,22 +9,20 @@ from sqlmodel import Field, SQLModel
 
 from aivax_app.chat.clients.parameters import ClientParameters, LimitingParameters
 from aivax_app.core.messages import Message
-from aivax_app.store.columns import counter, created, json_object, owned_by, primary_id, text
+from aivax_app.store.columns import Entity, counter, created, json_object, owned_by, primary_id, text
 from aivax_app.store.secrets import derive, token_text, unseal
 
 WEB = "web"
 
 
-class ChatClient(SQLModel, table=True):
+class ChatClient(Entity, table=True):
     __tablename__ = "chat_client"  # pyright: ignore[reportAssignmentType]
 
-    id: str = primary_id()
     name: str = text()
     gateway_id: str = text(foreign_key="gateway.id", index=True)
     sealed_parameters: str = text()
     limiting_parameters: dict[str, Any] = json_object()
     revision: int = 1
-    created_at: datetime = created()
     updated_at: datetime = created()
 
     @property
@@ -42,11 +40,10 @@ def _opened(sealed: str) -> ClientParameters:
     return ClientParameters.model_validate_json(unseal(sealed))
 
 
-class ChatSession(SQLModel, table=True):
+class ChatSession(Entity, table=True):
     __tablename__ = "chat_session"  # pyright: ignore[reportAssignmentType]
     __table_args__ = (UniqueConstraint("client_id", "person_id"), Index(None, "client_id", "id"))
 
-    id: str = primary_id()
     client_id: str = owned_by("chat_client")
     person_id: str = owned_by("person", index=True)
     channel: str = text(WEB)
@@ -67,7 +64,6 @@ class ChatSession(SQLModel, table=True):
     epoch: int = counter()
     message_count: int = counter()
     token_count: int = counter()
-    created_at: datetime = created()
     last_message_at: datetime | None = None
     expires_at: datetime = Field(index=True)
 

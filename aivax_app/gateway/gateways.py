@@ -11,7 +11,7 @@ from pydantic import Field
 from sqlalchemy import Executable, bindparam, func
 from sqlalchemy import delete as sql_delete
 from sqlalchemy.exc import IntegrityError
-from sqlmodel import SQLModel, col, select
+from sqlmodel import col, select
 
 from aivax_app.accounts import audit, revisions
 from aivax_app.core import masks
@@ -24,7 +24,7 @@ from aivax_app.gateway.tools.builtin_settings import check_web_search
 from aivax_app.knowledge import collections, documents
 from aivax_app.media.speech_settings import check_voice
 from aivax_app.monitoring import alerts
-from aivax_app.store.columns import Text, created, now, primary_id, text
+from aivax_app.store.columns import Entity, Text, created, now, text
 from aivax_app.store.database import Db, get_or_raise, lock_name, looks_up, reads, writes
 from aivax_app.store.prepared import Prepared, shared_record
 from aivax_app.store.secrets import seal, unseal
@@ -33,12 +33,10 @@ from aivax_app.store.secrets import seal, unseal
 SKILLS_LOCK = "skills"
 
 
-class Gateway(SQLModel, table=True):
-    id: str = primary_id()
+class Gateway(Entity, table=True):
     name: str = text()
     sealed_parameters: str = text()
     revision: int = 1
-    created_at: datetime = created()
     updated_at: datetime = created()
 
     @property

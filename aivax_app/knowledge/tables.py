@@ -11,12 +11,12 @@ import sqlalchemy as sa
 from sqlmodel import Field, SQLModel
 
 from aivax_app.store.columns import (
+    Entity,
     Vector,
     counter,
     created,
     json_object,
     owned_by,
-    primary_id,
     serial_id,
     text,
 )
@@ -31,18 +31,16 @@ class IndexState(StrEnum):
     FAILED = "failed"
 
 
-class Collection(SQLModel, table=True):
-    id: str = primary_id()
+class Collection(Entity, table=True):
     name: str = text()
     context: str = text("")
     tags: list[str] = Field(default_factory=list, sa_type=sa.JSON)
     # Incremented by each write of vectors, so that a process can tell what its in-memory copy lacks.
     revision: int = counter()
-    created_at: datetime = created()
     updated_at: datetime = created()
 
 
-class Document(SQLModel, table=True):
+class Document(Entity, table=True):
     __table_args__ = (
         sa.UniqueConstraint("collection_id", "name"),
         sa.Index(None, "collection_id", "index_state"),
@@ -50,7 +48,6 @@ class Document(SQLModel, table=True):
         sa.Index(None, "index_state", "id"),
     )
 
-    id: str = primary_id()
     collection_id: str = owned_by("collection")
     name: str = text()
     title: str | None = text(None)
@@ -61,7 +58,6 @@ class Document(SQLModel, table=True):
     meta: dict[str, Any] = json_object()
     # The file or address that it was last imported from, for display. `Claim` has them all.
     source: str | None = text(None)
-    created_at: datetime = created()
     updated_at: datetime = created()
 
     # Only the modules in `index/` write these.

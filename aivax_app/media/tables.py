@@ -6,15 +6,14 @@ from sqlmodel import SQLModel
 
 from aivax_app.core.messages import Part
 from aivax_app.store import files
-from aivax_app.store.columns import counter, created, owned_by, primary_id, text
+from aivax_app.store.columns import Entity, counter, created, owned_by, text
 
 
-class Attachment(SQLModel, table=True):
+class Attachment(Entity, table=True):
     """A stored file. Its ids are not foreign keys, since a log keeps its files after the session is gone."""
 
     __table_args__ = (UniqueConstraint("session_id", "digest", "filename"),)
 
-    id: str = primary_id()
     session_id: str = text()
     person_id: str = text(index=True)
     filename: str = text()
@@ -27,7 +26,6 @@ class Attachment(SQLModel, table=True):
     digest: str = text(index=True)
     # Whether it was ever put in a message.
     sent: bool = False
-    created_at: datetime = created()
 
     @property
     def path(self) -> Path:

@@ -3,19 +3,18 @@
 from datetime import datetime
 
 from sqlalchemy import func
-from sqlmodel import SQLModel, col, select
+from sqlmodel import col, select
 
 from aivax_app.core.errors import InvalidInput, NotFound
 from aivax_app.people.belongings import Holder
-from aivax_app.store.columns import created, owned_by, primary_id, text
+from aivax_app.store.columns import Entity, owned_by, text
 from aivax_app.store.database import Db, reads, writes
 from aivax_app.store.search.search_terms import fold
 
 MAX_PER_PERSON = 1000
 
 
-class Appointment(SQLModel, table=True):
-    id: str = primary_id()
+class Appointment(Entity, table=True):
     person_id: str = owned_by("person", index=True)
     # No foreign key: an appointment outlives the gateway that saved it.
     gateway_id: str = text()
@@ -23,7 +22,6 @@ class Appointment(SQLModel, table=True):
     notes: str = text("")
     starts_at: datetime
     ends_at: datetime | None = None
-    created_at: datetime = created()
 
 
 @writes

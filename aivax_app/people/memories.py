@@ -6,13 +6,13 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import ColumnElement, LargeBinary, update
 from sqlalchemy import delete as sql_delete
-from sqlmodel import Field, SQLModel, col, select
+from sqlmodel import Field, col, select
 
 from aivax_app.core import background
 from aivax_app.core.errors import InvalidInput, NotFound, ProviderFailed
 from aivax_app.people.belongings import Holder
 from aivax_app.providers import embeddings
-from aivax_app.store.columns import created, now, owned_by, primary_id, text
+from aivax_app.store.columns import Entity, created, now, owned_by, text
 from aivax_app.store.database import Db, reads, writes
 from aivax_app.store.search.score_fusion import fuse
 from aivax_app.store.search.text_search import Entry, TextIndex
@@ -25,13 +25,11 @@ _MIN_SCORE = 0.25
 _EMBEDDED_PER_SEARCH = 64
 
 
-class Memory(SQLModel, table=True):
-    id: str = primary_id()
+class Memory(Entity, table=True):
     person_id: str = owned_by("person", index=True)
     # No foreign key: a memory outlives the gateway that saved it.
     gateway_id: str = text()
     content: str = text()
-    created_at: datetime = created()
     updated_at: datetime = created()
     expires_at: datetime | None = Field(default=None, index=True)
     vector_model: str | None = text(None)

@@ -1,22 +1,18 @@
 """A person is known by one or more aliases: an external id within a namespace."""
 
-from datetime import datetime
-
 from sqlalchemy import bindparam, delete
 from sqlmodel import SQLModel, col, select
 
-from aivax_app.store.columns import created, owned_by, primary_id, text
+from aivax_app.store.columns import Entity, owned_by, text
 from aivax_app.store.database import Db, insert, writes
 from aivax_app.store.prepared import Prepared
 
 API_NAMESPACE = "api"
 
 
-class Person(SQLModel, table=True):
-    id: str = primary_id()
+class Person(Entity, table=True):
     # The first alias, which workers and functions are given. An anonymous visitor has none.
     external_id: str | None = text(None)
-    created_at: datetime = created()
 
 
 class Alias(SQLModel, table=True):

@@ -70,6 +70,13 @@ def created(**options: Any) -> Any:
     return Field(default_factory=now, **options)
 
 
+class Entity(SQLModel):
+    """The base of a table whose rows have a public id and a time of creation."""
+
+    id: str = primary_id()
+    created_at: datetime = created()
+
+
 class PgVector(sa.types.UserDefinedType[bytes]):
     cache_ok = True
 

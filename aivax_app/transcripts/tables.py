@@ -5,7 +5,16 @@ from sqlalchemy import Index, UniqueConstraint
 from sqlmodel import SQLModel
 
 from aivax_app.core.messages import Message
-from aivax_app.store.columns import counter, created, json_object, owned_by, primary_id, serial_id, text
+from aivax_app.store.columns import (
+    Entity,
+    counter,
+    created,
+    json_object,
+    owned_by,
+    primary_id,
+    serial_id,
+    text,
+)
 
 
 class Conversation(SQLModel, table=True):
@@ -114,15 +123,13 @@ class Feedback(SQLModel, table=True):
     given_at: datetime = created(index=True)
 
 
-class Note(SQLModel, table=True):
+class Note(Entity, table=True):
     """Staff write these for each other. No visitor or model sees them."""
 
     __tablename__ = "conversation_note"  # pyright: ignore[reportAssignmentType]
 
-    id: str = primary_id()
     conversation_id: str = owned_by("conversation", index=True)
     author: str = text()
-    created_at: datetime = created()
     text: str = text()
 
 

@@ -12,7 +12,7 @@ from urllib.parse import urldefrag, urlsplit
 
 import sqlalchemy as sa
 from pydantic import AfterValidator, BeforeValidator
-from sqlmodel import Field, SQLModel, col, select
+from sqlmodel import Field, col, select
 
 from aivax_app.core.errors import InvalidInput, NotFound, TooLarge
 from aivax_app.core.wire import Url, Wire
@@ -22,7 +22,7 @@ from aivax_app.knowledge.claims import Claimant
 from aivax_app.knowledge.documents import NewDocument
 from aivax_app.media.documents.sections import MAX_BYTES, one_line
 from aivax_app.store import files, paging
-from aivax_app.store.columns import counter, created, now, owned_by, primary_id, text
+from aivax_app.store.columns import Entity, counter, created, now, owned_by, text
 from aivax_app.store.database import Db, reads, writes
 
 MAX_ATTEMPTS = 3
@@ -44,10 +44,9 @@ class State(StrEnum):
     FAILED = "failed"
 
 
-class ImportJob(SQLModel, table=True):
+class ImportJob(Entity, table=True):
     __tablename__ = "import_job"  # pyright: ignore[reportAssignmentType]
 
-    id: str = primary_id()
     collection_id: str = owned_by("collection", index=True)
     kind: str = text()
     source: str = text()
@@ -65,7 +64,6 @@ class ImportJob(SQLModel, table=True):
     attempts: int = counter()
     lease: str | None = text(None)
     lease_until: datetime = created()
-    created_at: datetime = created()
 
 
 class Ended(Exception):

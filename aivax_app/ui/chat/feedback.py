@@ -12,6 +12,7 @@ from aivax_app.store.secrets import random_token
 from aivax_app.ui.chat.addresses import is_key
 from aivax_app.ui.chat.components.browser import OnSession, view
 from aivax_app.ui.chat.state import ChatState
+from aivax_app.ui.reflex_compat.components import ReactComponent
 
 
 class FeedbackState(rx.State):
@@ -40,9 +41,8 @@ class FeedbackState(rx.State):
             self.given[message_id] = {"rating": rating, "comment": comment}
 
 
-class _Thumbs(rx.Component):
+class _Thumbs(ReactComponent):
     library = OnSession.library
-    tag = "Thumbs"
 
     message_id: Var[str]
     connection: Var[str]

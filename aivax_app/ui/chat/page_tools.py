@@ -18,6 +18,7 @@ from aivax_app.ui.chat.addresses import is_key
 from aivax_app.ui.chat.components.bridge import Bridge
 from aivax_app.ui.chat.state import ChatState
 from aivax_app.ui.chat.submissions import offer_of
+from aivax_app.ui.reflex_compat.components import ReactComponent
 from aivax_app.ui.reflex_compat.sockets import claimants
 
 _RENEWAL_SECONDS = 3
@@ -64,9 +65,8 @@ class PageToolState(rx.State):
             await asyncio.sleep(_RENEWAL_SECONDS if isinstance(claim, page_calls.Offered) else claim)
 
 
-class _PageTools(rx.Component):
+class _PageTools(ReactComponent):
     library = Bridge.library
-    tag = "PageTools"
 
     connection: Var[str]
     call: Var[Any]

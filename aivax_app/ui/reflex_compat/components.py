@@ -1,15 +1,25 @@
 """The components and vars of Reflex that `rx` does not export."""
 
-from typing import Any
+from typing import Any, Self
 
 import reflex as rx
 from reflex.vars import Var, VarData
 from reflex.vars.function import ArgsFunctionOperation, FunctionVar
-from reflex_components_core.core.banner import has_connection_errors
-from reflex_components_core.el.elements.inline import A as Anchor
+from reflex_components_core.core.banner import has_connection_errors as has_connection_errors
+from reflex_components_core.el.elements.inline import A
 
-# `Anchor` is the plain <a> tag. `rx.el.a` goes through React Router, which the chat page leaves out.
-__all__ = ["Anchor", "callback", "expression", "has_connection_errors", "remove_connection_banner"]
+# The plain <a> tag. `rx.el.a` goes through React Router, which the chat page leaves out.
+Anchor = A
+
+
+class ReactComponent(rx.Component):
+    """The component that `library` exports under this class's name, less a leading underscore."""
+
+    @classmethod
+    def create(cls, *children: Any, **props: Any) -> Self:
+        component = super().create(*children, **props)
+        component.tag = component.tag or cls.__name__.lstrip("_")
+        return component
 
 
 def remove_connection_banner(app: rx.App) -> None:

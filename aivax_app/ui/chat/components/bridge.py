@@ -7,13 +7,13 @@ from reflex.event import passthrough_event_spec
 from reflex.vars import Var
 
 from aivax_app.ui.chat.state import ChatState
+from aivax_app.ui.reflex_compat.components import ReactComponent
 
 _Object = dict[str, Any]
 
 
-class Bridge(rx.Component):
+class Bridge(ReactComponent):
     library = "$/public/chat/bridge.js"
-    tag = "Bridge"
 
     connection: Var[str]
     settings: Var[Any]

@@ -6,7 +6,7 @@ import reflex as rx
 from reflex.event import passthrough_event_spec
 from reflex.vars import Var
 
-from aivax_app.ui.reflex_compat.components import callback, expression
+from aivax_app.ui.reflex_compat.components import ReactComponent, callback, expression
 
 _FOLDER = "$/public/chat"
 
@@ -29,47 +29,42 @@ def click_calls(module: str, function: str, argument: Any) -> dict[str, Any]:
     return {"onClick": callback(script(module, function), argument)}
 
 
-class OnDemand(rx.Component):
+class OnDemand(ReactComponent):
     """A component of `assets/chat/media/`, which the page fetches when it first needs one."""
 
     library = f"{_FOLDER}/on-demand.js"
-    tag = "OnDemand"
 
     part: Var[str]
     files: Var[Any]
 
 
-class Access(rx.Component):
+class Access(ReactComponent):
     library = f"{_FOLDER}/access.js"
-    tag = "Access"
 
 
-class Slow(rx.Component):
+class Slow(ReactComponent):
     """Says that the answer is taking longer than usual, when `output` has not changed for a while."""
 
     library = f"{_FOLDER}/slow.js"
-    tag = "Slow"
 
     output: Var[Any]
     status: Var[str]
     call: Var[Any]
 
 
-class OnSession(rx.Component):
+class OnSession(ReactComponent):
     """Calls `on_session` with the visitor's key, on each new connection and when the key changes."""
 
     library = f"{_FOLDER}/session.js"
-    tag = "OnSession"
 
     connection: Var[str]
     on_session: rx.EventHandler[passthrough_event_spec(str)]
 
 
-class Markdown(rx.Component):
+class Markdown(ReactComponent):
     """Takes HTML from `ui.markdown` only: it is put in the page as it is."""
 
     library = f"{_FOLDER}/markdown/markdown.js"
-    tag = "Markdown"
     lib_dependencies: list[str] = ["highlight.js@11.11.1"]  # noqa: RUF012
 
     html: Var[str]

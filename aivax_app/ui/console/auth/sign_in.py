@@ -10,6 +10,7 @@ from aivax_app.ui.console.components import browser, parts
 from aivax_app.ui.console.forms import drafts, fields, layouts
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.shell import brand, language_switch
+from aivax_app.ui.reflex_compat.components import ReactComponent
 
 NAME = fields.Text(
     "name",
@@ -22,9 +23,8 @@ _EMAIL = fields.Text(
 )
 
 
-class _LinkHolder(rx.Component):
+class _LinkHolder(ReactComponent):
     library = "$/public/console-ui/staff-link.jsx"
-    tag = "LinkHolder"
     action: rx.Var[str]
     label: rx.Var[str]
     unreachable: rx.Var[str]

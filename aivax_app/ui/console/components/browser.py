@@ -5,6 +5,8 @@ from typing import Any
 import reflex as rx
 from reflex.event import no_args_event_spec, passthrough_event_spec
 
+from aivax_app.ui.reflex_compat.components import ReactComponent
+
 _FOLDER = "$/public/console-ui"
 _with_submission = passthrough_event_spec(dict[str, Any])
 
@@ -16,12 +18,11 @@ class Styled(rx.el.Div):
         return {"": [f"{_FOLDER}/console.css", f"{_FOLDER}/reader.js", f"{_FOLDER}/presses.js"]}
 
 
-class _Draft(rx.Component):
+class _Draft(ReactComponent):
     library = f"{_FOLDER}/forms/draft.jsx"
 
 
 class Draft(_Draft):
-    tag = "Draft"
     initial: rx.Var[dict[str, Any]]
     outcome: rx.Var[dict[str, Any]]
     leave_warning: rx.Var[str]
@@ -29,76 +30,66 @@ class Draft(_Draft):
 
 
 class PostedDraft(_Draft):
-    tag = "PostedDraft"
     action: rx.Var[str]
     initial: rx.Var[dict[str, Any]]
     unreachable: rx.Var[str]
 
 
 class Submit(_Draft):
-    tag = "Submit"
     label: rx.Var[str]
     discard_label: rx.Var[str]
     unsaved_label: rx.Var[str]
 
 
 class DraftButton(_Draft):
-    tag = "DraftButton"
     busy: rx.Var[bool]
     on_press: rx.EventHandler[_with_submission]
 
 
 class When(_Draft):
-    tag = "When"
     path: rx.Var[str]
     equals: rx.Var[Any]
     negate: rx.Var[bool]
 
 
 class Tabs(_Draft):
-    tag = "Tabs"
     labels: rx.Var[list[str]]
 
 
 class Preview(_Draft):
-    tag = "Preview"
     src: rx.Var[str]
     path: rx.Var[str]
     keys: rx.Var[list[str]]
     title: rx.Var[str]
 
 
-class LauncherPreview(rx.Component):
+class LauncherPreview(ReactComponent):
     library = f"{_FOLDER}/forms/launcher-preview.jsx"
-    tag = "LauncherPreview"
     path: rx.Var[str]
     label: rx.Var[str]
 
 
-class Trial(rx.Component):
+class Trial(ReactComponent):
     library = f"{_FOLDER}/forms/trials.jsx"
-    tag = "Trial"
     label: rx.Var[str]
     paths: rx.Var[list[str]]
     result: rx.Var[dict[str, Any]]
     on_press: rx.EventHandler[_with_submission]
 
 
-class Watch(rx.Component):
+class Watch(ReactComponent):
     library = f"{_FOLDER}/forms/trials.jsx"
-    tag = "Watch"
     paths: rx.Var[list[str]]
     also: rx.Var[Any]
     on_change: rx.EventHandler[_with_submission]
 
 
-class Notes(rx.Component):
+class Notes(ReactComponent):
     library = f"{_FOLDER}/forms/controls.jsx"
-    tag = "Notes"
     notes: rx.Var[dict[str, dict[str, str]]]
 
 
-class _Control(rx.Component):
+class _Control(ReactComponent):
     library = f"{_FOLDER}/forms/controls.jsx"
     path: rx.Var[str]
     label: rx.Var[str]
@@ -107,7 +98,6 @@ class _Control(rx.Component):
 
 
 class Field(_Control):
-    tag = "Field"
     control: rx.Var[str]
     options: rx.Var[list[dict[str, Any]]]
     resets: rx.Var[dict[str, Any]]
@@ -115,7 +105,6 @@ class Field(_Control):
 
 
 class Choices(_Control):
-    tag = "Choices"
     options: rx.Var[list[dict[str, Any]]]
     empty_label: rx.Var[str]
     filter_label: rx.Var[str]
@@ -123,19 +112,17 @@ class Choices(_Control):
 
 
 class Rows(_Control):
-    tag = "Rows"
     keyed: rx.Var[bool]
     blank: rx.Var[dict[str, Any]]
     add_label: rx.Var[str]
     remove_label: rx.Var[str]
 
 
-class _Widget(rx.Component):
+class _Widget(ReactComponent):
     library = f"{_FOLDER}/widgets.jsx"
 
 
 class Loaded(_Widget):
-    tag = "Loaded"
     path: rx.Var[str]
     label: rx.Var[str]
     slow_label: rx.Var[str]
@@ -143,36 +130,30 @@ class Loaded(_Widget):
 
 
 class Toast(_Widget):
-    tag = "Toast"
     name: rx.Var[str]
     text: rx.Var[str]
     tone: rx.Var[str]
 
 
 class LanguageSwitch(_Widget):
-    tag = "LanguageSwitch"
     label: rx.Var[str]
 
 
 class SkipLink(_Widget):
-    tag = "SkipLink"
     label: rx.Var[str]
 
 
 class LocalTime(_Widget):
-    tag = "LocalTime"
     value: rx.Var[str]
 
 
 class Copyable(_Widget):
-    tag = "Copyable"
     text: rx.Var[str]
     label: rx.Var[str]
     done_label: rx.Var[str]
 
 
 class Action(_Widget):
-    tag = "Action"
     acknowledged: rx.Var[int]
     leaves: rx.Var[bool]
     on_act: rx.EventHandler[no_args_event_spec]
@@ -180,13 +161,11 @@ class Action(_Widget):
 
 
 class BackLink(_Widget):
-    tag = "BackLink"
     to: rx.Var[str]
 
 
-class Confirm(rx.Component):
+class Confirm(ReactComponent):
     library = f"{_FOLDER}/dialogs.jsx"
-    tag = "Confirm"
     name: rx.Var[str]
     subject: rx.Var[str]
     label: rx.Var[str]
@@ -197,6 +176,5 @@ class Confirm(rx.Component):
 
 
 class Poll(_Widget):
-    tag = "Poll"
     seconds: rx.Var[int]
     on_tick: rx.EventHandler[no_args_event_spec]

@@ -17,26 +17,24 @@ from aivax_app.ui.console.components import message_view, parts
 from aivax_app.ui.console.components.context_view import View
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.state import ConsoleState, acts, has_role
+from aivax_app.ui.reflex_compat.components import ReactComponent
 
 _REFRESH_SECONDS = 0.25
 
 
-class _Part(rx.Component):
+class _Part(ReactComponent):
     library = "$/public/console-ui/conversations/explain.jsx"
 
 
 class Thread(_Part):
-    tag = "Thread"
     count: rx.Var[int]
 
 
 class Memoised(_Part):
-    tag = "Memoised"
     inputs: rx.Var[list[Any]]
 
 
 class Modal(_Part):
-    tag = "Modal"
     title: rx.Var[str]
     close_label: rx.Var[str]
     on_close: rx.EventHandler[no_args_event_spec]

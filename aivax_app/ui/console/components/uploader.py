@@ -8,11 +8,11 @@ from reflex.event import no_args_event_spec
 from aivax_app.api.bodies import MEGABYTE
 from aivax_app.ui.console.components import parts
 from aivax_app.ui.console.language import t
+from aivax_app.ui.reflex_compat.components import ReactComponent
 
 
-class _DropZone(rx.Component):
+class _DropZone(ReactComponent):
     library = "$/public/console-ui/upload.jsx"
-    tag = "DropZone"
     action: rx.Var[str]
     accept: rx.Var[str]
     max_bytes: rx.Var[int]

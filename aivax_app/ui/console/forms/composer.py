@@ -9,14 +9,14 @@ from reflex.event import passthrough_event_spec
 
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.state import ConsoleState
+from aivax_app.ui.reflex_compat.components import ReactComponent
 
 _LIBRARY = "$/public/console-ui/forms/composer.jsx"
 _RECEIPTS_KEPT = 30
 
 
-class _Composer(rx.Component):
+class _Composer(ReactComponent):
     library = _LIBRARY
-    tag = "Composer"
     owner: rx.Var[str]
     kind: rx.Var[str]
     subject: rx.Var[str]
@@ -30,9 +30,8 @@ class _Composer(rx.Component):
     on_send: rx.EventHandler[passthrough_event_spec(str, str, str)]
 
 
-class _Receipts(rx.Component):
+class _Receipts(ReactComponent):
     library = _LIBRARY
-    tag = "Receipts"
     receipts: rx.Var[dict[str, bool]]
 
 

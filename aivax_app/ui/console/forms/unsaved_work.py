@@ -9,9 +9,10 @@ from reflex.event import no_args_event_spec, passthrough_event_spec
 from aivax_app.ui.console.forms import fields
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.state import ConsoleState
+from aivax_app.ui.reflex_compat.components import ReactComponent
 
 
-class _Safekeeping(rx.Component):
+class _Safekeeping(ReactComponent):
     library = "$/public/console-ui/forms/unsaved-work.jsx"
 
     def add_imports(self) -> dict[str, Any]:
@@ -19,7 +20,6 @@ class _Safekeeping(rx.Component):
 
 
 class _Kept(_Safekeeping):
-    tag = "Kept"
     owner: rx.Var[str]
     secrets: rx.Var[list[str]]
     words: rx.Var[dict[str, str]]
@@ -27,25 +27,21 @@ class _Kept(_Safekeeping):
 
 
 class Backup(_Safekeeping):
-    tag = "Backup"
     name: rx.Var[str]
     value: rx.Var[str]
     on_missing: rx.EventHandler[passthrough_event_spec(str)]
 
 
 class _Conflicts(_Safekeeping):
-    tag = "Conflicts"
     revised: rx.Var[list[dict[str, Any]]]
     words: rx.Var[dict[str, str]]
 
 
 class Difference(_Safekeeping):
-    tag = "Difference"
     pieces: rx.Var[list[list[str]]]
 
 
 class Proposal(_Safekeeping):
-    tag = "Proposal"
     path: rx.Var[str]
     value: rx.Var[str]
 

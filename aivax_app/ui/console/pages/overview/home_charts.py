@@ -6,11 +6,12 @@ import reflex as rx
 
 from aivax_app.transcripts.statistics import Day
 from aivax_app.ui.console.language import t
+from aivax_app.ui.reflex_compat.components import ReactComponent
 
 _SUMMED = ("conversations", "tokens", "errors", "thumbs_up", "thumbs_down", "handoffs")
 
 
-class _Figures(rx.Component):
+class _Figures(ReactComponent):
     library = "$/public/console-ui/home/charts.jsx"
     title: rx.Var[str]
     series: rx.Var[list[dict[str, str]]]
@@ -18,14 +19,12 @@ class _Figures(rx.Component):
 
 
 class _Chart(_Figures):
-    tag = "Chart"
     about: rx.Var[str]
     peak_label: rx.Var[str]
     totals: rx.Var[dict[str, Any]]
 
 
 class _DayTable(_Figures):
-    tag = "DayTable"
     day_label: rx.Var[str]
 
 

@@ -12,12 +12,13 @@ from aivax_app.ui.console.components import parts
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.pages.chat import messenger_fields
 from aivax_app.ui.console.pages.transcripts.conversations_export import ADDRESS
+from aivax_app.ui.reflex_compat.components import ReactComponent
 
 WATCH_SECONDS = 25
 _FOLDER = "$/public/console-ui/conversations"
 
 
-class _Finder(rx.Component):
+class _Finder(ReactComponent):
     library = f"{_FOLDER}/finder.jsx"
     tag = "ConversationFinder"
     listed: rx.Var[dict[str, Any]]
@@ -31,9 +32,8 @@ class _Finder(rx.Component):
     on_refresh: rx.EventHandler[no_args_event_spec]
 
 
-class _ExportLinks(rx.Component):
+class _ExportLinks(ReactComponent):
     library = f"{_FOLDER}/export.jsx"
-    tag = "ExportLinks"
     address: rx.Var[str]
     conversation: rx.Var[str]
     problem: rx.Var[str]
