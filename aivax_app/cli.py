@@ -31,7 +31,7 @@ def _clean_up_on_sigterm() -> None:
 @click.group(cls=_Commands)
 def main() -> None:
     """A self-hosted AI chat platform. Settings come from AIVAX_* variables or a .env file."""
-    # Loading modules makes many objects and little garbage.
+    # Starts faster: loading modules makes little garbage, so frequent collections would be wasted.
     gc.set_threshold(100_000)
 
 

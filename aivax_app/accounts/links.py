@@ -23,7 +23,7 @@ class Link(SQLModel, table=True):
     id: str = primary_id()
     fingerprint: str = text(unique=True)
     email: str = text(unique=True)
-    # An invitation has a role, and a reset has an account.
+    # An invitation link sets `role`. A link that resets a password sets `account_id`.
     role: str | None = text(None)
     account_id: str | None = owned_by("staff_account", None)
     # Deleted with the admin who made it, who could otherwise use it to get back in.

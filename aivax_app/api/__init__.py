@@ -27,6 +27,11 @@ from aivax_app.api.sessions import routes
 _DESCRIPTION = """Management routes take a private API key as a bearer token. The routes of a session take its
 access key in the path. Results come as `{message, data}`, and failures as `{error, details}`."""
 
+_GATEWAYS = (completions, models, gateways, skills)
+_KNOWLEDGE = (imports, collections, documents, query)
+_CHAT = (chat_clients, routes, conversations, conversations_export, people)
+_INSTALLATION = (embedding_settings, integrations, jobs, webhooks, health, prometheus)
+
 
 def create_api() -> FastAPI:
     api = FastAPIOffline(
@@ -41,28 +46,7 @@ def create_api() -> FastAPI:
         responses=errors.DOCUMENTED,
         redirect_slashes=False,
     )
-    for module in (
-        accounts,
-        completions,
-        models,
-        gateways,
-        skills,
-        imports,
-        collections,
-        documents,
-        query,
-        chat_clients,
-        routes,
-        conversations,
-        conversations_export,
-        people,
-        embedding_settings,
-        integrations,
-        jobs,
-        webhooks,
-        health,
-        prometheus,
-    ):
+    for module in (accounts, *_GATEWAYS, *_KNOWLEDGE, *_CHAT, *_INSTALLATION):
         api.include_router(module.router)
     errors.install(api)
     api.add_middleware(Edges)

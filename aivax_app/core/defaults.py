@@ -31,7 +31,7 @@ SPEECH_MODELS = (
 # OpenAI serves no other model on /audio/speech: see `SpeechModel` in its SDK.
 OPENAI_SPEECH_ENDS = date(2027, 1, 6)
 
-# Shutdown dates of models that earlier releases suggested, for keys that may not read the model list.
+# Shutdown dates of models that earlier releases suggested, for API keys that cannot list models.
 OPENAI_ENDS = {
     "gpt-4.1-mini": date(2027, 1, 14),
     "whisper-1": date(2027, 2, 26),

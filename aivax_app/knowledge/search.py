@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import ColumnElement
 from sqlalchemy.orm import defer
@@ -57,21 +57,9 @@ class Outcome(NamedTuple):
     """For staff: why some of what was searched could not be matched by meaning."""
 
 
-async def search(
-    collection_ids: Sequence[str],
-    terms: Sequence[str],
-    *,
-    limit: int,
-    min_score: float | None = None,
-    candidates: int | None = None,
-    mode: Mode = "hybrid",
-    where: ColumnElement[bool] | None = None,
-) -> list[Hit]:
-    """The best passages first, each scored by the term that it matches best. `where` is about `Document`."""
-    outcome = await explained(
-        collection_ids, terms, limit=limit, min_score=min_score, candidates=candidates, mode=mode, where=where
-    )
-    return outcome.hits
+async def search(collection_ids: Sequence[str], terms: Sequence[str], **options: Any) -> list[Hit]:
+    """As `explained`, without the warning."""
+    return (await explained(collection_ids, terms, **options)).hits
 
 
 async def explained(
@@ -84,7 +72,7 @@ async def explained(
     mode: Mode = "hybrid",
     where: ColumnElement[bool] | None = None,
 ) -> Outcome:
-    """As `search`, with a warning if some passages could not be matched by meaning."""
+    """The best passages first, each scored by the term that it matches best. `where` is about `Document`."""
     terms = list(dict.fromkeys(filter(None, (term.strip() for term in terms))))
     if not (terms and collection_ids) or limit < 1:
         return Outcome([])

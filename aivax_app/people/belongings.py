@@ -6,9 +6,9 @@ from typing import Any
 from sqlalchemy import ColumnElement, func
 from sqlmodel import select
 
-from aivax_app.core.errors import InvalidInput, NotFound
+from aivax_app.core.errors import InvalidInput
 from aivax_app.people.people import Person
-from aivax_app.store.database import Db
+from aivax_app.store.database import Db, get_or_raise
 
 
 @dataclass(frozen=True)
@@ -23,8 +23,7 @@ class Holder:
         return own if self.shared else own & (table.gateway_id == self.gateway_id)
 
     def lock(self, db: Db) -> None:
-        if db.get(Person, self.person_id, with_for_update={"key_share": True}) is None:
-            raise NotFound("This user no longer exists.")
+        get_or_raise(db, Person, self.person_id, "This user no longer exists.", lock=True)
 
     def check_room(self, db: Db, table: Any, limit: int, plural: str) -> None:
         if db.exec(select(func.count()).where(table.person_id == self.person_id)).one() >= limit:

@@ -74,7 +74,7 @@ def cost(upstream: "Upstream", usage: Usage, **other_units: float) -> float | No
         total = float(listed[1].calc_price(Units(**units), listed[0]).total_price)
     except ValueError:
         return None
-    # A model that is priced in a unit which was not measured would come out as free.
+    # Zero here means unknown, not free: the price is by token, say, and we counted seconds.
     return None if other_units and not total else total
 
 

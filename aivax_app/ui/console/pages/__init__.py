@@ -16,31 +16,11 @@ from aivax_app.ui.console.pages.overview import home
 from aivax_app.ui.console.pages.personal_data import people, people_profile, privacy
 from aivax_app.ui.console.pages.transcripts import conversations, transcript, transcript_answer
 
-PAGES = [
-    *home.PAGES,
-    *inbox.PAGES,
-    *conversations.PAGES,
-    *transcript.PAGES,
-    *transcript_answer.PAGES,
-    *clients.PAGES,
-    *client_sessions.PAGES,
-    *messengers.PAGES,
-    *gateways.PAGES,
-    *settings_history.PAGES,
-    *playground.PAGES,
-    *skills.PAGES,
-    *knowledge.PAGES,
-    *knowledge_documents.PAGES,
-    *knowledge_sources.PAGES,
-    *knowledge_search.PAGES,
-    *embeddings.PAGES,
-    *notifications.PAGES,
-    *jobs.PAGES,
-    *people.PAGES,
-    *people_profile.PAGES,
-    *privacy.PAGES,
-    *keys.PAGES,
-    *team.PAGES,
-    *audit.PAGES,
-    *account.PAGES,
-]
+_CONVERSATIONS = (home, inbox, conversations, transcript, transcript_answer)
+_CLIENTS = (clients, client_sessions, messengers)
+_GATEWAYS = (gateways, settings_history, playground, skills)
+_KNOWLEDGE = (knowledge, knowledge_documents, knowledge_sources, knowledge_search, embeddings)
+_SETTINGS = (notifications, jobs, people, people_profile, privacy, keys, team, audit, account)
+
+_MODULES = _CONVERSATIONS + _CLIENTS + _GATEWAYS + _KNOWLEDGE + _SETTINGS
+PAGES = [page for module in _MODULES for page in module.PAGES]
