@@ -170,6 +170,7 @@ MOVED = {
     "privacy.erasing": "privacy.erasure",
     "privacy.exporting": "privacy.person_export",
     "privacy.finding": "privacy.directory",
+    "providers.activity": "core.load",
     "providers.assembler": "providers.streams.assembler",
     "providers.local.worker.listening": "providers.local.worker.transcription",
     "providers.local.worker.speaking": "providers.local.worker.speech",

@@ -1,6 +1,8 @@
-"""Authentication. A route declares the credential that it needs in its signature or its router."""
+"""Credentials and the limits of API keys. A route names what it needs in its signature or its router."""
 
+import asyncio
 import base64
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Annotated
 
@@ -9,8 +11,11 @@ from fastapi.dependencies.models import Dependant
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from aivax_app.accounts import audit, keys
+from aivax_app.chat.clients import limits
 from aivax_app.chat.sessions import sessions
+from aivax_app.core import background
 from aivax_app.core.errors import Forbidden, NotAuthenticated
+from aivax_app.providers.usage import meter
 
 _bearer = HTTPBearer(auto_error=False, description="Also as `x-api-key`, `?api-key=` or a Basic password.")
 
@@ -71,3 +76,13 @@ async def admit(request: Request, route: Dependant) -> None:
             await any_key(request)
         else:
             await admit(request, needed)
+
+
+async def check_limits(key: keys.ApiKey, request: Request) -> None:
+    await limits.admit_key(key, request.client.host if request.client else "")
+
+
+async def charge(key: keys.ApiKey, calls: Iterable[meter.Call]) -> None:
+    """Counts tokens before returning, so that the next request sees them. A disconnect cannot cancel it."""
+    if key.tokens_per_day is not None and (tokens := meter.all_tokens(calls)):
+        await asyncio.wait([background.spawn(keys.count_tokens(key.id, tokens))])

@@ -1,20 +1,26 @@
-"""Load shedding: a busy process first streams in larger steps, and then refuses new answers."""
+"""Load shedding: a busy process first streams in larger steps, and then refuses new answers.
 
+Background work gives way while a user is waiting for a model.
+"""
+
+import asyncio
 import time
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
 
 from aivax_app.core.errors import Overloaded
 from aivax_app.core.settings import settings
 
 _LONGEST_PAUSE_SECONDS = 2
+_CHECK_SECONDS = 0.05
 
 _STALLED_AFTER_SECONDS = 2
 _MOST_WITH_STALLED = 3
 """Times AIVAX_MAX_ANSWERS. A stalled answer costs memory and two sockets, but no CPU."""
 
 _answers = 0
+_waiting = 0
 _waits: "set[Wait]" = set()
 
 
@@ -96,3 +102,21 @@ def stalled_by_gateway() -> Counter[str]:
 def pause(updates_per_second: float) -> float:
     """How long each answer waits between updates, for all of them together to keep to this rate."""
     return min(_answers / updates_per_second, _LONGEST_PAUSE_SECONDS)
+
+
+@asynccontextmanager
+async def someone_waits() -> AsyncIterator[None]:
+    global _waiting
+    _waiting += 1
+    try:
+        yield
+    finally:
+        _waiting -= 1
+
+
+async def give_way(seconds: float) -> None:
+    """Waits until no user is waiting, but at most `seconds`, so that a busy server still gets work done."""
+    for _ in range(round(seconds / _CHECK_SECONDS)):
+        if not _waiting:
+            return
+        await asyncio.sleep(_CHECK_SECONDS)

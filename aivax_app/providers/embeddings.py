@@ -10,12 +10,13 @@ from typing import Annotated, Any, ClassVar, Literal
 import pydantic_core
 from pydantic import BaseModel, BeforeValidator, Field
 
+from aivax_app.core import load
 from aivax_app.core.errors import ProviderFailed, ProviderOverloaded
 from aivax_app.core.foreign_json import storable
 from aivax_app.core.messages import Usage
 from aivax_app.core.settings import settings
 from aivax_app.core.wire import BlankIsNone, Name, Secret, Url, Wire
-from aivax_app.providers import activity, connection, profiles
+from aivax_app.providers import connection, profiles
 from aivax_app.providers.connection import Upstream, post
 from aivax_app.providers.local import embedding_model
 from aivax_app.providers.usage import meter, prices
@@ -110,7 +111,7 @@ async def query_vectors(model: EmbeddingSettings, texts: Sequence[str]) -> list[
         raise ProviderFailed(embedding_model.status.describe())
     await connection.load()
     try:
-        async with activity.someone_waits(), asyncio.timeout(QUERY_SECONDS):
+        async with load.someone_waits(), asyncio.timeout(QUERY_SECONDS):
             vectors = await _shortened_to_fit(model, texts)
         _outcomes.add("worked")
         return vectors
@@ -141,7 +142,7 @@ async def for_storage(
     """
     # The built-in model takes one request at a time, and a query should not wait behind a batch.
     if len(texts) == 1 or not model.is_built_in:
-        await activity.give_way(_GIVE_WAY_SECONDS)
+        await load.give_way(_GIVE_WAY_SECONDS)
         try:
             vectors = await (_shortened_to_fit if len(texts) == 1 else _embed)(model, texts)
             _outcomes.add("worked")

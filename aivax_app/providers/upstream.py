@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 import pydantic_core
 
+from aivax_app.core import load
 from aivax_app.core.errors import ProviderFailed, SettingRefused
 from aivax_app.core.messages import Message, ProviderState, Usage
-from aivax_app.providers import activity, adapter, connection, notices, profiles
+from aivax_app.providers import adapter, connection, notices, profiles
 from aivax_app.providers.connection import Upstream, close
 from aivax_app.providers.notices import Notice
 from aivax_app.providers.streams.assembler import Assembler, Completion, Delta
@@ -43,7 +44,7 @@ async def ignore(_: object) -> None:
     return None
 
 
-@activity.someone_waits()
+@load.someone_waits()
 async def complete(
     upstream: Upstream,
     messages: list[Message],

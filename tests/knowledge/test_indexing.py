@@ -6,7 +6,8 @@ from contextlib import closing
 
 import pytest
 
-from aivax_app.providers import activity, embeddings, upstream
+from aivax_app.core import load
+from aivax_app.providers import embeddings, upstream
 from tests.support.far_ends.embedder import Embedder
 from tests.support.far_ends.loopback import Reply
 from tests.support.servers.databases import set_time, stored_text
@@ -209,7 +210,7 @@ def test_a_provider_is_checked_and_the_built_in_model_crosses_languages(new_serv
 async def test_embedding_for_storage_waits_while_a_chat_does(embedder, monkeypatch):
     monkeypatch.setattr(embeddings, "_GIVE_WAY_SECONDS", 60)
     model = embeddings.EmbeddingSettings(base_address=embedder.base_url, model_name="any")
-    async with activity.someone_waits():
+    async with load.someone_waits():
         storing = asyncio.create_task(embeddings.for_storage(model, ["One", "Two"]))
         await asyncio.wait([storing], timeout=1)
         assert embedder.embedded == []

@@ -10,7 +10,7 @@ from uuid import UUID
 from fastapi import APIRouter, Depends, Request
 from pydantic import AliasChoices, BeforeValidator, Field, StringConstraints, model_validator
 
-from aivax_app.api import edges, key_limits
+from aivax_app.api import auth, edges
 from aivax_app.api.auth import AnyKey
 from aivax_app.api.bodies import JsonRoute
 from aivax_app.api.envelope import Envelope
@@ -25,8 +25,8 @@ from aivax_app.store import paging
 async def _any_key(key: AnyKey, request: Request) -> AsyncIterator[None]:
     if not key.is_public:
         edges.hide_from_other_sites(request)
-    await key_limits.admit(key, request)
-    with meter.charging(meter.Payer(hear=lambda call: key_limits.charge(key, [call]))):
+    await auth.check_limits(key, request)
+    with meter.charging(meter.Payer(hear=lambda call: auth.charge(key, [call]))):
         yield
 
 

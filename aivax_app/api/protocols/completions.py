@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from fastapi import APIRouter, Request, Response
 
 from aivax_app.accounts.keys import ApiKey
-from aivax_app.api import edges, errors, key_limits
+from aivax_app.api import auth, edges, errors
 from aivax_app.api.auth import AnyKey, any_key
 from aivax_app.api.bodies import PromptRoute, limited, read_model
 from aivax_app.api.event_stream import KEEP_ALIVE_SECONDS, EventStream
@@ -27,7 +27,7 @@ class _Route(PromptRoute):
             key = await any_key(request)
             if not key.is_public:
                 edges.hide_from_other_sites(request)
-            await key_limits.admit(key, request)
+            await auth.check_limits(key, request)
             body = await read_model(limited(request, self.max_bytes), CompletionRequest)
             return await create_chat_completion(body, key, request)
 
@@ -73,7 +73,7 @@ async def _run_and_charge(key: ApiKey, completion: Completion, listener: Listene
     try:
         await completion.run(listener)
     finally:
-        await key_limits.charge(key, completion.answer.calls)
+        await auth.charge(key, completion.answer.calls)
 
 
 async def _cancel_on_disconnect(request: Request, work: asyncio.Task[None]) -> None:

@@ -14,12 +14,13 @@ from typing import Any
 from sqlalchemy import delete, exists, func, update
 from sqlmodel import col, select
 
+from aivax_app.core import load
 from aivax_app.core.errors import ProviderFailed
 from aivax_app.jobs.backoff import Backoff
 from aivax_app.jobs.leases import Lease, Leases
 from aivax_app.knowledge.index import index_queue, passages, vectors
 from aivax_app.knowledge.tables import Collection, Document, IndexState, Passage, passage_index
-from aivax_app.providers import activity, embeddings
+from aivax_app.providers import embeddings
 from aivax_app.providers.local import embedding_model
 from aivax_app.store import live
 from aivax_app.store.database import Db, reads, writes
@@ -72,7 +73,7 @@ async def keep_splitting() -> None:
 
 
 async def _split_each(lease: Lease[Document]) -> None:
-    await activity.give_way(_GIVE_WAY_SECONDS)
+    await load.give_way(_GIVE_WAY_SECONDS)
     for document_id in lease.ids:
         await _split(lease, document_id)
 
@@ -81,7 +82,7 @@ async def _split(lease: Lease[Document], document_id: str) -> None:
     try:
         changes = await _compare(document_id)
         while changes and await _apply_some(lease, document_id, changes):
-            await activity.give_way(_GIVE_WAY_SECONDS)
+            await load.give_way(_GIVE_WAY_SECONDS)
     except Exception:  # One document must not hold up the queue.
         logger.exception("Document %s could not be split", document_id)
         error = "It could not be split into passages. The server's log has the cause."

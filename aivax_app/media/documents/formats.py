@@ -41,7 +41,8 @@ def parse(content: bytes, name: str, content_type: str = "") -> Reading:
         raise
     except Exception as error:
         # Each parser has errors of its own, and lets those of zlib and XML through.
-        raise _damaged() from error
+        message = "The file is damaged or incomplete. Save or download it again."
+        raise Unreadable(message, code="damaged") from error
     if not reading.sections:
         raise Unreadable(" ".join(["The file has no text to read.", *reading.problems[:3]]), code="empty")
     if sum(len(section.text) + len(section.heading) for section in reading.sections) > MAX_CHARACTERS:
@@ -108,10 +109,6 @@ def _decoded(content: bytes) -> str:
     if match is None:
         raise Unreadable("The file's text encoding is not known. Save it as UTF-8.", code="unsupported")
     return str(match)
-
-
-def _damaged() -> Unreadable:
-    return Unreadable("The file is damaged or incomplete. Save or download it again.", code="damaged")
 
 
 def _unsupported() -> Unreadable:

@@ -51,7 +51,8 @@ class TextIndex:
 
     def put(self, db: Db, entries: Iterable[Entry]) -> None:
         """Adds or replaces. The source rows must have been flushed."""
-        rows = [{"source_id": e.source_id, "owner": e.owner, "terms": _document(e.text)} for e in entries]
+        joined = as_tsvector if is_postgres() else " ".join
+        rows = [{"source_id": e.source_id, "owner": e.owner, "terms": joined(terms(e.text))} for e in entries]
         if rows:
             new = insert(self._table)
             changes = {"owner": new.excluded.owner, "terms": new.excluded.terms}
@@ -135,10 +136,6 @@ class TextIndex:
             .join_from(fts, table, table.c.id == fts.c.rowid + 0)
             .where(itself.bool_op("MATCH")(wanted))
         )
-
-
-def _document(text: str) -> str:
-    return (as_tsvector if is_postgres() else " ".join)(terms(text))
 
 
 def as_tsvector(words: Iterable[str]) -> str:

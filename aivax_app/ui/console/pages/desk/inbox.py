@@ -251,10 +251,6 @@ def _list_page() -> rx.Component:
     return _frame(rx.cond(Inbox.rows.length() > 0, choose, nobody), "inbox")
 
 
-def _conversation_page() -> rx.Component:
-    return _frame(_conversation(), "inbox opened")
-
-
 PAGES = [
     Page(
         paths.INBOX,
@@ -265,5 +261,5 @@ PAGES = [
         badge=inbox_alerts.count,
         everywhere=inbox_alerts.notifier,
     ),
-    Page(f"{paths.INBOX}/[record]", "Inbox", _conversation_page, Inbox.load),
+    Page(f"{paths.INBOX}/[record]", "Inbox", lambda: _frame(_conversation(), "inbox opened"), Inbox.load),
 ]

@@ -19,11 +19,7 @@ from aivax_app.ui.console.components.context_panel import Memoised, Thread
 from aivax_app.ui.console.forms import composer
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.pages.personal_data.people import person_link
-from aivax_app.ui.console.pages.transcripts.conversations_view import (
-    channel_name,
-    export_links,
-    metadata_facts,
-)
+from aivax_app.ui.console.pages.transcripts import conversations_view
 from aivax_app.ui.console.shell import Page
 from aivax_app.ui.console.state import ConsoleState, acts, has_role, loads
 
@@ -149,11 +145,11 @@ def _facts(conversation: Conversation) -> list[list[str]]:
         (t("Chat client"), conversation.client_name),
         (t("Gateway"), conversation.gateway_name),
         (t("Model"), conversation.model),
-        (t("Channel"), channel_name(conversation.channel)),
+        (t("Channel"), conversations_view.channel_name(conversation.channel)),
         (t("User"), conversation.external_user_id),
         (t("Usage"), message_view.tokens(conversation.input_tokens, conversation.output_tokens)),
         (t("Cost"), _cost(conversation)),
-        *metadata_facts(conversation.channel, conversation.caller_metadata),
+        *conversations_view.metadata_facts(conversation.channel, conversation.caller_metadata),
     ]
     return [[label, str(value)] for label, value in facts if value]
 
@@ -276,7 +272,7 @@ def _page() -> rx.Component:
                 parts.card(parts.facts(Transcript.facts)),
                 _review(),
                 parts.actions(
-                    export_links(Transcript.about["id"]),
+                    conversations_view.export_links(Transcript.about["id"]),
                     rx.cond(has_role(Role.OPERATOR), delete),
                 ),
             ),
