@@ -54,7 +54,9 @@ def test_a_tag_is_exported_whole_and_erased_without_a_trace(server_on, each_data
     assert exported(server, tag=staying.tag) == others
     assert "rows" in traces(server, staying.word)
     audited = [line for line in stored_text(server).splitlines() if reference in line]
-    assert [re.search(r"person\.\w+", line)[0] for line in audited] == ["person.exported", "person.erased"]
+    # The rows of a dump come in no order.
+    actions = sorted(re.search(r"person\.\w+", line)[0] for line in audited)
+    assert actions == ["person.erased", "person.exported"]
 
     provider.call(("memory_search", {"query": staying.word}))
     provider.say("Found.")
