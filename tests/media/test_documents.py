@@ -144,3 +144,14 @@ def test_a_child_is_held_to_its_limits(call, seconds, code):
     with pytest.raises(IsolationFailed) as failure:
         asyncio.run(run_isolated(*call, seconds=seconds))
     assert failure.value.code == code
+
+
+@pytest.mark.parametrize("junk", ["(anonymous)", "Untitled-1", "Microsoft Word - a.doc", "Document", "-"])
+def test_a_junk_title_gives_way_to_the_name_of_the_file(junk):
+    assert parse(pdf("Returns are free.", title=junk), "returns.pdf").title == "returns"
+    assert parse(f"<title>{junk}</title><p>Free.".encode(), "returns.html").title == "returns"
+
+
+@pytest.mark.parametrize("title", ["Anonymous payments", "Using Node.js", "Presentation 2026", "1984"])
+def test_a_real_title_is_kept(title):
+    assert parse(f"<title>{title}</title><p>Free.".encode(), "a.html").title == title

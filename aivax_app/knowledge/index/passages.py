@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from aivax_app.knowledge.index import table_passages
+
 MAX_CHARACTERS = 800
 # A paragraph this long always ends a passage, so an edit cannot shift the boundaries after it.
 _STANDS_ALONE = 250
@@ -61,12 +63,22 @@ def _packed(paragraphs: list[str]) -> Iterator[str]:
     if len(whole := "\n\n".join(paragraphs)) <= MAX_CHARACTERS:
         yield from _cut(whole)
         return
-    held = ""
-    for paragraph in paragraphs:
-        if len(held) >= _STANDS_ALONE and len(held) + len(paragraph) + 2 > MAX_CHARACTERS:
+    held, ends_in_table = "", False
+    for paragraph, is_table in (part for one in paragraphs for part in table_passages.apart(one)):
+        if is_table and len(held) + len(paragraph) + 2 > MAX_CHARACTERS:
+            # A heading or a short introduction stays with the first rows.
+            lead = held if len(held) < _STANDS_ALONE else ""
+            parts = list(table_passages.cut(paragraph, MAX_CHARACTERS - len(lead) - 2)) or [""]
+            yield from _cut(held.removeprefix(lead))
+            yield from filter(None, [f"{lead}\n\n{parts[0]}".strip(), *parts[1:]])
+            held = ""
+            continue
+        is_whole = len(held) >= _STANDS_ALONE or ends_in_table
+        if is_whole and len(held) + len(paragraph) + 2 > MAX_CHARACTERS:
             yield from _cut(held)
             held = ""
         held = f"{held}\n\n{paragraph}" if held else paragraph
+        ends_in_table = is_table
         if len(paragraph) >= _STANDS_ALONE:
             yield from _cut(held)
             held = ""

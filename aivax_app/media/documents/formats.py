@@ -15,6 +15,7 @@ from aivax_app.media.documents.sections import (
     one_line,
     over_limit,
 )
+from aivax_app.media.documents.titles import real_title
 
 _SUPPORTED = "Use PDF, DOCX, HTML, Markdown, text, CSV or XLSX."
 _OLD_OFFICE = bytes.fromhex("d0cf11e0a1b11ae1")
@@ -47,7 +48,7 @@ def parse(content: bytes, name: str, content_type: str = "") -> Reading:
         raise Unreadable(" ".join(["The file has no text to read.", *reading.problems[:3]]), code="empty")
     if sum(len(section.text) + len(section.heading) for section in reading.sections) > MAX_CHARACTERS:
         raise over_limit(MAX_CHARACTERS, "characters")
-    reading.title = one_line(reading.title or path.stem)[:200]
+    reading.title = (real_title(reading.title) or one_line(path.stem))[:200]
     return reading
 
 
