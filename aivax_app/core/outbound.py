@@ -99,6 +99,7 @@ async def fetch(
     max_bytes: int,
     method: str = "GET",
     headers: Mapping[str, str] | None = None,
+    follow_redirects: bool = True,
     **body: Any,
 ) -> Fetched:
     """`headers` go only to the origin of `url`. `body` is httpx2's `json`, `params`, `data` or `files`."""
@@ -111,7 +112,7 @@ async def fetch(
             for _ in range(_MAX_REDIRECTS + 1):
                 response = await client.send(request, stream=True)
                 try:
-                    if response.next_request is None:
+                    if response.next_request is None or not follow_redirects:
                         return await _read(response, max_bytes)
                     request = _redirected(request, response.next_request, headers or {})
                 finally:

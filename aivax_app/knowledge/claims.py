@@ -37,6 +37,13 @@ def add(
     db.exec(new.on_conflict_do_update(index_elements=["document_id", "source"], set_=renewed), params=rows)
 
 
+def renew(db: Db, claimant: Claimant, document_ids: Sequence[str]) -> int:
+    """Marks the claims as found by this import. Returns how many it had not found yet."""
+    these = update(Claim).filter_by(source=claimant.source).where(col(Claim.document_id).in_(document_ids))
+    stale = these.where(col(Claim.import_id).is_distinct_from(claimant.import_id))
+    return db.exec(stale.values(import_id=claimant.import_id)).rowcount
+
+
 def withdraw(db: Db, source: str, document_ids: Sequence[str]) -> int:
     """Removes the source's claims, and deletes the documents left with none. Returns that number."""
     db.exec(delete(Claim).filter_by(source=source).where(col(Claim.document_id).in_(document_ids)))

@@ -82,7 +82,7 @@ class Claim(SQLModel, table=True):
     collection_id: str = text()
     # The import that last found the document in this source.
     import_id: str | None = text(None)
-    # The address that it came from, as the sitemap lists it.
+    # The address of the page that it came from.
     page: str | None = text(None)
 
 

@@ -35,6 +35,7 @@ logger = logging.getLogger(__name__)
 _CHORES = (
     (importer.import_files, 1),
     (importer.import_addresses, 1),
+    (importer.refresh_addresses, 2),
     (imports.sweep_uploads, 3600),
     (responder.keep_answering, 2),
     (outbox.keep_sending, 2),

@@ -48,7 +48,13 @@ STATED = {
     "A document's name": "knowledge.documents MAX_NAME_LENGTH MAX_TITLE_LENGTH MAX_CONTENTS_LENGTH",
     "A JSONL file": "knowledge.imports.jsonl_files MAX_BYTES MAX_LINES _MAX_NAMED_ERRORS",
     "A file or fetched": "media.documents.sections MAX_BYTES MAX_UNPACKED_BYTES MAX_CHARACTERS",
-    "Sitemap": "knowledge.imports.importer MAX_PAGES MAX_SITEMAPS FETCH_SECONDS",
+    "A site or sitemap": (
+        "knowledge.imports.importer MAX_PAGES MAX_SITEMAPS FETCH_SECONDS,"
+        " knowledge.imports.crawl AT_ONCE ADDRESSES_PER_PAGE SPARE_ADDRESSES"
+    ),
+    "Waiting for a site": "knowledge.imports.site_client LONGEST_WAIT_SECONDS MAX_TRIES MAX_REDIRECTS",
+    "An address's settings": "knowledge.imports.imports MAX_PATTERNS MAX_PATTERN_LENGTH MAX_REFRESH_HOURS",
+    "An import's report": "knowledge.imports.imports MAX_CHANGES, knowledge.imports.progress MAX_PROBLEMS",
     "A member's reply": "desk.takeover MAX_REPLY_LENGTH, chat.handoffs.handoffs MAX_REASON_LENGTH",
     "For each visitor": "chat.clients.limits _HANDOFFS_PER_HOUR _HELD_MESSAGES_PER_HOUR",
     "A webhook's body": "channels.incoming.receiver _MAX_EVENTS",

@@ -2,42 +2,9 @@ import gzip
 
 from tests.support.documents import pdf
 from tests.support.far_ends.loopback import Reply
+from tests.support.imports import Imports, sitemap
 from tests.support.servers.databases import engine_of, set_time
 from tests.support.servers.server import data, eventually
-
-
-class Imports:
-    def __init__(self, server):
-        self.server = server
-        made = data(server.api.post("/api/v1/collections", json={"collectionName": "Help"}))
-        self.path = f"/api/v1/collections/{made['collectionId']}"
-
-    def post(self, route, **options):
-        return self.server.api.post(f"{self.path}/imports/{route}", **options)
-
-    def finished(self, started):
-        def ended():
-            job = data(self.server.api.get(f"{self.path}/imports/{started.json()['data']['id']}"))
-            return job["state"] in ("done", "failed") and job
-
-        return eventually(ended)
-
-    def file(self, name, content):
-        return self.finished(self.post("file", files={"file": (name, content)}))
-
-    def address(self, url):
-        return self.finished(self.post("url", json={"url": url}))
-
-    def remove(self, job):
-        data(self.server.api.delete(f"{self.path}/imports/{job['id']}"))
-
-    def names(self):
-        return sorted(row["name"] for row in data(self.server.api.get(f"{self.path}/documents"))["items"])
-
-
-def sitemap(kind, entry, *urls):
-    entries = "".join(f"<{entry}><loc> {url} </loc></{entry}>" for url in urls)
-    return f'<{kind} xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{entries}</{kind}>'.encode()
 
 
 def test_a_file_replaces_its_own_documents(server_on, each_database):

@@ -21,6 +21,15 @@ class _UploadRoute(JsonRoute):
 router = private_router("/api/v1/collections/{collection_id}/imports", "Knowledge")
 
 
+class Changes(Wire):
+    """For an address: the first names of the documents that changed, and of the pages that failed."""
+
+    added: list[str] = Field(default_factory=list)
+    changed: list[str] = Field(default_factory=list)
+    removed: list[str] = Field(default_factory=list)
+    failed: list[str] = Field(default_factory=list)
+
+
 class Import(Wire):
     id: str
     kind: imports.Kind
@@ -33,13 +42,22 @@ class Import(Wire):
     unchanged: int
     removed: int
     kept: int = Field(default=0, description="Documents not read again, whose old text still answers.")
+    failed: int = Field(description="Pages that could not be read.")
+    changes: Changes
     problems: list[str] = Field(description="The rows, lines and pages that were left out.")
     error: str | None
+    follow_links: bool
+    max_pages: int | None
+    exclude: list[str]
+    refresh_hours: float | None
+    refreshed_at: datetime | None = Field(description="When the latest scheduled refresh began.")
+    refresh_at: datetime | None = Field(description="When the next one is due.")
     created_at: datetime
 
 
 def _shown(job: imports.ImportJob, kept: int = 0) -> Import:
-    return Import.model_validate(job, from_attributes=True).model_copy(update={"kept": kept})
+    added = {"kept": kept, "changes": Changes(**job.changes, failed=job.failed_pages)}
+    return Import.model_validate(job, from_attributes=True).model_copy(update=added)
 
 
 async def import_file(collection_id: UUID, file: UploadFile) -> Envelope[Import]:
@@ -53,7 +71,9 @@ router.add_api_route(
 )
 
 
-@router.post("/url", status_code=202, description="A page, a document or a sitemap, in the background.")
+@router.post(
+    "/url", status_code=202, description="A page, a document, a sitemap or a site, in the background."
+)
 async def import_address(collection_id: UUID, new: imports.NewAddress) -> Envelope[Import]:
     return Envelope(data=_shown(await imports.add_address(str(collection_id), new)))
 

@@ -1,1 +1,1 @@
-"""Getting files, pages and sitemaps into a collection."""
+"""Getting files, pages and sites into a collection."""

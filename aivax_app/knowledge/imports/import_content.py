@@ -7,16 +7,25 @@ import zlib
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from aivax_app.core.errors import InvalidInput
+from aivax_app.knowledge.imports import addresses, page_markup
+from aivax_app.knowledge.imports.page_markup import Markup
 from aivax_app.media.documents.formats import parse
-from aivax_app.media.documents.sections import MAX_BYTES, Reading, Section, over_limit
+from aivax_app.media.documents.sections import MAX_BYTES, Reading, Section, Unreadable, over_limit
 
 _SITEMAP = re.compile(rb"<(\w+:)?(urlset|sitemapindex)[\s>]")
+_HTML = re.compile(rb"(\xef\xbb\xbf)?\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)?<(!doctype html|html)", re.I | re.S)
+_SHELL = "The page has no text to read. It may need JavaScript to show its content."
 _MAX_NAME = 240
 _MAX_PART = 1_000_000
+
+
+class Refusal(NamedTuple):
+    message: str
+    code: str | None
 
 
 @dataclass
@@ -27,6 +36,12 @@ class Content:
     problems: list[str] = field(default_factory=list)
     listed: list[str] | None = None
     is_index: bool = False
+    markup: Markup | None = None
+    """Only an HTML page has it."""
+    refusal: Refusal | None = None
+    """Why an HTML page gave no documents. It is not raised, because the page's links still count."""
+    digest: str = ""
+    """The same for two addresses with the same text."""
 
 
 def convert_file(content: bytes, name: str) -> Content:
@@ -39,13 +54,33 @@ def convert_page(content: bytes, url: str, content_type: str) -> Content:
         if len(content) > MAX_BYTES:
             raise over_limit(MAX_BYTES // 1_000_000, "MB once unpacked")
     if _SITEMAP.search(content[:2048]):
-        return _sitemap(content)
+        return _sitemap(content, url)
+    is_html = "html" in content_type.lower() or _HTML.match(content[:2048])
+    if not is_html or content.startswith((b"%PDF", b"PK\x03\x04")):
+        return _fetched_documents(content, url, content_type)
+    markup = page_markup.read(content, url, content_type)
+    if markup.moved_to:
+        return Content(markup=markup)
+    try:
+        page = _fetched_documents(content, url, content_type)
+    except Unreadable as error:
+        is_shell = error.code == "empty" and markup.has_scripts
+        return Content(markup=markup, refusal=Refusal(error.message, "shell" if is_shell else error.code))
+    if markup.has_scripts and page_markup.is_placeholder(page.documents[0]["contents"]):
+        return Content(markup=markup, refusal=Refusal(_SHELL, "shell"))
+    page.markup = markup
+    return page
+
+
+def _fetched_documents(content: bytes, url: str, content_type: str) -> Content:
     parts = urlsplit(url)
     name = PurePosixPath(unquote(parts.path)).name or f"{parts.hostname}.html"
-    return _documents(parse(content, name, content_type), url, url)
+    made = _documents(parse(content, name, content_type), url, url)
+    made.digest = hashlib.sha256("\0".join(one["contents"] for one in made.documents).encode()).hexdigest()
+    return made
 
 
-def _sitemap(content: bytes) -> Content:
+def _sitemap(content: bytes, url: str) -> Content:
     from lxml import etree  # pyright: ignore[reportAttributeAccessIssue]
 
     try:
@@ -55,6 +90,8 @@ def _sitemap(content: bytes) -> Content:
     except etree.XMLSyntaxError as error:
         raise InvalidInput(f"The sitemap is not valid XML: {error.msg}.") from None
     listed = [address for entry in root.iterfind("{*}*/{*}loc") if (address := (entry.text or "").strip())]
+    # An entry that is no web address stays as it is, to be named as a problem.
+    listed = list(dict.fromkeys(addresses.cleaned(entry, url) or entry for entry in listed))
     return Content(listed=listed, is_index=root.tag.endswith("sitemapindex"))
 
 

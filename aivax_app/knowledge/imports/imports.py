@@ -1,6 +1,7 @@
 """Imports of files and addresses. Each is a row, which a worker holds by lease until it is finished.
 
-A source has one row. Importing it again replaces the row, which ends any work on the old one.
+A source has one row. Importing it again replaces the row, which ends any work on the old one. A scheduled
+refresh is a new run of the same row.
 """
 
 import asyncio
@@ -10,23 +11,33 @@ from enum import StrEnum
 from typing import Annotated, Any
 from urllib.parse import urldefrag, urlsplit
 
+import pydantic
 import sqlalchemy as sa
 from pydantic import AfterValidator, BeforeValidator
+from sqlalchemy.orm import aliased
 from sqlmodel import Field, col, select
 
 from aivax_app.core.errors import InvalidInput, NotFound, TooLarge
-from aivax_app.core.wire import Url, Wire
+from aivax_app.core.wire import Distinct, NoneIsEmpty, Url, Wire, none_is
 from aivax_app.jobs.leases import Lease, Leases
 from aivax_app.knowledge import claims, collections, documents
 from aivax_app.knowledge.claims import Claimant
 from aivax_app.knowledge.documents import NewDocument
+from aivax_app.knowledge.imports import known_pages
+from aivax_app.knowledge.imports.known_pages import KnownPage
+from aivax_app.knowledge.tables import Document
 from aivax_app.media.documents.sections import MAX_BYTES, one_line
 from aivax_app.store import files, paging
-from aivax_app.store.columns import Entity, counter, created, now, owned_by, text
+from aivax_app.store.columns import Entity, counter, created, json_object, new_id, now, owned_by, text
 from aivax_app.store.database import Db, reads, writes
 
 MAX_ATTEMPTS = 3
 MAX_NAME_LENGTH = 255
+MAX_PAGES = 5000
+MAX_PATTERNS = 50
+MAX_PATTERN_LENGTH = 200
+MAX_REFRESH_HOURS = 8760
+MAX_CHANGES = 100
 
 _CLAIMS_PER_WRITE = 100
 _BEING_REMOVED = "It is being removed. If this message stays, remove it again."
@@ -51,7 +62,7 @@ class ImportJob(Entity, table=True):
     kind: str = text()
     source: str = text()
     state: str = text(State.QUEUED.value, index=True)
-    # Pages of a sitemap, or documents of a file.
+    # Pages of an address, or documents of a file.
     total: int = counter()
     done: int = counter()
     # These four are written in the same transaction as their documents, so a crash cannot skew them.
@@ -64,6 +75,26 @@ class ImportJob(Entity, table=True):
     attempts: int = counter()
     lease: str | None = text(None)
     lease_until: datetime = created()
+
+    # The rest is only for an address.
+    follow_links: bool = False
+    max_pages: int | None = None
+    exclude: list[str] = Field(default_factory=list, sa_type=sa.JSON)
+    refresh_hours: float | None = None
+    # Set only between runs.
+    refresh_at: datetime | None = Field(default=None, index=True)
+    # The latest scheduled run.
+    refresh_id: str | None = text(None)
+    refreshed_at: datetime | None = None
+    # The names of the first documents that were "added", "changed" and "removed".
+    changes: dict[str, list[str]] = json_object()
+    failed: int = counter()
+    failed_pages: list[str] = Field(default_factory=list, sa_type=sa.JSON)
+
+    @property
+    def run(self) -> str:
+        """The `import_id` of the claims that the latest run made."""
+        return self.refresh_id or self.id
 
 
 class Ended(Exception):
@@ -84,8 +115,29 @@ def _without_login(url: str) -> str:
     return urldefrag(url).url
 
 
+def _path_pattern(pattern: str) -> str:
+    if not pattern.strip() or "://" in pattern:
+        raise ValueError("Give a path without its host, such as /help/archive or *.pdf.")
+    return pattern.strip()
+
+
+_Pattern = Annotated[str, pydantic.Field(max_length=MAX_PATTERN_LENGTH), AfterValidator(_path_pattern)]
+
+
 class NewAddress(Wire):
     url: Annotated[Url, BeforeValidator(_with_scheme), AfterValidator(_without_login)]
+    follow_links: Annotated[bool, none_is(False)] = pydantic.Field(
+        default=False, description="Also import the pages under this address's path, as robots.txt allows."
+    )
+    max_pages: int | None = pydantic.Field(default=None, ge=1, le=MAX_PAGES)
+    exclude: Annotated[list[_Pattern], NoneIsEmpty, Distinct] = pydantic.Field(
+        default_factory=list,
+        max_length=MAX_PATTERNS,
+        description="Paths to leave out, with everything under them. `*` stands for any text.",
+    )
+    refresh_hours: float | None = pydantic.Field(
+        default=None, gt=0, le=MAX_REFRESH_HOURS, description="Fetch it again this long after each import."
+    )
 
 
 def upload_name(job_id: str) -> str:
@@ -107,7 +159,18 @@ async def add_file(collection_id: str, name: str, content: bytes) -> ImportJob:
 
 
 async def add_address(collection_id: str, new: NewAddress) -> ImportJob:
-    return await _enqueue(ImportJob(collection_id=collection_id, kind=Kind.ADDRESS.value, source=new.url))
+    options = new.model_dump(by_alias=False, exclude={"url"})
+    return await _enqueue(
+        ImportJob(collection_id=collection_id, kind=Kind.ADDRESS.value, source=new.url, **options)
+    )
+
+
+async def address_of(collection_id: str, job_id: str) -> NewAddress:
+    """What the import was started with."""
+    job = await get(collection_id, job_id)
+    if job.kind != Kind.ADDRESS:
+        raise InvalidInput("This source is a file. Upload it again.")
+    return NewAddress(url=job.source, **job.model_dump(include=set(NewAddress.model_fields)))
 
 
 @writes
@@ -139,7 +202,7 @@ def kept(db: Db, jobs: Sequence[ImportJob]) -> dict[str, int]:
     troubled = (
         job for job in jobs if job.state == State.FAILED or (job.state == State.DONE and job.problems)
     )
-    counts = {job.id: claims.count_earlier(db, job.collection_id, job.source, job.id) for job in troubled}
+    counts = {job.id: claims.count_earlier(db, job.collection_id, job.source, job.run) for job in troubled}
     return {job.id: counts.get(job.id, 0) for job in jobs}
 
 
@@ -156,7 +219,7 @@ async def remove(collection_id: str, job_id: str) -> int:
 def _stop(db: Db, collection_id: str, job_id: str) -> ImportJob:
     collections.get.within(db, collection_id, lock=True)
     job = get.within(db, collection_id, job_id)
-    stopped = {"state": State.FAILED.value, "lease": None, "error": _BEING_REMOVED}
+    stopped = {"state": State.FAILED.value, "lease": None, "refresh_at": None, "error": _BEING_REMOVED}
     db.exec(sa.update(ImportJob).filter_by(id=job_id).values(stopped))
     db.refresh(job)
     return job
@@ -173,16 +236,56 @@ async def take(kind: Kind) -> Lease[ImportJob] | None:
     return await _LEASES.take(_UNFINISHED, ImportJob.kind == kind.value, limit=1, **begun)
 
 
+async def take_due() -> Lease[ImportJob] | None:
+    """Leases an address whose refresh is due, and begins its new run."""
+    counts = dict.fromkeys(("total", "done", "added", "updated", "unchanged", "removed", "failed"), 0)
+    report = {"problems": [], "failed_pages": [], "changes": {}, "error": None, **counts}
+    run = {"refresh_id": new_id(), "refreshed_at": now(), "refresh_at": None, "attempts": 1}
+    # No address that is due waits longer than the others, however often they refresh.
+    other = aliased(ImportJob)
+    soonest = select(sa.func.min(other.refresh_at)).scalar_subquery()
+    due = col(ImportJob.refresh_at) <= now(), col(ImportJob.refresh_at) == soonest
+    return await _LEASES.take(*due, limit=1, state=State.RUNNING.value, **report, **run)
+
+
+def ending(job: ImportJob, error: str | None) -> dict[str, Any]:
+    """The columns that finish a run. One that failed is refreshed like any other."""
+    refresh_at = now() + timedelta(hours=job.refresh_hours) if job.refresh_hours else None
+    return {"state": (State.FAILED if error else State.DONE).value, "error": error, "refresh_at": refresh_at}
+
+
 @writes
-def store(db: Db, job: ImportJob, batch: list[NewDocument], page: str | None) -> None:
-    if (current := _locked(db, job)) is None:
-        raise Ended
-    counted_before = claims.stored_by(db, job.collection_id, job.id, [new.name for new in batch])
-    results = documents.upsert_batch.within(db, job.collection_id, batch, Claimant(job.source, job.id, page))
+def store(db: Db, job: ImportJob, batch: list[NewDocument], page: str | None) -> list[str]:
+    """Returns the documents' ids."""
+    current = _held(db, job)
+    counted_before = claims.stored_by(db, job.collection_id, job.run, [new.name for new in batch])
+    results = documents.upsert_batch.within(db, job.collection_id, batch, Claimant(job.source, job.run, page))
     counts = documents.counted([result for result in results if result.id not in counted_before])
     current.added += counts.created
     current.updated += counts.updated
     current.unchanged += counts.unchanged
+    for change, outcome in (("added", "Created"), ("changed", "Modified")):
+        pairs = zip(batch, results, strict=True)
+        _list(current, change, [new.name for new, result in pairs if result.outcome == outcome])
+    return [result.id for result in results]
+
+
+@writes
+def remember(db: Db, job: ImportJob, page: KnownPage, document_ids: list[str]) -> None:
+    _held(db, job)
+    known_pages.keep(db, page, document_ids)
+
+
+@writes
+def confirm(db: Db, job: ImportJob, page: KnownPage) -> None:
+    """Counts the documents of a page that answered 304 as found again."""
+    _held(db, job).unchanged += claims.renew(db, Claimant(job.source, job.run), page.document_ids)
+
+
+def _list(job: ImportJob, change: str, names: list[str]) -> None:
+    if names and job.kind == Kind.ADDRESS:
+        listed = dict.fromkeys([*job.changes.get(change, []), *names])
+        job.changes = job.changes | {change: list(listed)[:MAX_CHANGES]}
 
 
 async def withdraw(job: ImportJob, document_ids: list[str]) -> int:
@@ -190,6 +293,8 @@ async def withdraw(job: ImportJob, document_ids: list[str]) -> int:
     removed = 0
     for start in range(0, len(document_ids), _CLAIMS_PER_WRITE):
         removed += await _withdraw_some(job, document_ids[start : start + _CLAIMS_PER_WRITE])
+    if job.kind == Kind.ADDRESS:
+        await writes(known_pages.forget_unclaimed)(job.collection_id, job.source)
     return removed
 
 
@@ -197,9 +302,18 @@ async def withdraw(job: ImportJob, document_ids: list[str]) -> int:
 def _withdraw_some(db: Db, job: ImportJob, document_ids: list[str]) -> int:
     if (current := _locked(db, job)) is None:
         return 0
+    names = select(Document.name).where(col(Document.id).in_(document_ids))
+    before = set(db.exec(names))
     removed = claims.withdraw(db, job.source, document_ids)
+    _list(current, "removed", sorted(before - set(db.exec(names))))
     current.removed += removed
     return removed
+
+
+def _held(db: Db, job: ImportJob) -> ImportJob:
+    if (current := _locked(db, job)) is None:
+        raise Ended
+    return current
 
 
 def _locked(db: Db, job: ImportJob) -> ImportJob | None:
