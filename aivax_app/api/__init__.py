@@ -7,6 +7,7 @@ from aivax_app.api import errors, health, prometheus, webhooks
 from aivax_app.api.edges import Edges
 from aivax_app.api.management import (
     accounts,
+    answers,
     chat_clients,
     collections,
     conversations,
@@ -28,7 +29,7 @@ _DESCRIPTION = """Management routes take a private API key as a bearer token. Th
 access key in the path. Results come as `{message, data}`, and failures as `{error, details}`."""
 
 _GATEWAYS = (completions, models, gateways, skills)
-_KNOWLEDGE = (imports, collections, documents, query)
+_KNOWLEDGE = (imports, collections, documents, query, answers)
 _CHAT = (chat_clients, routes, conversations, conversations_export, people)
 _INSTALLATION = (embedding_settings, integrations, jobs, webhooks, health, prometheus)
 

@@ -12,6 +12,7 @@ _OPEN_TO_ANY_SITE = (
     "/api/v1/chat/completions",
     "/api/v1/query",
     "/api/v2/query",
+    "/api/v1/answer",
 )
 
 

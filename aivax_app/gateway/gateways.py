@@ -126,6 +126,12 @@ def list_all(db: Db, containing: str = "") -> list[Gateway]:
     ]
 
 
+async def filtered_collections() -> set[str]:
+    """The ids of the collections of which some gateway shows only a part."""
+    every = (gateway.parameters for gateway in await list_all())
+    return {str(one) for each in every if each.knowledge_filter for one in each.knowledge_collections}
+
+
 @writes
 def update(
     db: Db,

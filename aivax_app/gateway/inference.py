@@ -8,6 +8,9 @@ from typing import TYPE_CHECKING, Any, Literal
 from aivax_app.core.messages import Message, Part, Tool
 from aivax_app.gateway.gateways import Gateway
 from aivax_app.gateway.parameters import GatewayParameters
+from aivax_app.knowledge.filters.conditions import Filter
+from aivax_app.knowledge.filters.fields import scope_of
+from aivax_app.knowledge.filters.matching import Scope
 from aivax_app.transcripts.trace import Piece
 
 if TYPE_CHECKING:
@@ -23,6 +26,15 @@ class Caller:
     person_id: str | None = None
     external_user_id: str | None = None
     metadata: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class KnowledgeSearch:
+    """A search that the caller spelt out, in place of one made from the conversation."""
+
+    terms: list[str]
+    filters: dict[str, Filter | None]
+    """By collection id. These can only narrow the gateway's filter."""
 
 
 async def _no_context() -> list[Piece]:
@@ -55,8 +67,14 @@ class Inference:
     """Puts back the server-side steps that a stateless caller was never given. Runs after the worker."""
     can_take_back: bool = False
     """Whether the door can replace text that has streamed, so that a fallback may begin the step again."""
+    search: KnowledgeSearch | None = None
 
     @cached_property
     def parameters(self) -> GatewayParameters:
         own = self.gateway.parameters
         return own.model_copy(update=self.overrides) if self.overrides else own
+
+    @property
+    def knowledge_scope(self) -> Scope | None:
+        caller, filter = self.caller, self.parameters.knowledge_filter
+        return scope_of(filter, self.gateway.id, caller.external_user_id, caller.metadata)

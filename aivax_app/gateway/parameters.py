@@ -10,6 +10,7 @@ from aivax_app.core.messages import MAX_TOOLS, Tools
 from aivax_app.core.wire import BlankIsNone, Distinct, Headers, Name, NoneIsEmpty, Secret, Url, Wire, none_is
 from aivax_app.gateway.tools.builtin_settings import BuiltinOptions, SentinelOptions
 from aivax_app.gateway.tools.settings import InstructionSource, McpSource, ProtocolFunction
+from aivax_app.knowledge.filters.fields import GatewayFilter
 from aivax_app.knowledge.rerankers import Reranker
 from aivax_app.media.speech_settings import SpeechEndpoint, TranscriptionEndpoint
 from aivax_app.providers import profiles
@@ -138,6 +139,9 @@ class GatewayParameters(Wire):
     tool_context_count: int | None = Field(default=None, ge=0, le=10_000)
 
     knowledge_collections: Annotated[list[UUID], NoneIsEmpty] = Field(default_factory=list, max_length=100)
+    knowledge_filter: GatewayFilter = Field(
+        default=None, description="Chooses the documents. It may hold `{metadata.KEY}` and `{user.id}`."
+    )
     knowledge_base_maximum_results: int | None = Field(default=None, ge=1, le=128)
     knowledge_base_minimum_score: Annotated[float, Field(ge=0, le=1), none_is(0.2)] = 0.2
     knowledge_use_references: Annotated[bool, none_is(False)] = False

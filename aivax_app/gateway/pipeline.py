@@ -70,7 +70,7 @@ class _Run:
         self._measured = measured
         self._wait = load.Wait(inference.gateway.id)
         self._asking = Asking(inference, target, self._emit)
-        self._knowledge = Retrieval(inference.parameters, target)
+        self._knowledge = Retrieval(inference.parameters, target, inference.knowledge_scope, inference.search)
         self._caller = inference.caller
         self._worker = Worker(url, inference.gateway.id) if (url := self._parameters.worker_url) else None
         self._given: list[Message] = inference.messages

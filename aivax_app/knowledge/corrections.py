@@ -15,6 +15,7 @@ from sqlmodel import SQLModel, col, select
 from aivax_app.core.errors import NotFound
 from aivax_app.core.wire import Wire
 from aivax_app.knowledge import documents
+from aivax_app.knowledge.filters.matching import AUDIENCE, Scope
 from aivax_app.knowledge.tables import Collection, Document, IndexState
 from aivax_app.people import people
 from aivax_app.store.columns import owned_by
@@ -48,11 +49,20 @@ class Correction(Wire):
 
 
 @writes
-def save(db: Db, key: str, correction: Correction, person_id: str | None = None) -> str:
-    """`key` names what is corrected, so that saving again replaces it. Returns the document's id."""
+def save(
+    db: Db, key: str, correction: Correction, person_id: str | None = None, scope: Scope | None = None
+) -> str:
+    """`key` names what is corrected, so that saving again replaces it. Returns the document's id.
+
+    With the `scope` of the conversation, a filter shows the correction only to callers of that same scope.
+    """
     delete.within(db, key, but_in=correction.collection_id)
     new = documents.NewDocument(
-        name=_name(key), title=correction.question, contents=correction.answer, tags=["correction"]
+        name=_name(key),
+        title=correction.question,
+        contents=correction.answer,
+        tags=["correction"],
+        metadata={AUDIENCE: scope.audience} if scope else {},
     )
     document_id = documents.upsert.within(db, correction.collection_id, new).id
     if people.is_erased.within(db, person_id):

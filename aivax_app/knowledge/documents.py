@@ -20,6 +20,7 @@ from aivax_app.core.wire import BlankIsNone, Url, Wire, invalid_field
 from aivax_app.knowledge import claims, collections
 from aivax_app.knowledge.claims import Claimant
 from aivax_app.knowledge.collections import Tags
+from aivax_app.knowledge.filters import matching, syntax
 from aivax_app.knowledge.index import index_queue
 from aivax_app.knowledge.tables import Claim, Document, IndexState, Passage, passage_index
 from aivax_app.store import paging
@@ -235,9 +236,12 @@ def page(
     state: State | None = None,
     source: str | None = None,
     order: Order = "-createdAt",
+    where: ColumnElement[bool] | None = None,
 ) -> Page:
     collections.get.within(db, collection_id)
     wanted = [col(Document.collection_id) == collection_id]
+    if where is not None:
+        wanted.append(where)
     if containing.strip():
         wanted.append(_containing(collection_id, containing.strip()))
     if state:
@@ -255,6 +259,13 @@ def page(
     rows = select(*(preview if name == "preview" else getattr(Document, name) for name in Row._fields))
     found = db.exec(rows.where(col(Document.id).in_(ids)).order_by(*ordering))
     return Page([Row(*row) for row in found], total, ids.has_more)
+
+
+async def find(collection_id: str, *, containing: str = "", **options: Any) -> Page:
+    """As `page`, but text that reads as a filter is applied as one."""
+    if filter := syntax.parsed_or_none(containing):
+        return await page(collection_id, where=await matching.where({collection_id: filter}), **options)
+    return await page(collection_id, containing=containing, **options)
 
 
 def _containing(collection_id: str, text: str) -> ColumnElement[bool]:

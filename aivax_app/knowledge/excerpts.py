@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import func
+from sqlalchemy import ColumnElement, func, true
 from sqlalchemy.orm import defer
 from sqlmodel import col, select
 
@@ -28,7 +28,15 @@ def whole_if_short(db: Db, document_ids: Collection[str]) -> dict[str, str]:
 
 
 @reads
-def referenced(db: Db, found: Sequence[Document]) -> dict[str, list[Excerpt]]:
+def without_contents(db: Db, document_ids: Collection[str]) -> dict[str, Document]:
+    rows = select(Document).options(defer(Document.contents, raiseload=True))  # pyright: ignore[reportArgumentType]
+    return {one.id: one for one in db.exec(rows.where(col(Document.id).in_(document_ids)))}
+
+
+@reads
+def referenced(
+    db: Db, found: Sequence[Document], where: ColumnElement[bool] | None = None
+) -> dict[str, list[Excerpt]]:
     """For each document's id, the beginnings of the others in its collection that have its reference."""
     groups: dict[tuple[str, str | None], list[Excerpt]] = {}
     for collection_id, reference in {(one.collection_id, one.reference) for one in found if one.reference}:
@@ -36,6 +44,7 @@ def referenced(db: Db, found: Sequence[Document]) -> dict[str, list[Excerpt]]:
             select(Document, func.substr(Document.contents, 1, MAX_LENGTH))
             .options(defer(Document.contents, raiseload=True))  # pyright: ignore[reportArgumentType]
             .where(Document.collection_id == collection_id, Document.reference == reference)
+            .where(true() if where is None else where)
             .order_by(col(Document.id))
             .limit(MAX_REFERENCED)
         )

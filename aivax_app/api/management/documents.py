@@ -104,7 +104,7 @@ async def list_documents(
     limit: PageSize = documents.PAGE_SIZE,
 ) -> Envelope[Paged[DocumentRow]]:
     wanted = parse(_StateFilter, {"state": state.lower() or None}).state
-    found = await documents.page(
+    found = await documents.find(
         str(collection_id), number=page, size=limit, containing=filter, state=wanted, order=order_by
     )
     rows = [DocumentRow(**_facts(row), contents_preview=row.preview) for row in found.rows]

@@ -9,11 +9,14 @@ from typing import Any
 from aivax_app.core.errors import AivaxError
 from aivax_app.core.messages import Message, Part, Source
 from aivax_app.gateway.context import citations, context_window, retrieval_queries
-from aivax_app.gateway.inference import Caller
+from aivax_app.gateway.inference import Caller, KnowledgeSearch
 from aivax_app.gateway.model import Model
 from aivax_app.gateway.parameters import GatewayParameters
 from aivax_app.gateway.tools.tool import MAX_RESULT_BYTES, Contribution, Output, ServerTool, ToolFailed
 from aivax_app.knowledge import collections, corrections, excerpts, rerankers, search
+from aivax_app.knowledge.filters import conditions, matching, syntax
+from aivax_app.knowledge.filters.conditions import Filter
+from aivax_app.knowledge.filters.matching import Scope
 from aivax_app.knowledge.tables import Document
 from aivax_app.transcripts.trace import Piece
 
@@ -44,7 +47,14 @@ _NOTHING_FOUND = "Nothing was found. Try other words, or say that you do not kno
 _TOOL_DESCRIPTION = "Searches the knowledge base. Use it before you answer a question of fact."
 _TOOL_SCHEMA = {
     "type": "object",
-    "properties": {"query": {"type": "string", "description": "What to find, as a full question."}},
+    "properties": {
+        "query": {"type": "string", "description": "What to find, as a full question."},
+        "filter": {
+            "type": "string",
+            "description": "Leave it out unless you know the documents' tags or metadata. Examples: "
+            'tags has "faq" and updatedAt >= now-30d; metadata.year in (2025, 2026); name contains "manual"',
+        },
+    },
     "required": ["query"],
 }
 
@@ -59,10 +69,18 @@ class _Found:
 
 
 class Retrieval:
-    def __init__(self, parameters: GatewayParameters, model: Model) -> None:
+    def __init__(
+        self,
+        parameters: GatewayParameters,
+        model: Model,
+        scope: Scope | None = None,
+        asked: KnowledgeSearch | None = None,
+    ) -> None:
         self.notes: list[Piece] = []
         self._parameters = parameters
         self._model = model
+        self._scope = scope
+        self._asked = asked
         self._ids = [str(collection) for collection in parameters.knowledge_collections]
         self._numbering = citations.Numbering()
 
@@ -91,22 +109,27 @@ class Retrieval:
         queries = await retrieval_queries.write(self._parameters, self._model, messages)
         if queries.failure:
             self.notes.append(Piece("query rewrite", label="Query rewrite", failure=queries.failure))
-        found = await self._search(queries.terms) if queries.terms else None
+        terms = self._asked.terms if self._asked else queries.terms
+        found = await self._search(terms) if terms else None
         lead_in = "\n\nMy question:" if self._parameters.is_integrated else ""
         return [Part.of(self._shown(found).text + lead_in)] if found else []
 
     async def _answer_call(self, arguments: dict[str, Any], _: Caller) -> Output:
-        found = await self._search([arguments["query"][: retrieval_queries.MAX_QUERY_LENGTH]])
+        try:
+            narrower = syntax.parse(text) if (text := arguments.get("filter", "").strip()) else None
+        except syntax.InvalidFilter as error:
+            raise ToolFailed(str(error)) from None
+        found = await self._search([arguments["query"][: retrieval_queries.MAX_QUERY_LENGTH]], narrower)
         if found is None:
             raise ToolFailed("the knowledge base could not be searched.")
         return self._shown(found) if found else Output(_NOTHING_FOUND)
 
-    async def _search(self, terms: list[str]) -> list[_Found] | None:
+    async def _search(self, terms: list[str], narrower: Filter | None = None) -> list[_Found] | None:
         """None if it failed, which the notes then explain."""
         found = failure = warning = None
         try:
             async with asyncio.timeout(_SECONDS):
-                found, warning = await self._best(terms)
+                found, warning = await self._best(terms, await self._allowed(narrower))
         except TimeoutError:
             failure = f"The search took longer than {_SECONDS} s."
         except AivaxError as error:
@@ -115,11 +138,21 @@ class Retrieval:
             logger.exception("A search of the knowledge failed")
             failure = f"The search failed with {type(error).__name__}."
         details = {"strategy": self._parameters.query_strategy, "found": len(found or ())}
+        if self._scope:
+            details |= {"filter": self._parameters.knowledge_filter, "bound": dict(self._scope.bound)}
         label = "Search by meaning" if warning else "Knowledge search"
         self.notes.append(Piece("query", "\n".join(terms), label, failure or warning, details))
         return found
 
-    async def _best(self, terms: list[str]) -> tuple[list[_Found], str | None]:
+    async def _allowed(self, narrower: Filter | None) -> matching.Where | None:
+        """Every read of documents for this request must be under this condition."""
+        asked = self._asked.filters if self._asked else {}
+        filters = {one: conditions.all_of(asked.get(one), narrower) for one in self._ids}
+        return await matching.searchable(filters, self._scope)
+
+    async def _best(
+        self, terms: list[str], allowed: matching.Where | None
+    ) -> tuple[list[_Found], str | None]:
         parameters = self._parameters
         usual = _LOCAL_PASSAGES if parameters.is_integrated else _PASSAGES
         hits, warning = await search.explained(
@@ -128,12 +161,13 @@ class Retrieval:
             limit=parameters.knowledge_base_maximum_results or usual,
             min_score=parameters.knowledge_base_minimum_score,
             mode=rerankers.MODES[parameters.reranker_name],
+            where=allowed,
         )
         if parameters.is_integrated:
             hits = [hit for hit in hits if hit.final >= hits[0].final * _LOCAL_SHARE_OF_BEST]
         found = [_Found(hit.document, hit.heading, hit.content, _scores(hit)) for hit in hits]
         if parameters.knowledge_use_references and hits:
-            matched = await excerpts.referenced([hit.document for hit in hits])
+            matched = await excerpts.referenced([hit.document for hit in hits], allowed)
             others = {other.document.id: other for group in matched.values() for other in group}
             found += [
                 _Found(one.document, "", one.text, {}) for key, one in others.items() if key not in matched

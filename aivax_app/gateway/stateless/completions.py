@@ -19,6 +19,7 @@ from aivax_app.gateway.gateways import Gateway
 from aivax_app.gateway.inference import Caller, Inference
 from aivax_app.gateway.stateless import carried_state, hidden_steps, history_marks
 from aivax_app.gateway.tools.builtin_settings import BuiltinTools, SentinelOptions, with_request
+from aivax_app.knowledge.filters.fields import scope_of
 from aivax_app.monitoring import alerts
 from aivax_app.people import people
 from aivax_app.store.columns import new_id
@@ -87,13 +88,20 @@ async def prepare(request: Request) -> "Completion":
         carried_state.unpack(message)
     history = [message for message in request.messages if not message.is_system]
     marks = history_marks.marks(history)
-    opening = _Opening(gateway, token, history, marks, hidden_steps.nothing_yet(request.scope, token, None))
+    opening = _Opening(gateway, token, history, marks, _no_steps(request, gateway, token, None))
     if request.user or request.token:
         opening = await _recall(request, opening)
     if request.user and opening.recalled.person_id is None:
         person = await people.identify(people.API_NAMESPACE, request.user)
-        opening = replace(opening, recalled=hidden_steps.nothing_yet(request.scope, opening.token, person.id))
+        opening = replace(opening, recalled=_no_steps(request, gateway, token, person.id))
     return Completion(request, opening)
+
+
+def _no_steps(request: Request, gateway: Gateway, token: str, person_id: str | None) -> hidden_steps.Recalled:
+    """Hidden steps hold passages, so callers whom a filter tells apart do not share them with a token."""
+    allowed = scope_of(gateway.parameters.knowledge_filter, gateway.id, request.user, request.metadata)
+    scope = f"{request.scope}:{sorted(allowed.audience.items())}" if allowed else request.scope
+    return hidden_steps.nothing_yet(scope, token, person_id)
 
 
 @reads
@@ -103,7 +111,7 @@ def _recall(db: Db, request: Request, opening: _Opening) -> _Opening:
             namespace=people.API_NAMESPACE, external_id=request.user
         )
     )
-    marks, recalled = opening.marks, hidden_steps.nothing_yet(request.scope, opening.token, person_id)
+    marks, recalled = opening.marks, _no_steps(request, opening.gateway, opening.token, person_id)
     if request.token and (person_id or not request.user):
         recalled = hidden_steps.recall(db, recalled, opening.history, marks)
     if recalled.anchor:

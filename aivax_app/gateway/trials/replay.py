@@ -15,12 +15,21 @@ from aivax_app.gateway.inference import Caller, Inference, Origin
 from aivax_app.gateway.tools.tool import NO_ARGUMENTS, Output, ServerTool, ToolFailed
 from aivax_app.gateway.trials.trial import Trial
 from aivax_app.gateway.workers import rewrites
+from aivax_app.knowledge.filters.conditions import USER_ID
+from aivax_app.knowledge.filters.matching import Scope
 from aivax_app.transcripts.explanations import LoggedAnswer
 from aivax_app.transcripts.trace import Piece, Trace
 
 _SESSION_SOURCES = ("extraContext", "contextLocation", "takeover", "instructions")
 # These tools do run: they only read the gateway's own settings, which a replay is meant to test.
 _RUN_AFRESH = ("query", "read_skill")
+
+
+async def scope_of(logged: LoggedAnswer) -> Scope | None:
+    """Who may read a correction of this answer. None if its gateway has no filter."""
+    return Inference(
+        await gateways.get(logged.conversation.gateway_id), caller_of(logged), []
+    ).knowledge_scope
 
 
 async def prepare(logged: LoggedAnswer) -> Trial:
@@ -37,13 +46,7 @@ async def prepare(logged: LoggedAnswer) -> Trial:
 
     inference = Inference(
         gateway=gateway,
-        caller=Caller(
-            cast(Origin, conversation.origin),
-            conversation.token,
-            conversation.person_id,
-            conversation.external_user_id,
-            conversation.caller_metadata,
-        ),
+        caller=caller_of(logged),
         messages=explanation.opening,
         load_context=session_context,
         runs_gateway_tools=conversation.session_id is None
@@ -51,6 +54,19 @@ async def prepare(logged: LoggedAnswer) -> Trial:
         overrides={"worker_url": None},
     )
     return Trial(inference, partial(_as_recorded, trace, _Results(explanation.turn)), purpose="replay")
+
+
+def caller_of(logged: LoggedAnswer) -> Caller:
+    """A conversation keeps only its latest metadata, so the values that the turn's filter had go over it."""
+    conversation = logged.conversation
+    metadata = dict(conversation.caller_metadata)
+    for piece in logged.explanation.trace.pieces:
+        for name, value in piece.details.get("bound", {}).items() if piece.source == "query" else ():
+            key = name.removeprefix("metadata.")
+            if name != USER_ID and (value or key in metadata):
+                metadata[key] = value
+    origin = cast(Origin, conversation.origin)
+    return Caller(origin, conversation.token, conversation.person_id, conversation.external_user_id, metadata)
 
 
 class _Results:

@@ -196,10 +196,7 @@ def test_a_query_needs_a_key_and_a_collection_that_exists(server, kitchen, publi
 
 def test_unsupported_kinds_of_query_are_refused_by_name(public, ask):
     refusals = {
-        "filter": ask("x", filter="name = 'a'"),
         "smart": ask("x", reranker="smart"),
-        "browse": public.post("/api/v2/query/browse"),
-        "answer": public.post("/api/v1/answer"),
     }
     for name, refusal in refusals.items():
         assert refusal.status_code == 400

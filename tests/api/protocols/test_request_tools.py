@@ -45,6 +45,7 @@ KEPT_FOR_PUBLIC_KEYS = {
     "transcription",
     "speech",
     "knowledge_collections",
+    "knowledge_filter",
     "knowledge_base_maximum_results",
     "knowledge_base_minimum_score",
     "knowledge_use_references",

@@ -30,7 +30,11 @@ _MAX_EDITABLE = 100_000
 
 _FILTERS = [
     fields.Text(
-        "containing", "Find", placeholder="Words, a name or a file", blank="", attributes={"maxLength": 500}
+        "containing",
+        "Find",
+        placeholder="Words, a name, a file or a filter",
+        blank="",
+        attributes={"maxLength": 500},
     ),
     fields.Choice(
         "state", "State", options={"": "Any", "indexed": "Indexed", "queued": "Queued", "failed": "Failed"}
@@ -92,7 +96,7 @@ class Documents(Knowledge):
 
     async def _list(self) -> None:
         collection = await self._read_collection()
-        page = await documents.page(
+        page = await documents.find(
             collection.id, number=self._number, size=_PAGE_SIZE, **dict(self._filters)
         )
         self.rows = [

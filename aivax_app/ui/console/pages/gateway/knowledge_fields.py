@@ -4,6 +4,7 @@ from typing import Any
 
 import reflex as rx
 
+from aivax_app.ui.console.forms import filter_fields
 from aivax_app.ui.console.forms.fields import Choice, Choices, Integer, Item, Number, Toggle, When
 
 _STRATEGY = "parameters.queryStrategy"
@@ -29,6 +30,7 @@ def knowledge(collections: rx.Var[Any]) -> list[Item]:
             gone="Deleted collection",
             options=collections,
         ),
+        filter_fields.gateway_filter("parameters.knowledgeFilter"),
         Choice(
             _STRATEGY,
             "What to search for",

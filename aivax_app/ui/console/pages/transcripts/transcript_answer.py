@@ -92,7 +92,8 @@ class AnswerPage(Inspecting):
         correction = parse(corrections.Correction, drafts.from_draft(_CORRECTION, typed))
         if correction.collection_id not in names:
             raise invalid_field("collectionId", t("Choose one of this gateway's collections."))
-        document_id = await corrections.save(_key(logged), correction, logged.conversation.person_id)
+        scope = await replay.scope_of(logged)
+        document_id = await corrections.save(_key(logged), correction, logged.conversation.person_id, scope)
         detail = f"Document {document_id}, from conversation {logged.conversation.id}"
         await audit.record(self._member, "correction.saved", names[correction.collection_id], detail)
         self.form, self.correcting, self.about = (

@@ -1,0 +1,1 @@
+"""The filter language, which chooses documents by their name, text, tags, dates and metadata."""
