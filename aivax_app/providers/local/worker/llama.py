@@ -1,4 +1,4 @@
-"""Converts a Llama-architecture model from Hugging Face's layout to an 8-bit GGUF file, without torch."""
+"""Converts a model of the Llama family from Hugging Face's layout to an 8-bit GGUF file, without torch."""
 
 import json
 import math
@@ -17,6 +17,13 @@ OPTIONAL_FILES = ("chat_template.jinja",)
 
 # llama.cpp knows each way of splitting text by a name. Keys are the steps in tokenizer.json.
 _PRE_TOKENIZERS = {("Digits", "ByteLevel"): "smollm", ("ByteLevel",): "gpt-2"}
+# A "Split" step is known by its pattern. This is Llama 3's, which SmolLM3 shares.
+_LLAMA_3_PATTERN = (
+    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*"
+    r"|\s*[\r\n]+|\s+(?!\S)|\s+"
+)
+# All have Llama's tensors. Granite scales four of its values, and SmolLM3 skips RoPE in every fourth layer.
+_ARCHITECTURES = ("llama", "granite", "smollm3")
 
 
 def refuse(reason: str) -> NoReturn:
@@ -31,8 +38,10 @@ def read_config(path: Path) -> dict[str, Any]:
     config = json.loads(path.read_bytes())
     # Transformers 5 moved the RoPE settings into one object.
     rope = config.get("rope_scaling") or config.get("rope_parameters") or {}
-    if config.get("model_type") != "llama":
-        refuse(f"its architecture is {config.get('model_type')}, and only llama is supported")
+    if (architecture := config.get("model_type")) not in _ARCHITECTURES:
+        refuse(f"its architecture is {architecture}, and only {', '.join(_ARCHITECTURES)} are supported")
+    if architecture == "smollm3" and config.get("no_rope_layer_interval", 4) != 4:
+        refuse("llama.cpp runs SmolLM3 only with a no_rope_layer_interval of 4")
     if rope.get("rope_type", rope.get("type", "default")) != "default":
         refuse("it uses RoPE scaling")
     if "quantization_config" in config:
@@ -53,11 +62,10 @@ class Converter:
         self._folder = folder
         self._config = config
         self._tokenizer = json.loads((folder / "tokenizer.json").read_bytes())
-        splitter = self._tokenizer.get("pre_tokenizer") or {}
-        steps = tuple(step.get("type") for step in splitter.get("pretokenizers", [splitter]))
-        if self._tokenizer["model"].get("type", "BPE") != "BPE" or steps not in _PRE_TOKENIZERS:
-            refuse("its tokenizer is not of the SmolLM or GPT-2 kind")
-        self._pre_tokenizer = _PRE_TOKENIZERS[steps]
+        name = _pre_tokenizer(self._tokenizer.get("pre_tokenizer") or {})
+        if self._tokenizer["model"].get("type", "BPE") != "BPE" or name is None:
+            refuse("its tokenizer is not of the SmolLM, Llama 3 or GPT-2 kind")
+        self._pre_tokenizer = name
 
     def write(self, shards: Sequence[Path], target: Path, on_progress: Callable[[int, int], None]) -> None:
         """Holds one tensor in memory at a time."""
@@ -66,7 +74,7 @@ class Converter:
             for name, tensor in safetensors.index(shards).items()
             if not name.endswith("rotary_emb.inv_freq")  # Older checkpoints store this derived table.
         }
-        writer = gguf.GGUFWriter(target, "llama")
+        writer = gguf.GGUFWriter(target, self._config["model_type"])
         self._add_architecture(writer)
         self._add_tokenizer(writer)
         names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, self._config["num_hidden_layers"])
@@ -104,6 +112,11 @@ class Converter:
         writer.add_rope_dimension_count(config["head_dim"])
         writer.add_rope_freq_base(config["rope_theta"])
         writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
+        if config["model_type"] == "granite":
+            writer.add_attention_scale(config.get("attention_multiplier", 1.0))
+            writer.add_embedding_scale(config.get("embedding_multiplier", 1.0))
+            writer.add_residual_scale(config.get("residual_multiplier", 1.0))
+            writer.add_logit_scale(config.get("logits_scaling", 1.0))
 
     def _add_tokenizer(self, writer: gguf.GGUFWriter) -> None:
         kind = gguf.TokenType
@@ -124,6 +137,15 @@ class Converter:
             return values
         rows = np.arange(len(values)).reshape(-1, 2, self._config["head_dim"] // 2)
         return values[rows.transpose(0, 2, 1).ravel()]
+
+
+def _pre_tokenizer(splitter: dict[str, Any]) -> str | None:
+    steps = splitter.get("pretokenizers", [splitter])
+    kinds = tuple(step.get("type") for step in steps)
+    if kinds == ("Split", "ByteLevel") and steps[0].get("pattern") == {"Regex": _LLAMA_3_PATTERN}:
+        # The name "llama-bpe" has the same pattern, but would also put a start token before every prompt.
+        return "smaug-bpe"
+    return _PRE_TOKENIZERS.get(kinds)
 
 
 def _storage(shape: Sequence[int]) -> gguf.GGMLQuantizationType:
