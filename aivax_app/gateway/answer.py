@@ -106,6 +106,8 @@ class Step:
             return []
         timing = {"firstTokenMs": self.first_token_ms}
         ending = {"finishReason": self.answered.finish_reason} if self.answered else {}
+        if self.answered and self.answered.found_answer is not None:
+            details["foundAnswer"] = self.answered.found_answer
         entries = [
             Entry(
                 message=messages[0],

@@ -47,6 +47,8 @@ class ModelAnswered:
     message: Message
     usage: Usage
     finish_reason: str
+    found_answer: bool | None = None
+    """On a turn's last step, where it can be told."""
 
 
 @dataclass(frozen=True)

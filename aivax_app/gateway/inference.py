@@ -63,6 +63,8 @@ class Inference:
     """Fields of `GatewayParameters` that are different for this request."""
     language: str | None = None
     """The chat client's language, which is used to transcribe recordings."""
+    offers_person: bool = False
+    """Whether the user can ask for a person, which an answer that declines then tells them."""
     restore: Callable[[list[Message]], Awaitable[list[Message]]] | None = None
     """Puts back the server-side steps that a stateless caller was never given. Runs after the worker."""
     can_take_back: bool = False

@@ -144,6 +144,9 @@ class GatewayParameters(Wire):
     )
     knowledge_base_maximum_results: int | None = Field(default=None, ge=1, le=128)
     knowledge_base_minimum_score: Annotated[float, Field(ge=0, le=1), none_is(0.2)] = 0.2
+    knowledge_only: Annotated[bool, none_is(False)] = Field(
+        default=False, description="Answer from the sources and tools, or say that they do not tell."
+    )
     knowledge_use_references: Annotated[bool, none_is(False)] = False
     knowledge_use_meta_descriptions: Annotated[bool, none_is(False)] = False
     reranker_name: Annotated[Reranker, none_is("rrf")] = "rrf"

@@ -11,6 +11,7 @@ from aivax_app.core.messages import Message, Part, Tool, ToolCall, Usage
 from aivax_app.core.settings import settings
 from aivax_app.gateway import measurements, model
 from aivax_app.gateway.context import attachments, citations, context_window, prompt, setup
+from aivax_app.gateway.context.grounding import RULE, Grounding
 from aivax_app.gateway.context.retrieval import Retrieval
 from aivax_app.gateway.events import (
     Emit,
@@ -69,8 +70,9 @@ class _Run:
         self._to_door = emit
         self._measured = measured
         self._wait = load.Wait(inference.gateway.id)
-        self._asking = Asking(inference, target, self._emit)
         self._knowledge = Retrieval(inference.parameters, target, inference.knowledge_scope, inference.search)
+        self._grounding = Grounding(inference, self._emit) if self._parameters.knowledge_only else None
+        self._asking = Asking(inference, target, self._grounding.hear if self._grounding else self._emit)
         self._caller = inference.caller
         self._worker = Worker(url, inference.gateway.id) if (url := self._parameters.worker_url) else None
         self._given: list[Message] = inference.messages
@@ -125,7 +127,7 @@ class _Run:
         # Before the search, so that a voice note's words can be the query.
         messages = await self._readable(messages)
         passages = await self._knowledge.begin(messages)
-        messages = prompt.with_front(messages, passages + await self._disposable())
+        messages = prompt.with_front(messages, passages + await self._disposable() + self._rule(messages))
         self._prompt = prompt.templated(messages, template)
 
     def offered_tools(self, context: setup.Setup) -> dict[str, setup.AnyTool]:
@@ -145,12 +147,14 @@ class _Run:
         message, reason = completion.message, completion.finish_reason
         if message.tool_calls and not may_call_tools:
             message, reason = message.model_copy(update={"tool_calls": None}), "stop"
+        if self._grounding:
+            message = await self._grounding.finish(message)
         if reason in ("length", "content_filter"):
             message.cut_by = reason
         if sources := self._knowledge.sources:
             message.sources = await asyncio.to_thread(citations.cited, message.text, sources)
         self._generated.append(message)
-        await self._emit(ModelAnswered(message, completion.usage or Usage(), reason))
+        await self._emit(ModelAnswered(message, completion.usage or Usage(), reason, self._found_answer()))
         return message
 
     async def run_tools(self, message: Message, tools: dict[str, setup.AnyTool], bad: dict[str, str]) -> bool:
@@ -209,6 +213,20 @@ class _Run:
         messages, notes = await attachments.for_model(self._inference, messages)
         self._notes += notes
         return messages
+
+    def _rule(self, messages: list[Message]) -> list[Part]:
+        if self._grounding is None:
+            return []
+        rule = self._grounding.rule(messages)
+        self._notes.append(Piece(RULE, rule, details={"offersPerson": self._inference.offers_person}))
+        return [Part.of(rule)]
+
+    def _found_answer(self) -> bool | None:
+        """Without `knowledgeOnly`, a citation is the only sign."""
+        if self._grounding:
+            return self._grounding.found_answer(self._given + self._generated)
+        last = self._generated[-1]
+        return True if last.sources and not last.tool_calls else None
 
     async def _disposable(self) -> list[Part]:
         """Adds no notes to the log, since a request's `context` is never stored."""

@@ -46,7 +46,7 @@ class Summary(NamedTuple):
 
     @property
     def document_count(self) -> int:
-        return self.progress.queued + self.progress.indexed + self.progress.failed
+        return self.progress.queued + self.progress.indexed + self.progress.failed + self.progress.deferred
 
 
 @writes

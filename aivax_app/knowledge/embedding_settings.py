@@ -68,7 +68,7 @@ def _store(db: Db, old: EmbeddingSettings, model: EmbeddingSettings) -> None:
 @reads
 def status(db: Db) -> IndexStatus:
     counts = dict(db.exec(select(Document.index_state, func.count()).group_by(Document.index_state)).all())
-    queued, embedding, indexed, failed = (counts.get(state, 0) for state in IndexState)
+    queued, embedding, indexed, failed, _ = (counts.get(state, 0) for state in IndexState)
     next_error = select(Document.index_error).filter_by(index_state=IndexState.EMBEDDING.value)
     waiting = db.scalar(next_error.order_by(col(Document.id)).limit(1))
     failing = alerts.embedding_failure.within(db)

@@ -9,7 +9,7 @@ from sqlalchemy.orm import defer
 from sqlmodel import col, select
 
 from aivax_app.core.errors import ProviderFailed, Unavailable
-from aivax_app.knowledge.index import vectors
+from aivax_app.knowledge.index import deferred, vectors
 from aivax_app.knowledge.tables import Document, IndexState, Passage, passage_index
 from aivax_app.providers import embeddings
 from aivax_app.store.database import Db, reads
@@ -76,6 +76,7 @@ async def explained(
     terms = list(dict.fromkeys(filter(None, (term.strip() for term in terms))))
     if not (terms and collection_ids) or limit < 1:
         return Outcome([])
+    await deferred.make_searchable(collection_ids)
     model = await embeddings.current()
     embedded = warning = None
     try:

@@ -29,6 +29,8 @@ class IndexState(StrEnum):
     """Already searchable by its words, and waiting for its vectors."""
     INDEXED = "indexed"
     FAILED = "failed"
+    DEFERRED = "deferred"
+    """Stored, and queued only when it is first needed. See `index/deferred.py`."""
 
 
 class Collection(Entity, table=True):

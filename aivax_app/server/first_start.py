@@ -4,25 +4,21 @@ import re
 from uuid import UUID
 
 from aivax_app.accounts import staff
-from aivax_app.chat.clients import chat_clients
+from aivax_app.chat.clients import chat_clients, samples
 from aivax_app.chat.clients.chat_clients import SAMPLE_CLIENT
 from aivax_app.core import defaults
 from aivax_app.core.settings import settings
 from aivax_app.core.wire import parse
 from aivax_app.gateway import gateways
+from aivax_app.knowledge import collections, documents
+from aivax_app.knowledge.index import deferred
 from aivax_app.providers import profiles
+from aivax_app.server import sample_shop
 from aivax_app.store import values
 from aivax_app.store.database import Db, lock_name, writes
 
 # Not gpt-oss, which others serve.
 _OPENAI_MODEL = re.compile(r"(gpt-\d|o\d(-|$)|chatgpt-)")
-
-_INSTRUCTIONS = """You are the assistant of Fernleaf, an online shop for house plants.
-Answer briefly, from these facts:
-- Shipping is free for orders over $50, and $6 otherwise.
-- Delivery takes 2 to 4 days.
-- Plants can be returned within 30 days.
-- Support is open Monday to Friday, 9:00 to 17:00."""
 
 _LOOK = {
     "pageTitle": "Fernleaf",
@@ -43,12 +39,29 @@ def make_samples_once(db: Db) -> None:
     lock_name(db, SAMPLE_CLIENT)
     if values.get.within(db, SAMPLE_CLIENT):
         return
-    parameters = _provider() | {"systemInstruction": _INSTRUCTIONS}
+    parameters = _provider() | {
+        "systemInstruction": sample_shop.INSTRUCTIONS,
+        "knowledgeCollections": [UUID(_make_collection(db))],
+        "knowledgeOnly": True,
+    }
     new_gateway = parse(gateways.NewGateway, {"name": "Fernleaf assistant", "parameters": parameters})
     gateway = gateways.create.within(db, new_gateway)
     new_client = {"name": "Fernleaf demo shop", "aiGatewayId": UUID(gateway.id), "clientParameters": _LOOK}
     client = chat_clients.create.within(db, parse(chat_clients.NewClient, new_client))
     values.put.within(db, SAMPLE_CLIENT, client.id)
+
+
+def _make_collection(db: Db) -> str:
+    collection = collections.create.within(db, collections.NewCollection(name=sample_shop.COLLECTION))
+    db.flush()
+    articles = [
+        documents.NewDocument(name=name, title=name, contents=text)
+        for name, text in sample_shop.ARTICLES.items()
+    ]
+    documents.upsert_batch.within(db, collection.id, articles, None)
+    deferred.defer(db, collection.id)
+    values.put.within(db, samples.COLLECTION, collection.id)
+    return collection.id
 
 
 def _provider() -> dict[str, object]:

@@ -67,6 +67,11 @@ class ConversationEvent(Wire):
     created_at: datetime
 
 
+class ConversationTurn(Wire):
+    message_id: str = Field(description="Of the answer that ended the turn.")
+    found_answer: bool | None = Field(description="Null where that cannot be told, as for a greeting.")
+
+
 class ConversationDetail(ConversationRow):
     metadata: dict[str, str]
     tools: list[dict[str, Any]]
@@ -78,6 +83,7 @@ class ConversationDetail(ConversationRow):
     events: list[ConversationEvent]
     feedback: list[ConversationFeedback]
     notes: list[ConversationNote]
+    turns: list[ConversationTurn]
     messages: list[dict[str, Any]]
 
 
@@ -152,6 +158,14 @@ def read(db: Db, conversation_id: str) -> Record:
             for opinion in (db.exec(given.order_by(col(Feedback.given_at))) if found.ratings else ())
         ],
         notes=[*map(note, annotations.notes.within(db, conversation_id))],
+        turns=[
+            ConversationTurn(message_id=entry.message_id, found_answer=entry.details.get("foundAnswer"))
+            for entry in entries
+            if entry.message_id
+            and "trace" in entry.details
+            and entry.message
+            and not entry.message.tool_calls
+        ],
         messages=[],
     )
     return Record(detail, entries)

@@ -247,6 +247,22 @@ async def test_no_network(model_from, monkeypatch):
 
 
 @pytest.mark.asyncio
+@pytest.mark.parametrize(
+    ("config", "kept"),
+    [
+        ({"model_type": "granite", "logits_scaling": 8.0}, {"granite.logit_scale": 8.0}),
+        ({"model_type": "smollm3"}, {"general.architecture": "smollm3"}),
+    ],
+)
+async def test_llamas_relatives_are_converted_as_themselves(hub, model_from, tmp_path, config, kept):
+    hub.files = tiny_repository(**config)
+    await model_from().endpoint()
+    [path] = large_files(tmp_path)
+    fields = gguf.GGUFReader(path).fields
+    assert {name: fields[name].contents() for name in kept} == kept
+
+
+@pytest.mark.asyncio
 async def test_hopeless_models_are_refused_before_their_weights_are_downloaded(hub, model_from):
     hub.claimed_sizes = {"one.safetensors": 10**17}
     assert "The disk is too full" in await failure_of(model_from())

@@ -8,6 +8,7 @@ import aivax_app.accounts.logins
 import aivax_app.api
 import aivax_app.server.first_start  # noqa: F401
 from aivax_app.store.migrations.text_index import is_drafted
+from tests.support.knowledge import COLLECTIONS
 from tests.support.servers.databases import engine_of, fresh_database
 from tests.support.servers.server import CLIENTS, GATEWAYS, Server, data
 
@@ -42,7 +43,16 @@ def test_the_samples_are_made_once_and_use_the_openai_variables(new_server, prov
         OPENAI_BASE_URL=provider.base_url, OPENAI_API_KEY="sk-from-the-shell", OPENAI_MODEL="scripted"
     )
     [client] = data(server.api.get(CLIENTS))
-    server.session(client["id"]).ask("Hi")
+    [collection] = data(server.api.get(COLLECTIONS))["items"]
+    documents = f"{COLLECTIONS}/{collection['id']}/documents"
+    assert {row["indexState"] for row in data(server.api.get(documents))["items"]} == {"Queued"}
+    with engine_of(server).connect() as connection:
+        assert set(connection.scalars(sa.text("SELECT index_state FROM document"))) == {"deferred"}
+
+    provider.say("It costs $6 [1].")
+    answer = server.session(client["id"]).ask("How much does shipping cost?")
+    assert [source["title"] for source in answer["sources"]] == ["Shipping costs"]
+    assert {row["indexState"] for row in data(server.api.get(documents))["items"]} == {"Indexed"}
     assert provider.requests[0].headers["authorization"] == "Bearer sk-from-the-shell"
     assert "Fernleaf" in provider.messages[0]["content"]
 
@@ -53,4 +63,5 @@ def test_the_samples_are_made_once_and_use_the_openai_variables(new_server, prov
     server.stop()
     server.start()
     assert [row["name"] for row in data(server.api.get(GATEWAYS))] == ["Fernleaf assistant", "Shop"]
+    assert len(data(server.api.get(COLLECTIONS))["items"]) == 1
     assert [row["name"] for row in data(server.api.get(CLIENTS))] == ["Site"]

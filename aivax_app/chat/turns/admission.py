@@ -259,6 +259,7 @@ def _inference(gateway: Gateway, client: ChatClient, session: ChatSession, promp
         runs_gateway_tools=prompt.runs_gateway_tools,
         options=prompt.options,
         language=client.parameters.language_code,
+        offers_person=client.parameters.allow_handoff_tool or client.parameters.allow_handoff_request,
         can_take_back=prompt.can_take_back,
     )
 

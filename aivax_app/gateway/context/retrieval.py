@@ -43,6 +43,10 @@ _LOCAL_INSTRUCTION = (
     "Answer my question in one or two sentences, in my language, "
     "and end with the number of the source, like this: [{number}]"
 )
+_CORRECTION = "Correction by our staff. Where another source disagrees, this one is right:"
+# Beyond the passages that are shown, since a correction may score a little under what it corrects.
+_SPARE_HITS = 3
+_CORRECTION_SHARE_OF_BEST = 0.6
 _NOTHING_FOUND = "Nothing was found. Try other words, or say that you do not know."
 _TOOL_DESCRIPTION = "Searches the knowledge base. Use it before you answer a question of fact."
 _TOOL_SCHEMA = {
@@ -111,8 +115,13 @@ class Retrieval:
             self.notes.append(Piece("query rewrite", label="Query rewrite", failure=queries.failure))
         terms = self._asked.terms if self._asked else queries.terms
         found = await self._search(terms) if terms else None
+        if not found:
+            return []
+        if self._parameters.knowledge_only and self._parameters.is_integrated:
+            # The rule follows, and a small model cannot weigh two instructions.
+            return [Part.of(self._shown(found, instructs=False).text)]
         lead_in = "\n\nMy question:" if self._parameters.is_integrated else ""
-        return [Part.of(self._shown(found).text + lead_in)] if found else []
+        return [Part.of(self._shown(found).text + lead_in)]
 
     async def _answer_call(self, arguments: dict[str, Any], _: Caller) -> Output:
         try:
@@ -155,16 +164,18 @@ class Retrieval:
     ) -> tuple[list[_Found], str | None]:
         parameters = self._parameters
         usual = _LOCAL_PASSAGES if parameters.is_integrated else _PASSAGES
+        limit = parameters.knowledge_base_maximum_results or usual
         hits, warning = await search.explained(
             self._ids,
             terms,
-            limit=parameters.knowledge_base_maximum_results or usual,
+            limit=limit + _SPARE_HITS,
             min_score=parameters.knowledge_base_minimum_score,
             mode=rerankers.MODES[parameters.reranker_name],
             where=allowed,
         )
         if parameters.is_integrated:
             hits = [hit for hit in hits if hit.final >= hits[0].final * _LOCAL_SHARE_OF_BEST]
+        hits = _corrections_first(hits)[:limit]
         found = [_Found(hit.document, hit.heading, hit.content, _scores(hit)) for hit in hits]
         if parameters.knowledge_use_references and hits:
             matched = await excerpts.referenced([hit.document for hit in hits], allowed)
@@ -174,7 +185,7 @@ class Retrieval:
             ]
         return found, warning
 
-    def _shown(self, found: list[_Found]) -> Output:
+    def _shown(self, found: list[_Found], *, instructs: bool = True) -> Output:
         """Passages take at most half of a known context, since later truncation cannot drop them."""
         sizes = (self._model.hard_limit, self._parameters.context_maximum_size)
         room = min([_MOST_TOKENS, *(size // 2 for size in sizes if size)])
@@ -196,7 +207,8 @@ class Retrieval:
             }
             self.notes.append(Piece("passage", body, title, details=source.model_dump() | details))
         instruction = _LOCAL_INSTRUCTION if self._parameters.is_integrated else _INSTRUCTION
-        text = "\n\n".join(["Sources:", *blocks, instruction.format(number=sources[0].number)])
+        closing = [instruction.format(number=sources[0].number)] if instructs else []
+        text = "\n\n".join(["Sources:", *blocks, *closing])
         return Output(text, sources=citations.merged(sources))
 
     def _body(self, one: _Found) -> str:
@@ -204,8 +216,8 @@ class Retrieval:
         if self._parameters.is_integrated and len(text) > _LOCAL_PASSAGE_LENGTH:
             text = f"{text[:_LOCAL_PASSAGE_LENGTH]}…"
         # A heading begins with the title.
-        is_private = corrections.is_correction(document)
-        lines = ["" if is_private or one.heading in (document.title, document.name) else one.heading, text]
+        heading = "" if one.heading in (document.title, document.name) else one.heading
+        lines = [_CORRECTION if corrections.is_correction(document) else heading, text]
         about = ({"tags": document.tags} if document.tags else {}) | document.meta
         if about and self._parameters.knowledge_use_meta_descriptions:
             lines.append(f"Metadata: {json.dumps(about, ensure_ascii=False)[:_METADATA_LENGTH]}")
@@ -214,6 +226,12 @@ class Retrieval:
 
 def offers_tool(parameters: GatewayParameters) -> bool:
     return bool(parameters.knowledge_collections) and parameters.query_strategy == "QueryFunction"
+
+
+def _corrections_first(hits: list[search.Hit]) -> list[search.Hit]:
+    """Only those that match nearly as well as the best hit, since the others answer other questions."""
+    least = max((hit.final for hit in hits), default=0) * _CORRECTION_SHARE_OF_BEST
+    return sorted(hits, key=lambda hit: not (corrections.is_correction(hit.document) and hit.final >= least))
 
 
 def _title(one: _Found) -> str:

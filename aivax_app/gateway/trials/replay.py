@@ -51,6 +51,7 @@ async def prepare(logged: LoggedAnswer) -> Trial:
         load_context=session_context,
         runs_gateway_tools=conversation.session_id is None
         or any(tool.function.name in offered for tool in gateway.parameters.tools),
+        offers_person=any(piece.details.get("offersPerson") for piece in trace.pieces),
         overrides={"worker_url": None},
     )
     return Trial(inference, partial(_as_recorded, trace, _Results(explanation.turn)), purpose="replay")

@@ -22,6 +22,7 @@ class Progress:
     queued: int = 0
     indexed: int = 0
     failed: int = 0
+    deferred: int = 0
 
 
 def queue(db: Db, document: Document) -> bool:
@@ -74,7 +75,7 @@ def progress(db: Db, collection_ids: Sequence[str]) -> dict[str, Progress]:
     counts = {(collection_id, state): count for collection_id, state, count in rows}
 
     def of(collection_id: str) -> Progress:
-        queued, embedding, indexed, failed = (counts.get((collection_id, state), 0) for state in IndexState)
-        return Progress(queued + embedding, indexed, failed)
+        queued, embedding, *others = (counts.get((collection_id, state), 0) for state in IndexState)
+        return Progress(queued + embedding, *others)
 
     return {collection_id: of(collection_id) for collection_id in collection_ids}

@@ -7,13 +7,11 @@ import html
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse, JSONResponse, Response
 
-from aivax_app.chat.clients import origins
-from aivax_app.chat.clients.chat_clients import SAMPLE_CLIENT
+from aivax_app.chat.clients import origins, samples
 from aivax_app.chat.clients.strings import for_page, strings_for
 from aivax_app.core.errors import AivaxError, Forbidden
 from aivax_app.core.settings import settings
 from aivax_app.frontend import WIDGET_DIR
-from aivax_app.store import values
 from aivax_app.ui import same_host
 from aivax_app.ui.chat.addresses import is_preview, target_of
 
@@ -73,7 +71,7 @@ def preview_strings(request: Request, language: str = "") -> Response:
 
 @router.get("/demo")
 async def demo_shop(request: Request, client: str = "") -> Response:
-    client_id = client.strip() or await values.get(SAMPLE_CLIENT) or ""
+    client_id = client.strip() or await samples.demo_client_id()
     # The server is named in full, so that a copy of the page works on any other site.
     server = settings().public_url or f"//{request.url.netloc}"
     page = (await asyncio.to_thread(_demo_page)).replace("{{server}}", html.escape(server))

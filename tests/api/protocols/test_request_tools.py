@@ -48,6 +48,7 @@ KEPT_FOR_PUBLIC_KEYS = {
     "knowledge_filter",
     "knowledge_base_maximum_results",
     "knowledge_base_minimum_score",
+    "knowledge_only",
     "knowledge_use_references",
     "knowledge_use_meta_descriptions",
     "reranker_name",

@@ -61,10 +61,14 @@ def test_a_gateway_and_a_client_from_creation_to_deletion(page, server, provider
     press(page, "Save")
     expect(page.get_by_text("Saved", exact=True)).to_be_visible()
     assert data(server.api.get(stored))["parameters"]["temperature"] == 0.5
+    assert data(server.api.get(stored))["parameters"]["knowledgeOnly"] is True
+
+    page.goto(f"{server.url}/console/playground")
+    expect(page.get_by_label("Gateway", exact=True)).to_have_value(stored.rpartition("/")[2])
 
     page.goto(f"{server.url}/console/clients/new")
     fill(page, {"Name": "Tea site"})
-    page.get_by_label("Gateway", exact=True).select_option(label="Tea desk")
+    expect(page.get_by_label("Gateway", exact=True)).to_have_value(stored.rpartition("/")[2])
     press(page, "Save")
     expect(page.get_by_role("heading", name="Tea site")).to_be_visible()
     page.get_by_role("tab", name="Install").click()

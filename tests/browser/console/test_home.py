@@ -41,6 +41,8 @@ def test_the_checklist_ticks_what_is_done_and_stays_hidden_once_dismissed(sessio
     expect(page.locator(".checklist .done .name")).to_have_text(
         ["Teach your assistant", "Put it on your site", "Get a first answer"]
     )
+    install = page.get_by_role("link", name="Put it on your site")
+    expect(install).to_have_attribute("href", re.compile(session.client_id))
     page.get_by_role("button", name="Hide the checklist").click()
     expect(page.locator(".checklist")).to_have_count(0)
     page.reload()

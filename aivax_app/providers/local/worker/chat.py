@@ -10,6 +10,8 @@ from aivax_app.providers.local.worker.parent import ModelError, Parent, run
 DEFAULT_MAX_TOKENS = 1024
 # Prompts of the chats that are not being answered right now; llama.cpp's own default is 8 GB.
 PROMPT_CACHE_MIB = 512
+# Their own templates silently drop tools or calls to them, and SmolLM3's thinks at length by default.
+_FAMILIES = ("smollm2", "smollm3", "granite-3.3")
 
 
 def serve(parent: Parent) -> object:
@@ -27,9 +29,9 @@ def serve(parent: Parent) -> object:
     params.cache_ram_mib = PROMPT_CACHE_MIB
     if threads := request["threads"]:
         params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads
-    if "smollm2" in request["name"].lower():
-        # SmolLM2's own template silently drops tools.
-        params.chat_template = Path(__file__).with_name("smollm2.jinja").read_text("utf-8")
+    if family := next((one for one in _FAMILIES if one in request["name"].lower()), None):
+        template = Path(__file__).with_name("chat.jinja").read_text("utf-8")
+        params.chat_template = f"{{%- set family = '{family}' -%}}{template}"
     try:
         server = llama_server.start(params)
     except RuntimeError as error:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from aivax_app.core.messages import Message
 from aivax_app.gateway import pipeline
-from aivax_app.gateway.context import context_window
+from aivax_app.gateway.context import context_window, grounding
 from aivax_app.gateway.trials import replay
 from aivax_app.transcripts.explanations import Explanation
 from aivax_app.transcripts.trace import NOTICE, Piece
@@ -132,6 +132,7 @@ def _source_name(source: str) -> str:
         "skills": t("Skills offered"),
         "system message": t("System message"),
         "prompt template": t("Prompt template"),
+        grounding.RULE: t("Rule beside the question"),
         "worker": t("Worker"),
         "takeover": t("Human takeover"),
         "attachment": t("Attachment"),

@@ -94,6 +94,8 @@ def of_message(message: Message | None, details: dict[str, Any], *, in_session: 
         "figures": " · ".join(filter(None, figures)),
         "model_calls": "\n".join(map(costs.described, model_calls)) if _says_more(model_calls) else "",
         "mark": _mark(details, status),
+        "answered": "yes" if details.get("foundAnswer") else "",
+        "unanswered": "yes" if details.get("foundAnswer") is False else "",
         "failed": "yes" if status == "failed" else "",
         "cause": details.get("cause", ""),
     }
@@ -163,6 +165,8 @@ def message(shown: Any, below: Callable[[Any], rx.Component] = lambda _: rx.frag
             ),
             rx.cond(shown["figures"], rx.el.span(shown["figures"], class_name="figures")),
             rx.cond(shown["failed"], parts.badge(t("Failed"), "bad")),
+            rx.cond(shown["answered"], parts.badge(t("Found an answer"), "good")),
+            rx.cond(shown["unanswered"], parts.badge(t("Found no answer"), "warn")),
             rx.cond(shown["mark"], parts.badge(shown["mark"], "warn")),
         ),
         rx.cond(shown["cause"], parts.callout(rx.el.p(shown["cause"], class_name="plain"), tone="bad")),

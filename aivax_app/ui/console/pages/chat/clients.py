@@ -5,7 +5,7 @@ from typing import Any
 import reflex as rx
 
 from aivax_app.accounts.staff import Role
-from aivax_app.chat.clients import chat_clients
+from aivax_app.chat.clients import chat_clients, samples
 from aivax_app.chat.clients.parameters import ClientParameters, LimitingParameters
 from aivax_app.chat.tables import ChatClient
 from aivax_app.core.errors import Forbidden
@@ -105,12 +105,11 @@ class Clients(Editor, ConsoleState):
     async def _read(self) -> tuple[str, drafts.Document]:
         client = await self._stored()
         self.paused = bool(client and client.parameters.paused)
-        first_gateway = self.gateway_options[0]["value"] if self.gateway_options else ""
         script = f"{self._public_url()}/widget.js"
         self.snippet = f'<script src="{script}" data-client="{client.id}" async></script>' if client else ""
         stored = {
             "name": client.name if client else "",
-            "aiGatewayId": client.gateway_id if client else first_gateway,
+            "aiGatewayId": client.gateway_id if client else await samples.newest_gateway_id(),
             "clientParameters": (client.parameters if client else ClientParameters()).to_wire(),
             "limitingParameters": (client.limits if client else LimitingParameters()).to_wire(),
         }

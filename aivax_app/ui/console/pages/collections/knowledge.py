@@ -12,7 +12,7 @@ from aivax_app.core.wire import parse
 from aivax_app.gateway import gateways
 from aivax_app.knowledge import collections
 from aivax_app.knowledge.imports import jsonl_files
-from aivax_app.knowledge.index import index_queue
+from aivax_app.knowledge.index import deferred, index_queue
 from aivax_app.ui.console import file_routes, paths
 from aivax_app.ui.console.components import browser, parts
 from aivax_app.ui.console.forms import collisions, drafts, fields, layouts
@@ -39,6 +39,7 @@ class Knowledge(ConsoleState):
         return self.shown == self._path() and self.collection.get("id") == self._parent_id()
 
     async def _read_collection(self) -> collections.Collection:
+        await deferred.wake([self._parent_id()])
         summary = await collections.summary(self._parent_id())
         self._put(collection=_row(summary))
         return summary.collection

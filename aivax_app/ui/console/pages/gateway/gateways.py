@@ -168,7 +168,8 @@ class Gateways(Editor, ConsoleState):
 
     async def _read(self) -> tuple[str, drafts.Document]:
         gateway = await self._stored()
-        name, parameters = (gateway.name, gateway.parameters) if gateway else ("", GatewayParameters())
+        new = GatewayParameters(knowledge_only=True)
+        name, parameters = (gateway.name, gateway.parameters) if gateway else ("", new)
         return name, drafts.to_draft(_ITEMS, {"name": name, "parameters": parameters.to_wire()})
 
 

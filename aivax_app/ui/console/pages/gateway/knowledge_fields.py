@@ -31,6 +31,12 @@ def knowledge(collections: rx.Var[Any]) -> list[Item]:
             options=collections,
         ),
         filter_fields.gateway_filter("parameters.knowledgeFilter"),
+        Toggle(
+            "parameters.knowledgeOnly",
+            "Answer only from sources",
+            "When its documents, instructions and tools do not tell, "
+            "the assistant says that it does not know.",
+        ),
         Choice(
             _STRATEGY,
             "What to search for",

@@ -7,6 +7,7 @@ from cryptography.fernet import InvalidToken
 from pydantic import BaseModel, ValidationError
 
 from aivax_app.accounts.staff import Role
+from aivax_app.chat.clients import samples
 from aivax_app.core.errors import AivaxError, InvalidInput
 from aivax_app.core.messages import Message
 from aivax_app.gateway import gateways
@@ -44,6 +45,7 @@ class Playground(Inspecting):
     steps: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
     # Needed because Reflex gives a reloaded page a new state if the old socket has not closed yet.
     backup: rx.Field[str] = rx.field("")
+    _newest: str = ""
     _token: str = ""
     _history: tuple[Message, ...] = ()
     _view: context_view.View | None = None
@@ -54,13 +56,16 @@ class Playground(Inspecting):
         every = await gateways.list_all()
         self.choices = [{"id": one.id, "name": one.name} for one in every]
         ids = [one.id for one in every]
-        wanted = (self.router.url.query_parameters.get("gateway"), self.gateway_id, *ids)
+        newest = await samples.newest_gateway_id()
+        # A gateway that was made since the last visit is the one to try.
+        kept, self._newest = self.gateway_id if newest == self._newest else "", newest
+        wanted = (self.router.url.query_parameters.get("gateway"), kept, newest)
         chosen = next((one for one in wanted if one in ids), "")
         self._clear_panel()
         if chosen != self.gateway_id:
             self._restart(chosen or "")
         self.view = self._view or context_view.View()
-        return self._own_address() if chosen and chosen not in (wanted[0], ids[0]) else None
+        return self._own_address() if chosen and chosen not in (wanted[0], newest) else None
 
     @acts(Role.OPERATOR)
     async def resume(self, backup: str) -> None:

@@ -6,6 +6,7 @@ import reflex as rx
 from sqlmodel import col, select
 
 from aivax_app.accounts.staff import Account, Role
+from aivax_app.chat.clients import samples
 from aivax_app.chat.clients.chat_clients import SAMPLE_CLIENT
 from aivax_app.chat.tables import ChatClient
 from aivax_app.gateway.gateways import Gateway
@@ -32,29 +33,33 @@ def steps(db: Db, role: Role) -> list[dict[str, Any]]:
     # The sample gateway and client count as done only once they have been edited.
     sample = db.get(ChatClient, values.get.within(db, SAMPLE_CLIENT) or "")
     client_id, gateway_id = (sample.id, sample.gateway_id) if sample else ("", "")
+    own_document = col(Document.collection_id) != (values.get.within(db, samples.COLLECTION) or "")
+    if sample:
+        own_document |= col(Document.created_at) > sample.created_at
+    teach, install, ask = _places(db, gateway_id, client_id)
     found = [
         step(
             t("Teach your assistant"),
             t("Choose a model and write its instructions."),
-            paths.GATEWAYS,
+            teach,
             select(Gateway).where((col(Gateway.id) != gateway_id) | (col(Gateway.revision) > 1)),
         ),
         step(
             t("Add your knowledge"),
             t("Import the documents and pages that it should answer from."),
             paths.KNOWLEDGE,
-            select(Document),
+            select(Document).where(own_document),
         ),
         step(
             t("Put it on your site"),
             t("Style the widget and copy its snippet."),
-            paths.CLIENTS,
+            install,
             select(ChatClient).where((col(ChatClient.id) != client_id) | (col(ChatClient.revision) > 1)),
         ),
         step(
             t("Get a first answer"),
             t("Ask a question in a chat client, as a visitor would."),
-            f"{paths.CLIENTS}/{client_id}".rstrip("/"),
+            ask,
             select(Activity).where(Activity.model_calls > 0),
         ),
     ]
@@ -62,6 +67,18 @@ def steps(db: Db, role: Role) -> list[dict[str, Any]]:
         about = t("Support members read conversations and take them over.")
         found.append(step(t("Invite your team"), about, f"{paths.HOME}/team", select(Account).offset(1)))
     return [] if all(one["done"] for one in found) else found
+
+
+def _places(db: Db, sample_gateway_id: str, sample_client_id: str) -> tuple[str, str, str]:
+    """Where to teach, install and ask: at the operator's newest gateway, once there is one."""
+    newest = samples.newest_gateway_id.within(db)
+    if newest in ("", sample_gateway_id):
+        return paths.GATEWAYS, paths.CLIENTS, f"{paths.CLIENTS}/{sample_client_id}".rstrip("/")
+    gateway = f"{paths.GATEWAYS}/{newest}"
+    theirs = select(ChatClient.id).filter_by(gateway_id=newest).order_by(col(ChatClient.id).desc())
+    if client_id := db.scalar(theirs.limit(1)):
+        return gateway, f"{paths.CLIENTS}/{client_id}", f"{paths.CLIENTS}/{client_id}"
+    return gateway, f"{paths.CLIENTS}/new", f"{paths.PLAYGROUND}?gateway={newest}"
 
 
 def _step(step: Any) -> rx.Component:
