@@ -3,14 +3,24 @@
 from io import BytesIO
 
 
-def pdf(*pages, title="", encrypted=False):
-    """A page is its text, or None for a scanned one."""
+def pdf(*pages, title="", encrypted=False, letters=None):
+    """A page is its text, its drawing operators as bytes, or None for a scanned one.
+
+    `letters` says what text each character of the font stands for.
+    """
     objects = [b"<</Type/Catalog/Pages 2 0 R>>", b"", b"<</Title(%b)>>" % title.encode("latin-1")]
-    objects.append(b"<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding/WinAnsiEncoding>>")
+    font = b"<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding/WinAnsiEncoding%b>>"
+    objects.append(font % (b"/ToUnicode 5 0 R" if letters else b""))
+    if letters:
+        pairs = (f"<{ord(code):02x}> <{text.encode('utf-16-be').hex()}>" for code, text in letters.items())
+        table = f"begincmap {len(letters)} beginbfchar {' '.join(pairs)} endbfchar endcmap".encode()
+        objects.append(b"<</Length %d>>stream\n%b\nendstream" % (len(table), table))
     kids = []
     for text in pages:
         if text is None:
             drawn = b"600 0 0 800 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID \x80 EI"
+        elif isinstance(text, bytes):
+            drawn = text
         else:
             lines = (b"<%b> Tj T*" % line.encode("cp1252").hex().encode() for line in text.split("\n"))
             drawn = b"BT /F1 11 Tf 14 TL 40 750 Td %b ET" % b" ".join(lines)

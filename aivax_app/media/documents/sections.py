@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from aivax_app.core.errors import InvalidInput
 
@@ -19,6 +21,12 @@ _INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\xad\u200b\ufeff
 
 class Unreadable(InvalidInput):
     """`code` is `scanned`, `encrypted`, `damaged`, `empty`, `unsupported` or `too_large`."""
+
+    def __init__(
+        self, message: str, *, details: Any = None, code: str | None = None, scans: Sequence[int] = ()
+    ) -> None:
+        super().__init__(message, details=details, code=code)
+        self.scans = list(scans)
 
 
 @dataclass(frozen=True)
@@ -41,6 +49,8 @@ class Reading:
     """What was left out, and why."""
     preamble: str = ""
     """What a spreadsheet has above its headers."""
+    scans: list[int] = field(default_factory=list)
+    """The pages that only OCR can read."""
 
     @property
     def text(self) -> str:
