@@ -3,7 +3,7 @@
 from typing import Annotated, Any, Literal, Self
 
 import pydantic_core
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_serializer, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from aivax_app.core.wire import NoneIsEmpty, Url
@@ -83,12 +83,22 @@ class ProviderState(BaseModel):
     """Output items of the Responses API, with their encrypted reasoning."""
 
 
+class PassageMark(BaseModel):
+    """Identifies a passage without holding its text."""
+
+    document_id: str
+    length: int
+    digest: str
+
+
 class Source(BaseModel):
     """A document that an answer cites as `[number]`."""
 
     number: int
     title: str
     url: Url | None = None
+    # What the model was shown under this number. It is stored with a message, and never sent to callers.
+    passages: SkipJsonSchema[list[PassageMark]] = Field(default_factory=list, exclude=True)
 
 
 def _checked_content(value: Any) -> Any:
@@ -138,6 +148,10 @@ class Message(BaseModel):
         if self.tool_calls and self.role != "assistant":
             raise ValueError("Only an assistant message can have tool_calls.")
         return self
+
+    @field_serializer("sources", when_used="unless-none")
+    def _with_passages(self, sources: list[Source]) -> list[dict[str, Any]]:
+        return [one.model_dump() | ({"passages": one.passages} if one.passages else {}) for one in sources]
 
     @property
     def parts(self) -> list[Part]:

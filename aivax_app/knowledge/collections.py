@@ -25,6 +25,7 @@ Context = Annotated[
     BeforeValidator(lambda value: "" if value is None else value),
 ]
 
+_OPEN_FILES = "Keeps the files that are uploaded from now on, and lets visitors open those cited to them."
 _EITHER_NAME = AliasChoices("name", "collectionName")
 
 
@@ -32,12 +33,14 @@ class NewCollection(Wire):
     name: Name = Field(validation_alias=_EITHER_NAME, description="Or `collectionName`.")
     context: Context = Field(default="", description="Joins the system text of the gateways that use it.")
     tags: Tags = Field(default_factory=list)
+    open_files: bool = Field(default=False, description=_OPEN_FILES)
 
 
 class CollectionChanges(Wire):
     name: Name | None = Field(default=None, validation_alias=_EITHER_NAME)
     context: Context = ""
     tags: Tags = Field(default_factory=list)
+    open_files: bool = Field(default=False, description=_OPEN_FILES)
 
 
 class Summary(NamedTuple):
@@ -51,9 +54,13 @@ class Summary(NamedTuple):
 
 @writes
 def create(db: Db, new: NewCollection) -> Collection:
-    collection = Collection(name=_unreserved(new.name), context=new.context, tags=new.tags)
+    collection = Collection(
+        name=_unreserved(new.name), context=new.context, tags=new.tags, open_files=new.open_files
+    )
     db.add(collection)
     audit.record.within(db, None, "collection.created", collection.name)
+    if collection.open_files:
+        _record_open_files(db, collection)
     return collection
 
 
@@ -92,11 +99,21 @@ def summary(db: Db, collection_id: str) -> Summary:
 def update(db: Db, collection_id: str, changes: CollectionChanges) -> Collection:
     collection = get.within(db, collection_id, lock=True)
     before = collection.model_dump()
-    collection.sqlmodel_update(changes.model_dump(include={"context", "tags"}, exclude_unset=True))
+    collection.sqlmodel_update(
+        changes.model_dump(include={"context", "tags", "open_files"}, exclude_unset=True, by_alias=False)
+    )
     collection.name = _unreserved(changes.name or collection.name)
-    audit.record_edit(db, "collection.updated", collection.name, before, collection.model_dump())
+    after = collection.model_dump(exclude={"open_files"})
+    audit.record_edit(db, "collection.updated", collection.name, before, after)
+    if collection.open_files != before["open_files"]:
+        _record_open_files(db, collection)
     collection.updated_at = now()
     return collection
+
+
+def _record_open_files(db: Db, collection: Collection) -> None:
+    action = "collection.files_opened" if collection.open_files else "collection.files_closed"
+    audit.record.within(db, None, action, collection.name)
 
 
 def _unreserved(name: str) -> str:

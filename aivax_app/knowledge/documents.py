@@ -17,7 +17,7 @@ from aivax_app.accounts import audit
 from aivax_app.core.errors import Conflict, NotFound
 from aivax_app.core.foreign_json import storable
 from aivax_app.core.wire import BlankIsNone, Url, Wire, invalid_field
-from aivax_app.knowledge import claims, collections
+from aivax_app.knowledge import claims, collections, originals
 from aivax_app.knowledge.claims import Claimant
 from aivax_app.knowledge.collections import Tags
 from aivax_app.knowledge.filters import matching, syntax
@@ -329,6 +329,9 @@ def _ids(db: Db, collection_id: str, source: str | None) -> Sequence[str]:
 def _delete_batch(db: Db, collection_id: str, ids: list[str], source: str | None = None) -> int:
     collections.get.within(db, collection_id, lock=True)
     if source is not None:
-        return claims.withdraw(db, source, ids)
-    doomed = sql_delete(Document).filter_by(collection_id=collection_id).where(col(Document.id).in_(ids))
-    return db.exec(doomed).rowcount
+        removed = claims.withdraw(db, source, ids)
+    else:
+        doomed = sql_delete(Document).filter_by(collection_id=collection_id).where(col(Document.id).in_(ids))
+        removed = db.exec(doomed).rowcount
+    originals.delete_unclaimed(db, collection_id)
+    return removed

@@ -37,6 +37,8 @@ class Collection(Entity, table=True):
     name: str = text()
     context: str = text("")
     tags: list[str] = Field(default_factory=list, sa_type=sa.JSON)
+    # Whether uploaded files are kept, and citations may open them.
+    open_files: bool = Field(default=False, sa_column_kwargs={"server_default": sa.false()})
     # Incremented by each write of vectors, so that a process can tell what its in-memory copy lacks.
     revision: int = counter()
     updated_at: datetime = created()
@@ -86,6 +88,17 @@ class Claim(SQLModel, table=True):
     import_id: str | None = text(None)
     # The address of the page that it came from.
     page: str | None = text(None)
+
+
+class Original(Entity, table=True):
+    """An uploaded file that is kept. Its id is that of the import that read it."""
+
+    __tablename__ = "original_file"  # pyright: ignore[reportAssignmentType]
+    __table_args__ = (sa.UniqueConstraint("collection_id", "source"),)
+
+    collection_id: str = owned_by("collection")
+    source: str = text()
+    is_pdf: bool = False
 
 
 class Passage(SQLModel, table=True):

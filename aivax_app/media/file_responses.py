@@ -1,7 +1,7 @@
 """Sends a stored file so that a browser never runs it."""
 
 import mimetypes
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
 from starlette.responses import FileResponse
 
@@ -16,6 +16,17 @@ _HEADERS = {
     "Referrer-Policy": "no-referrer",
     "Cache-Control": "private, max-age=3600",
 }
+
+
+def document(path: Path, name: str, *, is_pdf: bool) -> FileResponse:
+    """A PDF opens in the browser's own viewer, and all else is a download. Access is checked every time."""
+    return FileResponse(
+        path,
+        headers=_HEADERS | {"Cache-Control": "no-store", "X-Robots-Tag": "noindex"},
+        media_type="application/pdf" if is_pdf else UNKNOWN,
+        filename=name,
+        content_disposition_type="inline" if is_pdf else "attachment",
+    )
 
 
 def response(attachment: Attachment, *, preview: bool = False) -> FileResponse:

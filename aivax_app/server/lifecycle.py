@@ -17,7 +17,7 @@ from aivax_app.desk import takeover
 from aivax_app.gateway.stateless import hidden_steps
 from aivax_app.health import model_watch
 from aivax_app.jobs import hold, set_aside
-from aivax_app.knowledge import embedding_health
+from aivax_app.knowledge import embedding_health, originals
 from aivax_app.knowledge.imports import importer, imports
 from aivax_app.knowledge.index import indexer, vectors_in_memory
 from aivax_app.monitoring import notifications
@@ -37,6 +37,7 @@ _CHORES = (
     (importer.import_addresses, 1),
     (importer.refresh_addresses, 2),
     (imports.sweep_uploads, 3600),
+    (originals.sweep_orphans, 3600),
     (responder.keep_answering, 2),
     (outbox.keep_sending, 2),
     (poller.keep_polling, 2),

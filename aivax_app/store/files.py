@@ -7,7 +7,7 @@ import asyncio
 import tempfile
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from shutil import rmtree
 
@@ -22,6 +22,16 @@ def path(name: str) -> Path:
 def every() -> list[Path]:
     """Every stored file, leaving out the scratch folders."""
     return sorted((settings().data_dir / "files").glob("??/*"))
+
+
+def ending_in(suffix: str, before: float) -> list[Path]:
+    """The stored files with this suffix that were last written before that time."""
+    found = []
+    for file in (settings().data_dir / "files").glob(f"??/*{suffix}"):
+        with suppress(FileNotFoundError):
+            if file.stat().st_mtime < before:
+                found.append(file)
+    return found
 
 
 def keep(source: Path, name: str) -> None:

@@ -12,7 +12,7 @@ export function absorbSecondClicks() {
 
   /** @param {MouseEvent} event Its `detail` is 0 when a key or a script made it. */
   function coverSpot({ target, detail, clientX, clientY }) {
-    if (!detail || !(target instanceof Element && target.closest("button, summary"))) return;
+    if (!detail || !(target instanceof Element && target.closest("button, summary, sup a, .aivax-cited-file"))) return;
     Object.assign(cover.style, { left: `${clientX}px`, top: `${clientY}px` });
     document.body.append(cover);
     clearTimeout(timer);

@@ -15,12 +15,24 @@ export function scrollToEnd() {
   scroller?.scrollTo({ top: scroller.querySelector(".aivax-welcome") ? 0 : scroller.scrollHeight });
 }
 
+/**
+ * Brings a part of the conversation into sight. A tall one shows its top, so the end is no longer followed.
+ * @param {Element} element
+ */
+export function reveal(element) {
+  element.scrollIntoView({ block: "nearest" });
+  setScrolledUp(!isNearEnd(/** @type {Element} */ (element.closest(".aivax-scroller"))));
+}
+
+/** @param {Element} scroller */
+const isNearEnd = ({ scrollTop, scrollHeight, clientHeight }) => scrollHeight - scrollTop - clientHeight < NEAR_END;
+
 /** @param {Element} scroller */
 export function followEnd(scroller) {
   let lastTop = scroller.scrollTop;
   function onScroll() {
-    const { scrollTop, scrollHeight, clientHeight } = scroller;
-    if (scrollHeight - scrollTop - clientHeight < NEAR_END) setScrolledUp(false);
+    const { scrollTop } = scroller;
+    if (isNearEnd(scroller)) setScrolledUp(false);
     else if (scrollTop < lastTop) setScrolledUp(true);
     lastTop = scrollTop;
   }

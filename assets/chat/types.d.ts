@@ -159,3 +159,12 @@ export interface PageToolsProps {
   onClaim: (key: string, id: string, tab: string, starts: boolean) => void;
   onAnswer: (key: string, id: string, outcome: Outcome, page: object) => void;
 }
+
+/** A source under an answer. */
+export interface Cited {
+  number: number;
+  title: string;
+  url: string | null;
+  /** Whether the page can show its passages. */
+  opens: boolean;
+}

@@ -22,3 +22,12 @@ def searchable_collection(server, documents, **fields):
 
     eventually(lambda: all(map(is_found, documents)), 60)
     return made
+
+
+def uploaded(server, collection, name, content):
+    """Returns the import once it has ended, and its documents are indexed."""
+    path = f"{COLLECTIONS}/{collection}"
+    started = server.api.post(f"{path}/imports/file", files={"file": (name, content)}).json()["data"]
+    eventually(lambda: data(server.api.get(f"{path}/imports/{started['id']}"))["state"] in ("done", "failed"))
+    eventually(lambda: not data(server.api.get(path))["state"]["queuedDocuments"], 60)
+    return data(server.api.get(f"{path}/imports/{started['id']}"))

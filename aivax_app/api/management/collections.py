@@ -46,6 +46,7 @@ class CollectionDetail(Wire):
     name: str
     context: str
     tags: list[str]
+    open_files: bool
     state: CollectionState
     created_at: datetime
     updated_at: datetime

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from datetime import datetime
 from uuid import UUID
 
@@ -45,6 +46,9 @@ class Import(Wire):
     failed: int = Field(description="Pages that could not be read.")
     changes: Changes
     problems: list[str] = Field(description="The rows, lines and pages that were left out.")
+    needs_upload: bool = Field(
+        default=False, description="The collection has `openFiles`, but this file was not kept."
+    )
     error: str | None
     follow_links: bool
     max_pages: int | None
@@ -55,9 +59,18 @@ class Import(Wire):
     created_at: datetime
 
 
-def _shown(job: imports.ImportJob, kept: int = 0) -> Import:
-    added = {"kept": kept, "changes": Changes(**job.changes, failed=job.failed_pages)}
+def _shown(job: imports.ImportJob, kept: int = 0, needs_upload: bool = False) -> Import:
+    added = {
+        "kept": kept,
+        "needs_upload": needs_upload,
+        "changes": Changes(**job.changes, failed=job.failed_pages),
+    }
     return Import.model_validate(job, from_attributes=True).model_copy(update=added)
+
+
+async def _with_findings(collection_id: UUID, jobs: Sequence[imports.ImportJob]) -> list[Import]:
+    kept, lacking = await imports.kept(jobs), await imports.lacking_originals(str(collection_id), jobs)
+    return [_shown(job, kept[job.id], job.id in lacking) for job in jobs]
 
 
 async def import_file(collection_id: UUID, file: UploadFile) -> Envelope[Import]:
@@ -81,14 +94,13 @@ async def import_address(collection_id: UUID, new: imports.NewAddress) -> Envelo
 @router.get("", description=f"The latest import of each source, newest first, {_PAGE_SIZE} a page.")
 async def list_imports(collection_id: UUID, page: PageNumber = 1) -> Envelope[list[Import]]:
     jobs = await imports.latest(str(collection_id), _PAGE_SIZE, (page - 1) * _PAGE_SIZE)
-    kept = await imports.kept(jobs)
-    return Envelope(data=[_shown(job, kept[job.id]) for job in jobs])
+    return Envelope(data=await _with_findings(collection_id, jobs))
 
 
 @router.get("/{import_id}")
 async def read_import(collection_id: UUID, import_id: UUID) -> Envelope[Import]:
     job = await imports.get(str(collection_id), str(import_id))
-    return Envelope(data=_shown(job, (await imports.kept([job]))[job.id]))
+    return Envelope(data=(await _with_findings(collection_id, [job]))[0])
 
 
 @router.delete("/{import_id}", description="Stops it, and deletes the documents that only its source has.")

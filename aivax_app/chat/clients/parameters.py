@@ -64,6 +64,7 @@ class ClientParameters(SpeakingParameters):
     privacy_url: Annotated[Url | None, BlankIsNone] = None
     allow_feedback: bool = True
     show_tool_calls: bool = True
+    show_cited_passages: bool = True
     debug: bool = False
 
     allow_handoff_request: bool = False

@@ -13,7 +13,7 @@ from aivax_app.chat.sessions import history, sessions
 from aivax_app.chat.tables import ChatClient, HandoffStatus, SessionMessage, Turn, TurnStatus
 from aivax_app.chat.turns import turns
 from aivax_app.core.messages import Part, Source
-from aivax_app.gateway.answer_parts import AnswerPart, Reasoning, Text, ToolUse, parts_of
+from aivax_app.gateway.answer_parts import AnswerPart, Reasoning, Sources, Text, ToolUse, parts_of
 from aivax_app.providers.local import ModelStatus
 from aivax_app.store import live, prepared
 from aivax_app.store.columns import now
@@ -212,7 +212,14 @@ def _draft(draft: turns.LiveDraft, client: ChatClient) -> Draft:
 
 def _visible(parts: list[AnswerPart], client: ChatClient) -> list[AnswerPart]:
     hidden = () if client.parameters.show_tool_calls else (Reasoning, ToolUse)
-    return [part for part in parts if not isinstance(part, hidden)]
+    shown = [part for part in parts if not isinstance(part, hidden)]
+    return shown if client.parameters.show_cited_passages else list(map(_without_passages, shown))
+
+
+def _without_passages(part: AnswerPart) -> AnswerPart:
+    if not isinstance(part, Sources):
+        return part
+    return Sources([source.model_copy(update={"passages": []}) for source in part.sources])
 
 
 def _text(parts: list[AnswerPart], kind: type[Text | Reasoning]) -> str:

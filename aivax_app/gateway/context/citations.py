@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
-from aivax_app.core.messages import Message, Source
+from aivax_app.core.messages import Message, PassageMark, Source
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -25,6 +25,7 @@ class Numbering:
     def __init__(self, history: Iterable[Message] = ()) -> None:
         self._sources: dict[int, Source] = {}
         self._taken: set[int] = set()
+        self._shown_now: dict[int, list[PassageMark]] = {}
         for message in history:
             self._sources |= {source.number: source for source in message.sources or ()}
             if message.role == "assistant" and "[" in message.text:
@@ -35,7 +36,19 @@ class Numbering:
     def sources(self) -> list[Source]:
         return list(self._sources.values())
 
-    def source_for(self, title: str, url: str | None) -> Source:
+    def source_for(self, title: str, url: str | None, passage: PassageMark | None = None) -> Source:
+        """The passages shown in this request replace those that an earlier answer had under the number."""
+        source = self._numbered(title, url)
+        # A source with an address opens there, so the site decides who may read it.
+        if passage is None or url:
+            return source
+        shown = self._shown_now.setdefault(source.number, [])
+        if passage not in shown:
+            shown.append(passage)
+        source = self._sources[source.number] = source.model_copy(update={"passages": list(shown)})
+        return source
+
+    def _numbered(self, title: str, url: str | None) -> Source:
         for source in self._sources.values():
             if (source.title, source.url) == (title, url):
                 return source

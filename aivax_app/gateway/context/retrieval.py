@@ -13,7 +13,7 @@ from aivax_app.gateway.inference import Caller, KnowledgeSearch
 from aivax_app.gateway.model import Model
 from aivax_app.gateway.parameters import GatewayParameters
 from aivax_app.gateway.tools.tool import MAX_RESULT_BYTES, Contribution, Output, ServerTool, ToolFailed
-from aivax_app.knowledge import collections, corrections, excerpts, rerankers, search
+from aivax_app.knowledge import cited_passages, collections, corrections, excerpts, rerankers, search
 from aivax_app.knowledge.filters import conditions, matching, syntax
 from aivax_app.knowledge.filters.conditions import Filter
 from aivax_app.knowledge.filters.matching import Scope
@@ -197,7 +197,7 @@ class Retrieval:
             room -= context_window.estimate_text(f"{title}\n{body}")
             if room < 0 and blocks:
                 break
-            source = self._numbering.source_for(title, document.url)
+            source = self._numbering.source_for(title, document.url, cited_passages.mark(document, one.text))
             sources.append(source)
             blocks.append(f"[{source.number}] {title}\n{body}")
             details = {

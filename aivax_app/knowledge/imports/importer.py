@@ -23,8 +23,6 @@ from aivax_app.store.database import writes
 
 logger = logging.getLogger(__name__)
 
-_JSONL = (".jsonl", ".ndjson")
-
 
 # Each has a loop of its own, so that a long site holds up no file, and a refresh nobody who is waiting.
 async def import_files() -> None:
@@ -83,7 +81,7 @@ async def _import(progress: Progress) -> None:
 async def _file(progress: Progress) -> None:
     job = progress.job
     content = await asyncio.to_thread(files.path(imports.upload_name(job.id)).read_bytes)
-    if job.source.lower().endswith(_JSONL):
+    if job.source.lower().endswith(imports.JSONL_SUFFIXES):
         found, bad = await asyncio.to_thread(jsonl_files.read, content)
         progress.note(*(f"Line {line.line}: {line.message}" for line in bad))
         progress.why_keep_all = "some lines could not be read" if bad else None
@@ -91,3 +89,5 @@ async def _file(progress: Progress) -> None:
         found = await progress.checked(await run_isolated(convert_file, content, job.source, seconds=SECONDS))
     job.total = len(found)
     await progress.store(found)
+    if found:
+        await imports.keep_original(job, content)

@@ -20,12 +20,12 @@ from sqlmodel import Field, col, select
 from aivax_app.core.errors import InvalidInput, NotFound, TooLarge
 from aivax_app.core.wire import Distinct, NoneIsEmpty, Url, Wire, none_is
 from aivax_app.jobs.leases import Lease, Leases
-from aivax_app.knowledge import claims, collections, documents
+from aivax_app.knowledge import claims, collections, documents, originals
 from aivax_app.knowledge.claims import Claimant
 from aivax_app.knowledge.documents import NewDocument
 from aivax_app.knowledge.imports import known_pages
 from aivax_app.knowledge.imports.known_pages import KnownPage
-from aivax_app.knowledge.tables import Document
+from aivax_app.knowledge.tables import Document, Original
 from aivax_app.media.documents.sections import MAX_BYTES, one_line
 from aivax_app.store import files, paging
 from aivax_app.store.columns import Entity, counter, created, json_object, new_id, now, owned_by, text
@@ -38,6 +38,7 @@ MAX_PATTERNS = 50
 MAX_PATTERN_LENGTH = 200
 MAX_REFRESH_HOURS = 8760
 MAX_CHANGES = 100
+JSONL_SUFFIXES = (".jsonl", ".ndjson")
 
 _CLAIMS_PER_WRITE = 100
 _BEING_REMOVED = "It is being removed. If this message stays, remove it again."
@@ -288,6 +289,36 @@ def _list(job: ImportJob, change: str, names: list[str]) -> None:
         job.changes = job.changes | {change: list(listed)[:MAX_CHANGES]}
 
 
+async def keep_original(job: ImportJob, content: bytes) -> None:
+    """Puts the file in the place of the source's earlier one, if its collection keeps files."""
+    if is_stored := _can_be_opened(job) and (await collections.get(job.collection_id)).open_files:
+        await originals.store(job.id, content)
+    await _replace_original(job, content.startswith(b"%PDF-"), is_stored)
+
+
+@writes
+def _replace_original(db: Db, job: ImportJob, is_pdf: bool, is_stored: bool) -> None:
+    if _locked(db, job) is None:
+        raise Ended
+    original = Original(id=job.id, collection_id=job.collection_id, source=job.source, is_pdf=is_pdf)
+    originals.replace(db, original, is_stored=is_stored)
+
+
+def _can_be_opened(job: ImportJob) -> bool:
+    """A JSONL file is not for reading, and holds the metadata of many documents."""
+    return job.kind == Kind.FILE and not job.source.lower().endswith(JSONL_SUFFIXES)
+
+
+@reads
+def lacking_originals(db: Db, collection_id: str, jobs: Sequence[ImportJob]) -> set[str]:
+    """The ids of the imports whose files citations should open, but that must be uploaded again first."""
+    if not collections.get.within(db, collection_id).open_files:
+        return set()
+    uploads = {job.source: job.id for job in jobs if job.state == State.DONE and _can_be_opened(job)}
+    stored = originals.of_sources.within(db, collection_id, list(uploads))
+    return {job_id for source, job_id in uploads.items() if source not in stored}
+
+
 async def withdraw(job: ImportJob, document_ids: list[str]) -> int:
     """Removes the source's claims, unless the import was replaced. Counts the documents deleted."""
     removed = 0
@@ -306,6 +337,7 @@ def _withdraw_some(db: Db, job: ImportJob, document_ids: list[str]) -> int:
     before = set(db.exec(names))
     removed = claims.withdraw(db, job.source, document_ids)
     _list(current, "removed", sorted(before - set(db.exec(names))))
+    originals.delete_unclaimed(db, job.collection_id)
     current.removed += removed
     return removed
 
@@ -332,8 +364,7 @@ async def sweep_uploads() -> None:
 def _old_uploads() -> set[str]:
     # Recent files are spared: an upload is stored just before its row is written.
     before = (now() - timedelta(minutes=5)).timestamp()
-    uploads = files.path(upload_name("00")).parent.parent.glob("*/*.import")
-    return {upload.stem for upload in uploads if upload.stat().st_mtime < before}
+    return {upload.stem for upload in files.ending_in(".import", before)}
 
 
 @reads

@@ -47,6 +47,8 @@ class Cited(TypedDict):
     number: int
     title: str
     url: str | None
+    opens: bool
+    """Whether the page can show its passages."""
 
 
 class Bubble(TypedDict):
@@ -80,7 +82,10 @@ def shown_part(part: AnswerPart, strings: Strings) -> dict[str, Any]:
         case ToolUse():
             return {"kind": part.kind, **tool_step(part, strings)}
         case Sources():
-            cited = [Cited(number=one.number, title=one.title, url=one.url) for one in part.sources]
+            cited = [
+                Cited(number=one.number, title=one.title, url=one.url, opens=bool(one.passages))
+                for one in part.sources
+            ]
             return {"kind": part.kind, "sources": cited}
     return asdict(part)
 

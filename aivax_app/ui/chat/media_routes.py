@@ -52,7 +52,7 @@ async def upload(request: Request, key: str, name: str = "") -> Response:
         stored = await attachments.receive(opened, name, request.stream())
         return JSONResponse(feed.attached(stored.to_part())._asdict())
 
-    return await _in_session(request, key, receive)
+    return await in_session(request, key, receive)
 
 
 @router.get("/chat/{key}/files/{file_id}")
@@ -61,7 +61,7 @@ async def download(request: Request, key: str, file_id: str, preview: bool = Fal
         stored = await attachments.of_session(opened.session.id, file_id if is_key(file_id) else "")
         return attachments.response(stored, preview=preview)
 
-    return await _in_session(request, key, serve)
+    return await in_session(request, key, serve)
 
 
 @router.post("/chat/{key}/messages/{message_id}/speech")
@@ -71,10 +71,10 @@ async def speech(request: Request, key: str, message_id: str) -> Response:
         audio = await read_aloud.spoken(opened, message_id if is_key(message_id) else "", language=language)
         return FileResponse(audio.path, media_type=audio.media_type)
 
-    return await _in_session(request, key, speak, "speech_failed")
+    return await in_session(request, key, speak, "speech_failed")
 
 
-async def _in_session(
+async def in_session(
     request: Request,
     key: str,
     handle: Callable[[sessions.Opened], Awaitable[Response]],

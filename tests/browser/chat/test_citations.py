@@ -30,4 +30,22 @@ def test_an_answer_marks_and_lists_the_sources_that_it_cites(server, provider, p
     expect(link).to_contain_text(linked["title"])
     expect(link).to_have_attribute("href", linked["url"])
     expect(link).to_have_attribute("rel", "noopener noreferrer nofollow")
-    expect(chat.find(".aivax-source:not([href])")).to_contain_text("Packing FAQ")
+
+    chip, panel = chat.find("button.aivax-source"), page.get_by_role("region", name="Packing FAQ")
+    chip.press("Enter")
+    expect(panel).to_be_focused()
+    expect(panel).to_contain_text("Keep the box for a free return.")
+    page.keyboard.press("Escape")
+    expect(panel).to_be_hidden()
+    expect(chip).to_be_focused()
+
+    page.route("**/sources/2", lambda route: route.abort(), times=1)
+    chat.answers.locator("sup").last.click()
+    panel.get_by_role("button", name="Retry").press("Enter")
+    expect(panel).to_contain_text("Keep the box for a free return.")
+    expect(chip).to_have_attribute("aria-expanded", "true")
+
+    page.reload()
+    page.add_style_tag(content=".aivax-sources { display: none }")
+    chat.answers.locator("sup").last.click()
+    expect(chip).to_have_attribute("aria-expanded", "false")

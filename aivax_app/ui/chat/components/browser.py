@@ -61,6 +61,13 @@ class OnSession(ReactComponent):
     on_session: rx.EventHandler[passthrough_event_spec(str)]
 
 
+class Sources(ReactComponent):
+    library = f"{_FOLDER}/sources/list.jsx"
+
+    sources: Var[Any]
+    message_id: Var[str]
+
+
 class Markdown(ReactComponent):
     """Takes HTML from `ui.markdown` only: it is put in the page as it is."""
 

@@ -4,13 +4,12 @@ from typing import Any
 
 import reflex as rx
 
-from aivax_app.ui.chat.bubbles import Bubble, Cited
-from aivax_app.ui.chat.components.browser import Markdown, OnDemand, Slow, click_calls, text, view
+from aivax_app.ui.chat.bubbles import Bubble
+from aivax_app.ui.chat.components.browser import Markdown, OnDemand, Slow, Sources, click_calls, text, view
 from aivax_app.ui.chat.components.icons import icon, icon_button
 from aivax_app.ui.chat.feedback import earlier_feedback, thumbs
 from aivax_app.ui.chat.state import ChatState
 from aivax_app.ui.chat.team import from_team
-from aivax_app.ui.reflex_compat.components import Anchor
 
 
 def thread() -> rx.Component:
@@ -72,6 +71,7 @@ def _message(bubble: Any) -> rx.Component:
         _small_print(bubble["note"], "aivax-note"),
         _small_print(bubble["usage"], "aivax-usage"),
         _actions(bubble),
+        message_id=bubble["message_id"],
     )
     return rx.cond(
         bubble["role"] == "user",
@@ -87,18 +87,6 @@ def _actions(bubble: Any) -> rx.Component:
         rx.cond(bubble["content"], thumbs(bubble["message_id"])),
         class_name="aivax-actions",
     )
-
-
-def _sources(sources: Any) -> rx.Component:
-    return rx.el.ol(
-        rx.foreach(sources.to(list[Cited]), _source), aria_label=text("sources"), class_name="aivax-sources"
-    )
-
-
-def _source(source: Any) -> rx.Component:
-    link = {"href": source["url"], "target": "_blank", "rel": "noopener noreferrer nofollow"}
-    parts = rx.el.b(source["number"]), rx.el.bdi(source["title"])
-    return rx.el.li(Anchor.create(*parts, class_name="aivax-source", custom_attrs=link))
 
 
 def _speak(message_id: Any) -> rx.Component:
@@ -129,9 +117,11 @@ def _from_visitor(
     )
 
 
-def _from_assistant(parts: Any, html: Any, *after: rx.Component, mark: str = "") -> rx.Component:
+def _from_assistant(
+    parts: Any, html: Any, *after: rx.Component, mark: str = "", message_id: Any = ""
+) -> rx.Component:
     return rx.el.div(
-        rx.foreach(parts.to(list[dict[str, Any]]), lambda part: _part(part, html)),
+        rx.foreach(parts.to(list[dict[str, Any]]), lambda part: _part(part, html, message_id)),
         *after,
         role="article",
         aria_label=text("title"),
@@ -139,14 +129,14 @@ def _from_assistant(parts: Any, html: Any, *after: rx.Component, mark: str = "")
     )
 
 
-def _part(part: Any, html: Any) -> Any:
+def _part(part: Any, html: Any, message_id: Any) -> Any:
     """The view of each kind in `gateway/answer_parts.py`."""
     return rx.match(
         part["kind"],
         ("reasoning", _reasoning(part["text"])),
         ("text", rx.cond(html, Markdown.create(html=html))),
         ("tool", _tool(part)),
-        ("sources", _sources(part["sources"])),
+        ("sources", Sources.create(sources=part["sources"], message_id=message_id)),
         rx.fragment(),
     )
 

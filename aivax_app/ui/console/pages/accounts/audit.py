@@ -64,6 +64,8 @@ ACTIONS = {
     "skills.exported": "Skills exported",
     "collection.created": "Collection created",
     "collection.updated": "Collection changed",
+    "collection.files_opened": "Collection's files opened to visitors",
+    "collection.files_closed": "Collection's files closed to visitors",
     "collection.emptied": "Collection emptied",
     "collection.deleted": "Collection deleted",
     "collection.exported": "Collection exported",

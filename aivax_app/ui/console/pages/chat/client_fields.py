@@ -82,6 +82,11 @@ APPEARANCE: list[Item] = [
         "Show reasoning and tool activity",
         "When off, visitors see only a status line.",
     ),
+    Toggle(
+        "clientParameters.showCitedPassages",
+        "Show cited passages",
+        "A citation without a link opens the text that the answer was based on.",
+    ),
     Toggle("clientParameters.debug", "Debug", "Shows each answer's token count."),
 ]
 

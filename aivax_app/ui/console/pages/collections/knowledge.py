@@ -28,6 +28,12 @@ _ITEMS = [
     fields.Text("name", "Name", placeholder="Help centre", blank=""),
     fields.Area("context", "Context", "Optional. Tells the assistant what these documents are.", blank=""),
     fields.Lines("tags", "Tags", "One a line."),
+    fields.Toggle(
+        "openFiles",
+        "Let visitors open cited files",
+        "A visitor gets the whole file, with any hidden sheets and comments. "
+        "Files are kept only while this is on, so upload earlier ones again.",
+    ),
 ]
 
 
@@ -91,7 +97,10 @@ class Collections(Knowledge):
         return rx.download(url=address, filename=f"{collection.name}.jsonl")
 
     async def _fill(self) -> None:
-        stored = (await self._read_collection()).model_dump(include={"name", "context", "tags"})
+        collection = await self._read_collection()
+        stored = collection.model_dump(include={"name", "context", "tags"}) | {
+            "openFiles": collection.open_files
+        }
         self.form = drafts.to_draft(_ITEMS, stored)
 
 

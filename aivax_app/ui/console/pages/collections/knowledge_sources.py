@@ -64,7 +64,9 @@ class Sources(Knowledge):
         jobs = await imports.latest((await self._read_collection()).id, self._limit)
         self.has_more = jobs.has_more
         kept = await imports.kept(jobs)
-        self._put(rows=[_summary(job, kept[job.id]) for job in jobs[: self._limit]])
+        lacking = await imports.lacking_originals(self._parent_id(), jobs)
+        rows = [_summary(job, kept[job.id]) | {"needs_upload": job.id in lacking} for job in jobs]
+        self._put(rows=rows[: self._limit])
 
 
 def _summary(job: imports.ImportJob, kept: int) -> dict[str, Any]:
@@ -139,6 +141,12 @@ def _source(row: Any) -> rx.Component:
                     parts.button(t("Fetch again"), Sources.fetch_again(row["source"])),
                 ),
                 remove,
+            ),
+        ),
+        rx.cond(
+            row["needs_upload"],
+            parts.callout(
+                t("This file was not kept. Upload it again so that citations can open it."), tone="warn"
             ),
         ),
         rx.cond(
