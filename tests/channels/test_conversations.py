@@ -294,3 +294,17 @@ def test_the_same_tag_on_three_channels_is_three_people(server, provider, telegr
     assert len(provider.messages) == 2
     assert server.session(telegram.client_id, tag=telegram.user).history() == []
     assert sorted(session["channel"] for session in telegram.sessions()) == ["kapso", "telegram", "web"]
+
+
+def test_a_filter_knows_a_sender_by_id_and_not_by_profile_name(server, provider, telegram):
+    owners = {"own": telegram.user, "namesake": "Lia"}
+    documents = [
+        {"name": name, "contents": f"The {name} price.", "metadata": {"owner": owner}}
+        for name, owner in owners.items()
+    ]
+    knowledge = {"knowledgeCollections": [searchable_collection(server, documents)]}
+    filter = "metadata.owner in ({user.id}, {metadata.name})"
+    telegram.connect(server, server.gateway(provider, **knowledge, knowledgeFilter=filter))
+    telegram.ask("Price?")
+    assert "own price" in str(provider.messages)
+    assert "namesake" not in str(provider.messages)

@@ -46,6 +46,11 @@ STATED = {
     "Their text": "media.texts MAX_LENGTH, gateway.context.extracts MAX_TOKENS",
     "An answer read aloud": "chat.sessions.read_aloud MAX_SPOKEN_LENGTH, media.speech_text PASSAGE_LENGTH",
     "A document's name": "knowledge.documents MAX_NAME_LENGTH MAX_TITLE_LENGTH MAX_CONTENTS_LENGTH",
+    "A filter of documents": (
+        "knowledge.filters.syntax MAX_LENGTH MAX_CONDITIONS MAX_DEPTH MAX_LIST MAX_TEXT_LENGTH MAX_KEYS, "
+        "knowledge.filters.fields MAX_FILTERS, knowledge.filters.matching SECONDS"
+    ),
+    "Similar documents": "knowledge.browsing MAX_COMPARED_PASSAGES",
     "A JSONL file": "knowledge.imports.jsonl_files MAX_BYTES MAX_LINES _MAX_NAMED_ERRORS",
     "A file or fetched": "media.documents.sections MAX_BYTES MAX_UNPACKED_BYTES MAX_CHARACTERS",
     "A site or sitemap": (

@@ -1,11 +1,21 @@
 """One collection for several tenants. Each test takes one road from a document to a model or a caller."""
 
 import re
+import time
 
+import jwt
 import pytest
 
+from aivax_app.ui.console.pages.collections.knowledge_labels import SourceTags
+from aivax_app.ui.console.pages.collections.knowledge_search import SearchTester
+from aivax_app.ui.console.pages.gateway.playground import Playground
+from aivax_app.ui.console.pages.transcripts.transcript_answer import AnswerPage
+from tests.support.imports import Imports
 from tests.support.knowledge import COLLECTIONS, searchable_collection
-from tests.support.servers.server import GATEWAYS, data, eventually
+from tests.support.pages.console import Screen
+from tests.support.pages.visitor import Visitor
+from tests.support.privacy import last_answer_id
+from tests.support.servers.server import GATEWAYS, Session, data, eventually
 
 OWN_OR_PUBLIC = 'tags has "public" or metadata.tenant = {metadata.tenant}'
 
@@ -156,3 +166,101 @@ def test_a_document_that_changes_hands_never_shows_its_old_text(server, provider
     assert eventually(shown) == ["bolt"]
     complete(server.api, gateway, metadata={"tenant": "acme"})
     assert seen(provider) == []
+
+
+def test_a_correction_and_a_replay_keep_to_the_tenant_of_the_turn(server, provider, gateway_with):
+    collection = searchable_collection(server, DOCUMENTS)
+    gateway = gateway_with(
+        "metadata.tenant = {metadata.tenant} or not metadata.tenant exists",
+        knowledgeCollections=[collection],
+    )
+    client = server.client(gateway)
+    session = server.session(client, tag="mover", metadata={"tenant": "acme"})
+    provider.say("Nine.")
+    session.ask("Price?")
+    path = f"/console/conversations/{session.log()['id']}/answers/{last_answer_id(session)}"
+    server.session(client, tag="mover", metadata={"tenant": "7"}).ask("Price now?")
+    assert seen(provider) == ["all", "ana", "bolt"]
+
+    def shown(gateway, **metadata):
+        complete(server.api, gateway, metadata=metadata)
+        return seen(provider)
+
+    with Screen(server, AnswerPage, path) as page:
+        assert page.save("correct", answer="The price is SECRET-fixed.")["saved"]
+        eventually(lambda: "fixed" in shown(gateway, tenant="acme"))
+        assert "fixed" not in shown(gateway, tenant="7") + shown(gateway)
+        assert "fixed" not in shown(gateway_with('not tags has "x"', knowledgeCollections=[collection]))
+        calls = len(provider.calls)
+        page.do("replay")
+        eventually(lambda: provider.calls[calls:])
+    assert seen(provider) == ["acme", "all", "ana", "fixed"]
+
+
+def test_a_widgets_visitor_has_only_what_was_signed(server, provider, gateway_with):
+    secret = "a-secret-of-thirty-two-characters"
+    client = server.client(gateway_with(), allowAnonymous=True, identitySecret=secret)
+    embed = Session(server, client, "", "", f"/embed/{client}")
+    claims = {"sub": "ana", "exp": time.time() + 600, "metadata": {"tenant": "acme"}}
+
+    def shown(visitor, **who):
+        calls = len(provider.calls)
+        message = {"id": f"m{calls:031}", "text": "Price?", "fileIds": []}
+        visitor.do("send", message=message, visitor=who, page={"tab": "one", "context": "tenant: acme"})
+        eventually(lambda: provider.calls[calls:])
+        return seen(provider)
+
+    with Visitor(server, embed) as visitor:
+        assert shown(visitor, visit=0) == ["all"]
+    with Visitor(server, embed) as visitor:
+        visitor.do("resume", visitor={"visit": 1, "identity": jwt.encode(claims, secret)})
+        visitor.wait_for(lambda: visitor.shown.get("issued"))
+        who = {"visit": 1, "key": visitor.shown["issued"]["key"]}
+        visitor.do("resume", visitor=who)
+        assert shown(visitor, **who) == ["acme", "all"]
+
+
+def test_staff_try_a_filter_as_a_visitor(server, provider, prices, gateway_with):
+    gateway, acme = gateway_with(), [{"key": "tenant", "value": "acme"}]
+    with Screen(server, SearchTester, f"/console/knowledge/{prices}/search", language="pt") as page:
+
+        def found(**values):
+            assert page.save("ask", question="price", mode="text", **values)["saved"]
+            return sorted(hit["title"].split()[-1] for hit in page.shown["hits"])
+
+        assert found(filter="metadata.owner = {user.id}", user="ana") == ["ana"]
+        assert "caractere 6: Depois de tags" in page.save("ask", filter="tags = 1")["errors"]["filter"]
+        assert found(gateway=gateway, metadata=acme) == ["acme", "all"]
+    with Screen(server, Playground, f"/console/playground?gateway={gateway}") as page:
+        page.do("choose", gateway_id=gateway)
+        assert page.save("act_as", metadata=acme)["saved"]
+        page.do("send", gateway_id=gateway, text="Price?", key="one")
+        eventually(lambda: provider.calls)
+    assert seen(provider) == ["acme", "all"]
+
+
+def test_a_sources_labels_hold_before_and_after_its_imports(server):
+    imports = Imports(server)
+
+    def labels():
+        body = {"collections": imports.path.rpartition("/")[2], "sort": {"by": "name"}}
+        found = data(server.api.post("/api/v2/query/browse", json=body))["results"]
+        return [(one["document"]["tags"], one["document"]["metadata"]) for one in found]
+
+    first = {"source": "a.jsonl", "tags": ["pro"], "metadata": {"tenant": "acme"}}
+    data(server.api.put(f"{imports.path}/imports/labels", json=first))
+    line = b'{"docid": "a", "text": "A", "__tags": ["own"], "__meta": {"tenant": "bolt", "page": 1}}'
+    imports.file("a.jsonl", line)
+    imports.file("b.txt", b"Other")
+    assert labels() == [(["own", "pro"], {"tenant": "acme", "page": 1}), ([], {})]
+    assert data(server.api.get(f"{imports.path}/imports/labels")) == [first]
+
+    with Screen(server, SourceTags, f"/console/knowledge/{imports.path.rpartition('/')[2]}/tags") as page:
+        page.do("choose", source="a.jsonl")
+        assert page.save("save", tags="free")["saved"]
+        assert [row["about"] for row in page.shown["rows"]] == [
+            'free · tenant = "acme"',
+            "No tags or metadata",
+        ]
+    assert labels()[0] == (["own", "free"], {"tenant": "acme", "page": 1})
+    assert imports.file("a.jsonl", line)["unchanged"] == 1

@@ -9,6 +9,7 @@ from aivax_app.api.bodies import MEGABYTE, JsonRoute, private_router
 from aivax_app.api.envelope import Done, Envelope, done
 from aivax_app.api.management.collections import PageNumber
 from aivax_app.core.wire import Wire
+from aivax_app.knowledge import source_labels
 from aivax_app.knowledge.imports import imports
 from aivax_app.media.documents import MAX_BYTES
 
@@ -95,6 +96,16 @@ async def import_address(collection_id: UUID, new: imports.NewAddress) -> Envelo
 async def list_imports(collection_id: UUID, page: PageNumber = 1) -> Envelope[list[Import]]:
     jobs = await imports.latest(str(collection_id), _PAGE_SIZE, (page - 1) * _PAGE_SIZE)
     return Envelope(data=await _with_findings(collection_id, jobs))
+
+
+@router.get("/labels", description="The tags and metadata that each source gives its documents.")
+async def list_source_labels(collection_id: UUID) -> Envelope[list[source_labels.Labels]]:
+    return Envelope(data=await source_labels.list_all(str(collection_id)))
+
+
+@router.put("/labels", description="Replaces a source's tags and metadata, before or after it is imported.")
+async def label_source(collection_id: UUID, new: source_labels.Labels) -> Done:
+    return done(f"Saved. Documents changed: {await source_labels.put(str(collection_id), new):,}.")
 
 
 @router.get("/{import_id}")

@@ -20,7 +20,7 @@ from sqlmodel import Field, col, select
 from aivax_app.core.errors import InvalidInput, NotFound, TooLarge
 from aivax_app.core.wire import Distinct, NoneIsEmpty, Url, Wire, none_is
 from aivax_app.jobs.leases import Lease, Leases
-from aivax_app.knowledge import claims, collections, documents, originals
+from aivax_app.knowledge import claims, collections, documents, originals, source_labels
 from aivax_app.knowledge.claims import Claimant
 from aivax_app.knowledge.documents import NewDocument
 from aivax_app.knowledge.imports import known_pages
@@ -259,6 +259,7 @@ def ending(job: ImportJob, error: str | None) -> dict[str, Any]:
 def store(db: Db, job: ImportJob, batch: list[NewDocument], page: str | None) -> list[str]:
     """Returns the documents' ids."""
     current = _held(db, job)
+    batch = source_labels.applied(db, job.collection_id, job.source, batch)
     counted_before = claims.stored_by(db, job.collection_id, job.run, [new.name for new in batch])
     results = documents.upsert_batch.within(db, job.collection_id, batch, Claimant(job.source, job.run, page))
     counts = documents.counted([result for result in results if result.id not in counted_before])

@@ -153,9 +153,16 @@ def _search(piece: Piece) -> Item:
         _item(t("Query"), "", piece.text),
         badge=t("{count} found", count=found),
         tone="" if found else "warn",
-        note=t("Strategy: {name}", name=piece.details.get("strategy")),
+        note=" · ".join([t("Strategy: {name}", name=piece.details.get("strategy")), *_filter(piece)]),
         tokens=0,
     )
+
+
+def _filter(piece: Piece) -> list[str]:
+    if "filter" not in piece.details:
+        return []
+    bound = (f"{name}: {value or t('no value')}" for name, value in piece.details["bound"].items())
+    return [f"{t('Document filter')}: {piece.details['filter']}", *bound]
 
 
 def _passage(piece: Piece, explanation: Explanation) -> Item:

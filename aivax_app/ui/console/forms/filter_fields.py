@@ -8,7 +8,7 @@ from aivax_app.knowledge.filters.syntax import MAX_LENGTH
 from aivax_app.ui.console.forms import fields
 
 
-class Visitor(Wire):
+class TrialVisitor(Wire):
     user: Tag = None
     metadata: Metadata = Field(default_factory=dict)
 

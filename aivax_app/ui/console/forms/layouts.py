@@ -52,10 +52,10 @@ def request_form(
 
 
 def inline_form(
-    items: Sequence[fields.Item], label: str, on_save: Any, class_name: str = "inline-form"
+    items: Sequence[fields.Item], label: str, on_save: Any, class_name: str = "inline-form", below: Any = ()
 ) -> rx.Component:
     submit = browser.Submit.create(label=label)
-    return draft(*fields.render(items), submit, on_save=on_save, class_name=class_name)
+    return draft(*fields.render(items), submit, *below, on_save=on_save, class_name=class_name)
 
 
 def editor(

@@ -6,6 +6,7 @@ from aivax_app.ui.console.pages.collections import (
     embeddings,
     knowledge,
     knowledge_documents,
+    knowledge_labels,
     knowledge_search,
     knowledge_sources,
 )
@@ -19,7 +20,14 @@ from aivax_app.ui.console.pages.transcripts import conversations, transcript, tr
 _CONVERSATIONS = (home, inbox, conversations, transcript, transcript_answer)
 _CLIENTS = (clients, client_sessions, messengers)
 _GATEWAYS = (gateways, settings_history, playground, skills)
-_KNOWLEDGE = (knowledge, knowledge_documents, knowledge_sources, knowledge_search, embeddings)
+_KNOWLEDGE = (
+    knowledge,
+    knowledge_documents,
+    knowledge_sources,
+    knowledge_labels,
+    knowledge_search,
+    embeddings,
+)
 _SETTINGS = (notifications, jobs, people, people_profile, privacy, keys, team, audit, account)
 
 _MODULES = _CONVERSATIONS + _CLIENTS + _GATEWAYS + _KNOWLEDGE + _SETTINGS

@@ -69,6 +69,7 @@ ACTIONS = {
     "collection.emptied": "Collection emptied",
     "collection.deleted": "Collection deleted",
     "collection.exported": "Collection exported",
+    "source.labelled": "Source's tags changed",
     "conversations.exported": "Conversations exported",
     "conversation.deleted": "Conversation deleted",
     "embeddings.updated": "Embedding settings changed",

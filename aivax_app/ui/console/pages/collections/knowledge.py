@@ -23,7 +23,13 @@ from aivax_app.ui.console.state import ConsoleState, acts, has_role, loads, save
 COLLECTION = f"{paths.KNOWLEDGE}/[record]"
 
 _FORM = "card stack editor"
-_TABS = {"": "Documents", "/sources": "Sources", "/search": "Test search", "/settings": "Settings"}
+_TABS = {
+    "": "Documents",
+    "/sources": "Sources",
+    "/tags": "Tags",
+    "/search": "Test search",
+    "/settings": "Settings",
+}
 _ITEMS = [
     fields.Text("name", "Name", placeholder="Help centre", blank=""),
     fields.Area("context", "Context", "Optional. Tells the assistant what these documents are.", blank=""),

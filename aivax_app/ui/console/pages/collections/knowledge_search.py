@@ -6,10 +6,13 @@ import reflex as rx
 from pydantic import Field
 
 from aivax_app.accounts.staff import Role
-from aivax_app.core.wire import Wire, parse
+from aivax_app.core.wire import parse
+from aivax_app.gateway import gateways
 from aivax_app.knowledge import search
+from aivax_app.knowledge.filters import matching
+from aivax_app.knowledge.filters.fields import GatewayFilter, scope_of
 from aivax_app.ui.console.components import parts
-from aivax_app.ui.console.forms import drafts, fields, layouts
+from aivax_app.ui.console.forms import drafts, fields, filter_fields, layouts
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.pages.collections.knowledge import COLLECTION, Knowledge, framed, inside
 from aivax_app.ui.console.shell import Page
@@ -24,19 +27,28 @@ _ITEMS = [
 ]
 
 
-class _Question(Wire):
+class _Question(filter_fields.TrialVisitor):
+    filter: GatewayFilter = None
+    gateway: str | None = None
     question: Annotated[str, Field(max_length=2000)] | None
     mode: search.Mode
 
 
 class SearchTester(Knowledge):
     hits: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
+    filtered: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
     searched: rx.Field[bool] = rx.field(False)
 
     @loads(Role.OPERATOR)
     async def load(self) -> None:
-        self.hits, self.searched, self.form = [], False, drafts.to_draft(_ITEMS, {"mode": "hybrid"})
-        await self._read_collection()
+        self.hits, self.searched, self.form = [], False, drafts.to_draft(_EVERY_ITEM, {"mode": "hybrid"})
+        collection = await self._read_collection()
+        self.filtered = [{"value": "", "label": t("None")}] + [
+            {"value": one.id, "label": one.name}
+            for one in await gateways.list_all()
+            if one.parameters.knowledge_filter
+            and collection.id in map(str, one.parameters.knowledge_collections)
+        ]
 
     @acts(Role.OPERATOR)
     async def refresh(self) -> None:
@@ -45,15 +57,33 @@ class SearchTester(Knowledge):
 
     @saves(Role.OPERATOR)
     async def ask(self, submission: dict[str, Any]) -> None:
-        asked = parse(_Question, drafts.from_draft(_ITEMS, submission["values"]))
+        typed = drafts.from_draft(_EVERY_ITEM, submission["values"])
+        # Choosing a gateway hides the typed filter, so an error in it could not be shown.
+        asked = parse(_Question, typed | {"filter": None} if typed["gateway"] else typed)
         ids = [self._parent_id()]
+        where = await matching.searchable(dict.fromkeys(ids), await _scope(asked))
         found = (
-            await search.search(ids, [asked.question], limit=_LIMIT, mode=asked.mode)
+            await search.search(ids, [asked.question], limit=_LIMIT, mode=asked.mode, where=where)
             if asked.question
             else []
         )
         self.hits = [_summary(rank, hit) for rank, hit in enumerate(found, 1)]
         self.searched, self.form = bool(asked.question), submission["values"]
+
+
+_NARROWING: list[fields.Item] = [
+    fields.Choice("gateway", "Use the filter of a gateway", options=SearchTester.filtered),
+    fields.When("gateway", "", [filter_fields.gateway_filter("filter")]),
+    *filter_fields.VISITOR,
+]
+_EVERY_ITEM = [*_ITEMS, *_NARROWING]
+
+
+async def _scope(asked: _Question) -> matching.Scope | None:
+    filter = (
+        (await gateways.get(asked.gateway)).parameters.knowledge_filter if asked.gateway else asked.filter
+    )
+    return scope_of(filter, asked.gateway or "", asked.user, asked.metadata)
 
 
 def _summary(rank: int, hit: search.Hit) -> dict[str, str]:
@@ -96,9 +126,14 @@ def _page() -> rx.Component:
             "search", t("Try a question"), t("See which passages it finds, and how well each one scores.")
         ),
     )
+    narrowing = rx.el.details(
+        rx.el.summary(t("Try as a visitor")),
+        parts.card(layouts.field_grid(_NARROWING)),
+        class_name="as-visitor",
+    )
     return framed(
         "/search",
-        layouts.inline_form(_ITEMS, t("Search"), SearchTester.ask),
+        layouts.inline_form(_ITEMS, t("Search"), SearchTester.ask, below=[narrowing]),
         parts.listing(SearchTester.hits, _hit, nothing),
         on_tick=SearchTester.refresh,
     )

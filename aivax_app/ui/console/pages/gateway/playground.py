@@ -10,6 +10,7 @@ from aivax_app.accounts.staff import Role
 from aivax_app.chat.clients import samples
 from aivax_app.core.errors import AivaxError, InvalidInput
 from aivax_app.core.messages import Message
+from aivax_app.core.wire import parse
 from aivax_app.gateway import gateways
 from aivax_app.gateway.inference import Caller, Inference
 from aivax_app.gateway.trials.trial import Trial
@@ -18,10 +19,11 @@ from aivax_app.store.secrets import seal, unseal
 from aivax_app.ui.console import paths
 from aivax_app.ui.console.components import context_panel, context_view, message_view, parts
 from aivax_app.ui.console.components.context_panel import Inspecting, Thread
-from aivax_app.ui.console.forms import composer, unsaved_work
+from aivax_app.ui.console.forms import composer, drafts, layouts, unsaved_work
+from aivax_app.ui.console.forms.filter_fields import VISITOR, TrialVisitor
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.shell import Page
-from aivax_app.ui.console.state import ConsoleState, acts, loads, needs
+from aivax_app.ui.console.state import ConsoleState, acts, loads, needs, saves
 
 _MAX_LENGTH = 20_000
 _MAX_MESSAGES = 200
@@ -37,16 +39,19 @@ class _Backup(BaseModel):
     token: str
     history: tuple[Message, ...]
     steps: list[dict[str, str]]
+    visitor: TrialVisitor = TrialVisitor()
 
 
 class Playground(Inspecting):
     choices: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
     gateway_id: rx.Field[str] = rx.field("")
+    filter: rx.Field[str] = rx.field("")
     steps: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
     # Needed because Reflex gives a reloaded page a new state if the old socket has not closed yet.
     backup: rx.Field[str] = rx.field("")
     _newest: str = ""
     _token: str = ""
+    _visitor: TrialVisitor = TrialVisitor()
     _history: tuple[Message, ...] = ()
     _view: context_view.View | None = None
 
@@ -65,6 +70,8 @@ class Playground(Inspecting):
         if chosen != self.gateway_id:
             self._restart(chosen or "")
         self.view = self._view or context_view.View()
+        self._be(self._visitor)
+        self.filter = next((one.parameters.knowledge_filter for one in every if one.id == chosen), None) or ""
         return self._own_address() if chosen and chosen not in (wanted[0], newest) else None
 
     @acts(Role.OPERATOR)
@@ -75,16 +82,28 @@ class Playground(Inspecting):
             return
         if (kept.owner, kept.gateway_id) == (self.email, self.gateway_id) and not self._history:
             self._token, self._history, self.steps, self.backup = kept.token, kept.history, kept.steps, backup
+            self._be(kept.visitor)
 
     @acts(Role.OPERATOR)
     async def choose(self, gateway_id: str) -> Any:
         """Each gateway has a conversation of its own, which the page then resumes."""
-        self._restart((await gateways.get(gateway_id)).id)
+        gateway = await gateways.get(gateway_id)
+        self._restart(gateway.id)
+        self.filter = gateway.parameters.knowledge_filter or ""
         return self._own_address()
 
     @acts(Role.OPERATOR)
     async def restart(self, gateway_id: str) -> None:
         self._restart((await gateways.get(gateway_id)).id)
+        self._back_up()
+
+    @saves(Role.OPERATOR)
+    async def act_as(self, submission: dict[str, Any]) -> None:
+        """Another visitor starts over, since the history holds what the last one was shown."""
+        visitor = parse(TrialVisitor, drafts.from_draft(VISITOR, submission["values"]))
+        if visitor != self._visitor:
+            self._restart(self.gateway_id)
+        self._be(visitor)
         self._back_up()
 
     @rx.event(background=True)
@@ -103,7 +122,8 @@ class Playground(Inspecting):
             self._history = history = (*self._history, question)
             self.steps = [*self.steps, message_view.of_message(question, {}) | {"speaker": t("You")}]
             self._back_up()
-            run, caller = self._begin(), Caller("WebChatClient", self._token)
+            run, visitor = self._begin(), self._visitor
+            caller = Caller("WebChatClient", self._token, None, visitor.user, dict(visitor.metadata))
         trial = Trial(Inference(gateway, caller, list(history), runs_gateway_tools=False))
 
         def finish() -> None:
@@ -124,7 +144,12 @@ class Playground(Inspecting):
             raise InvalidInput(t("The playground holds {count} messages. Start over.", count=_MAX_MESSAGES))
         return Message(role="user", content=text.strip())
 
+    def _be(self, visitor: TrialVisitor) -> None:
+        self._visitor, self.form = visitor, drafts.to_draft(VISITOR, visitor.to_wire())
+
     def _restart(self, gateway_id: str) -> None:
+        if gateway_id != self.gateway_id:
+            self._be(TrialVisitor())
         self._clear_panel()
         self.gateway_id, self.steps, self.backup = gateway_id, [], ""
         self._token, self._history, self._view = new_id(), (), None
@@ -137,6 +162,7 @@ class Playground(Inspecting):
             token=self._token,
             history=self._history,
             steps=steps,
+            visitor=self._visitor,
         )
         if len(sealed := seal(kept.model_dump_json(exclude_none=True))) <= _MAX_BACKUP_LENGTH:
             self.backup = sealed
@@ -169,6 +195,12 @@ def _chat() -> rx.Component:
         ),
         class_name="trying",
     )
+
+
+def _visitor() -> rx.Component:
+    filter = rx.el.p(t("Document filter"), ": ", rx.el.code(Playground.filter))
+    form = layouts.request_form(VISITOR, t("Start over as this visitor"), Playground.act_as, filter)
+    return rx.el.details(rx.el.summary(t("Try as a visitor")), form, class_name="as-visitor")
 
 
 def _page() -> rx.Component:
@@ -208,6 +240,7 @@ def _page() -> rx.Component:
             rx.cond(Playground.gateway_id, controls),
             about=t("Try a gateway. Nothing here enters the logs."),
         ),
+        rx.cond(Playground.filter, _visitor()),
         rx.cond(Playground.gateway_id, rx.el.div(_chat(), context, class_name="playground"), nothing),
     )
 
