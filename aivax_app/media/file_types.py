@@ -21,6 +21,7 @@ _HEAD_BYTES = 8192
 _IMAGES = {f"image/{name}" for name in ("jpeg", "png", "apng", "gif", "webp", "bmp", "tiff", "heic", "avif")}
 _OFFICE = {
     "word/document.xml": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
+    "ppt/presentation.xml": "application/vnd.openxmlformats-officedocument.presentationml.presentation",
     "xl/workbook.xml": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
 }
 # Browsers and phones record sound in these too.

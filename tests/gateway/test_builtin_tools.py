@@ -13,6 +13,7 @@ from aivax_app.gateway.parameters import GatewayParameters
 from aivax_app.gateway.tools.builtin.open_url import MAX_CHARACTERS, readable
 from aivax_app.gateway.tools.builtin_settings import BuiltinTools, with_request
 from aivax_app.gateway.tools.tool import ToolFailed
+from tests.support.documents import docx
 from tests.support.far_ends.loopback import Reply
 from tests.support.servers.databases import engine_of, set_time, stored_text
 from tests.support.servers.server import GATEWAYS, data
@@ -96,6 +97,10 @@ def test_a_page_is_read_without_its_furniture():
     assert all(wanted in text for wanted in ("Fern care", "Água once", "http://127.0.0.1/soil"))
     assert not any(unwanted in text for unwanted in ("track()", "Basket", "<p>"))
     assert readable(page(b"<html><body><p>Open 9 to 5.</p></body></html>")) == "Open 9 to 5."
+
+    assert readable(page(b"<p>Now <s>9</s> $7<sup>50</sup>")) == "Now ~~9~~ $7^50"
+    assert readable(page(b"Item;Price\nMug;7", "text/csv")) == "Mug\nItem: Mug\nPrice: 7"
+    assert readable(page(docx("Open 9 to 5."), "application/octet-stream")) == "Open 9 to 5."
 
     long = page(b"a" * MAX_CHARACTERS + b"the rest", "text/plain")
     assert readable(long).endswith(f"use offset {MAX_CHARACTERS}.]")

@@ -17,7 +17,7 @@ def test_a_page_is_fetched_through_a_redirect_and_read_in_another_process(backen
     monkeypatch.setattr(outbound.Reach, "allows", only_the_mock)
     monkeypatch.setattr(outbound, "_clients", {})
     # This process plays the server, which must never import a parser.
-    for parser in ("trafilatura", "w3lib.encoding"):
+    for parser in ("markdownify", "w3lib.encoding"):
         monkeypatch.setitem(sys.modules, parser, None)
     html = "<html><body><script>track()</script><p>Open 9 to 5.</p></body></html>"
     page = backend.on("/hours", Reply(html, headers={"content-type": "text/html"}))

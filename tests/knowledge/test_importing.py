@@ -24,6 +24,15 @@ def test_a_file_replaces_its_own_documents(server_on, each_database):
     assert imports.names() == ["a"]
 
 
+def test_a_line_with_a_key_of_its_own_is_imported_and_the_key_is_named(server):
+    imports, line = Imports(server), b'{"docid": "a", "text": "Hello", "__tag": "x", "lang": "en"}'
+    job = imports.file("a.jsonl", line)
+    assert job["problems"] == ["These keys are not a document's, and were left out: __tag, lang."]
+    assert imports.names() == ["a"]
+    direct = data(server.api.post(f"{imports.path}/documents", files={"documents": line}))
+    assert (direct["skipped"], direct["failed"], direct["ignoredKeys"]) == (1, 0, ["__tag", "lang"])
+
+
 def test_a_sitemap_index_is_followed_on_its_own_host(server, backend):
     imports = Imports(server)
     page = backend.on(

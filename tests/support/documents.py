@@ -57,6 +57,17 @@ def docx(*blocks):
     return saved(document)
 
 
+def deck(*slides):
+    """A slide is its title and its text."""
+    from pptx import Presentation
+
+    presentation = Presentation()
+    for title, text in slides:
+        slide = presentation.slides.add_slide(presentation.slide_layouts[1])
+        slide.shapes.title.text, slide.placeholders[1].text = title, text
+    return presentation
+
+
 def workbook(**sheets):
     from openpyxl import Workbook
 

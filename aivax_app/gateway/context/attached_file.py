@@ -99,7 +99,8 @@ class Attached:
         parameters, language = self.inference.parameters, self.inference.language
         if file.kind == "document":
             suffix = PurePath(file.name).suffix.lower() if file.media_type == TEXT else ""
-            return _Engine(f"documents {suffix}", partial(_document_text, file))
+            # The number changes with the readers, so that text cached from older ones is not used.
+            return _Engine(f"documents 2 {suffix}", partial(_document_text, file))
         if file.kind in ("audio", "video"):
             engine = speech.transcription_engine(parameters, language)
             return _Engine(f"speech {engine}", partial(speech.transcribe, file.path, parameters, language))
@@ -143,7 +144,7 @@ def _stored(db: Db, attachment_id: str, person_id: str | None) -> intake.File:
 
 
 async def _document_text(file: intake.File) -> str:
-    return (await documents.read(file.path, file.name)).text
+    return (await documents.read(file.path, file.name)).text_with_problems
 
 
 def model_input(file: intake.File) -> str | None:

@@ -75,7 +75,7 @@ def convert_page(content: bytes, url: str, content_type: str) -> Content:
 def _fetched_documents(content: bytes, url: str, content_type: str) -> Content:
     parts = urlsplit(url)
     name = PurePosixPath(unquote(parts.path)).name or f"{parts.hostname}.html"
-    made = _documents(parse(content, name, content_type), url, url)
+    made = _documents(parse(content, name, content_type, url), url, url)
     made.digest = hashlib.sha256("\0".join(one["contents"] for one in made.documents).encode()).hexdigest()
     return made
 
@@ -102,8 +102,11 @@ def _documents(reading: Reading, origin: str, url: str | None) -> Content:
     elif sections[0].page:
         made = [_page(section, reading.title, origin, url, len(sections) > 1) for section in sections]
     else:
+        # Text after a folded answer has no heading, and must not fall under that question.
+        headings = (one.heading or (reading.title if at else "") for at, one in enumerate(sections))
         whole = "\n\n".join(
-            f"## {one.heading}\n\n{one.text}" if one.heading else one.text for one in sections
+            f"## {heading}\n\n{one.text}" if heading else one.text
+            for heading, one in zip(headings, sections, strict=True)
         )
         made = [
             {"name": origin, "title": reading.title, "url": url, "contents": whole[at : at + _MAX_PART]}
@@ -123,7 +126,7 @@ def _row(section: Section, title: str, origin: str, url: str | None) -> dict[str
         "name": f"{origin} › {section.heading or ' '.join(section.text[:80].split())}",
         "title": (section.heading or title)[:500],
         "url": section.link or url,
-        "contents": f"{section.heading}\n\n{section.text}".strip(),
+        "contents": f"{section.heading}\n\n{section.text}\n\n{section.context}".strip(),
     }
 
 

@@ -84,6 +84,8 @@ async def _file(progress: Progress) -> None:
     if job.source.lower().endswith(imports.JSONL_SUFFIXES):
         found, bad = await asyncio.to_thread(jsonl_files.read, content)
         progress.note(*(f"Line {line.line}: {line.message}" for line in bad))
+        if ignored := jsonl_files.ignored_keys(found):
+            progress.note(f"These keys are not a document's, and were left out: {', '.join(ignored)}.")
         progress.why_keep_all = "some lines could not be read" if bad else None
     else:
         found = await progress.checked(await run_isolated(convert_file, content, job.source, seconds=SECONDS))

@@ -2,9 +2,9 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from typing import Any
+from typing import Any, Self
 
-from pydantic import AliasChoices, Field
+from pydantic import AliasChoices, ConfigDict, Field, ModelWrapValidatorHandler, model_validator
 
 from aivax_app.accounts import audit
 from aivax_app.core import jsonl
@@ -17,9 +17,13 @@ MAX_BYTES = 50_000_000
 MAX_LINES = 100_000
 
 _MAX_NAMED_ERRORS = 1000
+_MAX_NAMED_KEYS = 20
 
 
 class Line(documents.NewDocument):
+    # Exports of other systems have keys of their own. `ignored_keys` names them, since one may be misspelt.
+    model_config = ConfigDict(extra="ignore")
+
     name: documents.DocumentName = Field(alias="docid", validation_alias=AliasChoices("docid", "docId"))
     contents: documents.Contents = Field(alias="text")
     title: documents.Title = Field(default=None, alias="__title")
@@ -27,6 +31,23 @@ class Line(documents.NewDocument):
     reference: documents.Reference = Field(default=None, alias="__ref")
     tags: Tags = Field(default_factory=list, alias="__tags")
     metadata: documents.Metadata = Field(default_factory=dict, alias="__meta")
+
+    _ignored: tuple[str, ...] = ()
+
+    @property
+    def ignored(self) -> tuple[str, ...]:
+        return self._ignored
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _note_ignored(cls, data: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        line = validate(data)
+        if isinstance(data, dict):
+            line._ignored = tuple(key for key in data if key not in _KEYS)
+        return line
+
+
+_KEYS = {"docId", *Line.model_fields, *(field.alias for field in Line.model_fields.values())}
 
 
 class Imported(Wire):
@@ -37,6 +58,9 @@ class Imported(Wire):
     removed: int
     failed: int
     errors: list[jsonl.BadLine] = Field(description=f"The first {_MAX_NAMED_ERRORS:,} bad lines.")
+    ignored_keys: list[str] = Field(
+        default_factory=list, description=f"The first {_MAX_NAMED_KEYS} keys that are not a document's."
+    )
 
 
 def read(content: bytes) -> tuple[list[Line], list[jsonl.BadLine]]:
@@ -47,6 +71,11 @@ def read(content: bytes) -> tuple[list[Line], list[jsonl.BadLine]]:
         if (first := first_lines.setdefault(line.name, number)) != number:
             bad.append(jsonl.BadLine(line=number, message=f"docid: {line.name} is already on line {first}."))
     return [lines[number] for number in first_lines.values()], sorted(bad, key=lambda error: error.line)
+
+
+def ignored_keys(lines: list[Line]) -> list[str]:
+    keys = dict.fromkeys(key[:100] for line in lines for key in line.ignored)
+    return list(keys)[:_MAX_NAMED_KEYS]
 
 
 async def import_file(collection_id: str, content: bytes, *, sync: bool = False) -> Imported:
@@ -62,6 +91,7 @@ async def import_file(collection_id: str, content: bytes, *, sync: bool = False)
         removed=await documents.delete_others(collection_id, kept) if sync and not bad else 0,
         failed=len(bad),
         errors=bad[:_MAX_NAMED_ERRORS],
+        ignored_keys=ignored_keys(good),
     )
 
 

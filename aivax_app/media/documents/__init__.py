@@ -1,4 +1,4 @@
-"""The text of a document: PDF, DOCX, HTML, Markdown, plain text, CSV or XLSX."""
+"""The text of a document: PDF, DOCX, PPTX, HTML, Markdown, plain text, CSV or XLSX."""
 
 from pathlib import Path
 

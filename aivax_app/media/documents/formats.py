@@ -17,11 +17,12 @@ from aivax_app.media.documents.sections import (
 )
 from aivax_app.media.documents.titles import real_title
 
-_SUPPORTED = "Use PDF, DOCX, HTML, Markdown, text, CSV or XLSX."
+_SUPPORTED = "Use PDF, DOCX, PPTX, HTML, Markdown, text, CSV or XLSX."
 _OLD_OFFICE = bytes.fromhex("d0cf11e0a1b11ae1")
 _PDF = re.compile(rb"(\A|[\r\n]|\xef\xbb\xbf)\s*%PDF-\d")
 _HTML = re.compile(rb"(\xef\xbb\xbf)?\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)?<(!doctype html|html)", re.I | re.S)
-_SUFFIXES = {
+SUFFIXES = {
+    "application/pdf": ".pdf",
     "text/html": ".html",
     "application/xhtml+xml": ".html",
     "text/markdown": ".md",
@@ -30,14 +31,14 @@ _SUFFIXES = {
 }
 
 
-def parse(content: bytes, name: str, content_type: str = "") -> Reading:
+def parse(content: bytes, name: str, content_type: str = "", url: str = "") -> Reading:
     """Blocks, and trusts the parsers with the file: call it through `run_isolated`."""
     if len(content) > MAX_BYTES:
         raise over_limit(MAX_BYTES // 1_000_000, "MB")
     path = PurePosixPath(name)
-    suffix = _SUFFIXES.get(content_type.partition(";")[0].strip().lower(), path.suffix.lower())
+    suffix = SUFFIXES.get(content_type.partition(";")[0].strip().lower(), path.suffix.lower())
     try:
-        reading = _read(content, suffix, content_type) if content.strip() else Reading("", [])
+        reading = _read(content, suffix, content_type, url) if content.strip() else Reading("", [])
     except (Unreadable, MemoryError, ImportError):
         raise
     except Exception as error:
@@ -52,7 +53,7 @@ def parse(content: bytes, name: str, content_type: str = "") -> Reading:
     return reading
 
 
-def _read(content: bytes, suffix: str, content_type: str) -> Reading:
+def _read(content: bytes, suffix: str, content_type: str, url: str) -> Reading:
     if _PDF.search(content[:1024]):
         from aivax_app.media.documents import pdf
 
@@ -62,19 +63,19 @@ def _read(content: bytes, suffix: str, content_type: str) -> Reading:
     if content.startswith(_OLD_OFFICE):
         if "EncryptedPackage".encode("utf-16-le") in content:
             raise Unreadable("The file is encrypted. Save a copy without its password.", code="encrypted")
-        raise Unreadable("This is an older Office format. Save it as DOCX or XLSX.", code="unsupported")
+        raise Unreadable("This is an older Office format. Save it as DOCX, PPTX or XLSX.", code="unsupported")
     # One stray NUL does not make a text binary.
     is_binary = content.count(b"\0", 0, 8192) > 2 and not content.startswith(
         (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
     )
-    if suffix in (".pdf", ".docx", ".xlsx"):
+    if suffix in (".pdf", ".docx", ".pptx", ".xlsx"):
         raise Unreadable(f"The file is damaged, or is not really a {suffix[1:].upper()}.", code="damaged")
     if is_binary or content.startswith(b"{\\rtf"):
         raise _unsupported()
     if suffix in (".html", ".htm", ".xhtml") or _HTML.match(content[:2048]):
         from aivax_app.media.documents import web_page
 
-        return web_page.read(content, content_type)
+        return web_page.read(content, content_type, url)
     return _read_text(_decoded(content), suffix)
 
 
@@ -96,6 +97,10 @@ def _read_archive(content: bytes) -> Reading:
         from aivax_app.media.documents import word
 
         return word.read(content)
+    if "ppt/presentation.xml" in names:
+        from aivax_app.media.documents import slides
+
+        return slides.read(content)
     if "xl/workbook.xml" in names:
         from aivax_app.media.documents import workbook
 

@@ -18,6 +18,9 @@ SECONDS = 120
 _LINE_BREAKS = re.compile("\r\n?|[\v\f\x85\u2028\u2029]")
 _INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\xad\u200b\ufeff\ufffe\ud800-\udfff]")
 
+Block = tuple[int | None, str]
+"""A heading with its level, or text with None."""
+
 
 class Unreadable(InvalidInput):
     """`code` is `scanned`, `encrypted`, `damaged`, `empty`, `unsupported` or `too_large`."""
@@ -39,6 +42,8 @@ class Section:
     row: int | None = None
     sheet: str = ""
     link: str = ""
+    context: str = ""
+    """What holds for a row and is not in it: its sheet's name, and the notes above its table."""
 
 
 @dataclass
@@ -48,21 +53,30 @@ class Reading:
     problems: list[str] = field(default_factory=list)
     """What was left out, and why."""
     preamble: str = ""
-    """What a spreadsheet has above its headers."""
+    """Text that is in no section: a lone top heading, or what is above an FAQ's header."""
     scans: list[int] = field(default_factory=list)
     """The pages that only OCR can read."""
 
     @property
     def text(self) -> str:
         """The whole document, for a model to read."""
-        blocks, sheet = [self.preamble], ""
+        blocks, sheet, context = [self.preamble], "", ""
         for section in self.sections:
             if section.sheet != sheet:
                 blocks.append(f"[Sheet {section.sheet}]")
                 sheet = section.sheet
+            if section.context != context:
+                context = section.context
+                blocks.append(context.removeprefix(f"Sheet: {sheet}").strip())
             page = f"[Page {section.page}]" if section.page else ""
             blocks.append("\n".join(filter(None, [page, section.heading, section.text, section.link])))
         return "\n\n".join(filter(None, blocks))
+
+    @property
+    def text_with_problems(self) -> str:
+        """Starts with what was left out, so that the model can say so even if the text is cut."""
+        notice = f"[{' '.join(self.problems[:10])}]\n\n" if self.problems else ""
+        return notice + self.text
 
 
 def tidy(text: str) -> str:
@@ -74,6 +88,11 @@ def tidy(text: str) -> str:
 
 def one_line(text: str) -> str:
     return " ".join(tidy(text).split())
+
+
+def listed(items: Sequence[object]) -> str:
+    more = f" and {len(items) - 20} more" if len(items) > 20 else ""
+    return ", ".join(map(str, items[:20])) + more
 
 
 def over_limit(limit: int, what: str) -> Unreadable:

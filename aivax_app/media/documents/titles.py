@@ -11,13 +11,13 @@ _PLACEHOLDER = re.compile(
     | anonymous | unknown | unspecified | none | null | undefined | no\ title | title | título
     | (new\ |word\ )?document | documento(\ do\ word)? | new\ page | (insert\ )?title\ here | page\ title
     | (powerpoint\ )?presentation | apresentação(\ do\ powerpoint)? | presentación(\ de\ powerpoint)?
-    | slide | (work)?book | sheet | planilha | pasta | hoja | folha | feuil | tabelle
+    | slide | workbook | sheet | planilha | hoja | folha | feuil | tabelle
     | react\ app | vite\ app | about:blank
     """,
     re.I | re.X,
 )
 _FILE = re.compile(
-    r"^microsoft \w+ - |^[a-z]:\\|^(file|https?)://"
+    r"^microsoft (office )?(word|excel|powerpoint) - |^(book|pasta|plan|página)\d+$|^[a-z]:\\|^(file|https?)://"
     r"|\.(docx?|xlsx?|pptx?|od[tsp]|pdf|rtf|txt|md|html?|indd|qx[dp]|cdr|psd|tex|dvi|e?ps|tmp|jpe?g|png|tiff?)$",
     re.I,
 )

@@ -1,61 +1,80 @@
-"""DOCX: a section for each heading, with tables as a line for each row."""
+"""DOCX: a section for each heading."""
 
 import re
-from collections.abc import Iterator
+import zipfile
 from io import BytesIO
 from typing import Any
 
-import docx
-from docx.oxml.ns import qn
-from docx.text.paragraph import Paragraph
-
 from aivax_app.media.documents import prose
-from aivax_app.media.documents.sections import Reading, one_line
+from aivax_app.media.documents.markup import html_markdown, office_html
+from aivax_app.media.documents.sections import Reading
 
-# Read from the XML: python-docx's own `text` skips tracked insertions, form fields and text boxes.
-_WORDS = (
-    "(.//w:r/w:t | .//w:r/w:tab | .//w:r/w:br | .//w:r/w:cr | .//w:r/w:noBreakHyphen)"
-    "[not(ancestor::w:del or ancestor::w:moveFrom or ancestor::*[local-name() = 'Fallback'])]"
-)
+_TEXT_PARTS = re.compile(r"word/(document\d*|footnotes|endnotes)\.xml")
+_OFF = ("0", "false", "off")
 
 
 def read(content: bytes) -> Reading:
-    document = docx.Document(BytesIO(content))
-    reading = prose.outlined(_blocks(document.element.body, document, {}))
-    if not reading.sections and document.element.xpath("//w:drawing"):
+    runs = _Runs(content)
+    document = office_html.read(content, "docx", _TEXT_PARTS.fullmatch, runs.edit)
+    blocks = list(html_markdown.blocks(office_html.body(document.blocks, document.notes)))
+    # anydoc gives the style Title the level of Heading 1.
+    reading = prose.outlined((0 if level and text in runs.titles else level, text) for level, text in blocks)
+    if runs.has_hidden:
+        reading.problems.append("Hidden text was left out.")
+    if not reading.sections and runs.has_pictures:
         reading.problems.append("It holds only pictures.")
     return reading
 
 
-def _blocks(parent: Any, document: Any, levels: dict[str | None, int | None]) -> Iterator[prose.Block]:
-    for element in parent:
-        if element.tag == qn("w:p"):
-            if element.style not in levels:
-                levels[element.style] = _level(Paragraph(element, document).style)
-            level = levels[element.style]
-            is_item = level is None and element.xpath("w:pPr/w:numPr") and _words(element).strip()
-            yield level, ("- " if is_item else "") + _words(element)
-        elif element.tag == qn("w:tbl"):
-            yield None, "\n".join(filter(None, map(_row, element.tr_lst)))
-        else:
-            yield from _blocks(element, document, levels)
+class _Runs:
+    """Removes hidden text and marks raised text, whether it is set so directly or by a style."""
+
+    def __init__(self, content: bytes) -> None:
+        self.titles: set[str] = set()
+        self.has_hidden = self.has_pictures = False
+        self._styles: dict[str | None, Any] = {}
+        with zipfile.ZipFile(BytesIO(content)) as archive:
+            if "word/styles.xml" in archive.namelist():
+                styles = office_html.xml(archive.read("word/styles.xml")).iterfind("{*}style")
+                self._styles = {_attribute(style, "styleId"): style for style in styles}
+
+    def edit(self, root: Any) -> None:
+        self.has_pictures |= root.find(".//{*}drawing") is not None
+        for paragraph in list(root.iter("{*}p")):
+            style = self._styles.get(_value(paragraph, "{*}pPr/{*}pStyle"))
+            for run in paragraph.xpath("(. | */. | */*[local-name() = 'sdtContent'])/*[local-name() = 'r']"):
+                self._edit_run(run, style)
+            # Word stores the names of its own styles in English, whatever its language.
+            if style is not None and (_value(style, "{*}name") or "").lower() == "title":
+                self.titles.add(" ".join("".join(paragraph.itertext("{*}t", with_tail=False)).split()))
+
+    def _edit_run(self, run: Any, paragraph_style: Any) -> None:
+        sources = [run, self._styles.get(_value(run, "{*}rPr/{*}rStyle")), paragraph_style]
+        if self._setting(sources, "vanish") not in (None, *_OFF):
+            self.has_hidden |= bool((run.findtext("{*}t") or "").strip())
+            # The marks of a field stay, or its other runs would be misread.
+            run[:] = run.findall("{*}fldChar") + run.findall("{*}instrText")
+        elif self._setting(sources, "vertAlign") == "superscript" or re.fullmatch(
+            r"[4-9]|[1-9]\d+", self._setting([run], "position") or ""
+        ):
+            office_html.raise_text(run)
+
+    def _setting(self, sources: list[Any], name: str) -> str | None:
+        for source in sources:
+            for _ in range(10):
+                if source is None:
+                    break
+                if (value := _value(source, f"{{*}}rPr/{{*}}{name}")) is not None:
+                    return value
+                source = self._styles.get(_value(source, "{*}basedOn"))
+        return None
 
 
-def _level(style: Any) -> int | None:
-    """Word stores the names of its own styles in English, whatever its language."""
-    for _ in range(10):
-        if style is None:
-            break
-        if named := re.fullmatch(r"title|heading (\d)", style.name or "", re.I):
-            return int(named[1] or 0)
-        style = style.base_style
-    return None
+def _value(parent: Any, path: str) -> str | None:
+    found = parent.find(path)
+    return None if found is None else _attribute(found, "val") or "on"
 
 
-def _row(row: Any) -> str:
-    cells = [one_line(" ".join(map(_words, cell.iter(qn("w:p"))))) for cell in row.iter(qn("w:tc"))]
-    return " | ".join(cells) if any(cells) else ""
-
-
-def _words(paragraph: Any) -> str:
-    return "".join(map(str, paragraph.xpath(_WORDS)))
+def _attribute(element: Any, name: str) -> str | None:
+    """In the element's own namespace, which is another one in Strict files."""
+    return element.get(f"{element.tag.partition('}')[0]}}}{name}")

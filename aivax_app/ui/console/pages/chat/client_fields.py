@@ -111,7 +111,7 @@ PREVIEWED = [
 
 INPUT_MODES = {
     "Image": ("Images", "Photos and screenshots, HEIC included."),
-    "Document": ("Documents", "PDF, Word, Excel and text files."),
+    "Document": ("Documents", "PDF, Word, PowerPoint, Excel and text files."),
     "Audio": ("Audio", "Recordings, and the microphone button."),
     "Video": ("Video", "Its sound is transcribed, unless the model takes video."),
 }

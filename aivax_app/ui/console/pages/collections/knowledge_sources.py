@@ -170,9 +170,12 @@ def _page() -> rx.Component:
         "/sources",
         uploader.drop_zone(
             t("Drop files here, or choose them"),
-            t("PDF, DOCX, XLSX, CSV, HTML, Markdown, text or JSONL. A file of the same name is replaced."),
+            t(
+                "PDF, DOCX, PPTX, XLSX, CSV, HTML, Markdown, text or JSONL. "
+                "A file of the same name is replaced."
+            ),
             action=inside("/files/import"),
-            accept=".pdf,.docx,.xlsx,.csv,.tsv,.html,.htm,.md,.markdown,.txt,.jsonl,.ndjson",
+            accept=".pdf,.docx,.pptx,.xlsx,.csv,.tsv,.html,.htm,.md,.markdown,.txt,.jsonl,.ndjson",
             max_bytes=MAX_BYTES,
             on_done=Sources.refresh,
         ),

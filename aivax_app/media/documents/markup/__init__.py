@@ -1,0 +1,1 @@
+"""The road to Markdown that HTML, Word and PowerPoint files share."""
