@@ -15,8 +15,9 @@ from sqlmodel import col, select
 
 from aivax_app.core.messages import PassageMark
 from aivax_app.knowledge import corrections, excerpts, originals
+from aivax_app.knowledge.filters.matching import Scope, allows_all
 from aivax_app.knowledge.index import passages
-from aivax_app.knowledge.tables import Collection, Document, IndexState, Original, Passage
+from aivax_app.knowledge.tables import Claim, Collection, Document, IndexState, Original, Passage
 from aivax_app.store.database import Db, reads
 
 Loss = Literal["changed", "removed"]
@@ -39,30 +40,38 @@ def mark(document: Document, text: str) -> PassageMark:
 
 
 @reads
-def find(db: Db, marks: Sequence[PassageMark], collection_ids: Group[str]) -> list[Cited | Loss]:
-    """A passage outside `collection_ids` counts as removed."""
-    return [_find(db, one, collection_ids) for one in marks]
+def find(
+    db: Db, marks: Sequence[PassageMark], collection_ids: Group[str], scope: Scope | None = None
+) -> list[Cited | Loss]:
+    """A passage outside `collection_ids` or `scope` counts as removed."""
+    return [_find(db, one, collection_ids, scope) for one in marks]
 
 
-def _find(db: Db, wanted: PassageMark, collection_ids: Group[str]) -> Cited | Loss:
+def _find(db: Db, wanted: PassageMark, collection_ids: Group[str], scope: Scope | None) -> Cited | Loss:
     found = db.exec(
         select(Document, Collection.open_files)
         .join(Collection, col(Collection.id) == Document.collection_id)
         .where(Document.id == wanted.document_id, col(Collection.id).in_(collection_ids))
         .options(defer(Document.contents))  # pyright: ignore[reportArgumentType]
     ).first()
-    if found is None:
+    if found is None or not allows_all(db, scope, col(Document.id) == wanted.document_id):
         return "removed"
     document, opens_files = found
     if (passage := _passage(db, document, wanted)) is None:
         return "changed"
     heading, text = passage
     original = None
-    if opens_files and document.source:
+    if opens_files and document.source and _may_read_source(db, document, scope):
         stored = originals.of_sources.within(db, document.collection_id, [document.source])
         original = stored.get(document.source)
     page = document.meta.get("page")
     return Cited(text, _headings(document, heading, text), original, page if type(page) is int else None)
+
+
+def _may_read_source(db: Db, document: Document, scope: Scope | None) -> bool:
+    """A file holds all its documents, so it opens only if the filter lets the visitor read each."""
+    its = select(Claim.document_id).filter_by(collection_id=document.collection_id, source=document.source)
+    return allows_all(db, scope, col(Document.id).in_(its))
 
 
 def _passage(db: Db, document: Document, wanted: PassageMark) -> tuple[str, str] | None:

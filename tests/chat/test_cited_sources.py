@@ -195,3 +195,23 @@ def test_a_file_is_deleted_with_its_source_or_collection(server, route):
     assert stored_file(server, job).read_bytes() == b"Paddles float."
     data(server.api.delete(f"{COLLECTIONS}/{collection}{route.format(**job)}"))
     assert stored_file(server, job) is None
+
+
+def test_a_filter_holds_for_a_citation_and_for_its_whole_file(server, provider):
+    collection = empty_collection(server, openFiles=True)
+    uploaded(server, collection, "manual.pdf", MANUAL)
+    visitor = Visitor(server, provider, collection, knowledgeFilter="metadata.page >= {metadata.first}")
+
+    def start_at(page):
+        return server.session(visitor.client, tag="reader", metadata={"first": page})
+
+    visitor.session = start_at("1")
+    message = visitor.ask("Paddles?")
+    url = visitor.file_url(message)
+    assert server.http.get(url).content == MANUAL
+
+    start_at("2")
+    assert (visitor.texts(message), visitor.open(message).json()["files"]) == (["Paddles float."], [])
+    assert server.http.get(url).status_code == 404
+    start_at("3")
+    assert visitor.texts(message) == []

@@ -10,6 +10,7 @@ from aivax_app.core.errors import NotFound
 from aivax_app.gateway import gateways
 from aivax_app.knowledge import cited_passages
 from aivax_app.knowledge.cited_passages import Cited, Loss
+from aivax_app.knowledge.filters.fields import scope_of
 from aivax_app.knowledge.tables import Original
 from aivax_app.store.database import Db, reads
 from aivax_app.store.secrets import seal, unseal
@@ -39,7 +40,9 @@ def passages(db: Db, opened: sessions.Opened, message_id: str, number: int) -> l
         raise NotFound("This conversation has no such citation.")
     gateway = gateways.get.within(db, opened.client.gateway_id)
     in_use = [str(one) for one in gateway.parameters.knowledge_collections]
-    return cited_passages.find.within(db, marks, in_use)
+    filter, session = gateway.parameters.knowledge_filter, opened.session
+    scope = scope_of(filter, gateway.id, session.tag, session.caller_metadata)
+    return cited_passages.find.within(db, marks, in_use, scope)
 
 
 @reads

@@ -85,6 +85,15 @@ async def searchable(filters: Mapping[str, Filter | None], scope: Scope | None =
     return None if passing is None else sa.and_(passing, col(Document.index_state) != IndexState.QUEUED.value)
 
 
+def allows_all(db: Db, scope: Scope | None, documents: Where) -> bool:
+    """Whether the caller may read every one of these documents."""
+    if scope is None:
+        return True
+    judge = _Judge(None, scope, now())
+    with db.connection().execute(judge.rows().where(documents)) as found:
+        return all(judge.passes(*row) for _, _, *row in found)
+
+
 class _Judge:
     def __init__(self, filter: Filter | None, scope: Scope | None, moment: datetime) -> None:
         self._scope = scope
@@ -92,13 +101,19 @@ class _Judge:
         self._allowed = scope and conditions.as_test(scope.filter, scope.bound, moment)
         given = [one for one in (filter, scope and scope.filter) if one]
         named = {condition.field for one in given for condition in conditions.conditions_of(one)}
-        self.fields = sorted(named | {"metadata"} if scope else named)
+        self._fields = sorted(named | {"metadata"} if scope else named)
         self.passes: Callable[..., bool] = (
             lru_cache(1024)(self._passes) if named <= {*_JSON, "reference"} else self._passes
         )
 
+    def rows(self) -> sa.Select[Any]:
+        """Each document's id and name, and then the arguments of `passes`."""
+        judged = (_COLUMNS[name].label(None) for name in self._fields)
+        rows = sa.select(col(Document.id), col(Document.name), *judged)
+        return rows.execution_options(yield_per=10 if "content" in self._fields else 500)
+
     def _passes(self, *row: Any) -> bool:
-        pairs = zip(self.fields, row, strict=True)
+        pairs = zip(self._fields, row, strict=True)
         fields = {name: pydantic_core.from_json(value) if name in _JSON else value for name, value in pairs}
         return self._is_allowed(fields) and (not self._asked or bool(self._asked(fields)))
 
@@ -114,16 +129,9 @@ class _Judge:
 @reads
 def _scan(db: Db, collection_id: str, judge: _Judge, after: str) -> tuple[list[str], str | None]:
     """The ids that pass among the names after this one, and the name to go on from, if any is left."""
-    rows = (
-        sa.select(
-            col(Document.id), col(Document.name), *(_COLUMNS[name].label(None) for name in judge.fields)
-        )
-        .where(col(Document.collection_id) == collection_id, col(Document.name) > after)
-        .order_by(col(Document.name))
-        .execution_options(yield_per=10 if "content" in judge.fields else 500)
-    )
+    rows = judge.rows().where(col(Document.collection_id) == collection_id, col(Document.name) > after)
     passed, until = [], time.monotonic() + _SLICE_SECONDS
-    with db.connection().execute(rows) as found:
+    with db.connection().execute(rows.order_by(col(Document.name))) as found:
         for document_id, name, *row in found:
             if judge.passes(*row):
                 passed.append(document_id)
