@@ -38,7 +38,7 @@ _ITEMS = [
         "openFiles",
         "Let visitors open cited files",
         "A visitor gets the whole file, with any hidden sheets and comments. "
-        "Files are kept only while this is on, so upload earlier ones again.",
+        "It applies to files uploaded while this is on, so upload earlier ones again.",
     ),
 ]
 
