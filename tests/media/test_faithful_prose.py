@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from docx import Document
 from docx.enum.style import WD_STYLE_TYPE
+from docx.shared import RGBColor
 
 from aivax_app.knowledge.imports.import_content import convert_file
 from aivax_app.knowledge.index.passages import split
@@ -105,8 +106,29 @@ def test_html_reads_the_same_in_a_page_and_in_markdown(name, source, text):
         ("<details><summary>Why?</summary>So.</details><p>Call us.", "## Why?\n\nSo.\n\n## a\n\nCall us."),
         ("<table><tr><td><h2>Hours</h2>Nine<td><p>Ten</table>", "## Hours\n\nNine\n\nTen"),
         ("<font>" * 500 + "Deep_down *", "Deep_down *"),
+        (
+            "<style>.price .a{text-decoration:line-through}#b,span.c{display:none}</style>"
+            "<p class=price><i class=a>9</i> 7<p id=b>8<p class='a c'>6",
+            "~~9~~ 7\n\n6",
+        ),
+        (
+            "<style>.a.on{display:block}.a,.b,.c{display:none}.row.open .b{display:block}"
+            "@media(min-width:9em){.c{display:block}}</style>"
+            "<p class='a on'>On<p class=a>Off<div class=row><p class=b>Folded</div><p class=c>Wide",
+            "On\n\nFolded\n\nWide",
+        ),
+        ('<p>A<p style="color:#fff;background:#fff">B<p style="position:absolute;left:-9999px">C', "A"),
+        (
+            '12<span class=cents>99</span> 9<i style="vertical-align:top">95</i> 7<sub>50</sub>',
+            "12^99 9^95 7₅₀",
+        ),
+        ('<a href="https://a.example"><img alt=Manual></a>', "[Manual](https://a.example)"),
+        (
+            "<table><tr><td>Size<td>10<td>20<tr><td>Price<td>1<br>200<td>9</table>",
+            "| Size | 10 | 20 |\n|---|---|---|\n| Price | 1; 200 | 9 |",
+        ),
     ],
-    ids=["style sheet", "classes", "steps", "after a fold", "layout table", "unclosed"],
+    ids=lambda value: value[:20],
 )
 def test_a_page_reads_as_it_looks(source, text):
     assert imported("a.html", source.encode()) == text
@@ -126,6 +148,13 @@ def test_markdown_steps_are_numbered_and_references_resolved_outside_code():
     )
 
 
+def test_a_markdown_table_gets_one_header_and_loses_its_comments():
+    source = "[//]: # (cost 4)\n\n|Plan|Monthly||\n|-|-|-|\n||Net|Gross|\n|Basic|10|12|"
+    assert imported("a.md", source.encode()) == (
+        "| Plan | Monthly Net | Monthly Gross |\n|---|---|---|\n| Basic | 10 | 12 |"
+    )
+
+
 def test_word_marks_struck_and_raised_text_drops_hidden_text_and_counts_steps():
     document = Document()
     document.styles.add_style("Internal", WD_STYLE_TYPE.CHARACTER).font.hidden = True
@@ -136,6 +165,7 @@ def test_word_marks_struck_and_raised_text_drops_hidden_text_and_counts_steps():
         price.add_run(digit).font.superscript = True
     price.add_run(" cost 4").font.hidden = True
     price.add_run(" margin 5", "Internal")
+    price.add_run(" floor 6").font.color.rgb = RGBColor(255, 255, 255)
     for text, style in [("Unplug it.", "List Number"), ("Wait.", None), ("Hold it.", "List Number")]:
         document.add_paragraph(text, style)
     reading = parse(saved(document), "a.docx")
@@ -151,6 +181,7 @@ def test_slides_are_pages_and_what_the_audience_does_not_see_is_named(tmp_path):
         run.text = text
         run.font._element.attrib.update(style)
     first.notes_slide.notes_text_frame.text = "We can go down to 5."
+    first.shapes.add_textbox(-900, 0, 90, 90).text_frame.text = "Old price 15"
     hidden.element.set("show", "0")
     table = last.shapes.add_table(3, 2, 0, 0, 900, 900).table
     for at, text in enumerate(["Region", "City", "North", "Alby", "", "Brenn"]):
@@ -162,7 +193,8 @@ def test_slides_are_pages_and_what_the_audience_does_not_see_is_named(tmp_path):
     reading = asyncio.run(documents.read(path, "a.pptx"))
     assert (reading.title, reading.text_with_problems) == (
         "Prices",
-        "[Hidden slides were left out: slide 2. Speaker notes were left out: slide 1.]\n\n"
+        "[Hidden slides were left out: slide 2. Shapes that are hidden or off the slide were left out: "
+        "slide 1. Speaker notes were left out: slide 1.]\n\n"
         "[Page 1]\n## Prices\n\n- Now ~~12~~ $9^95\n\n"
         "[Page 3]\n## Delivery\n\n| Region | City |\n|---|---|\n| North | Alby |\n| North | Brenn |",
     )

@@ -76,6 +76,25 @@ LAYOUTS = {
         "Item,,Colour,Price\nLamp,,red,10\n\nSofa,,blue,on request\nDesk,,oak,100",
         [LAMP, "Item: Sofa; Colour: blue; Price: on request", DESK],
     ),
+    "no gap between tables": (
+        "Item,Colour,Price\nLamp,red,10\nDesk,oak,100\nService,Hours,Fee\nAssembly,2,45",
+        SAMPLE_ROWS["two-tables.csv"],
+    ),
+    "a title as wide as the table": (
+        "Price list,Spring\nItem,Price\nLamp,10",
+        ["Item: Lamp; Price: 10; Price list | Spring"],
+    ),
+    "a repeated name over its group": (
+        "Plan,Monthly,Monthly\nPlan,Net,Gross\nBasic,10,12",
+        ["Plan: Basic; Monthly Net: 10; Monthly Gross: 12"],
+    ),
+    "units after a dash": ("Item,Speed\n-,rpm\nPump,900", ["Item: Pump; Speed (rpm): 900"]),
+    "numbers as names": (",38,40\nBoot,90,95", ["Boot; 38: 90; 40: 95"]),
+    "a footnote": ("Item,Colour,Price\nLamp,red,10\n\nPrices exclude VAT.", [f"{LAMP}; Prices exclude VAT."]),
+    "groups": (
+        "Item,Colour,Price\nLights,,\nLamp,red,10\nTables,,\nDesk,oak,100",
+        [f"Lights; {LAMP}", f"Tables; {DESK}"],
+    ),
     "an FAQ under a table": ("Item,Colour,Price\nLamp,red,10\n\nQuestion,Answer\nWhy?,So.", [LAMP, "So."]),
 }
 
@@ -88,10 +107,30 @@ def test_a_layout_reads_the_same_in_both_formats(layout):
 
 
 def test_a_header_that_could_be_data_is_named():
-    assert imported("a.csv", b"Item,Price\nLamp,10\n\nService,Fee\nAssembly,45") == (
-        ["Item: Lamp; Price: 10", "Service: Assembly; Fee: 45"],
+    assert imported("a.csv", b"Item,Price\nLamp,10\n\nJob,Charge\nAssembly,45") == (
+        ["Item: Lamp; Price: 10", "Job: Assembly; Charge: 45"],
         ["Row 4 was taken as the header of another table."],
     )
+
+
+def test_a_bold_row_heads_a_table_of_words():
+    book = workbook(Sheet1=[["Shop", "Owner"], ["Rio", "Ana"], [], ["Feast", "Doors"], ["Easter", "Shut"]])
+    for place in ("A1", "B1", "A4", "B4"):
+        book["Sheet1"][place].font = Font(bold=True)
+    assert imported("a.xlsx", saved(book))[0] == ["Shop: Rio; Owner: Ana", "Feast: Easter; Doors: Shut"]
+
+
+@pytest.mark.parametrize(
+    ("text", "last", "problem"),
+    [
+        (b"Region,City,Days\nNorth,Alby,2\n,Brenn,3", "City: Brenn; Days: 3", "Row 3 has no Region."),
+        (b"Lamp,red,10\nDesk,oak,100", "oak; 100", "Row 1 was taken as data"),
+    ],
+)
+def test_a_missing_name_is_not_guessed(text, last, problem):
+    rows, [named] = imported("a.csv", text)
+    assert rows[-1] == last
+    assert named.startswith(problem)
 
 
 @pytest.mark.parametrize(

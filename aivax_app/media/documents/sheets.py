@@ -21,15 +21,19 @@ def add(reading: Reading, rows: list[Row], sheet: str = "", *, among_others: boo
     place = f"Sheet {sheet}, row" if sheet else "Row"
     for table in tables(rows):
         notes = "\n".join(" | ".join(row.filled) for row in table.above if row.filled)
-        faults = [*table.doubts, *_header_faults(table)]
+        faults = [*table.doubts, *_header_faults(table), *_unnamed_rows(table)]
         if table.faq or len(notes) > _MAX_NOTES:
             reading.preamble = f"{reading.preamble}\n{notes}".strip()
             if not table.faq:
                 faults.append((table.above[0].number, "starts a text too long to repeat with each row."))
             notes = ""
         name = real_title(sheet) if among_others or not table.faq else ""
-        context = "\n".join(filter(None, [name and f"Sheet: {name}", notes]))
-        reading.sections += (replace(one, sheet=sheet, context=context) for one in _sections(table, faults))
+        sections, footnotes = _sections(table, faults), "\n".join(row.filled[0] for row in table.below)
+        if len(footnotes) > _MAX_NOTES:
+            sections.append(Section(footnotes, row=table.below[0].number))
+            footnotes = ""
+        context = "\n".join(filter(None, [name and f"Sheet: {name}", notes, footnotes]))
+        reading.sections += (replace(one, sheet=sheet, context=context) for one in sections)
         reading.problems += (f"{place} {number} {fault}" for number, fault in faults)
 
 
@@ -41,6 +45,10 @@ def _header_faults(table: Table) -> list[tuple[int, str]]:
     header = table.header
     if header and not table.body:
         return [(header.number, "names the columns, and has no rows under it.")]
+    if not (header or table.faq) and table.body and len(table.body[0].filled) > 2:
+        return [
+            (table.body[0].number, "was taken as data, so the columns have no names. Put a header above it.")
+        ]
     if table.faq or not header or max(len(row.filled) for row in [header, *table.body]) != 2:
         return []
     if not headers.named_numbers(header, table.body):
@@ -49,13 +57,33 @@ def _header_faults(table: Table) -> list[tuple[int, str]]:
     return []
 
 
+def _unnamed_rows(table: Table) -> list[tuple[int, str]]:
+    """A CSV does not say whether an empty cell was merged with the one above it."""
+    if table.faq or not (table.header and table.header.at(0) and table.body and table.body[0].at(0)):
+        return []
+    numbers = [row.number for row in table.body if not row.at(0) and len(row.filled) > 1]
+    fault = f"has no {table.header.at(0)}. If it is that of the row above, repeat it in each such row."
+    return [(number, fault) for number in numbers[:1]]
+
+
+def _group_names(table: Table) -> set[int]:
+    """The rows that name the group under them, though they are not merged across the table."""
+    lone = [at for at, row in enumerate(table.body) if row.columns == [0]]
+    is_regular = all(at + 1 < len(table.body) and len(table.body[at + 1].filled) > 1 for at in lone)
+    if table.faq or not table.header or not is_regular:
+        return set()
+    rows = [table.body[at] for at in lone]
+    is_grouped = len(lone) > 1 and lone[0] == 0 and len(table.header.filled) > 2
+    return {row.number for row in rows if is_grouped or row.is_bold}
+
+
 def _sections(table: Table, faults: list[tuple[int, str]]) -> list[Section]:
     names, group, sections = table.header or Row(0, []), "", []
-    links = link_column(names.cells)
+    links, groups = link_column(names.cells), _group_names(table)
     for row, following in zip(table.body, [*table.body[1:], None], strict=False):
         if row.filled == names.filled:
             continue
-        if row.is_band:
+        if row.is_band or row.number in groups:
             group = row.filled[0]
             if following is None or following.is_band:
                 sections.append(Section(group, row=row.number))

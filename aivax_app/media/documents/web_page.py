@@ -69,7 +69,7 @@ def _head_questions(root: Any) -> None:
                 element.getparent().append(end := element.makeelement("p"))
                 html_markdown.heading(end, level)
             html_markdown.heading(element, level)
-        elif element.tag == "button":
+        elif element.tag == "button" and not element.xpath("ancestor::a[@href]"):
             element.drop_tree()
 
 

@@ -31,7 +31,7 @@ class _Runs:
 
     def __init__(self, content: bytes) -> None:
         self.titles: set[str] = set()
-        self.has_hidden = self.has_pictures = False
+        self.has_hidden = self.has_pictures = self._has_backdrop = False
         self._styles: dict[str | None, Any] = {}
         with zipfile.ZipFile(BytesIO(content)) as archive:
             if "word/styles.xml" in archive.namelist():
@@ -40,6 +40,7 @@ class _Runs:
 
     def edit(self, root: Any) -> None:
         self.has_pictures |= root.find(".//{*}drawing") is not None
+        self._has_backdrop = next(root.iter("{*}background", "{*}anchor", "{*}pict"), None) is not None
         for paragraph in list(root.iter("{*}p")):
             style = self._styles.get(_value(paragraph, "{*}pPr/{*}pStyle"))
             for run in paragraph.xpath("(. | */. | */*[local-name() = 'sdtContent'])/*[local-name() = 'r']"):
@@ -50,7 +51,7 @@ class _Runs:
 
     def _edit_run(self, run: Any, paragraph_style: Any) -> None:
         sources = [run, self._styles.get(_value(run, "{*}rPr/{*}rStyle")), paragraph_style]
-        if self._setting(sources, "vanish") not in (None, *_OFF):
+        if self._setting(sources, "vanish") not in (None, *_OFF) or self._is_white_on_white(sources):
             self.has_hidden |= bool((run.findtext("{*}t") or "").strip())
             # The marks of a field stay, or its other runs would be misread.
             run[:] = run.findall("{*}fldChar") + run.findall("{*}instrText")
@@ -58,6 +59,14 @@ class _Runs:
             r"[4-9]|[1-9]\d+", self._setting([run], "position") or ""
         ):
             office_html.raise_text(run)
+
+    def _is_white_on_white(self, sources: list[Any]) -> bool:
+        """Only in plain body text. A table, a shape or a style may put a colour behind it."""
+        if (_value(sources[0], "{*}rPr/{*}color") or "").lower() != "ffffff" or self._has_backdrop:
+            return False
+        paragraph = sources[0].getparent()
+        is_plain = paragraph.getparent().tag.endswith("}body") and all(one is None for one in sources[1:])
+        return is_plain and not paragraph.xpath(".//*[local-name() = 'shd' or local-name() = 'highlight']")
 
     def _setting(self, sources: list[Any], name: str) -> str | None:
         for source in sources:

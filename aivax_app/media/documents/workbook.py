@@ -145,8 +145,9 @@ def _rows(sheet: Any, cells: dict[_Place, Any], formulas: dict[_Place, Any]) -> 
             row.across.update(columns[1:])
             row.down.update(columns if len(lines) > 1 else ())
     shown = sorted(rows.keys() - hidden_rows)
+    plain = {number for (number, _), cell in cells.items() if not (cell.has_style and cell.font.b)}
     for number in shown:
-        rows[number].number = number
+        rows[number].number, rows[number].is_bold = number, number not in plain
     return [rows[number] for number in shown if rows[number].filled]
 
 

@@ -18,7 +18,7 @@ _MARK = "\ufdd0"
 _HEADING = re.compile(rf"(?:^[ >]*(?:-|\d+\.) +)?{_MARK}(\d)([^{_MARK}]*){_MARK}", re.M)
 _ROLES = {"table": "table", "row": "tr", "columnheader": "th", "rowheader": "th", "cell": "td"}
 _TABLE_PARTS = "(. | thead | tbody | tfoot)/tr/* | (. | thead | tbody | tfoot)/tr | * | ."
-_PLAIN = ["b", "strong", "i", "em", "img", "video", "hr", "sub"]
+_PLAIN = ["b", "strong", "i", "em", "img", "video", "hr"]
 
 
 def parsed(source: str) -> Any:
@@ -80,9 +80,15 @@ class _Converter(MarkdownConverter):
             return one_line(cell.text or "")
         # A tick or a cross is often a picture.
         labels = cell.xpath(".//img/@alt | .//@aria-label | .//@title")
+        for line in cell.xpath(".//tr[following-sibling::tr]/*[last()]"):
+            line.tail = ";"
+        for part in cell.iterdescendants("td", "th"):
+            part.tag, part.text = "span", f" {part.text or ''}"
         for part in cell.iter("td", "th", "tr", "table", "caption", "thead", "tbody"):
             part.tag = "div"
-        return one_line(_HEADING.sub(r" \2 ", self.element(cell))) or one_line("".join(labels[:1]))
+        # Numbers on two lines would read as one, such as "1 200".
+        text = re.sub(r"(?<=\d) *\n\s*(?=\d)", "; ", _HEADING.sub(r" \2 ", self.element(cell)))
+        return one_line(text) or one_line("".join(labels[:1]))
 
     def convert_hN(self, n: int, el: Any, text: str, parent_tags: set[str]) -> str:  # noqa: N802
         words, level = one_line(_HEADING.sub(r"\2", text)), el.get("data-level")
@@ -104,6 +110,8 @@ class _Converter(MarkdownConverter):
                 "#",
             )
             if leads_away and not parent_tags & {"_inline", "pre"}:
+                if not text.strip() and (picture := el.find("img", alt=True)):
+                    text = picture["alt"]
                 # A card is a link around a heading and its text.
                 return (
                     f"{text}\n\n{whole}\n\n" if _MARK in text or "\n|" in text else marks.linked(text, whole)
@@ -123,6 +131,10 @@ class _Converter(MarkdownConverter):
         if re.fullmatch(r"\s*[A-Z]{0,2}[$€£¥]\s*", text):
             return text
         return marks.raised(text) + " " * is_before_digit
+
+    def convert_sub(self, el: Any, text: str, parent_tags: set[str]) -> str:
+        before = el.previous_sibling
+        return marks.lowered(text) if before is not None and before.get_text()[-1:].isdigit() else text
 
     def convert_li(self, el: Any, text: str, parent_tags: set[str]) -> str:
         if not (text := text.strip()):

@@ -1,67 +1,82 @@
 """Applies the styles that change what a page says: hidden, struck and raised text."""
 
 import re
-from collections import defaultdict
 from typing import Any
 
-import tinycss2
+from aivax_app.media.documents.markup.css_cascade import Cascade, Style
 
-_HIDDEN = re.compile(
-    r"display\s*:\s*none|visibility\s*:\s*hidden|(?<![\w-])font-size\s*:\s*0(px)?\s*(;|$)", re.I
-)
-_SHOWN = re.compile(r"display\s*:\s*(?!none)\w", re.I)
-_STRUCK = re.compile(r"line-through", re.I)
-_RAISED = re.compile(r"vertical-align\s*:\s*super", re.I)
 # Linked style sheets are not fetched, so the classes of the usual frameworks and shops are known by name.
 _HIDING_CLASSES = {"hidden", "d-none", "is-hidden"}
 _SHOWN_AT_SOME_WIDTH = re.compile(r"\b(sm|md|lg|xl)[:-](block|flex|inline|grid|table)")
 _STRUCK_CLASS = re.compile(r"line-through|\bstrike(through)?\b|\b((old|was)[-_]price|price[-_]+(old|was))\b")
+_CENTS_CLASS = re.compile(r"cents|centavos|decimal|fraction|\bsup(er(script)?)?\b|align-(top|super)", re.I)
+_SPOKEN_CLASS = re.compile(r"sr-only|screen-reader|visually-?hidden|offscreen")
 _PANEL = re.compile(r"faq|answer|resposta|accordion|collaps|panel|\btabs?\b|toggle|spoiler", re.I)
 _CONTROLS = "//@aria-controls | //@data-target | //@data-bs-target | //a/@href[starts-with(., '#')]"
 
 
 def apply(page: Any) -> None:
     """Removes hidden text, unless a visitor can unfold it, and wraps the rest in `del` or `sup`."""
-    rules = _class_rules(page)
+    cascade = Cascade(page)
     opened = {name.lstrip("#") for names in page.xpath(_CONTROLS) for name in names.split()}
-    for element in page.xpath("body//*[@style or @class or @hidden]"):
-        classes = element.get("class", "")
-        style = ";".join([*(rules.get(name, "") for name in classes.split()), element.get("style", "")])
-        if _is_hidden(element, classes, style) and not _unfolds(element, opened):
+    for element in page.xpath("body//*"):
+        classes, style = element.get("class", ""), cascade.style(element)
+        if not (classes or style or "hidden" in element.attrib):
+            continue
+        if _is_hidden(element, classes, style, cascade) and not _unfolds(element, opened):
             # An empty cell keeps the cells after it in their columns.
             if element.tag in ("td", "th"):
                 element.text, element[:] = None, []
             else:
                 element.drop_tree()
-        elif _STRUCK.search(style) or _STRUCK_CLASS.search(classes):
+        elif "line-through" in style.get("text-decoration", "") or _STRUCK_CLASS.search(classes):
             for part in element.xpath(".//td | .//th") or [element]:
                 _wrap_content(part, "del")
-        elif _RAISED.search(style) and element.tag != "sup":
+        elif _is_raised(element, classes, style):
             _wrap_content(element, "sup")
+        elif _SPOKEN_CLASS.search(classes):
+            # Text for screen readers often repeats the price beside it.
+            element.text, element.tail = f" {element.text or ''}", f" {element.tail or ''}"
 
 
-def _class_rules(page: Any) -> dict[str, str]:
-    """The declarations of the page's own rules whose selector is one class."""
-    rules: dict[str, str] = defaultdict(str)
-    for sheet in page.xpath("//style[not(@media = 'print' or ancestor::noscript)]/text()"):
-        for rule in tinycss2.parse_stylesheet(str(sheet), skip_comments=True, skip_whitespace=True):
-            if rule.type == "qualified-rule":
-                for selector in tinycss2.serialize(rule.prelude).split(","):
-                    if named := re.fullmatch(r"\w*\.([\w-]+)", selector.strip()):
-                        rules[named[1]] += f";{tinycss2.serialize(rule.content)}"
-            elif rule.type == "at-rule" and _SHOWN.search(inner := tinycss2.serialize(rule.content or [])):
-                # Hidden at one width, and shown at another.
-                for name in re.findall(r"\.([\w-]+)", inner):
-                    rules[name] = _HIDDEN.sub("", rules[name])
-    return rules
+def _is_hidden(element: Any, classes: str, style: Style, cascade: Cascade) -> bool:
+    is_off = style.get("display") == "none" or style.get("visibility") == "hidden"
+    is_set_here = re.search(r"display\s*:\s*none|visibility\s*:\s*hidden", element.get("style", ""), re.I)
+    is_shown_sometimes = element in cascade.shown_sometimes or _SHOWN_AT_SOME_WIDTH.search(classes)
+    colour = style.get("color")
+    # A child may set a size or a colour of its own.
+    is_unseen = not len(element) and (
+        re.fullmatch(r"0[a-z%]*", style.get("font-size", ""))
+        or (
+            colour != "inherit"
+            and colour
+            and colour == style.get("background-color", style.get("background"))
+        )
+    )
+    return bool(
+        "hidden" in element.attrib
+        or (is_off and is_set_here)
+        or ((is_off or _HIDING_CLASSES.intersection(classes.split())) and not is_shown_sometimes)
+        or is_unseen
+        or ("position" in style and any(re.match(r"-\d{4}", style.get(side, "")) for side in ("left", "top")))
+    )
 
 
-def _is_hidden(element: Any, classes: str, style: str) -> bool:
-    by_class = _HIDING_CLASSES.intersection(classes.split()) and not _SHOWN_AT_SOME_WIDTH.search(classes)
-    hiding = _HIDDEN.search(style)
-    # A parent's font size of zero only removes the gaps between its children.
-    by_style = hiding and not (hiding[0].lower().startswith("font") and len(element))
-    return bool("hidden" in element.attrib or by_class or by_style)
+def _is_raised(element: Any, classes: str, style: Style) -> bool:
+    alignment = style.get("vertical-align", "")
+    if element.tag in ("sup", "td", "th") or element.find(".//sup") is not None:
+        return False
+    if alignment == "super":
+        return True
+    # These also lay out whole blocks, so they count only for the cents that follow a number.
+    is_lifted = (
+        alignment.endswith("top") or style.get("top", "").startswith("-") or _CENTS_CLASS.search(classes)
+    )
+    return bool(
+        is_lifted
+        and re.fullmatch(r"\d\d", element.text_content())
+        and element.xpath("string(preceding::text()[1])")[-1:].isdigit()
+    )
 
 
 def _unfolds(element: Any, opened: set[str]) -> bool:
@@ -74,8 +89,16 @@ def _unfolds(element: Any, opened: set[str]) -> bool:
         or element.get("hidden") == "until-found"
         or element.get("role") in ("region", "tabpanel")
         or _PANEL.search(f"{element.get('class', '')} {element.get('id', '')}")
+        or ("style" not in element.attrib and element.tag in ("p", "div", "dd") and _is_in_panel(element))
         or element.xpath("self::main | .//main | .//h1")
     )
+
+
+def _is_in_panel(element: Any) -> bool:
+    """An answer that a rule such as `.faq p` folds."""
+    parent = element.getparent()
+    is_plain = not ({"class", "hidden"} & set(element.attrib))
+    return is_plain and parent is not None and bool(_PANEL.search(parent.get("class", "")))
 
 
 def _wrap_content(element: Any, tag: str) -> None:

@@ -17,6 +17,10 @@ def raised(text: str) -> str:
     return text.replace(words, f"^({words})" if " " in words else f"^{words}")
 
 
+def lowered(text: str) -> str:
+    return text.translate(str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉"))
+
+
 def linked(text: str, address: str) -> str:
     words = text.strip()
     if not words or not address or words == re.sub("^(mailto|tel):", "", address):

@@ -7,10 +7,14 @@ from typing import Any
 from markdown_it import MarkdownIt
 from markdown_it.common.utils import normalizeReference
 
+from aivax_app.media.documents.tables import headers, pipe_tables
+from aivax_app.media.documents.tables.rows import Row
+
+_TABLE = re.compile(r"^(\|.*)\n\|[ |:-]+((?:\n\|.*)+)", re.M)
 _REWRITTEN = re.compile(
     r"""
     (?P<code>`+)[^\n]*?(?P=code)
-    | (?P<comment><!--.*?-->)
+    | (?P<comment><!--.*?--> | (?<![^\n])\[[^]\n]*\]:[ ]*(?:\#|<>)[ ]+[("][^\n]*)
     | <(?P<tag>table|sup|del|s|strike|\w+(?=\s[^<>]*(?:\bhidden\b|display:\s*none|line-through)))
       (?:\s[^<>]*)?>.*?</(?P=tag)>
     | (?<![\]\w])\[(?P<text>[^][\n]+)\](?:\[(?P<label>[^][\n]*)\])?(?![(:])
@@ -38,10 +42,17 @@ def as_shown(text: str) -> str:
     rewrite, parts, start = partial(_rewritten, found.get("references", {})), [], 0
     for top, end in [*code, (len(lines), len(lines))]:
         if top > start:
-            parts.append(_REWRITTEN.sub(rewrite, "\n".join(lines[start:top])))
+            parts.append(_TABLE.sub(_with_one_header, _REWRITTEN.sub(rewrite, "\n".join(lines[start:top]))))
         parts += lines[top:end]
         start = end
     return "\n".join(parts)
+
+
+def _with_one_header(table: re.Match[str]) -> str:
+    """Markdown has one header row, so authors put a second one, or the units, first in the body."""
+    lines = (re.split(r"(?<!\\)\|", line[1:].removesuffix("|")) for line in (table[1] + table[2]).split("\n"))
+    rows = [Row(at, [cell.strip().replace(r"\|", "|") for cell in cells]) for at, cells in enumerate(lines)]
+    return pipe_tables.markdown(rows, 1) if rows[0].filled and headers.depth(rows) > 1 else table[0]
 
 
 def _rewritten(references: dict[str, Any], found: re.Match[str]) -> str:

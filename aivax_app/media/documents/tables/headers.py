@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from aivax_app.media.documents.sections import one_line
 from aivax_app.media.documents.tables.rows import Row
@@ -10,10 +11,23 @@ _NUMBER = re.compile(r"[(~<>≤≥+−-]*([A-Z]{0,3}[$€£¥]|[A-Z]{3} )? ?-?\d
 _UNIT = re.compile(
     r"[(\[].{1,20}[)\]]|(in |em )?([kmc]?[gml]|[cm]?m[²³23]|t|lbs?|oz|in|ft|[km]?(wh?|v|ah?|hz)"
     r"|[kmgt]b|°[cf]|%|km/h|mph|s|min|h|hours?|days?|months?|years?|horas?|dias?|meses|anos?|pcs|un|units?|unidades?"
+    r"|m?bar|psi|[kmh]?pa|rpm|dba?|lm|lx|nm|kn|k?cal|btu|[kmg]bps|ms|sec|hrs?|weeks?|semanas?|gal|mi|yd"
+    r"|each|inch(es)?|(kilo)?grams?|(lit|met)(re|er|ro)s?|minut[eo]s?|pieces?|peças?|dollars?|percent|per \w+"
+    r"|sq ?(ft|m)"
     r"|[a-z]{0,2}[$€£¥]|eur|usd|brl|gbp|chf|cad|aud|jpy|mxn|euros?|reais)(/\w+)?",
     re.I,
 )
-_UNITS_LABEL = re.compile(r"(units?|unidades?)?", re.I)
+_UNITS_LABEL = re.compile(r"(units?|unidades?|[-–—])?", re.I)
+_USUAL_NAME = re.compile(
+    r"(item|product|produto|service|serviço|name|nome|model|modelo|plan|plano|code|código|description|descrição"
+    r"|category|categoria|colou?r|cor|size|tamanho|price|preço|fee|taxa|cost|custo|valor|quantity|quantidade"
+    r"|weight|peso|stock|estoque|region|região|city|cidade|country|país|zone|zona|store|loja|address|endereço"
+    r"|day|dia|hour|horário|note|remark|observação|department|manager|contact|contato)s?|sku|qty|status",
+    re.I,
+)
+_AXIS = re.compile(
+    r"(size|tamanho|weight|peso|zone|zona|qty|quantity|quantidade|width|largura)s?( \(.*)?|.*\\.*|", re.I
+)
 _SAMPLE = 20
 
 
@@ -35,6 +49,19 @@ def is_data(row: Row) -> bool:
 
 def has_only_names(row: Row) -> bool:
     return all(map(could_name_a_column, row.filled)) and not is_data(row)
+
+
+def usual_names(row: Row) -> int:
+    """How many cells are words that commonly name a column."""
+    return len({cell for cell in row.filled if _USUAL_NAME.fullmatch(cell)})
+
+
+def is_scale(row: Row) -> bool:
+    """A header of rising numbers, such as sizes, after a corner that is empty or says what they are."""
+    steps = [cell.replace(",", ".") for cell in row.cells[1:] if cell]
+    if len(steps) < 2 or not all(re.fullmatch(r"\d+(\.\d+)?", step) for step in steps):
+        return False
+    return bool(_AXIS.fullmatch(row.at(0))) and all(float(a) < float(b) for a, b in pairwise(steps))
 
 
 def is_header(row: Row, below: Sequence[Row]) -> bool:
@@ -63,6 +90,8 @@ def depth(rows: Sequence[Row]) -> int:
         if not (_subdivides(rows[count - 1], row, below) or _gives_units(row, below)):
             break
         count += 1
+    if len(rows) == 2 and len(set(rows[1].filled)) * 2 <= len(rows[1].filled) > 3 and has_only_names(rows[1]):
+        return 1 + _subdivides(rows[0], rows[1], [])
     return count
 
 
@@ -80,9 +109,9 @@ def joined(rows: Sequence[Row]) -> Row:
             elif under and under.at(column) and not _has_only_units(under):
                 # A CSV has a merged cell's text only in its first column.
                 name = group
-            if name and name not in names[column] and not (are_units and column == 0):
+            if name and name not in names[column] and not (are_units and (column == 0 or name == "-")):
                 names[column].append(f"({name})" if are_units and name[0] not in "([" else name)
-    return Row(rows[0].number, [" ".join(parts) for parts in names])
+    return Row(rows[0].number, [" ".join(parts) for parts in names], is_bold=rows[0].is_bold)
 
 
 def _subdivides(top: Row, row: Row, below: Sequence[Row]) -> bool:
@@ -91,6 +120,12 @@ def _subdivides(top: Row, row: Row, below: Sequence[Row]) -> bool:
         return False
     first = top.columns[0]
     has_corner = not row.at(first) or (first in top.down and row.at(first) == top.at(first))
+    # Some exports repeat a merged cell's text.
+    grouped = {
+        at for at in top.columns if at and top.at(at) == top.at(at - 1) and row.at(at) != row.at(at - 1)
+    }
+    if grouped and has_only_names(row) and (usual_names(row) > 1 or len(named_numbers(row, below)) > 1):
+        return True
     if any(row.at(column) != row.at(column - 1) for column in top.across):
         is_shifted = first > row.columns[0]
         repeats = len(set(row.filled)) < len(row.filled)

@@ -26,6 +26,8 @@ class Table:
     header: Row | None = None
     faq: tuple[int, int] | None = None
     """The columns of the question and the answer."""
+    below: list[Row] = field(default_factory=list)
+    """The notes under the table."""
     doubts: list[tuple[int, str]] = field(default_factory=list)
     """Rows that could be read another way, and how they were read."""
 
@@ -48,8 +50,23 @@ def tables(rows: list[Row]) -> Iterator[Table]:
             sides[1][0].doubts += table.doubts + _doubt_about(sides[0][0], sides[1][0])
             yield from sides[0] + sides[1]
         else:
+            _take_footnotes(table)
             yield table
         rows = rest
+
+
+def _take_footnotes(table: Table) -> None:
+    body, start = table.body, len(table.body)
+    while start > 1 and len(body[start - 1].filled) == 1 and len(body[start - 1].filled[0].split()) > 2:
+        start -= 1
+    if table.header and not table.faq and start < len(body) and len(body[start - 1].filled) > 1:
+        first = body[start]
+        if (
+            first.number > body[start - 1].number + 1
+            or first.is_band
+            or re.match(r"\*|.*\.$", first.filled[0])
+        ):
+            table.body, table.below = body[:start], body[start:]
 
 
 def _first_table(rows: list[Row]) -> Table:
@@ -67,7 +84,11 @@ def _first_table(rows: list[Row]) -> Table:
     start = next((at for at in range(len(top)) if _starts_table(rows[at : at + HEADER_WITHIN], usual)), 0)
     above, rows = rows[:start], rows[start:]
     depth = headers.depth(rows)
-    if usual > 1 and (depth > 1 or headers.is_header(rows[0], rows[1:HEADER_WITHIN])):
+    is_named = depth > 1 or headers.is_header(rows[0], rows[1:HEADER_WITHIN]) or headers.is_scale(rows[0])
+    is_marked = len(rows) > 1 and rows[0].is_bold and not rows[1].is_bold and len(rows[0].filled) > 2
+    if (usual > 1 and (is_named or is_marked)) or (
+        len(rows) == 1 and is_named and headers.usual_names(rows[0])
+    ):
         body = rows[depth:]
         return Table(above, body, headers.joined(rows[:depth]), asked_columns(body) if body else None)
     return Table(above, rows, None, asked_columns(rows) or two_columns(rows))
@@ -91,8 +112,14 @@ def _starts_table(rows: list[Row], usual_width: int) -> bool:
 
 def _is_note(row: Row, under: Row, below: list[Row]) -> bool:
     """Whether a row of several cells is a title, since the row under it makes a better header."""
-    if not (below and len(under.filled) > 1 and headers.has_only_names(under)):
+    if not (below and len(under.filled) > 1 and headers.is_header(under, below)):
         return False
+    if (
+        headers.usual_names(under) > 1
+        and not headers.usual_names(row)
+        and headers.named_numbers(under, below)
+    ):
+        return True
     named = {
         at for at in headers.named_numbers(under, below) if not _INSTEAD_OF_A_NUMBER.fullmatch(under.at(at))
     }
@@ -108,12 +135,27 @@ def _end(table: Table) -> tuple[int, tuple[int, str] | None]:
         row = body[at]
         if row.number > body[at - 1].number + 1 and (start is None or len(body[at - 1].filled) > 1):
             start = at
+        if start is None and _interrupts(table, at):
+            has_title = at > 1 and len(body[at - 1].filled) == 1
+            return at - has_title, None
         if start is None or len(row.filled) < 2:
             continue
         if (is_sure := _is_new_header(table, at, has_title=start < at)) is not None:
             return start, None if is_sure else (row.number, "was taken as the header of another table.")
         start = None
     return len(body), None
+
+
+def _interrupts(table: Table, at: int) -> bool:
+    """Whether the row is another table's header, though no empty row is above it."""
+    row, under, names = table.body[at], table.body[at + 1], table.header
+    if not names or table.faq or len(row.filled) < 2 or row.filled == names.filled:
+        return False
+    if not headers.has_only_names(row) or any(map(_INSTEAD_OF_A_NUMBER.fullmatch, row.filled)):
+        return False
+    numbers = headers.named_numbers(row, [under])
+    is_marked = names.is_bold and row.is_bold and not under.is_bold
+    return bool(numbers) and (is_marked or headers.usual_names(row) > 1)
 
 
 def _is_new_header(table: Table, at: int, *, has_title: bool) -> bool | None:
@@ -124,6 +166,9 @@ def _is_new_header(table: Table, at: int, *, has_title: bool) -> bool | None:
         return True
     if not headers.is_header(row, below) or (table.faq and len(row.filled) <= max(2, len(names.filled))):
         return None
+    is_marked = names.is_bold and row.is_bold and not below[0].is_bold
+    if is_marked or (headers.usual_names(row) > 1 and not headers.usual_names(below[0])):
+        return True
     if headers.depth([row, *below]) > 1 or any(
         cell == names.at(row.cells.index(cell)) for cell in row.filled
     ):

@@ -18,7 +18,7 @@ def markdown(rows: list[Row], header_rows: int | None = None, caption: str = "")
     if not rows:
         return "\n\n".join(filter(None, titles))
     if header_rows is None:
-        header_rows = int(not headers.is_data(rows[0]))
+        header_rows = int(not headers.is_data(rows[0]) or headers.is_scale(rows[0]))
     depth = header_rows and max(min(header_rows, len(rows) - 1), headers.depth(rows))
     width = max(len(row.cells) for row in rows)
     names = headers.joined(rows[:depth]) if depth else Row(0, [])

@@ -12,6 +12,7 @@ class Row:
     """The columns that continue the merged cell on their left."""
     down: set[int] = field(default_factory=set)
     """The columns whose merged cell also covers another row."""
+    is_bold: bool = False
 
     def at(self, column: int | None) -> str:
         return self.cells[column] if column is not None and column < len(self.cells) else ""
@@ -38,4 +39,5 @@ class Row:
             {column - start: link for column, link in self.links.items() if column in kept},
             {column - start for column in self.across if column in kept[1:]},
             {column - start for column in self.down if column in kept},
+            self.is_bold,
         )
