@@ -8,12 +8,14 @@ from playwright.sync_api import expect
 
 from aivax_app.ui.console.pages.desk.inbox import Inbox
 from tests.support.attachments import photo
+from tests.support.imports import Imports
 from tests.support.knowledge import COLLECTIONS
 from tests.support.messengers import Telegram
 from tests.support.pages.chat import open_chat
 from tests.support.pages.console import ADMIN, COOKIE, Socket, admin_login, setup_token
 from tests.support.pages.visitor import Visitor
 from tests.support.pauses import outlast_timer
+from tests.support.servers.databases import set_time
 from tests.support.servers.nginx import nginx_balancing
 from tests.support.servers.replicas import two_replicas
 from tests.support.servers.server import CLIENTS, GATEWAYS, data, eventually
@@ -213,6 +215,16 @@ def test_background_work_is_done_once_and_found_by_both(one, two, backend, on_bo
     on_both(add, 4)
     eventually(lambda: found(one) == found(two) == 4)
     assert len(backend.requests) == 4
+
+
+def test_a_site_is_refreshed_once(one, two, backend):
+    imports = Imports(one)
+    job = imports.address(backend.on("/hours", "We open at nine."), refreshHours=1)
+    backend.on("/hours", "We open at ten.")
+    set_time(one, "import_job", "refresh_at", -1)
+    eventually(lambda: data(two.api.get(f"{imports.path}/imports/{job['id']}"))["updated"])
+    outlast_timer(2)  # Each replica looks for sources that are due.
+    assert len(backend.requests) == 2
 
 
 def test_deleting_what_is_in_use_never_deadlocks(cluster, one, two, provider, meanwhile):

@@ -42,7 +42,7 @@ HANDLERS = {
         "settings_history": "load show_older restore",
         "skills": "load_list load save delete",
         "source_tags": "load choose save",
-        "sources": "load refresh more add_address fetch_again remove",
+        "sources": "load refresh more add_address edit fetch_again remove",
         "transcript": "delete",
     },
     "admin": {

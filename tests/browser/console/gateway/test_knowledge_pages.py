@@ -36,6 +36,28 @@ def test_namesakes_a_failed_import_and_a_failing_model_are_shown(console, server
     eventually(lambda: "embeddings.failing" not in stored_text(server), 60)
 
 
+def test_a_site_keeps_its_settings_and_shows_what_changed(console, server, backend):
+    page = console
+    page.goto(f"{server.url}{paths.KNOWLEDGE}/{searchable_collection(server, [])}/sources")
+    links = '<p>Welcome.</p><a href="price">Price</a> <a href="old">Old</a>'
+    start = backend.on("/help/", Reply(links, headers={"content-type": "text/html"}))
+    price = backend.on("/help/price", "Ten euros.")
+    page.get_by_label("Site, page, PDF or sitemap").fill(start)
+    page.get_by_label("Paths to leave out").fill("/help/old")
+    page.get_by_label("Hours between refreshes").fill("24")
+    page.get_by_role("button", name="Add address").click()
+    expect(page.get_by_text("2 added")).to_be_visible()
+
+    backend.on("/help/price", "Twelve euros.")
+    page.get_by_role("button", name="Fetch again").click()
+    expect(page.get_by_text("1 updated, 1 unchanged")).to_be_visible()
+    page.get_by_text("What changed").click()
+    expect(page.get_by_text(price)).to_be_visible()
+    page.get_by_role("button", name="Edit").click()
+    expect(page.get_by_label("Hours between refreshes")).to_have_value("24")
+    assert not backend.received("/help/old")
+
+
 def test_an_operator_imports_searches_edits_and_exports(console, server, backend):
     page = console
     page.set_viewport_size({"width": 390, "height": 800})
@@ -55,7 +77,7 @@ def test_an_operator_imports_searches_edits_and_exports(console, server, backend
             for name, file in files.items()
         ]
     )
-    page.get_by_label("Page, PDF or sitemap").fill(backend.on("/hours", "We open at nine."))
+    page.get_by_label("Site, page, PDF or sitemap").fill(backend.on("/hours", "We open at nine."))
     page.get_by_role("button", name="Add address").click()
     expect(page.get_by_text("The PDF is scanned")).to_be_visible()
     expect(page.get_by_text("Sheet FAQ, row 32 has no answer")).to_be_visible()

@@ -19,8 +19,18 @@ from aivax_app.ui.console.state import acts, loads, saves
 
 _PAGE_SIZE = 50
 _ADDRESS = [
-    fields.Text("url", "Page, PDF or sitemap", placeholder="https://example.com/sitemap.xml", blank="")
+    fields.Text("url", "Site, page, PDF or sitemap", placeholder="https://example.com/help", blank=""),
+    fields.Toggle(
+        "followLinks",
+        "Follow links",
+        "Also imports the pages under this path, as the site's robots.txt allows.",
+    ),
+    fields.Integer("maxPages", "Page limit", placeholder="5000"),
+    fields.Number("refreshHours", "Hours between refreshes", placeholder="Never"),
+    fields.Lines("exclude", "Paths to leave out", "One a line, such as /help/archive or *.pdf."),
 ]
+_NEW_ADDRESS = {"followLinks": True}
+_FORM_ID = "address-form"
 
 
 class Sources(Knowledge):
@@ -30,7 +40,7 @@ class Sources(Knowledge):
 
     @loads(Role.OPERATOR)
     async def load(self) -> None:
-        self._limit, self.form = _PAGE_SIZE, drafts.to_draft(_ADDRESS, {})
+        self._limit, self.form = _PAGE_SIZE, drafts.to_draft(_ADDRESS, _NEW_ADDRESS)
         await self._list()
 
     @acts(Role.OPERATOR)
@@ -47,11 +57,17 @@ class Sources(Knowledge):
     async def add_address(self, submission: dict[str, Any]) -> None:
         new = parse(imports.NewAddress, drafts.from_draft(_ADDRESS, submission["values"]))
         await imports.add_address(self._parent_id(), new)
+        self.form = drafts.to_draft(_ADDRESS, _NEW_ADDRESS)
         await self._list()
 
     @acts(Role.OPERATOR)
-    async def fetch_again(self, url: str) -> None:
-        await imports.add_address(self._parent_id(), parse(imports.NewAddress, {"url": url}))
+    async def edit(self, job_id: str) -> Any:
+        self.form = drafts.to_draft(_ADDRESS, (await imports.address_of(self._parent_id(), job_id)).to_wire())
+        return rx.scroll_to(_FORM_ID)
+
+    @acts(Role.OPERATOR)
+    async def fetch_again(self, job_id: str) -> None:
+        await imports.add_address(self._parent_id(), await imports.address_of(self._parent_id(), job_id))
         await self._list()
 
     @acts(Role.OPERATOR)
@@ -75,18 +91,62 @@ def _summary(job: imports.ImportJob, kept: int) -> dict[str, Any]:
         "{count:,} updated": job.updated,
         "{count:,} unchanged": job.unchanged,
         "{count:,} removed": job.removed,
+        "{count:,} failed": job.failed,
     }
     about = ", ".join(t(words, count=count) for words, count in counts.items() if count)
     if job.state == imports.State.RUNNING:
         about = t("{done:,} of {total:,}", done=job.done, total=job.total) if job.total else t("Reading…")
     if job.error:
-        about = f"{job.error} ({about})" if about else job.error
+        about = f"{t(job.error)} ({about})" if about else t(job.error)
+    problems = [_translated(problem) for problem in job.problems]
     return {
         **job.model_dump(include={"id", "kind", "source", "state", "done", "total"}),
-        "problems": [_still_answering(kept), *job.problems] if kept else job.problems,
+        "problems": [_still_answering(kept), *problems] if kept else problems,
         "about": about,
-        "at": job.created_at.isoformat(),
+        "at": (job.refreshed_at or job.created_at).isoformat(),
+        "settings": _settings(job),
+        "next": job.refresh_at.isoformat() if job.refresh_at else "",
+        "changes": _changes(job),
     }
+
+
+def _translated(problem: str) -> str:
+    page, colon, message = problem.partition(": ")
+    if colon and "://" in page:
+        return f"{page}: {t(message)}"
+    what, because, why = problem.partition(", because ")
+    return t("{what}, because {why}", what=t(what), why=t(why)) if because else t(problem)
+
+
+def _settings(job: imports.ImportJob) -> str:
+    settings = (
+        job.follow_links and t("Follows links"),
+        job.max_pages and t("Page limit: {count:,}", count=job.max_pages),
+        job.exclude and t("Leaves out {paths}", paths=", ".join(job.exclude)),
+        job.refresh_hours and t("Refreshes every {hours:g} h", hours=job.refresh_hours),
+    )
+    return " · ".join(setting for setting in settings if isinstance(setting, str))
+
+
+def _changes(job: imports.ImportJob) -> list[dict[str, Any]]:
+    # A running import's lists grow all the time, and would be sent again on every tick.
+    if job.state not in (imports.State.DONE, imports.State.FAILED):
+        return []
+    groups = (
+        (t("Added"), job.changes.get("added"), job.added),
+        (t("Updated"), job.changes.get("changed"), job.updated),
+        (t("Removed"), job.changes.get("removed"), job.removed),
+        (t("Failed"), job.failed_pages, job.failed),
+    )
+    return [
+        {"label": label, "names": [*names, *_more(count - len(names))]}
+        for label, names, count in groups
+        if names
+    ]
+
+
+def _more(count: int) -> list[str]:
+    return [t("And {count:,} more.", count=count)] if count > 0 else []
 
 
 def _still_answering(count: int) -> str:
@@ -108,8 +168,15 @@ async def _receive(content: bytes, request: Request) -> tuple[str, list[str]]:
 file_routes.upload(f"{paths.KNOWLEDGE}/{{collection_id}}/files/import", Role.OPERATOR, MAX_BYTES, _receive)
 
 
+def _change_list(group: Any) -> rx.Component:
+    return rx.el.div(
+        rx.el.dt(group["label"]), rx.foreach(group["names"].to(list[str]), lambda name: rx.el.dd(name))
+    )
+
+
 def _source(row: Any) -> rx.Component:
     problems = row["problems"].to(list[str])
+    changes = row["changes"].to(list[dict[str, Any]])
     state = rx.match(
         row["state"],
         (
@@ -138,7 +205,10 @@ def _source(row: Any) -> rx.Component:
                 parts.local_time(row["at"].to(str)),
                 rx.cond(
                     row["kind"] == "address",
-                    parts.button(t("Fetch again"), Sources.fetch_again(row["source"])),
+                    rx.fragment(
+                        parts.button(t("Fetch again"), Sources.fetch_again(row["id"])),
+                        parts.button(t("Edit"), Sources.edit(row["id"])),
+                    ),
                 ),
                 remove,
             ),
@@ -150,6 +220,15 @@ def _source(row: Any) -> rx.Component:
             ),
         ),
         rx.cond(
+            row["settings"],
+            parts.muted(
+                row["settings"],
+                rx.cond(
+                    row["next"], rx.fragment(" · ", t("Next:"), " ", parts.local_time(row["next"].to(str)))
+                ),
+            ),
+        ),
+        rx.cond(
             (row["state"] == "running") & (row["total"].to(int) > 0),
             rx.el.progress(value=row["done"].to(int), max=row["total"].to(int), aria_label=t("Importing")),
         ),
@@ -158,6 +237,14 @@ def _source(row: Any) -> rx.Component:
             rx.el.div(
                 parts.callout(rx.foreach(problems, lambda problem: rx.el.p(problem)), tone="warn"),
                 class_name="problems",
+            ),
+        ),
+        rx.cond(
+            changes.length() > 0,
+            rx.el.details(
+                rx.el.summary(t("What changed")),
+                rx.el.dl(rx.foreach(changes, _change_list), class_name="facts", tab_index=0),
+                class_name="changes",
             ),
         ),
         key=row["id"],
@@ -179,7 +266,7 @@ def _page() -> rx.Component:
             max_bytes=MAX_BYTES,
             on_done=Sources.refresh,
         ),
-        layouts.inline_form(_ADDRESS, t("Add address"), Sources.add_address),
+        rx.el.div(layouts.request_form(_ADDRESS, t("Add address"), Sources.add_address), id=_FORM_ID),
         parts.listing(Sources.rows, _source, rx.fragment()),
         rx.cond(Sources.has_more, parts.actions(parts.button(t("Show older"), Sources.more))),
         on_tick=Sources.refresh,
