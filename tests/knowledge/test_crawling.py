@@ -173,6 +173,13 @@ def test_only_a_whole_crawl_removes_pages_that_still_answer(server, backend):
     assert changes(backend, job)["removed"] == ["/docs/other", "/maintenance"]
 
 
+def test_broken_links_come_to_an_end(server, backend):
+    start = backend.on("/calendar", page("No events.", *(f"/calendar/{day}" for day in range(200))))
+    job = Imports(server).address(start, followLinks=True, maxPages=2)
+    assert job["problems"][0] == "The limit of 108 addresses was reached. The rest were left out."
+    assert (job["added"], job["failed"], job["problems"][-1]) == (1, 107, "And 8 more.")
+
+
 def test_a_site_sets_the_pace(server, backend):
     imports, times = Imports(server), []
 

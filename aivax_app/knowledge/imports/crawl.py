@@ -83,7 +83,7 @@ class Crawl:
     async def _from_sitemap(self, sitemap: Page) -> None:
         sitemaps = Sitemaps(self._pages, self._progress, self._scope, self._most_addresses)
         await sitemaps.read_given(sitemap, self._check_redirect)
-        self._add(list(sitemaps.listed))
+        await self._add(list(sitemaps.listed))
         await self._visit_all()
 
     async def _from_links(self, first: Page) -> None:
@@ -96,25 +96,32 @@ class Crawl:
         self._job.done += 1
         sitemaps = Sitemaps(self._pages, self._progress, self._scope, self._most_addresses)
         await sitemaps.find(await self._client.sitemaps(first.url))
-        self._add(list(sitemaps.listed))
+        await self._add(list(sitemaps.listed))
         await self._visit_all()
         if self._page_count <= 1 and len(self._earlier) > 1:
             # As when a sign-in or maintenance page stands in for the whole site.
             self._doubt("the address led to no other page")
         await self._check_unreached()
-        if not self._progress.has_stored and first.content.refusal:
-            raise InvalidInput(first.content.refusal.message)
+        if not self._progress.has_stored and (refusal := first.content.refusal):
+            self._job.problems = [
+                one for one in self._job.problems if one != f"{self._typed}: {refusal.message}"
+            ]
+            raise InvalidInput(refusal.message)
 
     async def _check_unreached(self) -> None:
         """After a failure, a page may have lost only the link to it. So each earlier page is asked for."""
         if (why := self._progress.why_keep_all) and not (self._waiting or self._has_overflowed):
             before = self._page_count
-            self._add(list(self._earlier))
+            await self._add(list(self._earlier))
             await self._visit_all()
             if self._page_count > before:
                 self._progress.note(f"Pages that no link led to were kept, because {why}.", first=True)
 
-    def _add(self, urls: list[str]) -> None:
+    async def _add(self, urls: list[str]) -> None:
+        # On a thread, since a sitemap or a menu may hold thousands.
+        await asyncio.to_thread(self._queue_wanted, urls)
+
+    def _queue_wanted(self, urls: list[str]) -> None:
         for found in urls:
             url = self._scope.at_home(found) if self._follows else found
             if url in self._seen or not self._scope.wants(url) or (self._follows and addresses.is_asset(url)):
@@ -194,7 +201,7 @@ class Crawl:
         if page.has_moved and content.digest:
             self._progress.drop(page.listed_as)
         if self._follows:
-            self._add(links)
+            await self._add(links)
         if refusal := content.refusal:
             # A page that is only a menu has done its job.
             if not (self._follows and refusal.code == "empty" and any(map(self._scope.covers, links))):
@@ -205,7 +212,7 @@ class Crawl:
             return
         if canonical != page.url and self._scope.wants(canonical) and page.listed_as not in self._standing_in:
             self._stand_ins[page.listed_as] = canonical
-            self._add([canonical])
+            await self._add([canonical])
             return
         marks = {page.url, canonical, content.digest}
         if not marks & self._taken:

@@ -1,5 +1,6 @@
 """Finds a site's sitemaps, and reads the pages that they list."""
 
+import asyncio
 from urllib.parse import quote
 
 from aivax_app.core.errors import InvalidInput
@@ -28,16 +29,16 @@ class Sitemaps:
         waiting = [sitemap]
         while waiting and len(self.listed) <= self._most:
             content = waiting.pop().content
-            for url in content.listed or []:
-                if not self._is_on_site(url):
-                    self._progress.note(f"{url[:300]}: It is not on the sitemap's host.")
-                elif not content.is_index:
-                    self._list(url)
-                elif inner := await self._read_inner(url, check):
-                    if inner.content.listed is None:
-                        self._list(url)
-                    else:
-                        waiting.append(inner)
+            entries, strays = await asyncio.to_thread(self._by_host, content.listed or [])
+            self._progress.note(*(f"{url[:300]}: It is not on the sitemap's host." for url in strays))
+            if not content.is_index:
+                await self._list(entries)
+                continue
+            for url in entries:
+                if (inner := await self._read_inner(url, check)) and inner.content.listed is not None:
+                    waiting.append(inner)
+                elif inner:
+                    await self._list([url])
 
     async def _read_inner(self, url: str, check: Check) -> Page | None:
         if url in self._seen:
@@ -74,12 +75,11 @@ class Sitemaps:
                 self._progress.why_keep_all = "not all of the site's sitemaps were read"
                 return
             if found := await self._read_found(url, url in guessed):
-                entries = [one for one in found.content.listed or [] if addresses.cleaned(one)]
+                entries = found.content.listed or []
                 if found.content.is_index:
-                    waiting += entries
+                    waiting += filter(addresses.cleaned, entries[: MAX_SITEMAPS + 1])
                 else:
-                    for entry in entries:
-                        self._list(entry)
+                    await self._list((await asyncio.to_thread(self._by_host, entries))[0])
 
     async def _read_found(self, url: str, is_guess: bool) -> Page | None:
         try:
@@ -93,9 +93,10 @@ class Sitemaps:
                 self._progress.why_keep_all = "one of the site's sitemaps could not be read"
             return None
 
-    def _is_on_site(self, url: str) -> bool:
-        return addresses.cleaned(url) is not None and self._scope.on_site(url)
+    def _by_host(self, entries: list[str]) -> tuple[list[str], list[str]]:
+        """Those on the site, and the others. Slow: call it on a thread."""
+        ours = dict.fromkeys(url for url in entries if addresses.cleaned(url) and self._scope.on_site(url))
+        return list(ours), [url for url in entries if url not in ours]
 
-    def _list(self, url: str) -> None:
-        if len(self.listed) <= self._most and self._scope.wants(url):
-            self.listed[url] = None
+    async def _list(self, urls: list[str]) -> None:
+        self.listed |= await asyncio.to_thread(dict.fromkeys, filter(self._scope.wants, urls))

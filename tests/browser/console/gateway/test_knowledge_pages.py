@@ -38,7 +38,8 @@ def test_namesakes_a_failed_import_and_a_failing_model_are_shown(console, server
 
 def test_a_site_keeps_its_settings_and_shows_what_changed(console, server, backend):
     page = console
-    page.goto(f"{server.url}{paths.KNOWLEDGE}/{searchable_collection(server, [])}/sources")
+    made = data(server.api.post(COLLECTIONS, json={"collectionName": "Help"}))["collectionId"]
+    page.goto(f"{server.url}{paths.KNOWLEDGE}/{made}/sources")
     links = '<p>Welcome.</p><a href="price">Price</a> <a href="old">Old</a>'
     start = backend.on("/help/", Reply(links, headers={"content-type": "text/html"}))
     price = backend.on("/help/price", "Ten euros.")

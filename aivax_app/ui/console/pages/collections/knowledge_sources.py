@@ -25,9 +25,16 @@ _ADDRESS = [
         "Follow links",
         "Also imports the pages under this path, as the site's robots.txt allows.",
     ),
-    fields.Integer("maxPages", "Page limit", placeholder="5000"),
-    fields.Number("refreshHours", "Hours between refreshes", placeholder="Never"),
-    fields.Lines("exclude", "Paths to leave out", "One a line, such as /help/archive or *.pdf."),
+    fields.When(
+        "url",
+        "",
+        [
+            fields.Integer("maxPages", "Page limit", placeholder="5000"),
+            fields.Number("refreshHours", "Hours between refreshes", placeholder="Never"),
+            fields.Lines("exclude", "Paths to leave out", "One a line, such as /help/archive or *.pdf."),
+        ],
+        negate=True,
+    ),
 ]
 _NEW_ADDRESS = {"followLinks": True}
 _FORM_ID = "address-form"
@@ -237,6 +244,7 @@ def _source(row: Any) -> rx.Component:
             rx.el.div(
                 parts.callout(rx.foreach(problems, lambda problem: rx.el.p(problem)), tone="warn"),
                 class_name="problems",
+                tab_index=0,
             ),
         ),
         rx.cond(
@@ -266,7 +274,11 @@ def _page() -> rx.Component:
             max_bytes=MAX_BYTES,
             on_done=Sources.refresh,
         ),
-        rx.el.div(layouts.request_form(_ADDRESS, t("Add address"), Sources.add_address), id=_FORM_ID),
+        rx.el.div(
+            layouts.request_form(_ADDRESS, t("Add address"), Sources.add_address),
+            id=_FORM_ID,
+            class_name="scrolled-to",
+        ),
         parts.listing(Sources.rows, _source, rx.fragment()),
         rx.cond(Sources.has_more, parts.actions(parts.button(t("Show older"), Sources.more))),
         on_tick=Sources.refresh,
