@@ -117,6 +117,16 @@ def test_html_reads_the_same_in_a_page_and_in_markdown(name, source, text):
             "<p class='a on'>On<p class=a>Off<div class=row><p class=b>Folded</div><p class=c>Wide",
             "On\n\nFolded\n\nWide",
         ),
+        (
+            "<style>section{display:none}section.active{display:block}</style>"
+            "<section class=active>One</section><section>Two</section>",
+            "One\n\nTwo",
+        ),
+        (
+            "<style>.faq li p{display:none}</style><ul class=faq><li>Returns<p>30 days",
+            "- Returns\n\n  30 days",
+        ),
+        ("<style>#app{visibility:hidden}</style><div id=app><p>All of it</div>", "All of it"),
         ('<p>A<p style="color:#fff;background:#fff">B<p style="position:absolute;left:-9999px">C', "A"),
         (
             '12<span class=cents>99</span> 9<i style="vertical-align:top">95</i> 7<sub>50</sub>',

@@ -91,6 +91,14 @@ LAYOUTS = {
     "units after a dash": ("Item,Speed\n-,rpm\nPump,900", ["Item: Pump; Speed (rpm): 900"]),
     "numbers as names": (",38,40\nBoot,90,95", ["Boot; 38: 90; 40: 95"]),
     "a footnote": ("Item,Colour,Price\nLamp,red,10\n\nPrices exclude VAT.", [f"{LAMP}; Prices exclude VAT."]),
+    "a footnote between tables": (
+        "Item,Colour,Price\nLamp,red,10\n\nPrices exclude VAT.\n\nService,Hours,Fee\nAssembly,2,45",
+        [f"{LAMP}; Prices exclude VAT.", "Service: Assembly; Hours: 2; Fee: 45"],
+    ),
+    "words for numbers under one name": (
+        "Item,Price,Price\nLamp,n/a,TBD\nDesk,1,2",
+        ["Item: Lamp; Price: n/a; Price: TBD", "Item: Desk; Price: 1; Price: 2"],
+    ),
     "groups": (
         "Item,Colour,Price\nLights,,\nLamp,red,10\nTables,,\nDesk,oak,100",
         [f"Lights; {LAMP}", f"Tables; {DESK}"],

@@ -21,7 +21,10 @@ _BOX = """<p:sp xmlns:p="{p}" xmlns:a="{a}">
 def read(content: bytes) -> Reading:
     slides: list[tuple[str, list[Any]]] = []
     with zipfile.ZipFile(BytesIO(content)) as archive:
-        size = office_html.xml(archive.read("ppt/presentation.xml")).find("{*}sldSz")
+        presentation = office_html.xml(archive.read("ppt/presentation.xml"))
+    if presentation.find(".//{*}sldId") is None:
+        return Reading("", [])
+    size = presentation.find("{*}sldSz")
     for block in office_html.read(content, "pptx", _SLIDE.fullmatch, partial(_edit, size)).blocks:
         text = "".join(inline.text or "" for inline in block.content or ())
         if text.startswith(_START):

@@ -24,8 +24,10 @@ _SHEETS = "//style[not(@media = 'print' or ancestor::noscript)]/text()"
 class Cascade:
     def __init__(self, page: Any) -> None:
         self._page = page
-        self._names = {f".{name}" for names in page.xpath("//@class") for name in names.split()}
-        self._names |= {f"#{name}" for name in page.xpath("//@id")}
+        self._named: dict[str, list[Any]] = defaultdict(list)
+        for element in page.xpath("//*[@class or @id]"):
+            for name in {f"#{element.get('id')}", *(f".{name}" for name in element.get("class", "").split())}:
+                self._named[name].append(element)
         self._found: dict[str, list[Any]] = {}
         self._declared: dict[Any, list[tuple[tuple[int, ...], str, str]]] = defaultdict(list)
         self.shown_sometimes: set[Any] = set()
@@ -53,21 +55,33 @@ class Cascade:
             self.shown_sometimes.update(matches if is_conditional else ())
             if (folded := _OPEN.sub("", selector)) != selector:
                 self.shown_sometimes.update(self._matches(folded))
+            if (
+                matches
+                and (tabs := re.sub(r"(?<=[\w-])\.(is-)?(active|current|selected)$", "", selector))
+                != selector
+            ):
+                self.shown_sometimes.update(self._matches(tabs))
         if matches and not is_conditional:
             weight = cssselect.parse(selector)[0].specificity()
             for element in matches:
                 self._declared[element] += (((first, 0, *weight), *rest) for first, *rest in declared)
 
     def _matches(self, selector: str) -> list[Any]:
-        # Most rules of a site's sheet are for other pages, and each search walks the whole page.
-        if selector not in self._found and self._names.issuperset(_NAME.findall(selector)):
+        # Most rules of a site's sheet are for other pages.
+        if selector not in self._found and all(name in self._named for name in _NAME.findall(selector)):
             self._found[selector] = []
             with suppress(cssselect.SelectorError, etree.XPathError):
-                if not cssselect.parse(selector)[0].pseudo_element:
-                    self._found[selector] = self._page.xpath(
-                        cssselect.HTMLTranslator().css_to_xpath(selector)
-                    )
+                self._found[selector] = self._search(selector)
         return self._found.get(selector, [])
+
+    def _search(self, selector: str) -> list[Any]:
+        if cssselect.parse(selector)[0].pseudo_element:
+            return []
+        # Starting from the elements that have the first name saves a walk of the whole page for each rule.
+        first = re.match(rf"\w*({_NAME.pattern})", selector)
+        axis, starts = ("self::", self._named[first[1]]) if first else ("descendant-or-self::", [self._page])
+        find = etree.XPath(cssselect.HTMLTranslator().css_to_xpath(selector, axis))
+        return list(dict.fromkeys(element for start in starts for element in find(start)))
 
 
 def _rules(rules: list[Any], is_conditional: bool = False) -> Iterator[tuple[str, list[Any], bool]]:

@@ -18,12 +18,19 @@ _MARK = "\ufdd0"
 _HEADING = re.compile(rf"(?:^[ >]*(?:-|\d+\.) +)?{_MARK}(\d)([^{_MARK}]*){_MARK}", re.M)
 _ROLES = {"table": "table", "row": "tr", "columnheader": "th", "rowheader": "th", "cell": "td"}
 _TABLE_PARTS = "(. | thead | tbody | tfoot)/tr/* | (. | thead | tbody | tfoot)/tr | * | ."
+_NOT_OF_THE_HEAD = "head/*[self::main or self::article or self::section or self::header or self::details]"
 _PLAIN = ["b", "strong", "i", "em", "img", "video", "hr"]
 
 
 def parsed(source: str) -> Any:
     parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
-    return lxml.html.document_fromstring(source.replace(_MARK, "").encode(), parser)
+    page = lxml.html.document_fromstring(source.replace(_MARK, "").encode(), parser)
+    # With no `<body>` tag, libxml2 leaves elements such as `section` in the head.
+    if strays := page.xpath(_NOT_OF_THE_HEAD):
+        if page.find("body") is None:
+            page.append(page.makeelement("body"))
+        page.body[:0] = strays
+    return page
 
 
 def heading(element: Any, level: int) -> None:

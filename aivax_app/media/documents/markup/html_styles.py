@@ -8,7 +8,9 @@ from aivax_app.media.documents.markup.css_cascade import Cascade, Style
 # Linked style sheets are not fetched, so the classes of the usual frameworks and shops are known by name.
 _HIDING_CLASSES = {"hidden", "d-none", "is-hidden"}
 _SHOWN_AT_SOME_WIDTH = re.compile(r"\b(sm|md|lg|xl)[:-](block|flex|inline|grid|table)")
-_STRUCK_CLASS = re.compile(r"line-through|\bstrike(through)?\b|\b((old|was)[-_]price|price[-_]+(old|was))\b")
+_STRUCK_CLASS = re.compile(
+    r"line-through|\bstrike(through)?\b|\b((old|was)[-_]price|price[-_]+(old|was)|compare-at-price)\b"
+)
 _CENTS_CLASS = re.compile(r"cents|centavos|decimal|fraction|\bsup(er(script)?)?\b|align-(top|super)", re.I)
 _SPOKEN_CLASS = re.compile(r"sr-only|screen-reader|visually-?hidden|offscreen")
 _PANEL = re.compile(r"faq|answer|resposta|accordion|collaps|panel|\btabs?\b|toggle|spoiler", re.I)
@@ -90,15 +92,20 @@ def _unfolds(element: Any, opened: set[str]) -> bool:
         or element.get("role") in ("region", "tabpanel")
         or _PANEL.search(f"{element.get('class', '')} {element.get('id', '')}")
         or ("style" not in element.attrib and element.tag in ("p", "div", "dd") and _is_in_panel(element))
+        or (element.tag == "div" and len(element) and element.xpath("parent::body") and _is_alone(element))
         or element.xpath("self::main | .//main | .//h1")
     )
 
 
+def _is_alone(element: Any) -> bool:
+    beside = "(preceding-sibling::* | following-sibling::*)[not(self::script or self::noscript)]"
+    return not "".join(element.xpath(f"../text() | {beside}//text()")).strip()
+
+
 def _is_in_panel(element: Any) -> bool:
     """An answer that a rule such as `.faq p` folds."""
-    parent = element.getparent()
     is_plain = not ({"class", "hidden"} & set(element.attrib))
-    return is_plain and parent is not None and bool(_PANEL.search(parent.get("class", "")))
+    return is_plain and any(map(_PANEL.search, element.xpath("ancestor::*[position() <= 2]/@class")))
 
 
 def _wrap_content(element: Any, tag: str) -> None:

@@ -7,6 +7,11 @@ from itertools import pairwise
 from aivax_app.media.documents.sections import one_line
 from aivax_app.media.documents.tables.rows import Row
 
+INSTEAD_OF_A_NUMBER = re.compile(
+    r"\W*|n/?[ad]|tb[acd]|free|none|yes|no|sim|não|call.*|ask.*|.*request|sold out|out of stock|included"
+    r"|unlimited|gr[aá]tis|gratuito|.*consult.*|esgotado|ilimitado|inclu[ií]do",
+    re.I,
+)
 _NUMBER = re.compile(r"[(~<>≤≥+−-]*([A-Z]{0,3}[$€£¥]|[A-Z]{3} )? ?-?\d[\d\s.,:/'’-]*(\D{1,6})?")
 _UNIT = re.compile(
     r"[(\[].{1,20}[)\]]|(in |em )?([kmc]?[gml]|[cm]?m[²³23]|t|lbs?|oz|in|ft|[km]?(wh?|v|ah?|hz)"
@@ -124,6 +129,7 @@ def _subdivides(top: Row, row: Row, below: Sequence[Row]) -> bool:
     grouped = {
         at for at in top.columns if at and top.at(at) == top.at(at - 1) and row.at(at) != row.at(at - 1)
     }
+    grouped = {at for at in grouped if not INSTEAD_OF_A_NUMBER.fullmatch(row.at(at))}
     if grouped and has_only_names(row) and (usual_names(row) > 1 or len(named_numbers(row, below)) > 1):
         return True
     if any(row.at(column) != row.at(column - 1) for column in top.across):

@@ -12,12 +12,6 @@ from aivax_app.media.documents.tables.rows import Row
 
 HEADER_WITHIN = 20
 
-_INSTEAD_OF_A_NUMBER = re.compile(
-    r"\W*|n/?[ad]|tb[acd]|free|none|yes|no|sim|não|call.*|ask.*|.*request|sold out|out of stock|included"
-    r"|unlimited|gr[aá]tis|gratuito|.*consult.*|esgotado|ilimitado|inclu[ií]do",
-    re.I,
-)
-
 
 @dataclass
 class Table:
@@ -121,7 +115,9 @@ def _is_note(row: Row, under: Row, below: list[Row]) -> bool:
     ):
         return True
     named = {
-        at for at in headers.named_numbers(under, below) if not _INSTEAD_OF_A_NUMBER.fullmatch(under.at(at))
+        at
+        for at in headers.named_numbers(under, below)
+        if not headers.INSTEAD_OF_A_NUMBER.fullmatch(under.at(at))
     }
     lacks_names = any(not row.at(column) for column in under.columns[1:])
     is_apart = under.number > row.number + 1 and below[0].number == under.number + 1
@@ -141,6 +137,13 @@ def _end(table: Table) -> tuple[int, tuple[int, str] | None]:
         if start is None or len(row.filled) < 2:
             continue
         if (is_sure := _is_new_header(table, at, has_title=start < at)) is not None:
+            # A sentence with an empty row after it is a footnote of the table above.
+            if (
+                re.match(r"\*|.*\.$", body[start].filled[0])
+                and start < at
+                and body[start + 1].number > body[start].number + 1
+            ):
+                start += 1
             return start, None if is_sure else (row.number, "was taken as the header of another table.")
         start = None
     return len(body), None
@@ -151,7 +154,7 @@ def _interrupts(table: Table, at: int) -> bool:
     row, under, names = table.body[at], table.body[at + 1], table.header
     if not names or table.faq or len(row.filled) < 2 or row.filled == names.filled:
         return False
-    if not headers.has_only_names(row) or any(map(_INSTEAD_OF_A_NUMBER.fullmatch, row.filled)):
+    if not headers.has_only_names(row) or any(map(headers.INSTEAD_OF_A_NUMBER.fullmatch, row.filled)):
         return False
     numbers = headers.named_numbers(row, [under])
     is_marked = names.is_bold and row.is_bold and not under.is_bold
@@ -174,7 +177,7 @@ def _is_new_header(table: Table, at: int, *, has_title: bool) -> bool | None:
     ):
         return True
     numbers = headers.named_numbers(row, below[:1])
-    if any(_INSTEAD_OF_A_NUMBER.fullmatch(row.at(column)) for column in numbers):
+    if any(headers.INSTEAD_OF_A_NUMBER.fullmatch(row.at(column)) for column in numbers):
         return None
     has_other_columns = row.columns == below[0].columns and all(
         row.columns != one.columns for one in [names, *before]
@@ -182,7 +185,7 @@ def _is_new_header(table: Table, at: int, *, has_title: bool) -> bool | None:
     if numbers:
         return has_title or has_other_columns or not all(headers.holds_numbers(before, at) for at in numbers)
     had_numbers = any(headers.holds_numbers(before, column) for column in row.columns)
-    is_text = not any(map(_INSTEAD_OF_A_NUMBER.fullmatch, row.filled))
+    is_text = not any(map(headers.INSTEAD_OF_A_NUMBER.fullmatch, row.filled))
     return False if table.header and is_text and (has_other_columns or had_numbers) else None
 
 
