@@ -8,6 +8,7 @@ ENV PIP_CONSTRAINT="/source/requirements.txt /source/requirements-dev.txt"
 RUN pip install --requirement requirements.txt hatchling
 COPY . .
 # "voice" adds the built-in voices, and with them piper-tts, which is under the GPL.
+# "ocr" adds the built-in OCR.
 ARG EXTRAS=""
 # A fresh environment, which leaves Node and the build tools behind.
 # hadolint ignore=DL3013

@@ -50,7 +50,7 @@ def cut_short() -> None:
 
 
 async def repeat(chore: Callable[[], Awaitable[object]], every: float) -> None:
-    name, quiet_until = getattr(chore, "__name__", chore), 0.0
+    name, quiet_until = getattr(getattr(chore, "func", chore), "__name__", chore), 0.0
     while True:
         try:
             await chore()

@@ -52,6 +52,7 @@ class Settings(BaseSettings):
     embedding_model: str = defaults.EMBEDDING_MODEL
     embedding_key: str | None = None
     transcription_model: str = "openai/whisper-small"
+    built_in_ocr: bool = True
 
     # Read once, for the sample gateway of a first start.
     openai_api_key: str | None = Field(default=None, validation_alias="OPENAI_API_KEY")

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
 
 from aivax_app.channels import checks
 from aivax_app.channels.incoming import poller, receiver, responder
@@ -14,6 +15,7 @@ from aivax_app.chat.turns import leases, turns
 from aivax_app.core import background, outbound
 from aivax_app.core.settings import settings
 from aivax_app.desk import takeover
+from aivax_app.gateway.context import vision
 from aivax_app.gateway.stateless import hidden_steps
 from aivax_app.health import model_watch
 from aivax_app.jobs import hold, set_aside
@@ -33,9 +35,9 @@ from aivax_app.store.startup import opened
 logger = logging.getLogger(__name__)
 
 _CHORES = (
-    (importer.import_files, 1),
-    (importer.import_addresses, 1),
-    (importer.refresh_addresses, 2),
+    (partial(importer.import_files, vision.of_collection), 1),
+    (partial(importer.import_addresses, vision.of_collection), 1),
+    (partial(importer.refresh_addresses, vision.of_collection), 2),
     (imports.sweep_uploads, 3600),
     (originals.sweep_orphans, 3600),
     (responder.keep_answering, 2),

@@ -52,6 +52,7 @@ STATED = {
     ),
     "Similar documents": "knowledge.browsing MAX_COMPARED_PASSAGES",
     "A JSONL file": "knowledge.imports.jsonl_files MAX_BYTES MAX_LINES _MAX_NAMED_ERRORS",
+    "OCR": "media.ocr.scans MAX_IMPORTED_PAGES MAX_ATTACHED_PAGES MEGABYTES, gateway.context.vision SECONDS",
     "A file or fetched": "media.documents.sections MAX_BYTES MAX_UNPACKED_BYTES MAX_CHARACTERS",
     "A site or sitemap": (
         "knowledge.imports.importer MAX_PAGES MAX_SITEMAPS FETCH_SECONDS,"

@@ -17,7 +17,7 @@ class Imports:
             job = data(self.server.api.get(f"{self.path}/imports/{started.json()['data']['id']}"))
             return job["state"] in ("done", "failed") and job
 
-        return eventually(ended)
+        return eventually(ended, 120)
 
     def file(self, name, content):
         return self.finished(self.post("file", files={"file": (name, content)}))

@@ -10,15 +10,16 @@ from pathlib import PurePath
 from typing import cast
 
 from aivax_app.core.errors import AivaxError, InvalidInput, NotFound, ProviderFailed
-from aivax_app.core.messages import Message, Part
+from aivax_app.core.messages import Part
 from aivax_app.gateway import gateways
+from aivax_app.gateway.context import vision
 from aivax_app.gateway.context.extracts import extract
 from aivax_app.gateway.inference import Inference
 from aivax_app.gateway.parameters import GatewayParameters
 from aivax_app.media import audio, documents, intake, payloads, speech, texts
 from aivax_app.media.file_types import PDF, TEXT, Kind
+from aivax_app.media.ocr import scans
 from aivax_app.media.tables import Attachment
-from aivax_app.providers import upstream
 from aivax_app.store import files
 from aivax_app.store.database import Db, reads
 from aivax_app.transcripts.trace import Piece
@@ -36,8 +37,7 @@ _HEADINGS = {
     "document": "Text of the attached file",
 }
 _SOUND_FORMATS = {"audio/mpeg": "mp3", "audio/wav": "wav"}
-# For an image's description.
-SECONDS = 90
+SECONDS = vision.SECONDS
 
 _REQUEST = (
     "Describe this image for an assistant that cannot see it and must answer questions about it. "
@@ -78,7 +78,7 @@ class Attached:
             yield await _stored(self.part.file_id, caller.person_id)
 
     async def as_text(self, file: intake.File, deadline: float) -> Read:
-        engine = await self._engine(file)
+        engine = await self._engine(file, deadline)
         # A request's `context` is never stored, so the text made from it is not cached.
         keep = not any(self.part is part for part in self.inference.disposable)
         made = await texts.once(
@@ -95,8 +95,10 @@ class Attached:
         part = extract(_HEADINGS[file.kind], self.name, made.text or "[It has no words in it.]")
         return part, Piece(SOURCE, made.text if keep else "", self.name)
 
-    async def _engine(self, file: intake.File) -> _Engine:
+    async def _engine(self, file: intake.File, deadline: float) -> _Engine:
         parameters, language = self.inference.parameters, self.inference.language
+        if file.media_type == PDF:
+            return await _pdf_engine(file, parameters, deadline)
         if file.kind == "document":
             suffix = PurePath(file.name).suffix.lower() if file.media_type == TEXT else ""
             # The number changes with the readers, so that text cached from older ones is not used.
@@ -107,6 +109,8 @@ class Attached:
         if file.kind == "other":
             raise InvalidInput("Its type cannot be read.")
         if not parameters.vision_gateway_id:
+            if scans.has_built_in():
+                return _Engine("ocr", partial(_photo_text, file))
             raise _NoEngine("The model takes no images, and the gateway has no vision gateway.")
         seer = (await gateways.get(str(parameters.vision_gateway_id))).parameters
         return _Engine(f"vision {seer.base_address} {seer.model_name}", partial(describe, file, seer))
@@ -143,8 +147,25 @@ def _stored(db: Db, attachment_id: str, person_id: str | None) -> intake.File:
     return intake.File(found.path, found.filename, kind, found.media_type, found.size, found.digest, preview)
 
 
-async def _document_text(file: intake.File) -> str:
-    return (await documents.read(file.path, file.name)).text_with_problems
+async def _pdf_engine(file: intake.File, parameters: GatewayParameters, deadline: float) -> _Engine:
+    seer = await vision.seer_of(parameters)
+    # Named for all that may read it, so that a scan which none could read is tried again once one can.
+    readers = ["pdf", "ocr" * scans.has_built_in(), f"{seer.base_address} {seer.model_name}" if seer else ""]
+    # A part of the time is kept back, to put together the pages that were read.
+    until = deadline - (deadline - asyncio.get_running_loop().time()) / 5
+    ocr = scans.Ocr(partial(vision.of_gateway, parameters), scans.MAX_ATTACHED_PAGES, until)
+    return _Engine(" ".join(filter(None, readers)), partial(_document_text, file, ocr))
+
+
+async def _photo_text(file: intake.File) -> str:
+    [text] = await scans.recognised(await asyncio.to_thread(file.path.read_bytes), [1])
+    if not text:
+        raise InvalidInput("Only the text in an image can be read, and none was found.")
+    return f"[Only its text could be read, by OCR. What else it shows is not known.]\n{text}"
+
+
+async def _document_text(file: intake.File, ocr: scans.Ocr | None = None) -> str:
+    return (await documents.read(file.path, file.name, ocr)).text_with_problems
 
 
 def model_input(file: intake.File) -> str | None:
@@ -183,16 +204,7 @@ async def describe(file: intake.File, parameters: GatewayParameters) -> str:
     """Asks the vision gateway's model, with its sampling but without its instructions and tools."""
     image = await intake.normalised(file)
     url = await asyncio.to_thread(payloads.data_url, image.path, image.media_type)
-    asked = Message(role="user", content=[Part.of(_REQUEST), Part(type="image_url", image_url={"url": url})])
-    async with asyncio.timeout(SECONDS):
-        completion = await upstream.complete(
-            parameters.upstream(),
-            [asked],
-            {},
-            sampling=parameters.sampling(),
-            purpose="description",
-            silence=parameters.provider_silence_timeout,
-        )
+    completion = await vision.ask(parameters, _REQUEST, url)
     if not completion.message.text.strip():
         raise ProviderFailed("The vision gateway's answer was empty.")
     return completion.message.text

@@ -11,6 +11,7 @@ from aivax_app.knowledge.imports.progress import Progress
 from aivax_app.knowledge.imports.site_client import Disallowed, Gone, SiteClient
 from aivax_app.knowledge.imports.site_pages import Page, Pages
 from aivax_app.knowledge.imports.sitemaps import Sitemaps
+from aivax_app.media.ocr.scans import Ocr
 
 AT_ONCE = 3
 # Duplicates and broken links do not count as pages, so an endless supply of them needs a limit of its own.
@@ -21,12 +22,12 @@ _NOTHING_TO_KEEP = ("empty", "unsupported", "scanned")
 
 
 class Crawl:
-    def __init__(self, progress: Progress) -> None:
+    def __init__(self, progress: Progress, ocr: Ocr) -> None:
         self._progress = progress
         self._job = job = progress.job
         self._typed = addresses.cleaned(job.source, keep_query=True) or job.source
         self._client = SiteClient(self._typed, obeys_robots=job.follow_links)
-        self._pages = Pages(job, self._client)
+        self._pages = Pages(job, self._client, ocr)
         self._scope = Scope(self._typed)
         self._follows = False
         self._most_pages = job.max_pages or imports.MAX_PAGES

@@ -14,7 +14,7 @@ from aivax_app.core.errors import InvalidInput
 from aivax_app.knowledge.imports import addresses, page_markup
 from aivax_app.knowledge.imports.page_markup import Markup
 from aivax_app.media.documents.formats import parse
-from aivax_app.media.documents.sections import MAX_BYTES, Reading, Section, Unreadable, over_limit
+from aivax_app.media.documents.sections import MAX_BYTES, Reading, Recognised, Section, Unreadable, over_limit
 
 _SITEMAP = re.compile(rb"<(\w+:)?(urlset|sitemapindex)[\s>]")
 _HTML = re.compile(rb"(\xef\xbb\xbf)?\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)?<(!doctype html|html)", re.I | re.S)
@@ -42,13 +42,16 @@ class Content:
     """Why an HTML page gave no documents. It is not raised, because the page's links still count."""
     digest: str = ""
     """The same for two addresses with the same text."""
+    scans: list[int] = field(default_factory=list)
 
 
-def convert_file(content: bytes, name: str) -> Content:
-    return _documents(parse(content, name), name, None)
+def convert_file(content: bytes, name: str, recognised: Recognised | None = None) -> Content:
+    return _documents(parse(content, name, recognised=recognised), name, None)
 
 
-def convert_page(content: bytes, url: str, content_type: str) -> Content:
+def convert_page(
+    content: bytes, url: str, content_type: str, recognised: Recognised | None = None
+) -> Content:
     if content.startswith(b"\x1f\x8b"):
         content = zlib.decompressobj(zlib.MAX_WBITS | 16).decompress(content, MAX_BYTES + 1)
         if len(content) > MAX_BYTES:
@@ -57,7 +60,7 @@ def convert_page(content: bytes, url: str, content_type: str) -> Content:
         return _sitemap(content, url)
     is_html = "html" in content_type.lower() or _HTML.match(content[:2048])
     if not is_html or content.startswith((b"%PDF", b"PK\x03\x04")):
-        return _fetched_documents(content, url, content_type)
+        return _fetched_documents(content, url, content_type, recognised)
     markup = page_markup.read(content, url, content_type)
     if markup.moved_to:
         return Content(markup=markup)
@@ -72,10 +75,12 @@ def convert_page(content: bytes, url: str, content_type: str) -> Content:
     return page
 
 
-def _fetched_documents(content: bytes, url: str, content_type: str) -> Content:
+def _fetched_documents(
+    content: bytes, url: str, content_type: str, recognised: Recognised | None = None
+) -> Content:
     parts = urlsplit(url)
     name = PurePosixPath(unquote(parts.path)).name or f"{parts.hostname}.html"
-    made = _documents(parse(content, name, content_type, url), url, url)
+    made = _documents(parse(content, name, content_type, url, recognised), url, url)
     made.digest = hashlib.sha256("\0".join(one["contents"] for one in made.documents).encode()).hexdigest()
     return made
 
@@ -117,7 +122,7 @@ def _documents(reading: Reading, origin: str, url: str | None) -> Content:
         name = _shortened(document["name"])
         seen[name] += 1
         document["name"] = name if seen[name] == 1 else f"{name} [{seen[name]}]"
-    return Content(made, reading.problems)
+    return Content(made, reading.problems, scans=reading.scans)
 
 
 def _row(section: Section, title: str, origin: str, url: str | None) -> dict[str, Any]:

@@ -12,8 +12,7 @@ from aivax_app.knowledge.imports.imports import ImportJob
 from aivax_app.knowledge.imports.known_pages import KnownPage
 from aivax_app.knowledge.imports.page_markup import Markup
 from aivax_app.knowledge.imports.site_client import MAX_REDIRECTS, Gone, SiteClient, redirect_of
-from aivax_app.media.documents.sections import SECONDS
-from aivax_app.media.isolation import run_isolated
+from aivax_app.media.ocr.scans import Ocr
 
 _CONDITIONS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 _NOT_A_DOCUMENT = re.compile(r"(image|audio|video|font)/.*|.*[/+-](css|javascript|json)|.*/(rss|atom)\+xml")
@@ -50,7 +49,8 @@ class Page:
 
 
 class Pages:
-    def __init__(self, job: ImportJob, client: SiteClient) -> None:
+    def __init__(self, job: ImportJob, client: SiteClient, ocr: Ocr) -> None:
+        self._ocr = ocr
         self._job = job
         self._client = client
 
@@ -66,7 +66,7 @@ class Pages:
             if known and answer.status == 304:
                 return Page(listed_as, url, _remembered(known), known.conditions, known, has_moved)
             if (target := redirect_of(answer)) is None:
-                content = await _converted(answer, url, linked)
+                content = await _converted(answer, url, linked, self._ocr)
                 if not (content.markup and (target := content.markup.moved_to)):
                     return Page(listed_as, url, content, _conditions(answer), None, has_moved)
                 # The address in a meta refresh comes from the page, not from staff.
@@ -79,7 +79,7 @@ class Pages:
         raise InvalidInput(f"It redirected more than {MAX_REDIRECTS} times.")
 
 
-async def _converted(answer: outbound.Fetched, url: str, linked: bool) -> Content:
+async def _converted(answer: outbound.Fetched, url: str, linked: bool, ocr: Ocr) -> Content:
     if not answer.ok:
         raise (Gone if answer.status in (404, 410) else InvalidInput)(
             f"It answered with status {answer.status}.", code=f"status_{answer.status}"
@@ -87,7 +87,7 @@ async def _converted(answer: outbound.Fetched, url: str, linked: bool) -> Conten
     if linked and _NOT_A_DOCUMENT.fullmatch(answer.media_type):
         return Content()
     content_type = answer.headers.get("content-type", "")
-    return await run_isolated(convert_page, answer.body, url, content_type, seconds=SECONDS)
+    return await ocr.read(convert_page, answer.body, url, content_type)
 
 
 def _conditions(answer: outbound.Fetched) -> dict[str, str]:

@@ -6,11 +6,14 @@ import zipfile
 from io import BytesIO
 from pathlib import PurePosixPath
 
+from aivax_app.media import images
+from aivax_app.media.documents import photo
 from aivax_app.media.documents.sections import (
     MAX_BYTES,
     MAX_CHARACTERS,
     MAX_UNPACKED_BYTES,
     Reading,
+    Recognised,
     Unreadable,
     one_line,
     over_limit,
@@ -20,6 +23,7 @@ from aivax_app.media.documents.titles import real_title
 _SUPPORTED = "Use PDF, DOCX, PPTX, HTML, Markdown, text, CSV or XLSX."
 _OLD_OFFICE = bytes.fromhex("d0cf11e0a1b11ae1")
 _PDF = re.compile(rb"(\A|[\r\n]|\xef\xbb\xbf)\s*%PDF-\d")
+_IMAGE = re.compile(rb"\xff\xd8|\x89PNG|GIF8|RIFF|BM....\0|II\*\0|MM\0\*|....ftyp", re.S)
 _HTML = re.compile(rb"(\xef\xbb\xbf)?\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)?<(!doctype html|html)", re.I | re.S)
 SUFFIXES = {
     "application/pdf": ".pdf",
@@ -31,14 +35,20 @@ SUFFIXES = {
 }
 
 
-def parse(content: bytes, name: str, content_type: str = "", url: str = "") -> Reading:
+def parse(
+    content: bytes, name: str, content_type: str = "", url: str = "", recognised: Recognised | None = None
+) -> Reading:
     """Blocks, and trusts the parsers with the file: call it through `run_isolated`."""
     if len(content) > MAX_BYTES:
         raise over_limit(MAX_BYTES // 1_000_000, "MB")
     path = PurePosixPath(name)
     suffix = SUFFIXES.get(content_type.partition(";")[0].strip().lower(), path.suffix.lower())
     try:
-        reading = _read(content, suffix, content_type, url) if content.strip() else Reading("", [])
+        reading = (
+            _read(content, suffix, content_type, url, recognised or {})
+            if content.strip()
+            else Reading("", [])
+        )
     except (Unreadable, MemoryError, ImportError):
         raise
     except Exception as error:
@@ -53,11 +63,13 @@ def parse(content: bytes, name: str, content_type: str = "", url: str = "") -> R
     return reading
 
 
-def _read(content: bytes, suffix: str, content_type: str, url: str) -> Reading:
+def _read(content: bytes, suffix: str, content_type: str, url: str, recognised: Recognised) -> Reading:
     if _PDF.search(content[:1024]):
         from aivax_app.media.documents import pdf
 
-        return pdf.read(content)
+        return pdf.read(content, recognised)
+    if _IMAGE.match(content) and (page_count := images.page_count(content)):
+        return photo.read(page_count, recognised)
     if content.startswith(b"PK\x03\x04"):
         return _read_archive(content)
     if content.startswith(_OLD_OFFICE):

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -20,6 +20,9 @@ _INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\xad\u200b\ufeff
 
 Block = tuple[int | None, str]
 """A heading with its level, or text with None."""
+
+Recognised = Mapping[int, str]
+"""The text that OCR found, by page."""
 
 
 class Unreadable(InvalidInput):

@@ -59,6 +59,7 @@ class Server:
             "AIVAX_DATA_DIR": str(self.data_dir),
             "AIVAX_LOCAL_MODEL": SMALL_MODEL,
             "AIVAX_LOCAL_THREADS": "1",
+            "AIVAX_BUILT_IN_OCR": "false",
             "AIVAX_EMBEDDING_URL": shared_embedder().base_url,
             "AIVAX_TRANSCRIPTION_MODEL": "openai/whisper-tiny",
         }

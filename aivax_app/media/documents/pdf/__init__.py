@@ -7,7 +7,7 @@ running headers, and `layout` finds the columns and tables.
 import re
 import time
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import pypdfium2
@@ -21,6 +21,7 @@ from aivax_app.media.documents.sections import (
     MAX_PAGES,
     SECONDS,
     Reading,
+    Recognised,
     Section,
     Unreadable,
     over_limit,
@@ -44,7 +45,7 @@ class _Page:
     slanted: str
 
 
-def read(content: bytes, recognised: Mapping[int, str] | None = None) -> Reading:
+def read(content: bytes, recognised: Recognised | None = None) -> Reading:
     """`recognised` has the text that OCR found on the pages that an earlier reading listed as `scans`."""
     document = opened(content)
     if len(document) > MAX_PAGES:
@@ -58,7 +59,7 @@ def read(content: bytes, recognised: Mapping[int, str] | None = None) -> Reading
             continue
         try:
             page = document[number - 1]
-            if time.monotonic() - began > SECONDS * 0.6:
+            if time.monotonic() - began > SECONDS * 0.55:
                 texts[number] = page.get_textpage().get_text_range()
                 faults[_HURRIED].append(number)
             else:
@@ -68,14 +69,22 @@ def read(content: bytes, recognised: Mapping[int, str] | None = None) -> Reading
             page.close()
         except pypdfium2.PdfiumError:
             faults[_DAMAGED].append(number)
-    texts |= _written(pages)
+    for number, text in _written(pages):
+        texts[number] = text
+        if time.monotonic() - began > SECONDS * 0.8:
+            break
+    for number in sorted(pages.keys() - texts.keys()):
+        texts[number] = document[number - 1].get_textpage().get_text_range()
+        faults[_HURRIED].append(number)
     sections = [Section(text, page=number) for number in sorted(texts) if (text := tidy(texts[number]))]
     scans = sorted(faults[_SCANNED] + faults[_GARBLED])
     if scans and not sections:
         why = "is scanned: its pages are pictures, with no text"
         why = why if faults[_SCANNED] else "has fonts whose letters cannot be read"
         raise Unreadable(f"The PDF {why}. Run it through OCR first.", code="scanned", scans=scans)
-    problems = [fault.format(_subject(numbers)) for fault, numbers in faults.items() if fault and numbers]
+    problems = [
+        fault.format(_subject(sorted(numbers))) for fault, numbers in faults.items() if fault and numbers
+    ]
     return Reading(document.get_metadata_value("Title"), sections, problems, scans=scans)
 
 
@@ -105,17 +114,16 @@ def _page(page: PageWords) -> tuple[_Page | None, str]:
     ), _PARTLY_HIDDEN * page.has_hidden_text
 
 
-def _written(pages: dict[int, _Page]) -> dict[int, str]:
+def _written(pages: dict[int, _Page]) -> Iterator[tuple[int, str]]:
     size = layout.body_size(phrase for page in pages.values() for phrase in page.phrases)
     margins.remove({number: (page.phrases, page.height) for number, page in pages.items()}, size)
-    texts, last = {}, None
+    last = None
     for number, page in pages.items():
         blocks = layout.blocks(page.phrases, page.rules, size)
         if blocks and isinstance(blocks[0], Table) and isinstance(last, Table) and number - 1 in pages:
             blocks[0].continues(last)
-        texts[number] = f"{layout.written(blocks)}\n\n{page.slanted.strip()}"
+        yield number, f"{layout.written(blocks)}\n\n{page.slanted.strip()}"
         last = blocks[-1] if blocks else None
-    return texts
 
 
 def _subject(numbers: list[int]) -> str:

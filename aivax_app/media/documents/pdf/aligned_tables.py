@@ -64,6 +64,8 @@ def _table(lines: list[Line], rules: Rules) -> Table | None:
     rows = _rows(_cells(stacks, body, rules), covers)
     if groups:
         rows.insert(0, _spread(groups, columns))
+        if len({id(cell) for cell in rows[0] if cell}) < len(groups):
+            return None
     _merge_down(rows, columns, rules)
     has_rows = sum(sum(map(bool, row)) > 1 for row in rows) > max(1, 0.4 * len(rows))
     return Table(rows, columns) if has_rows else None

@@ -13,6 +13,8 @@ from aivax_app.media.documents.pdf.shapes import Box, Rule, Rules, stretches
 _THICKEST_RULE = 3
 # A longer path is a drawing, or text in outlines.
 _MAX_SEGMENTS = 2000
+# A page with more is a map or a plan, whose lines would take minutes.
+_MAX_OBJECTS = 20_000
 
 Point = tuple[float, float]
 
@@ -36,7 +38,7 @@ def read(page: PdfPage, upright: PdfMatrix) -> Drawings:
             found.layers[addressof(item.contents)] = layer
         elif kind == raw.FPDF_PAGEOBJ_IMAGE:
             found.pictures.append(_bounds(item, matrix))
-        elif kind == raw.FPDF_PAGEOBJ_PATH:
+        elif kind == raw.FPDF_PAGEOBJ_PATH and layer < _MAX_OBJECTS:
             _add_path(found, item, matrix, layer)
     found.rules = Rules(joined(found.rules.across), joined(found.rules.down))
     return found

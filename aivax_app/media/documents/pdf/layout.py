@@ -1,5 +1,6 @@
 """Puts a page's phrases in reading order: column by column, with each table in its place."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -23,8 +24,8 @@ class _Placed(Text):
     table: Table | None = None
 
 
-def blocks(phrases: list[Text], rules: Rules, size: float) -> list[str | Table]:
-    """`size` is that of the document's body text."""
+def blocks(phrases: list[Text], rules: Rules, size: float, *, has_sizes: bool = True) -> list[str | Table]:
+    """`size` is that of the body text. The sizes that OCR gives are too rough to show headings."""
     for box, table in list(ruled_tables.find(phrases, rules)):
         if inside := list(filter(box.holds, phrases)):
             placed = _Placed("", box.left, box.right, box.top + size, size, inside[0].order, table=table)
@@ -36,7 +37,7 @@ def blocks(phrases: list[Text], rules: Rules, size: float) -> list[str | Table]:
             if is_table:
                 found += parts
             else:
-                _add_prose(found, paragraphs.written(parts, size))
+                _add_prose(found, paragraphs.written(parts, size if has_sizes else math.inf))
     return found
 
 

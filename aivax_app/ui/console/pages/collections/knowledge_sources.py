@@ -266,11 +266,12 @@ def _page() -> rx.Component:
         uploader.drop_zone(
             t("Drop files here, or choose them"),
             t(
-                "PDF, DOCX, PPTX, XLSX, CSV, HTML, Markdown, text or JSONL. "
+                "PDF, DOCX, PPTX, XLSX, CSV, HTML, Markdown, text, JSONL or a photo of a page. "
                 "A file of the same name is replaced."
             ),
             action=inside("/files/import"),
-            accept=".pdf,.docx,.pptx,.xlsx,.csv,.tsv,.html,.htm,.md,.markdown,.txt,.jsonl,.ndjson",
+            accept=".pdf,.docx,.pptx,.xlsx,.csv,.tsv,.html,.htm,.md,.markdown,.txt,.jsonl,.ndjson,"
+            ".jpg,.jpeg,.png,.webp,.heic,.avif,.gif,.bmp,.tif,.tiff",
             max_bytes=MAX_BYTES,
             on_done=Sources.refresh,
         ),
