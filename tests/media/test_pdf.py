@@ -140,6 +140,19 @@ def test_an_invoice_with_no_rules_between_its_rows_keeps_them_apart():
     assert rows(pages(pdf(boxes + grid(*table)))[0]) == table
 
 
+def test_price_cards_keep_their_features_under_their_plans(printed):
+    plans = [("Basic", 29, "One seat", "5 GB"), ("Team", 99, "Ten seats", "50 GB")]
+    card = "<div style='flex: 1'><h3>{}</h3><p style='font-size: 26px'>$ {}</p><ul><li>{}<li>{}</ul></div>"
+    [text] = pages(printed("<div style='display: flex'>" + "".join(card.format(*plan) for plan in plans)))
+    assert text.count("| --- | --- |") == 1
+    assert rows(text) == [["Basic", "Team"], ["$ 29", "$ 99"], ["One seat", "Ten seats"], ["5 GB", "50 GB"]]
+
+
+def test_steps_whose_numbers_have_no_full_stop_are_not_a_table():
+    content = pdf(grid(["1", "Open the app"], ["2", "Choose Returns"]) + at(290, 30, "- 1 -"))
+    assert pages(content) == ["1. Open the app\n2. Choose Returns"]
+
+
 def test_a_table_of_words_is_not_taken_for_columns():
     table = [["Case", "What we do"], ["Item is not as shown", "Refund the whole price"]]
     table += [["Parcel is lost on the way", "Send another at once"], ["Size is wrong", "Swap it for free"]]

@@ -35,7 +35,9 @@ def blocks(phrases: list[Text], rules: Rules, size: float, *, has_sizes: bool = 
         for is_table, run in groupby(_with_tables(column, rules), lambda one: isinstance(one, Table)):
             parts: list = list(run)
             if is_table:
-                found += parts
+                for table in parts:
+                    if not (found and isinstance(found[-1], Table) and found[-1].takes(table)):
+                        found.append(table)
             else:
                 _add_prose(found, paragraphs.written(parts, size if has_sizes else math.inf))
     return found

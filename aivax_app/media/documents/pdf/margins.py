@@ -30,7 +30,8 @@ def remove(pages: dict[int, tuple[list[Text], float]], size: float) -> None:
         is_running = repeats > 2 or (repeats == 2 and len(pages) < 5)
         # A sentence such as "All prices exclude VAT." says something about each page that it is on.
         is_statement = text.endswith(".") and text.count(" ") > 2 and not text.split()[-1].istitle()
-        if _PAGE_NUMBER.fullmatch(text) or (is_running and (not is_statement or _COPYRIGHT.search(text))):
+        is_counter = _PAGE_NUMBER.fullmatch(text) or text == f"- {number} -"
+        if is_counter or (is_running and (not is_statement or _COPYRIGHT.search(text))):
             gone = set(map(id, line))
             pages[number][0][:] = [one for one in pages[number][0] if id(one) not in gone]
 

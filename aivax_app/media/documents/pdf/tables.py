@@ -11,6 +11,8 @@ from aivax_app.media.documents.pdf.shapes import Text, is_amount, lines_of
 Cell = list[Text]
 """A merged cell is the same list at each place that it covers."""
 
+_WIDEST_GAP = 60
+
 
 @dataclass
 class Table:
@@ -21,10 +23,23 @@ class Table:
 
     def continues(self, earlier: "Table") -> None:
         """Takes the header of the table that ended the page before, unless it has one of its own."""
-        if len(self.columns) != len(earlier.columns) or self._header_rows():
-            return
-        if all(a[0] < b[1] and b[0] < a[1] for a, b in zip(self.columns, earlier.columns, strict=True)):
+        if self._lines_up(earlier) and not self._header_rows():
             self.header = earlier.header or earlier._labels(earlier._header_rows())
+
+    def takes(self, following: "Table") -> bool:
+        """Adds the rows of the table below if only a wide gap parts them, as it does in price cards."""
+        rows = [*self.rows, *following.rows]
+        is_headless = _is_bold(self.rows[0]) and not any(
+            text.bold for cell in following.rows[0] for text in cell
+        )
+        gap = _bases(following.rows[0])[0] - _bases(self.rows[-1])[-1]
+        if is_headless and self._lines_up(following) and 0 < gap < _WIDEST_GAP:
+            self.rows = rows
+        return self.rows is rows
+
+    def _lines_up(self, other: "Table") -> bool:
+        pairs = zip(self.columns, other.columns, strict=False)
+        return len(self.columns) == len(other.columns) and all(a[0] < b[1] and b[0] < a[1] for a, b in pairs)
 
     def written(self) -> str:
         caption = ""
@@ -34,6 +49,8 @@ class Table:
         rows = [[cell_text(cell) for cell in row] for row in self.rows[count:]]
         if not count and all(row[0].endswith(":") for row in rows):
             return caption + "\n".join(" ".join(filter(None, row)) for row in rows)
+        if not count and not self.header and _are_steps(rows):
+            return caption + "\n".join(f"{number}. {text}" for number, text in rows)
         rows = [self.header or self._labels(count), ["---"] * len(self.columns), *rows]
         step = -1 if is_right_to_left("".join(map("".join, rows))) else 1
         lines = (" | ".join(cell.replace("|", "\\|") for cell in row[::step]) for row in rows)
@@ -70,6 +87,17 @@ def cell_text(cell: Cell) -> str:
     for line in lines_of(cell):
         text = joined(text, as_line(line).text)
     return text
+
+
+def _bases(row: list[Cell]) -> list[float]:
+    return sorted(text.base for cell in row for text in cell)
+
+
+def _are_steps(rows: list[list[str]]) -> bool:
+    return all(
+        len(row) == 2 and row[0] == str(number) and not is_amount(row[1])
+        for number, row in enumerate(rows, 1)
+    )
 
 
 def _is_bold(row: list[Cell]) -> bool:
