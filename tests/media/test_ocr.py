@@ -104,6 +104,16 @@ def test_an_attached_scan_is_read_up_to_the_limit_and_the_rest_is_named(server, 
     assert "Page 11 is scanned, with no text to read. OCR stops after 10 scanned pages." in told
 
 
+def test_a_script_that_the_built_in_ocr_does_not_know_is_marked_and_not_dropped():
+    picture = Image.new("RGB", (800, 300), "white")
+    draw, font = ImageDraw.Draw(picture), ImageFont.load_default(26)
+    draw.text((40, 60), "Returns are accepted for thirty days after delivery.", "black", font)
+    draw.text((40, 180), "ﺔﺟﺍﺭﺩ", "black", ImageFont.truetype("DejaVuSans.ttf", 26, layout_engine=0))
+    picture.save(file := BytesIO(), "PNG")
+    [text] = asyncio.run(scans.recognised(file.getvalue(), [1]))
+    assert text == "Returns are accepted for thirty days after delivery.\n\n[unreadable]"
+
+
 def test_a_page_that_the_built_in_ocr_cannot_read_goes_to_the_model_or_is_named():
     async def copy(_):
         return "Copied"

@@ -153,6 +153,17 @@ def test_steps_whose_numbers_have_no_full_stop_are_not_a_table():
     assert pages(content) == ["1. Open the app\n2. Choose Returns"]
 
 
+def test_a_plain_header_may_be_centred_over_values_that_are_not():
+    header = ["Shop", "Weekdays", "Sunday"]
+    body = [
+        ["Old town centre", "From nine to six", ""],
+        ["At the beach", "From ten to six", "Closed all day"],
+    ]
+    body.append(["Airport arrivals", "Day and night", "From six to ten"])
+    content = b"".join(at(75 + 170 * x, 714, text) for x, text in enumerate(header)) + grid(*body)
+    assert rows(pages(pdf(content))[0]) == [header, *body]
+
+
 def test_a_table_of_words_is_not_taken_for_columns():
     table = [["Case", "What we do"], ["Item is not as shown", "Refund the whole price"]]
     table += [["Parcel is lost on the way", "Send another at once"], ["Size is wrong", "Swap it for free"]]

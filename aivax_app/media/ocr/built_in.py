@@ -26,9 +26,19 @@ def read(content: bytes, numbers: list[int]) -> list[str]:
 def _engine() -> Any:
     from rapidocr import RapidOCR
 
+    class Engine(RapidOCR):
+        def recognize_txt(self, img: Any) -> Any:
+            """Keeps the phrases with no known letter, such as Arabic ones, which RapidOCR would drop."""
+            found: Any = super().recognize_txt(img)
+            found.scores = [
+                score * bool(text.strip()) for text, score in zip(found.txts, found.scores, strict=True)
+            ]
+            found.txts = tuple(text.strip() or UNREADABLE for text in found.txts)
+            return found
+
     # Unsure phrases are kept, so that they can be marked.
     options = {"Global.text_score": 0.0, "EngineConfig.onnxruntime.intra_op_num_threads": 1}
-    return RapidOCR(params=options | {"Global.log_level": "critical"})
+    return Engine(params=options | {"Global.log_level": "critical"})
 
 
 def _page(pixels: Any) -> str:
@@ -90,9 +100,7 @@ def _straightened(found: Any, pixels: Any) -> "tuple[list[Text], Rules]":
         # The boxes are drawn with a margin.
         margin = min(3, np.ptp(xs) / 4)
         place = (float(xs.min() + margin), float(xs.max() - margin), float(ys.mean()) + 0.3 * size)
-        phrases.append(
-            Text(text.strip() if score >= _SURE and text.strip() else UNREADABLE, *place, size, len(phrases))
-        )
+        phrases.append(Text(text if score >= _SURE else UNREADABLE, *place, size, len(phrases)))
     return _on_common_baselines(phrases), _rules(cv2.warpAffine(ink, matrix, (columns, rows)), height, scale)
 
 

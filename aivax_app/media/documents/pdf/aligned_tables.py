@@ -136,6 +136,10 @@ def _covered(phrase: Text, columns: list[Span]) -> list[int]:
 
 def _lines_up(stacks: list[list[Text]]) -> bool:
     pairs = [pair for stack in stacks for pair in pairwise(stack)]
+    # A header may be centred over values that are not, and a scan does not show that it is bold.
+    has_header = len(stacks) > 2 and len({round(stack[0].base) for stack in stacks if stack}) == 1
+    if has_header and len(below := [pair for stack in stacks for pair in pairwise(stack[1:])]) > 3:
+        pairs = below
     aligned = sum(
         min(abs(a.left - b.left), abs(a.right - b.right), abs(a.centre - b.centre)) < 0.4 * a.size
         or is_amount(b.text)
