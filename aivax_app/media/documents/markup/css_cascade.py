@@ -64,7 +64,9 @@ class Cascade:
         if matches and not is_conditional:
             weight = cssselect.parse(selector)[0].specificity()
             for element in matches:
-                self._declared[element] += (((first, 0, *weight), *rest) for first, *rest in declared)
+                self._declared[element] += (
+                    ((first, 0, *weight), name, value) for first, name, value in declared
+                )
 
     def _matches(self, selector: str) -> list[Any]:
         # Most rules of a site's sheet are for other pages.

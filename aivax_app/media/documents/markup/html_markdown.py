@@ -75,12 +75,16 @@ def _converted(root: Any, url: str) -> str:
 
 class _Converter(MarkdownConverter):
     def __init__(self, url: str) -> None:
-        options = {"escape_asterisks": False, "escape_underscores": False, "table_infer_header": True}
+        options: dict[str, Any] = {
+            "escape_asterisks": False,
+            "escape_underscores": False,
+            "table_infer_header": True,
+        }
         super().__init__(strip=_PLAIN, bullets="-", bs4_options="lxml", wrap=True, wrap_width=None, **options)
         self._url = url
 
     def element(self, element: Any) -> str:
-        return self.convert(lxml.html.tostring(element, encoding=str, with_tail=False))
+        return self.convert(str(lxml.html.tostring(element, encoding=str, with_tail=False)))
 
     def cell(self, cell: Any) -> str:
         if not len(cell):
