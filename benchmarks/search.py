@@ -8,21 +8,22 @@ import os
 import sys
 import tempfile
 import time
-from typing import get_args
 
 import numpy as np
 import psutil
 
+from aivax_app.gateway.context import follow_ups
 from aivax_app.knowledge import search
 from aivax_app.knowledge.index import index_queue, indexer
 from aivax_app.knowledge.tables import Collection, Document, Passage, passage_index
 from aivax_app.providers import embeddings, upstream
-from aivax_app.providers.local import embedding_model
+from aivax_app.providers.local import embedding_models
 from aivax_app.store.database import Db, insert, is_postgres, writes, writing_engine
 from aivax_app.store.search.text_search import Entry
 from aivax_app.store.startup import opened
 from benchmarks.search_questions import ARTICLES, QUESTIONS
 
+_MODEL = embedding_models[embeddings.RECOMMENDED]
 _WORDS_IN_A_PASSAGE = 80
 _VOCABULARY = 30_000
 
@@ -60,7 +61,7 @@ def _add_synthetic(db: Db, collection_id: str, start: int, end: int) -> None:
     db.add(document)
     db.flush()
     shared = {"collection_id": collection_id, "document_id": document.id, "position": 0, "heading": ""}
-    shared |= {"revision": collection.revision, "vector_model": embeddings.BUILT_IN_TAG}
+    shared |= {"revision": collection.revision, "vector_model": embeddings.RECOMMENDED}
     rows = zip(texts.items(), vectors, strict=True)
     db.connection().execute(
         insert(Passage),
@@ -82,7 +83,7 @@ async def recall() -> None:
         await asyncio.sleep(0.2)
     for loop in loops:
         loop.cancel()
-    for mode in get_args(search.Mode):
+    for mode in ("hybrid", "text", "embeddings"):
         for group, questions in QUESTIONS.items():
             first = found = 0
             for question, article in questions:
@@ -98,10 +99,25 @@ async def recall() -> None:
 async def speed(size: int) -> None:
     collection_id = await _collection([])
     server = psutil.Process()
+    [worker] = server.children()
     questions = [question for group in QUESTIONS.values() for question, _ in group]
 
     def cpu() -> float:
-        return sum(sum(process.cpu_times()[:2]) for process in (server, *server.children()))
+        return time.process_time() + sum(worker.cpu_times()[:2])
+
+    async def timed(*, follows: bool) -> str:
+        times, used = [], []
+        for at, question in enumerate(questions):
+            background = follow_ups.background(question, [questions[at - 1]], "") if follows else None
+            cpu_before, began = cpu(), time.perf_counter()
+            hits = await search.search([collection_id], [question], limit=5, background=background)
+            times.append((time.perf_counter() - began) * 1000)
+            used.append((cpu() - cpu_before) * 1000)
+            assert hits[0].similarity is not None, "The question was not embedded."
+        return (
+            f"p50 {np.median(times):.0f} ms, p95 {np.percentile(times, 95):.0f} ms; "
+            f"CPU mean {np.mean(used):.0f} ms, p95 {np.percentile(used, 95):.0f} ms"
+        )
 
     for start, end in ((0, size // 2), (size // 2, size)):
         for at in range(start, end, 5000):
@@ -110,28 +126,21 @@ async def speed(size: int) -> None:
             await asyncio.to_thread(_vacuum)
         began = time.perf_counter()
         await search.search([collection_id], ["warm up"], limit=5)
-        loading, times, cpu_before = time.perf_counter() - began, [], cpu()
-        for question in questions:
-            began = time.perf_counter()
-            hits = await search.search([collection_id], [question], limit=5)
-            times.append((time.perf_counter() - began) * 1000)
-            assert hits[0].similarity is not None, "The question was not embedded."
-        print(
-            f"{end:,} passages: p50 {np.median(times):.0f} ms, p95 {np.percentile(times, 95):.0f} ms, "
-            f"mean CPU {(cpu() - cpu_before) * 1000 / len(times):.0f} ms, first search {loading:.1f} s, "
-            f"memory {server.memory_info().rss / 1e6:.0f} MB"
-        )
+        print(f"{end:,} passages: first search {time.perf_counter() - began:.1f} s")
+        print("  first questions:", await timed(follows=False))
+        print("  follow-ups:", await timed(follows=True))
+        print(f"  memory {server.memory_info().rss / 1e6:.0f} MB")
 
 
 async def main(size: int) -> None:
     async with opened():
         try:
-            await embedding_model.endpoint()
+            await _MODEL.endpoint()
             await recall()
             if size:
                 await speed(size)
         finally:
-            await asyncio.gather(upstream.close(), embedding_model.close())
+            await asyncio.gather(upstream.close(), _MODEL.close())
 
 
 if __name__ == "__main__":

@@ -20,6 +20,7 @@ from aivax_app.api.management import (
     jobs,
     people,
     query,
+    reranker_settings,
     skills,
 )
 from aivax_app.api.protocols import completions, models
@@ -31,7 +32,7 @@ access key in the path. Results come as `{message, data}`, and failures as `{err
 _GATEWAYS = (completions, models, gateways, skills)
 _KNOWLEDGE = (imports, collections, documents, query, answers)
 _CHAT = (chat_clients, routes, conversations, conversations_export, people)
-_INSTALLATION = (embedding_settings, integrations, jobs, webhooks, health, prometheus)
+_INSTALLATION = (embedding_settings, reranker_settings, integrations, jobs, webhooks, health, prometheus)
 
 
 def create_api() -> FastAPI:

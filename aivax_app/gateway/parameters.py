@@ -46,7 +46,7 @@ def _as_list(value: Any) -> Any:
     return [value] if isinstance(value, str) and value else value or []
 
 
-QueryStrategy = Literal["Plain", "Concatenate", "UserRewrite", "FullRewrite", "QueryFunction"]
+QueryStrategy = Literal["Auto", "Plain", "Concatenate", "UserRewrite", "FullRewrite", "QueryFunction"]
 Word = Annotated[str, StringConstraints(pattern=r"^[a-z]{1,20}$")]
 Stop = Annotated[
     list[Annotated[str, Field(min_length=1, max_length=200)]], Field(max_length=16), BeforeValidator(_as_list)
@@ -150,7 +150,7 @@ class GatewayParameters(Wire):
     knowledge_use_references: Annotated[bool, none_is(False)] = False
     knowledge_use_meta_descriptions: Annotated[bool, none_is(False)] = False
     reranker_name: Annotated[Reranker, none_is("rrf")] = "rrf"
-    query_strategy: Annotated[QueryStrategy, none_is("Plain")] = "Plain"
+    query_strategy: Annotated[QueryStrategy, none_is("Auto")] = "Auto"
     query_strategy_parameters: Annotated[QueryStrategyParameters, none_is({})] = Field(
         default_factory=QueryStrategyParameters
     )

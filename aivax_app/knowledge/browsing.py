@@ -15,6 +15,7 @@ from aivax_app.knowledge.excerpts import MAX_LENGTH, Excerpt
 from aivax_app.knowledge.filters.matching import Where
 from aivax_app.knowledge.index import vectors
 from aivax_app.knowledge.tables import Document, Passage
+from aivax_app.providers.embeddings import EmbeddingSettings
 from aivax_app.store import paging
 from aivax_app.store.database import Db, is_postgres, reads
 
@@ -55,21 +56,28 @@ def collection_of(db: Db, document_id: str) -> str:
 
 @reads
 def similar(
-    db: Db, document_id: str, collection_ids: Sequence[str], where: Where | None, tag: str, pool: int
+    db: Db,
+    document_id: str,
+    collection_ids: Sequence[str],
+    where: Where | None,
+    model: EmbeddingSettings,
+    pool: int,
 ) -> list[tuple[Excerpt, float]]:
-    """The nearest other documents, best first, each with its nearest passage. `tag` names the model."""
-    own = select(Passage.vector).filter_by(document_id=document_id, vector_model=tag)
+    """The nearest other documents, best first, each with its nearest passage."""
+    own = select(Passage.vector).filter_by(document_id=document_id, vector_model=model.tag)
     stored = [one for one in db.exec(own.order_by(col(Passage.position)).limit(MAX_COMPARED_PASSAGES)) if one]
     if not stored:
         raise InvalidInput("This document is not indexed yet, so nothing can be compared with it.")
     others = _ids(collection_ids, where).where(Document.id != document_id)
     among = select(Passage.id).where(col(Passage.document_id).in_(others))
-    near = vectors.nearest(db, collection_ids, tag, _mean(stored), pool, among=among)
+    near = vectors.nearest(db, collection_ids, model.tag, _mean(stored), pool, among=among)
     rows = select(Passage.id, Passage.content, Document).options(_WITHOUT_CONTENTS)
     rows = rows.join(Document, col(Document.id) == Passage.document_id).where(col(Passage.id).in_(near))
     best: dict[str, tuple[Excerpt, float]] = {}
     for passage_id, text, document in sorted(db.exec(rows), key=lambda row: (-near[row[0]], row[0]))[:pool]:
-        best.setdefault(document.id, (Excerpt(document, text), min(1, max(0, near[passage_id]))))
+        best.setdefault(
+            document.id, (Excerpt(document, text), min(1, max(0, model.similarity(near[passage_id]))))
+        )
     return list(best.values())
 
 

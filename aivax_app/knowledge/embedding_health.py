@@ -6,7 +6,6 @@ from time import monotonic
 from aivax_app.core.errors import ProviderFailed
 from aivax_app.monitoring import alerts
 from aivax_app.providers import embeddings
-from aivax_app.providers.local import embedding_model
 
 RECHECK_SECONDS = 30
 
@@ -26,14 +25,14 @@ class Watch:
         model = await embeddings.current()
         if not model.is_built_in:
             cause = await _trial(model)
-        elif (status := embedding_model.status).phase in ("ready", "failed"):
+        elif (status := model.local.status).phase in ("ready", "failed"):
             cause = status.describe() if status.phase == "failed" else None
         else:
             return  # It is starting, and will tell how that went.
         if cause is None:
             await alerts.clear(alerts.EMBEDDING_MODEL)
         elif model == await embeddings.current():
-            await alerts.embeddings_failed(model.model_name or embeddings.BUILT_IN_TAG, cause)
+            await alerts.embeddings_failed(model.model_name or model.tag, cause)
 
 
 async def _trial(model: embeddings.EmbeddingSettings) -> str | None:

@@ -15,6 +15,7 @@ from aivax_app.knowledge.tables import Document, IndexState
 from aivax_app.monitoring import alerts
 from aivax_app.providers import embeddings
 from aivax_app.providers.embeddings import EmbeddingSettings
+from aivax_app.providers.local import encoders
 from aivax_app.store import secrets, values
 from aivax_app.store.database import Db, reads, writes
 
@@ -34,16 +35,22 @@ async def change(changes: EmbeddingSettings, *, may_move: bool = False) -> Embed
     old = await embeddings.current()
     model = old.merged(changes)
     if model.is_built_in:
-        if changes.model_name and "base_address" not in changes.model_fields_set:
-            raise invalid_field("baseAddress", "Give the address of the provider that has this model.")
-        model = EmbeddingSettings()
-    elif not model.model_name:
+        model = _built_in(old, changes)
+    elif not (changes.model_name if old.is_built_in else model.model_name):
         raise invalid_field("modelName", "Name the provider's embedding model.")
     else:
         model = masks.merged(old, changes, may_move=may_move)
         await _check(model)
     await _store(old, model)
     return model
+
+
+def _built_in(old: EmbeddingSettings, changes: EmbeddingSettings) -> EmbeddingSettings:
+    if changes.model_name in encoders.EMBEDDERS:
+        return EmbeddingSettings(model_name=changes.model_name)
+    if changes.model_name and "base_address" not in changes.model_fields_set:
+        raise invalid_field("baseAddress", "Give the address of the provider that has this model.")
+    return old if old.is_built_in else EmbeddingSettings(model_name=embeddings.RECOMMENDED)
 
 
 async def _check(model: EmbeddingSettings) -> None:

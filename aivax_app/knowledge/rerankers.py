@@ -10,11 +10,9 @@ from aivax_app.knowledge.search import Mode
 def _ours(name: Any) -> Any:
     if not isinstance(name, str):
         return name
-    if name.strip().lower() == "smart":
-        raise ValueError("The smart reranker is not supported by this server. Use rrf, lexical or none.")
     return name.strip().lower() or "rrf"
 
 
-Reranker = Annotated[Literal["rrf", "lexical", "none"], BeforeValidator(_ours)]
+Reranker = Annotated[Literal["rrf", "smart", "lexical", "none"], BeforeValidator(_ours)]
 
-MODES: dict[Reranker, Mode] = {"rrf": "hybrid", "lexical": "text", "none": "embeddings"}
+MODES: dict[Reranker, Mode] = {"rrf": "hybrid", "smart": "reranked", "lexical": "text", "none": "embeddings"}

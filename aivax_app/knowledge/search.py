@@ -1,7 +1,8 @@
 """Finds the passages that answer a question."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import ColumnElement
@@ -10,13 +11,15 @@ from sqlmodel import col, select
 
 from aivax_app.core.errors import ProviderFailed, Unavailable
 from aivax_app.knowledge.index import deferred, vectors
+from aivax_app.knowledge.index.passages import searched_text
 from aivax_app.knowledge.tables import Document, IndexState, Passage, passage_index
-from aivax_app.providers import embeddings
+from aivax_app.providers import embeddings, reranking
 from aivax_app.store.database import Db, reads
-from aivax_app.store.search.score_fusion import Scores, fuse
-from aivax_app.store.search.word_match import best_matches
+from aivax_app.store.search.score_fusion import Scores, fuse, in_conversation
+from aivax_app.store.search.word_match import WordMatch, best_matches
 
-Mode = Literal["hybrid", "text", "embeddings"]
+Mode = Literal["hybrid", "text", "embeddings", "reranked"]
+_Matches = tuple[dict[int, WordMatch], dict[int, float]]
 
 _MIN_CANDIDATES = 50
 _UNRELATED = Scores(0, None, 0)
@@ -31,9 +34,17 @@ class NoVectors(Unavailable):
         self.cause = f"The embedding model is not ready. {cause}"
 
 
+class Background(NamedTuple):
+    """What was said before a question. It `is_needed` if the question does not name its own subject."""
+
+    text: str
+    is_needed: bool
+    keywords: str
+    """Of the question and the text together, for matching by words."""
+
+
 class _Query(NamedTuple):
     text: str
-    tag: str
     vector: bytes | None
 
 
@@ -49,12 +60,15 @@ class Hit:
     similarity: float | None
     text_score: float
     final: float
+    has_code: bool = False
+    rerank: float | None = None
+    """The reranking model's score, if it read the passage."""
 
 
 class Outcome(NamedTuple):
     hits: list[Hit]
     warning: str | None = None
-    """For staff: why some of what was searched could not be matched by meaning."""
+    """For staff: why some of what was searched could not be matched by meaning, or was not reranked."""
 
 
 async def search(collection_ids: Sequence[str], terms: Sequence[str], **options: Any) -> list[Hit]:
@@ -71,37 +85,57 @@ async def explained(
     candidates: int | None = None,
     mode: Mode = "hybrid",
     where: ColumnElement[bool] | None = None,
+    background: Background | None = None,
 ) -> Outcome:
-    """The best passages first, each scored by the term that it matches best. `where` is about `Document`."""
+    """The best passages first, each scored by the term that it matches best.
+
+    `where` is about `Document`. `background` goes with the first term.
+    """
     terms = list(dict.fromkeys(filter(None, (term.strip() for term in terms))))
     if not (terms and collection_ids) or limit < 1:
         return Outcome([])
     await deferred.make_searchable(collection_ids)
     model = await embeddings.current()
+    # The question goes first, since a long query loses its end.
+    texts = [*terms, f"{terms[0]}\n{background.text}"] if background else terms
     embedded = warning = None
     try:
-        embedded = None if mode == "text" else await embeddings.query_vectors(model, terms)
+        embedded = None if mode == "text" else await embeddings.query_vectors(model, texts)
     except ProviderFailed as failure:
         if mode == "embeddings":
             raise NoVectors(failure.cause) from None
         warning = f"Only words were matched, because the embedding model did not answer. {failure.cause}"
-    queries = [_Query(term, model.tag, embedded[at] if embedded else None) for at, term in enumerate(terms)]
+    queries = [_Query(text, embedded[at] if embedded else None) for at, text in enumerate(texts)]
+    reranker = await reranking.current() if mode == "reranked" else None
     pool = max(limit, candidates or max(3 * limit, _MIN_CANDIDATES))
-    found = await _find(list(collection_ids), queries, mode, limit, min_score or 0, pool, where)
-    return Outcome(found.hits, warning or found.warning)
+    wanted = max(limit, reranker.passages) if reranker else limit
+    hits, waiting = await _find(
+        list(collection_ids), model, queries, background, mode, wanted, min_score or 0, pool, where
+    )
+    if reranker and len(hits) > 1:
+        try:
+            hits = await _reranked(
+                hits, "\n".join([background.text, *terms] if background else terms), reranker
+            )
+        except ProviderFailed as failure:
+            warning = warning or f"The first order stands, because the reranker failed. {failure.cause}"
+    return Outcome(hits[:limit], warning or waiting)
 
 
 @reads
 def _find(
     db: Db,
     collection_ids: list[str],
+    model: embeddings.EmbeddingSettings,
     queries: list[_Query],
+    background: Background | None,
     mode: Mode,
     limit: int,
     min_score: float,
     pool: int,
     where: ColumnElement[bool] | None,
 ) -> Outcome:
+    """With a `background`, the last query is the first one joined to it."""
     among = None
     if where is not None:
         documents = select(Document.id).where(col(Document.collection_id).in_(collection_ids), where)
@@ -109,19 +143,58 @@ def _find(
     # A search by meaning falls back on words for the passages that have no vector yet.
     unfinished = _unfinished_states(db, collection_ids) if mode == "embeddings" else set()
     uses_words = mode != "embeddings" or bool(unfinished)
-    best: dict[int, Scores] = {}
-    for text, tag, vector in queries:
+
+    def matches(query: _Query, also: Iterable[int] = ()) -> _Matches:
+        text, vector = query
         words = best_matches(db, passage_index, text, collection_ids, pool, among) if uses_words else {}
-        near = (
-            vectors.nearest(db, collection_ids, tag, vector, pool, also=words, among=among) if vector else {}
-        )
+        if not vector:
+            return words, {}
+        wanted = {*words, *also}
+        return words, vectors.nearest(db, collection_ids, model.tag, vector, pool, also=wanted, among=among)
+
+    def fused(words: dict[int, WordMatch], near: dict[int, float]) -> dict[int, Scores]:
         if mode == "embeddings":
             words = {passage_id: match for passage_id, match in words.items() if passage_id not in near}
-        for passage_id, scores in fuse(words, near).items():
+        return fuse(words, {passage_id: model.similarity(cosine) for passage_id, cosine in near.items()})
+
+    def scored(query: _Query, joined: _Query | None) -> dict[int, Scores]:
+        words, near = matches(query)
+        # A code names its subject, whatever came before.
+        if not (joined and background) or any(match.has_code for match in words.values()):
+            return fused(words, near)
+        joined_words, joined_near = matches(joined, also=near)
+        if not background.is_needed:
+            joined_words = {key: match._replace(has_code=False) for key, match in joined_words.items()}
+        if query.vector:
+            near |= vectors.cosines(db, joined_near.keys() - near.keys(), model.tag, query.vector)
+        alone, together = fused(words, near), fused(joined_words, joined_near)
+        combined = partial(in_conversation, is_needed=background.is_needed)
+        return {
+            key: combined(alone.get(key, _UNRELATED), together.get(key, _UNRELATED))
+            for key in alone | together
+        }
+
+    best: dict[int, Scores] = {}
+    joined = queries.pop()._replace(text=background.keywords) if background else None
+    for query in queries:
+        for passage_id, scores in scored(query, joined if query is queries[0] else None).items():
             if scores.final >= min_score and scores.final > best.get(passage_id, _UNRELATED).final:
                 best[passage_id] = scores
     hits = _hits(db, dict(sorted(best.items(), key=lambda item: (-item[1].final, item[0]))[:limit]))
     return Outcome(hits, _STILL_INDEXING if unfinished - {IndexState.FAILED} else None)
+
+
+async def _reranked(hits: list[Hit], question: str, reranker: reranking.RerankerSettings) -> list[Hit]:
+    """Each passage takes the final score of its new place, so that scores still fall and keep their scale."""
+    read = hits[: reranker.passages]
+    scores = await reranking.scores(reranker, question, [searched_text(h.heading, h.content) for h in read])
+    judged = [replace(hit, rerank=score) for hit, score in zip(read, scores, strict=True)]
+    # A model cannot tell one code from the next.
+    judged.sort(key=lambda hit: (hit.has_code, hit.rerank), reverse=True)
+    return [
+        *(replace(hit, final=was.final) for hit, was in zip(judged, read, strict=True)),
+        *hits[len(read) :],
+    ]
 
 
 def _unfinished_states(db: Db, collection_ids: list[str]) -> set[str]:
@@ -140,4 +213,8 @@ def _hits(db: Db, ranked: dict[int, Scores]) -> list[Hit]:
         .options(defer(Document.contents))  # pyright: ignore[reportArgumentType]
     )
     found = {row[0]: row for row in rows}
-    return [Hit(*found[key], s.similarity, s.text, s.final) for key, s in ranked.items() if key in found]
+    return [
+        Hit(*found[key], s.similarity, s.text, s.final, s.has_code)
+        for key, s in ranked.items()
+        if key in found
+    ]

@@ -79,7 +79,7 @@ async def search(holder: Holder, query: str | None) -> list[Memory]:
     # Memories are embedded when first searched, which also handles a change of embedding model.
     if vectors and (lacking := await _newest(holder, _EMBEDDED_PER_SEARCH, without_vector=model.tag)):
         await asyncio.wait([background.spawn(_embed(model, lacking))], timeout=embeddings.QUERY_SECONDS)
-    return await _best(holder, query, model.tag, vectors[0] if vectors else None)
+    return await _best(holder, query, model, vectors[0] if vectors else None)
 
 
 @reads
@@ -104,16 +104,18 @@ def _keep_vectors(db: Db, tag: str, results: list[tuple[Memory, bytes | Provider
 
 
 @reads
-def _best(db: Db, holder: Holder, query: str, tag: str, vector: bytes | None) -> list[Memory]:
+def _best(
+    db: Db, holder: Holder, query: str, model: embeddings.EmbeddingSettings, vector: bytes | None
+) -> list[Memory]:
     reachable = select(Memory.id).where(_live(holder))
     words = best_matches(db, _index, query, [holder.person_id], MAX_PER_PERSON, reachable)
     similarities: dict[str, float] = {}
     if vector:
         import numpy as np
 
-        stored = select(Memory.id, Memory.vector).where(_live(holder), Memory.vector_model == tag)
+        stored = select(Memory.id, Memory.vector).where(_live(holder), Memory.vector_model == model.tag)
         similarities = {
-            memory_id: float(np.frombuffer(other, "<f4") @ np.frombuffer(vector, "<f4"))
+            memory_id: model.similarity(float(np.frombuffer(other, "<f4") @ np.frombuffer(vector, "<f4")))
             for memory_id, other in db.exec(stored)
             if other and len(other) == len(vector)
         }

@@ -18,7 +18,7 @@ from aivax_app.core.settings import settings
 from aivax_app.core.wire import BlankIsNone, Name, Secret, Url, Wire
 from aivax_app.providers import connection, profiles
 from aivax_app.providers.connection import Upstream, post
-from aivax_app.providers.local import embedding_model
+from aivax_app.providers.local import LocalModel, embedding_models, encoders
 from aivax_app.providers.usage import meter, prices
 from aivax_app.providers.usage.tokens import estimate_text, reported_usage
 from aivax_app.store import secrets, values
@@ -27,13 +27,17 @@ from aivax_app.store.database import Db, reads
 logger = logging.getLogger(__name__)
 
 STORED_AS = "embedding_settings"
-BUILT_IN_TAG = "paraphrase-multilingual-MiniLM-L12-v2"
+BUILT_IN_TAG = encoders.MINI_LM.name
+"""The built-in model of settings that name none."""
+RECOMMENDED = encoders.GRANITE.name
 QUERY_SECONDS = 3
 REQUEST_SECONDS = 60
 PAUSE_AFTER_FAILURE_SECONDS = 10
 
 Outcome = Literal["worked", "failed"]
 
+# An upgrade stores the built-in model that the installation's vectors were made with under this name.
+_KEPT_AS = "built_in_embedder"
 _MAX_CHARACTERS = 2000
 _MAX_ANSWER_BYTES = 32_000_000
 _SURE_TO_FIT_CHARACTERS = 250
@@ -59,7 +63,10 @@ class EmbeddingSettings(Wire):
     base_address: Annotated[Url | None, BeforeValidator(_without_route)] = Field(
         default=None, description="An OpenAI-compatible API. Null chooses the built-in model."
     )
-    model_name: Annotated[Name | None, BlankIsNone] = None
+    model_name: Annotated[Name | None, BlankIsNone] = Field(
+        default=None,
+        description=f"The provider's model, or a built-in one: {' or '.join(encoders.EMBEDDERS)}.",
+    )
     api_key: Annotated[Secret | None, BlankIsNone] = None
 
     secrets: ClassVar = {"api_key": "base_address"}
@@ -67,6 +74,16 @@ class EmbeddingSettings(Wire):
     @property
     def is_built_in(self) -> bool:
         return self.base_address is None
+
+    @property
+    def local(self) -> LocalModel:
+        """Only for a built-in model."""
+        return embedding_models[self.tag]
+
+    def similarity(self, cosine: float) -> float:
+        """Stretched so that unrelated texts score 0, and a minimum score suits either built-in model."""
+        unrelated = encoders.EMBEDDERS[self.tag].unrelated if self.is_built_in else 0
+        return (cosine - unrelated) / (1 - unrelated)
 
     def hosted(self) -> Upstream:
         address = self.base_address or ""
@@ -78,7 +95,7 @@ class EmbeddingSettings(Wire):
     def tag(self) -> str:
         """Identifies its vector space. Has the address, as two providers may use one name for two models."""
         if self.base_address is None:
-            return BUILT_IN_TAG
+            return self.model_name if self.model_name in encoders.EMBEDDERS else BUILT_IN_TAG
         return f"{self.model_name}@{hashlib.sha256(self.base_address.encode()).hexdigest()[:8]}"
 
 
@@ -88,7 +105,7 @@ def current(db: Db) -> EmbeddingSettings:
         return EmbeddingSettings.model_validate_json(secrets.unseal(stored))
     given = settings()
     if not given.embedding_url:
-        return EmbeddingSettings()
+        return EmbeddingSettings(model_name=values.get.within(db, _KEPT_AS) or RECOMMENDED)
     return EmbeddingSettings(
         base_address=str(given.embedding_url), model_name=given.embedding_model, api_key=given.embedding_key
     )
@@ -107,8 +124,8 @@ async def query_vectors(model: EmbeddingSettings, texts: Sequence[str]) -> list[
     until, cause = _pauses.get(model.tag, (0, ""))
     if time.monotonic() < until:
         raise ProviderFailed(cause)
-    if model.is_built_in and embedding_model.status.phase in ("downloading", "converting"):
-        raise ProviderFailed(embedding_model.status.describe())
+    if model.is_built_in and model.local.status.phase in ("downloading", "converting"):
+        raise ProviderFailed(model.local.status.describe())
     await connection.load()
     try:
         async with load.someone_waits(), asyncio.timeout(QUERY_SECONDS):
@@ -119,7 +136,7 @@ async def query_vectors(model: EmbeddingSettings, texts: Sequence[str]) -> list[
         cause = refusal.cause
     except (ProviderFailed, TimeoutError) as error:
         cause = error.cause if isinstance(error, ProviderFailed) else f"No answer in {QUERY_SECONDS} s."
-        if not model.is_built_in or embedding_model.status.phase == "failed":
+        if not model.is_built_in or model.local.status.phase == "failed":
             _pauses[model.tag] = (time.monotonic() + PAUSE_AFTER_FAILURE_SECONDS, cause)
     _outcomes.add("failed")
     logger.warning("Searching by words alone, because the embedding model failed: %s", cause)
@@ -176,7 +193,7 @@ async def _shortened_to_fit(model: EmbeddingSettings, texts: Sequence[str]) -> l
 
 async def _embed(model: EmbeddingSettings, texts: Sequence[str]) -> list[bytes]:
     if model.base_address is None:
-        local = await embedding_model.endpoint()
+        local = await model.local.endpoint()
         target = Upstream(local.base_url, local.model, local.api_key, prices=prices.FREE)
     else:
         target = model.hosted()

@@ -26,7 +26,7 @@ from aivax_app.monitoring import notifications
 from aivax_app.people import memories
 from aivax_app.privacy import retention
 from aivax_app.providers import upstream
-from aivax_app.providers.local import chat_model, embedding_model, voice
+from aivax_app.providers.local import chat_model, embedding_models, reranking_model, voice
 from aivax_app.providers.usage import ledger
 from aivax_app.store import live, occupancy, rate_limits
 from aivax_app.store.database import is_postgres
@@ -89,5 +89,10 @@ async def running() -> AsyncIterator[None]:
             await background.drain(settings().shutdown_seconds)
             await asyncio.wait([background.spawn(ledger.flush())], timeout=5)
             await asyncio.gather(
-                upstream.close(), outbound.close(), chat_model.close(), embedding_model.close(), voice.close()
+                upstream.close(),
+                outbound.close(),
+                chat_model.close(),
+                reranking_model.close(),
+                voice.close(),
+                *(model.close() for model in embedding_models.values()),
             )

@@ -85,7 +85,7 @@ def with_real_ids(case, records):
 def confine(case, address):
     if case.media_type == "application/json":
         case.body = confined(case.body, address)
-    if isinstance(case.body, dict) and case.path.endswith("/settings/embeddings"):
+    if isinstance(case.body, dict) and case.path.endswith(("/settings/embeddings", "/settings/reranker")):
         case.body["baseAddress"] = address
     if (
         isinstance(case.body, dict)

@@ -204,6 +204,8 @@ def test_a_provider_is_checked_and_the_built_in_model_crosses_languages(new_serv
     shelf.settle(500)
     assert shelf.status()["indexedDocuments"] == 3
     assert shelf.find("Posso devolver uma planta?", minScore=0.4) == ["a"]
+    assert shelf.find("What is the capital of Mongolia?") == []
+    assert data(server.api.get(SETTINGS))["modelName"] == "granite-embedding-107m-multilingual"
 
 
 @pytest.mark.anyio

@@ -1,6 +1,8 @@
 import shutil
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 
@@ -20,6 +22,34 @@ def test_the_data_folder_of_each_release_opens_whole(release, tmp_path, embedder
         data(server.api.delete(f"{collection}/imports/{source['id']}"))
     left = data(server.api.get(f"{collection}/documents"))["items"]
     assert sorted(document["name"] for document in left) == ["pots", "returns"]
+
+
+@pytest.mark.timeout(300)
+def test_an_upgrade_keeps_the_embedder_and_the_query_strategy_and_adds_spaced_codes(
+    tmp_path, embedder, killed_after
+):
+    server, facts = server_from(RELEASES[0], tmp_path, embedder)
+    with closing(sqlite3.connect(server.data_dir / "aivax.sqlite3")) as db, db:
+        db.execute(
+            "UPDATE passage SET content = content || ' Part 471 300 08 02.' WHERE content LIKE '%SKU%'"
+        )
+    server.env |= {"AIVAX_EMBEDDING_URL": "", "HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "models")}
+    killed_after(server).start()
+
+    def found(terms):
+        query = {"collections": facts["collection"], "terms": terms, "reranker": "lexical"}
+        return [
+            one["document"]["name"] for one in data(server.api.post("/api/v2/query", json=query))["results"]
+        ]
+
+    assert (found("4713000802"), found("refunded")) == (["pots"], ["returns"])
+    gateway = data(server.api.get(f"/api/v1/ai-gateways/{facts['gateway']}"))
+    assert gateway["parameters"]["queryStrategy"] == "Plain"
+    settings = "/api/v1/settings/embeddings"
+    data(server.api.patch(settings, json={"baseAddress": None}))
+    assert data(server.api.get(settings))["modelName"] == "paraphrase-multilingual-MiniLM-L12-v2"
+    data(server.api.patch(settings, json={"modelName": "granite-embedding-107m-multilingual"}))
+    assert data(server.api.get(settings))["modelName"] == "granite-embedding-107m-multilingual"
 
 
 def test_the_script_does_not_replace_the_folder_of_a_release(tmp_path):

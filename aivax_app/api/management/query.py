@@ -152,7 +152,9 @@ class FoundDocument(Wire):
 
 class Scores(Wire):
     similarity: float | None
-    rerank: float | None = Field(description="The full-text score. Null for similar documents.")
+    rerank: float | None = Field(
+        description="The `smart` reranker's score, or else the full-text score. Null for similar documents."
+    )
     final: float
 
 
@@ -223,7 +225,11 @@ async def _matches(query: _Query, where: Where | None, pool: int) -> list[_Match
         [
             _Match(
                 excerpts.Excerpt(hit.document, hit.content),
-                Scores(similarity=hit.similarity, rerank=hit.text_score, final=hit.final),
+                Scores(
+                    similarity=hit.similarity,
+                    rerank=hit.text_score if hit.rerank is None else hit.rerank,
+                    final=hit.final,
+                ),
             )
             for hit in hits
         ]
@@ -313,7 +319,7 @@ async def find_similar_documents(query: SimilarRequest, key: AnyKey) -> Envelope
     matches = [
         _Match(excerpt, Scores(similarity=score, rerank=None, final=score))
         for excerpt, score in await browsing.similar(
-            str(query.document_id), list(filters), where, model.tag, pool
+            str(query.document_id), list(filters), where, model, pool
         )
         if score >= query.min_score
     ]

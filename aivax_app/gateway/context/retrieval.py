@@ -114,7 +114,8 @@ class Retrieval:
         if queries.failure:
             self.notes.append(Piece("query rewrite", label="Query rewrite", failure=queries.failure))
         terms = self._asked.terms if self._asked else queries.terms
-        found = await self._search(terms) if terms else None
+        background = None if self._asked else queries.background
+        found = await self._search(terms, background=background) if terms else None
         if not found:
             return []
         if self._parameters.knowledge_only and self._parameters.is_integrated:
@@ -133,12 +134,14 @@ class Retrieval:
             raise ToolFailed("the knowledge base could not be searched.")
         return self._shown(found) if found else Output(_NOTHING_FOUND)
 
-    async def _search(self, terms: list[str], narrower: Filter | None = None) -> list[_Found] | None:
+    async def _search(
+        self, terms: list[str], narrower: Filter | None = None, background: search.Background | None = None
+    ) -> list[_Found] | None:
         """None if it failed, which the notes then explain."""
         found = failure = warning = None
         try:
             async with asyncio.timeout(_SECONDS):
-                found, warning = await self._best(terms, await self._allowed(narrower))
+                found, warning = await self._best(terms, await self._allowed(narrower), background)
         except TimeoutError:
             failure = f"The search took longer than {_SECONDS} s."
         except AivaxError as error:
@@ -150,7 +153,8 @@ class Retrieval:
         if self._scope:
             details |= {"filter": self._parameters.knowledge_filter, "bound": dict(self._scope.bound)}
         label = "Search by meaning" if warning else "Knowledge search"
-        self.notes.append(Piece("query", "\n".join(terms), label, failure or warning, details))
+        searched = [*terms, background.text] if background else terms
+        self.notes.append(Piece("query", "\n".join(searched), label, failure or warning, details))
         return found
 
     async def _allowed(self, narrower: Filter | None) -> matching.Where | None:
@@ -160,7 +164,7 @@ class Retrieval:
         return await matching.searchable(filters, self._scope)
 
     async def _best(
-        self, terms: list[str], allowed: matching.Where | None
+        self, terms: list[str], allowed: matching.Where | None, background: search.Background | None
     ) -> tuple[list[_Found], str | None]:
         parameters = self._parameters
         usual = _LOCAL_PASSAGES if parameters.is_integrated else _PASSAGES
@@ -172,6 +176,7 @@ class Retrieval:
             min_score=parameters.knowledge_base_minimum_score,
             mode=rerankers.MODES[parameters.reranker_name],
             where=allowed,
+            background=background,
         )
         if parameters.is_integrated:
             hits = [hit for hit in hits if hit.final >= hits[0].final * _LOCAL_SHARE_OF_BEST]
@@ -243,4 +248,5 @@ def _title(one: _Found) -> str:
 
 
 def _scores(hit: search.Hit) -> dict[str, float | None]:
-    return {"similarity": hit.similarity, "text": hit.text_score, "final": hit.final}
+    reranked = {} if hit.rerank is None else {"rerank": hit.rerank}
+    return {"similarity": hit.similarity, "text": hit.text_score, "final": hit.final} | reranked

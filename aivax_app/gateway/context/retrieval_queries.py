@@ -6,13 +6,16 @@ from dataclasses import dataclass
 
 from aivax_app.core.errors import ProviderFailed
 from aivax_app.core.messages import Message
+from aivax_app.gateway.context import follow_ups
 from aivax_app.gateway.model import Model
 from aivax_app.gateway.parameters import GatewayParameters
+from aivax_app.knowledge.search import Background
 from aivax_app.providers import upstream
 
 MAX_QUERY_LENGTH = 2000
 
 _MAX_QUERIES = 4
+_EARLIER_MESSAGES = 6
 _EXCERPT_LENGTH = 500
 _REWRITE_SECONDS = 30
 _LOCAL_REWRITE_TOKENS = 64
@@ -29,6 +32,7 @@ class Queries:
     terms: list[str]
     failure: str | None = None
     """Why the rewrite failed, if the plain query is used in its place."""
+    background: Background | None = None
 
 
 async def write(parameters: GatewayParameters, model: Model, messages: list[Message]) -> Queries:
@@ -37,6 +41,11 @@ async def write(parameters: GatewayParameters, model: Model, messages: list[Mess
     strategy, sizes = parameters.query_strategy, parameters.query_strategy_parameters
     if not plain or strategy == "Plain":
         return Queries(plain)
+    if strategy == "Auto":
+        answers = (one.text for one in reversed(messages) if one.role == "assistant" and one.text)
+        answer = next(answers, "") if len(asked) > 1 else ""
+        earlier = [texts[0] for texts in map(_plain, asked[-_EARLIER_MESSAGES - 1 : -1]) if texts]
+        return Queries(plain, background=follow_ups.background(plain[0], earlier, answer))
     if strategy == "Concatenate":
         joined = "\n".join(map(_excerpt, asked[-sizes.concatenate_context_size :]))
         # A search reads only the start of a long query, and the newest message is at the end.

@@ -9,7 +9,7 @@ from sqlmodel import col, select
 
 from aivax_app.knowledge.index import index_queue
 from aivax_app.knowledge.tables import Document, IndexState
-from aivax_app.providers.local import embedding_model
+from aivax_app.providers.local import embedding_models
 from aivax_app.store import live
 from aivax_app.store.database import Db, reads, writes
 
@@ -49,7 +49,7 @@ async def make_searchable(collection_ids: Sequence[str]) -> None:
 
 
 def _is_worth_waiting(states: set[str]) -> bool:
-    is_far_off = embedding_model.status.phase in ("downloading", "converting")
+    is_far_off = any(one.status.phase in ("downloading", "converting") for one in embedding_models.values())
     return IndexState.QUEUED in states or (IndexState.EMBEDDING in states and not is_far_off)
 
 

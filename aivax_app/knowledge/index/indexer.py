@@ -21,7 +21,7 @@ from aivax_app.jobs.leases import Lease, Leases
 from aivax_app.knowledge.index import index_queue, passages, vectors
 from aivax_app.knowledge.tables import Collection, Document, IndexState, Passage, passage_index
 from aivax_app.providers import embeddings
-from aivax_app.providers.local import embedding_model
+from aivax_app.providers.local import embedding_models
 from aivax_app.store import live
 from aivax_app.store.database import Db, reads, writes
 from aivax_app.store.search.text_search import Entry
@@ -152,10 +152,9 @@ async def keep_embedding() -> None:
 
 async def _catch_up(model: embeddings.EmbeddingSettings) -> None:
     await index_queue.queue_for_model(model.tag)
-    if not model.is_built_in:
-        await embedding_model.close()
-    elif await _any_passage():
-        embedding_model.start()  # So that the first question after a restart does not wait for it.
+    await asyncio.gather(*(local.close() for tag, local in embedding_models.items() if tag != model.tag))
+    if model.is_built_in and await _any_passage():
+        model.local.start()  # So that the first question after a restart does not wait for it.
 
 
 @reads

@@ -4,7 +4,7 @@ from collections.abc import Collection as Several
 from collections.abc import Sequence
 
 from sqlalchemy import update
-from sqlmodel import col
+from sqlmodel import col, select
 from sqlmodel.sql.expression import SelectOfScalar
 
 from aivax_app.knowledge.index import vectors_in_memory, vectors_in_postgres
@@ -36,3 +36,17 @@ def nearest(
     """
     search = vectors_in_postgres if is_postgres() else vectors_in_memory
     return search.nearest(db, collection_ids, tag, vector, limit, also, among)
+
+
+def cosines(db: Db, passage_ids: Several[int], tag: str, vector: bytes) -> dict[int, float]:
+    """For a few passages, without a search of the rest."""
+    import numpy as np
+
+    stored = select(Passage.id, Passage.vector).where(
+        col(Passage.id).in_(passage_ids), Passage.vector_model == tag
+    )
+    return {
+        passage_id: float(np.frombuffer(other, "<f4") @ np.frombuffer(vector, "<f4"))
+        for passage_id, other in db.exec(stored)
+        if other and len(other) == len(vector)
+    }

@@ -1,18 +1,33 @@
 """Built-in models, which need no provider and no key.
 
-The server imports only `status` and `supervisor`. Everything under `worker/` runs in a child process, so
-numpy and llama.cpp never add to the server's memory and their crashes never take it down.
+The server imports nothing under `worker/`. That code runs in a child process, so numpy and llama.cpp
+never add to the server's memory and their crashes never take it down.
 """
 
 from aivax_app.core.settings import settings
+from aivax_app.providers.local import encoders
 from aivax_app.providers.local.status import ModelStatus
 from aivax_app.providers.local.supervisor import LocalEndpoint, LocalModel
 
-__all__ = ["LocalEndpoint", "LocalModel", "ModelStatus", "chat_model", "embedding_model"]
+__all__ = [
+    "LocalEndpoint",
+    "LocalModel",
+    "ModelStatus",
+    "chat_model",
+    "embedding_model",
+    "embedding_models",
+    "reranking_model",
+]
 
 chat_model = LocalModel(source=lambda: settings().local_model, threads=lambda: settings().local_threads)
-embedding_model = LocalModel(
-    source=lambda: "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
-    worker="aivax_app.providers.local.worker.embedding",
-    context_size=512,
-)
+
+
+def _encoder(which: encoders.Encoder) -> LocalModel:
+    return LocalModel(
+        source=lambda: which.repository, worker="aivax_app.providers.local.worker.embedding", context_size=512
+    )
+
+
+embedding_models = {name: _encoder(which) for name, which in encoders.EMBEDDERS.items()}
+embedding_model = embedding_models[encoders.MINI_LM.name]
+reranking_model = _encoder(encoders.CROSS_ENCODER)

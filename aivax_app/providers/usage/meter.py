@@ -18,12 +18,13 @@ Purpose = Literal[
     "speech",
     "transcription",
     "embedding",
+    "rerank",
     "replay",
     "playground",
     "test",
 ]
 
-_NOT_CHAT = ("speech", "transcription", "embedding")
+_NOT_CHAT = ("speech", "transcription", "embedding", "rerank")
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +51,7 @@ class Call:
 
 
 def chat_usage(calls: Iterable[Call]) -> Usage:
-    """The `usage` reported to API callers, which leaves out embeddings and audio."""
+    """The `usage` reported to API callers, which leaves out embeddings, reranking and audio."""
     return sum((call.usage for call in calls if call.purpose not in _NOT_CHAT), Usage())
 
 

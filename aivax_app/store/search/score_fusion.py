@@ -14,12 +14,25 @@ Key = TypeVar("Key")
 
 _WORDS_WEIGHT = 0.6
 _EXACT_CODE = 0.9
+_NEEDED_BACKGROUND = 0.7
+_KEPT_AFTER_A_CHANGE = 0.8
 
 
 class Scores(NamedTuple):
     final: float
     similarity: float | None
     text: float
+    has_code: bool = False
+
+
+def in_conversation(alone: Scores, with_background: Scores, *, is_needed: bool) -> Scores:
+    """One passage's scores for a follow-up, and for that together with what came before it."""
+    if is_needed:
+        final = alone.final + _NEEDED_BACKGROUND * (with_background.final - alone.final)
+    else:
+        # A product, so that the old subject's passages fade unless they also match the new message.
+        final = max((alone.final * with_background.final) ** 0.5, _KEPT_AFTER_A_CHANGE * alone.final)
+    return (with_background if is_needed else alone)._replace(final=final)
 
 
 def fuse(words: Mapping[Key, WordMatch], similarities: Mapping[Key, float]) -> dict[Key, Scores]:
@@ -34,5 +47,5 @@ def fuse(words: Mapping[Key, WordMatch], similarities: Mapping[Key, float]) -> d
             final = _EXACT_CODE + (1 - _EXACT_CODE) * final
         elif code_found:
             final = min(final, _EXACT_CODE)
-        fused[key] = Scores(final, similarity, text)
+        fused[key] = Scores(final, similarity, text, has_code)
     return fused

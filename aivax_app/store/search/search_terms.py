@@ -4,6 +4,8 @@ import unicodedata
 
 import regex
 
+from aivax_app.store.search.stems import Forms
+
 MAX_INDEXED_CHARACTERS = 50_000
 _MAX_TERM = 64
 
@@ -65,6 +67,10 @@ def telling_terms(question: str) -> list[str]:
     return [term for term in found if term not in _FILLERS] or found
 
 
+def is_filler(term: str) -> bool:
+    return term in _FILLERS
+
+
 def codes(text: str) -> list[str]:
     """The terms that name one thing exactly, such as `SKU-4471` or an order number, but not `10kg`."""
     runs = (joined for _, joined in _RUNS.findall(fold(text[:MAX_INDEXED_CHARACTERS])))
@@ -73,6 +79,5 @@ def codes(text: str) -> list[str]:
 
 
 def stem(word: str) -> str | None:
-    """A prefix of the word, used in place of a stemmer for any language that inflects with suffixes."""
-    beginning = word.removesuffix("s")[:6]
-    return beginning if word.isalpha() and len(beginning) >= 3 else None
+    """What most of the word's forms begin with, or None if it has no others. `Forms` tells them exactly."""
+    return min(Forms(word).beginnings, key=len, default=None)

@@ -21,7 +21,9 @@ from sqlmodel import SQLModel, select
 
 from aivax_app.store.columns import BigId
 from aivax_app.store.database import Db, insert, is_postgres
-from aivax_app.store.search.search_terms import stem, terms
+from aivax_app.store.search import spaced_codes
+from aivax_app.store.search.search_terms import terms
+from aivax_app.store.search.stems import Forms, languages_of
 
 MAX_QUERY_TERMS = 64
 _LAST_POSITION = 16_383
@@ -52,7 +54,14 @@ class TextIndex:
     def put(self, db: Db, entries: Iterable[Entry]) -> None:
         """Adds or replaces. The source rows must have been flushed."""
         joined = as_tsvector if is_postgres() else " ".join
-        rows = [{"source_id": e.source_id, "owner": e.owner, "terms": joined(terms(e.text))} for e in entries]
+        rows = [
+            {
+                "source_id": source_id,
+                "owner": owner,
+                "terms": joined(terms(text) + spaced_codes.in_entry(text)),
+            }
+            for source_id, owner, text in entries
+        ]
         if rows:
             new = insert(self._table)
             changes = {"owner": new.excluded.owner, "terms": new.excluded.terms}
@@ -69,7 +78,8 @@ class TextIndex:
         words = list(dict.fromkeys(terms(query, variants=not every_word)))[:MAX_QUERY_TERMS]
         if not words or (owners is not None and not owners):
             return sa.select(table.c.source_id, sa.literal(0.0).label("score")).where(sa.false()).subquery()
-        stems = [] if every_word else list(dict.fromkeys(filter(None, map(stem, words))))
+        languages = languages_of(words)
+        stems = [] if every_word else [one for word in words for one in Forms(word, languages).beginnings]
         if is_postgres():
             found = self._in_postgres(words, stems, every_word)
         else:
@@ -79,13 +89,17 @@ class TextIndex:
     def holding(
         self, db: Db, words: Sequence[str], owners: Sequence[str], limit: int, *, as_beginning: bool = False
     ) -> list[int]:
-        """The ids of up to `limit` entries that hold all of these terms."""
+        """The ids of up to `limit` entries that hold all of these terms, or any of these beginnings."""
         table = self._table
         if is_postgres():
-            wanted = " & ".join(f"'{word}'{':*' * as_beginning}" for word in words)
+            wanted = (" | " if as_beginning else " & ").join(
+                f"'{word}'{':*' * as_beginning}" for word in words
+            )
             holds = table.c.terms.bool_op("@@")(sa.cast(wanted, TSQUERY))
             return list(db.exec(select(table.c.id).where(holds, table.c.owner.in_(owners)).limit(limit)))
-        wanted = " AND ".join(_quoted(word) + "*" * as_beginning for word in words)
+        wanted = (" OR " if as_beginning else " AND ").join(
+            _quoted(word) + "*" * as_beginning for word in words
+        )
         # Matches only the id's last, random part: FTS5 would read one more posting list for each other part.
         whose = " OR ".join(_quoted(owner.rpartition("-")[2]) for owner in owners)
         # Fetched as one JSON array, which is several times faster than as rows.
@@ -98,13 +112,13 @@ class TextIndex:
     def terms_of(
         self, db: Db, entry_ids: Sequence[int], owners: Sequence[str]
     ) -> list[tuple[Any, list[str]]]:
-        """The source id and the terms of each of these entries that is one of the owners'."""
+        """The source id and every term, with repeats, of each of these entries that is the owners'."""
         table = self._table
-        text = table.c.terms
+        text, split = table.c.terms, str.split
         if is_postgres():
-            text = sa.func.array_to_string(sa.func.tsvector_to_array(text), " ")
+            text, split = sa.cast(text, sa.Text), _from_tsvector
         rows = db.exec(select(table.c.source_id, table.c.owner, text).where(table.c.id.in_(entry_ids)))
-        return [(source_id, held.split()) for source_id, owner, held in rows if owner in owners]
+        return [(source_id, split(held)) for source_id, owner, held in rows if owner in owners]
 
     def entry_ids(self, db: Db, source_ids: sa.Select[Any]) -> set[int]:
         return set(db.exec(select(self._table.c.id).where(self._table.c.source_id.in_(source_ids))))
@@ -140,6 +154,11 @@ class TextIndex:
 
 def as_tsvector(words: Iterable[str]) -> str:
     return " ".join(f"'{word}':{min(at, _LAST_POSITION)}" for at, word in enumerate(words, 1))
+
+
+def _from_tsvector(text: str) -> list[str]:
+    """Reads `'fern':1,7 'pot':2`, where each position is one use of the term."""
+    return [term for item in text.split() for term in [item.split("'")[1]] * (item.count(",") + 1)]
 
 
 def _quoted(text: str) -> str:

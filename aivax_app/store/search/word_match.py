@@ -13,7 +13,10 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from aivax_app.store.database import Db
-from aivax_app.store.search.search_terms import codes, stem, telling_terms
+from aivax_app.store.search import spaced_codes
+from aivax_app.store.search.search_terms import codes, telling_terms, terms
+from aivax_app.store.search.spaced_codes import Stretch
+from aivax_app.store.search.stems import Forms, languages_of
 from aivax_app.store.search.text_search import MAX_QUERY_TERMS, TextIndex
 
 # A word in this many entries is common: they are not all listed, and it counts for little.
@@ -22,8 +25,12 @@ _COMMON_WEIGHT = 1.5
 # A code-like term in more entries than this is treated as a family's name, not one item's.
 _MAX_CODE_ENTRIES = 10
 _OTHER_ENDING = 0.8
-_LENGTH_SHARE = 0.15
-_USUAL_TERMS = 50
+_MAX_STRETCHES = 32
+# BM25's usual constants.
+_K1 = 1.2
+_B = 0.75
+# Bends BM25 into 0 to 1, so that half of the words score a little over a half, and all of them 0.83.
+_SLOPE = 1.2
 _SHORTLIST = 100
 
 
@@ -41,10 +48,16 @@ def best_matches(
     among: sa.Select[Any] | None = None,
 ) -> dict[Any, WordMatch]:
     """By source id. `among` selects the source ids that may be returned."""
-    query_codes = codes(query)[:MAX_QUERY_TERMS]
-    words = list(dict.fromkeys([*query_codes, *telling_terms(query)]))[:MAX_QUERY_TERMS]
-    if not words or not owners:
+    telling = telling_terms(query)
+    if not telling or not owners:
         return {}
+    spaced = _spaced_codes(db, index, query, owners)
+    # The first groups of a longer code are shared by its relatives.
+    own = [code for code in codes(query) if not any(code in one.term for one in spaced if one.is_whole)]
+    query_codes = [*(one.term for one in spaced if one.is_whole), *own][:MAX_QUERY_TERMS]
+    words = list(dict.fromkeys([*query_codes, *(one.term for one in spaced), *telling]))[:MAX_QUERY_TERMS]
+    languages = languages_of(terms(query))
+    forms = {word: Forms(word, languages) for word in words}
     allowed = None if among is None else index.entry_ids(db, among)
     size = index.count(db, owners, up_to=10 * _COMMON)
     weights: dict[str, float] = {}
@@ -53,8 +66,8 @@ def best_matches(
     common: list[str] = []
     for word in words:
         exact = alike = index.holding(db, [word], owners, _COMMON)
-        if len(exact) < _COMMON and (beginning := stem(word)):
-            alike = index.holding(db, [beginning], owners, _COMMON, as_beginning=True)
+        if len(exact) < _COMMON and (beginnings := forms[word].beginnings):
+            alike = index.holding(db, beginnings, owners, _COMMON, as_beginning=True)
         if len(exact) == _COMMON:
             common.append(word)
             weights[word] = _COMMON_WEIGHT
@@ -79,25 +92,46 @@ def best_matches(
         limit_read = max(limit, _SHORTLIST)
     listed = rough if allowed is None else allowed.intersection(rough)
     shortlist = heapq.nlargest(limit_read, listed, key=rough.__getitem__)
-    stems = {word: stem(word) for word in words}
-    matches = {
-        source_id: _match(terms, weights, stems, rare_codes)
-        for source_id, terms in index.terms_of(db, shortlist, owners)
-    }
+    matches = _scored(index.terms_of(db, shortlist, owners), weights, forms, rare_codes)
     ranked = sorted(matches.items(), key=lambda item: (item[1].has_code, item[1].score), reverse=True)
     return {source_id: match for source_id, match in ranked[:limit] if match.score}
 
 
-def _match(
-    terms: list[str], weights: dict[str, float], stems: dict[str, str | None], rare_codes: set[str]
-) -> WordMatch:
-    distinct = set(terms)
-    joined = " " + " ".join(distinct)
-    held = sum(
-        weight
-        if word in distinct
-        else weight * _OTHER_ENDING * bool(stems[word] and f" {stems[word]}" in joined)
-        for word, weight in weights.items()
-    )
-    focus = 1 - _LENGTH_SHARE * len(distinct) / (len(distinct) + _USUAL_TERMS)
-    return WordMatch(focus * held / sum(weights.values()), not rare_codes.isdisjoint(distinct))
+def _spaced_codes(db: Db, index: TextIndex, query: str, owners: Sequence[str]) -> list[Stretch]:
+    """The longest stretches of the query that some entry holds as one term."""
+    found: list[Stretch] = []
+    for stretch in spaced_codes.in_question(query)[:_MAX_STRETCHES]:
+        if not any(stretch.term in one.term for one in found) and index.holding(
+            db, [stretch.term], owners, 1
+        ):
+            found.append(stretch)
+    return found
+
+
+def _scored(
+    entries: list[tuple[Any, list[str]]],
+    weights: dict[str, float],
+    forms: dict[str, Forms],
+    rare_codes: set[str],
+) -> dict[Any, WordMatch]:
+    """BM25, as a share of what an entry of usual length scores by holding each word once."""
+    beginnings = tuple(beginning for one in forms.values() for beginning in one.beginnings)
+    alike = [term for term in set().union(*(held for _, held in entries)) if term.startswith(beginnings)]
+    meanings: defaultdict[str, dict[str, float]] = defaultdict(dict)
+    for word in weights:
+        meanings[word][word] = 1
+        for term in alike:
+            if term in forms[word]:
+                meanings[term].setdefault(word, _OTHER_ENDING)
+    usual_length = sum(len(held) for _, held in entries) / max(1, len(entries)) or 1
+    whole = sum(weights.values())
+    matches: dict[Any, WordMatch] = {}
+    for source_id, held in entries:
+        uses: defaultdict[str, float] = defaultdict(float)
+        for term in filter(meanings.__contains__, held):
+            for word, worth in meanings[term].items():
+                uses[word] += worth
+        damping = _K1 * (1 - _B + _B * len(held) / usual_length)
+        bm25 = sum(weights[word] * count * (_K1 + 1) / (count + damping) for word, count in uses.items())
+        matches[source_id] = WordMatch(math.tanh(_SLOPE * bm25 / whole), not rare_codes.isdisjoint(uses))
+    return matches

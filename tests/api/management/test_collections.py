@@ -192,13 +192,3 @@ def test_a_query_needs_a_key_and_a_collection_that_exists(server, kitchen, publi
     assert server.http.post("/api/v2/query", json=body).status_code == 401
     assert public.get(COLLECTIONS).status_code == 403
     assert ask("x", collections=[str(uuid4())]).status_code == 404
-
-
-def test_unsupported_kinds_of_query_are_refused_by_name(public, ask):
-    refusals = {
-        "smart": ask("x", reranker="smart"),
-    }
-    for name, refusal in refusals.items():
-        assert refusal.status_code == 400
-        assert name in refusal.text
-        assert "not supported" in refusal.text

@@ -22,7 +22,7 @@ from tests.support.servers.server import GATEWAYS, data
         ({"parameters": {"temperature": 3}}, "Enter 2 or less."),
         ({"parameters": {"temperature": "warm"}}, "Enter a number."),
         ({"parameters": {"skills": ["one"]}}, "This is not an id."),
-        ({"parameters": {"queryStrategy": "Guess"}}, "Choose one of: 'Plain', .*'."),
+        ({"parameters": {"queryStrategy": "Guess"}}, "Choose one of: 'Auto', .*'."),
     ],
 )
 def test_a_refusal_says_what_to_enter(server, provider, changed, message):

@@ -48,6 +48,7 @@ HANDLERS = {
     "admin": {
         "audit_trail": "load search more",
         "embeddings": "load save refresh",
+        "reranker": "load save",
         "keys": "load create load_limits save_limits revoke show_hook_key rotate_hook_key",
         "notifications": "load save test",
         "people": "export erase",

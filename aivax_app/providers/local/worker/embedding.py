@@ -1,9 +1,10 @@
-"""Serves the built-in embedding model with llama.cpp's OpenAI-compatible server. Run by `supervisor.py`."""
+"""Serves a built-in embedding or reranking model with llama.cpp's server. Run by `supervisor.py`."""
 
 import os
 from functools import partial
 from pathlib import Path
 
+from aivax_app.providers.local import encoders
 from aivax_app.providers.local.worker.parent import ModelError, Parent, run
 
 _FILE = "model.gguf"
@@ -21,6 +22,8 @@ def serve(parent: Parent) -> object:
 
     params = llama_server.private_parameters(path, request)
     params.embedding = True
+    if request["source"] == encoders.CROSS_ENCODER.repository:
+        llama_server.serve_reranking(params)
     params.n_batch = params.n_ubatch = request["context_size"]
     params.cache_ram_mib = 0
     # Its threads wait for each other at every layer, so they must not compete with chats for a core.
@@ -51,9 +54,10 @@ def _build(parent: Parent, downloads: Path, output: Path) -> None:
         # `Repository`'s error names the chat model's setting, which does not apply here.
         raise ModelError(
             f"It could not be downloaded ({str(error.__cause__) or type(error.__cause__).__name__}). "
-            "Check the network, or choose an embedding provider."
+            "Check the network, or choose a provider."
         ) from error
-    bert.convert(downloads, output / _FILE, partial(parent.progress, "converting"))
+    pooling = encoders.BY_REPOSITORY.get(repo.id, encoders.MINI_LM).pooling
+    bert.convert(downloads, output / _FILE, partial(parent.progress, "converting"), pooling)
 
 
 if __name__ == "__main__":

@@ -21,5 +21,9 @@ def private_parameters(path: Path, request: dict[str, Any]) -> Any:
     return params
 
 
+def serve_reranking(params: Any) -> None:
+    params.pooling_type = xllamacpp.llama_pooling_type.LLAMA_POOLING_TYPE_RANK  # pyright: ignore[reportAttributeAccessIssue]
+
+
 def start(params: Any) -> Any:
     return xllamacpp.Server(params)  # pyright: ignore[reportAttributeAccessIssue]

@@ -168,7 +168,7 @@ def _filter(piece: Piece) -> list[str]:
 def _passage(piece: Piece, explanation: Explanation) -> Item:
     details, cited = piece.details, explanation.was_cited(piece)
     scores = details.get("scores") or {}
-    kinds = {"similarity": t("Match by meaning"), "text": t("Match by words")}
+    kinds = {"similarity": t("Match by meaning"), "text": t("Match by words"), "rerank": t("Reranker")}
     said = [
         t("{name}: {score:.2f}", name=name, score=scores[kind])
         for kind, name in kinds.items()

@@ -49,6 +49,7 @@ def purpose_name(purpose: str) -> str:
         "speech": t("Speech"),
         "transcription": t("Transcription"),
         "embedding": t("Embedding"),
+        "rerank": t("Reranking"),
         "replay": t("Replay"),
         "playground": t("Playground"),
         "test": t("Connection test"),

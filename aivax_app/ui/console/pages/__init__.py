@@ -9,6 +9,7 @@ from aivax_app.ui.console.pages.collections import (
     knowledge_labels,
     knowledge_search,
     knowledge_sources,
+    reranker,
 )
 from aivax_app.ui.console.pages.desk import inbox
 from aivax_app.ui.console.pages.gateway import gateways, playground, settings_history, skills
@@ -27,6 +28,7 @@ _KNOWLEDGE = (
     knowledge_labels,
     knowledge_search,
     embeddings,
+    reranker,
 )
 _SETTINGS = (notifications, jobs, people, people_profile, privacy, keys, team, audit, account)
 

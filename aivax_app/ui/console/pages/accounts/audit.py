@@ -73,6 +73,7 @@ ACTIONS = {
     "conversations.exported": "Conversations exported",
     "conversation.deleted": "Conversation deleted",
     "embeddings.updated": "Embedding settings changed",
+    "reranker.updated": "Reranker settings changed",
     "answer.replayed": "Answer replayed",
     "correction.deleted": "Correction deleted",
     "correction.saved": "Correction saved",

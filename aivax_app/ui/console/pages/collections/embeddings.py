@@ -9,7 +9,7 @@ from aivax_app.core import defaults
 from aivax_app.core.wire import invalid_field, parse
 from aivax_app.knowledge import embedding_settings
 from aivax_app.providers import embeddings
-from aivax_app.providers.local import embedding_model
+from aivax_app.providers.local import encoders
 from aivax_app.ui.console import paths
 from aivax_app.ui.console.components import browser, parts
 from aivax_app.ui.console.forms import collisions, drafts, fields, layouts
@@ -29,6 +29,20 @@ _ITEMS: list[fields.Item] = [
             _BUILT_IN: "Built-in, multilingual (no key needed)",
             _PROVIDER: "OpenAI-compatible provider",
         },
+    ),
+    fields.When(
+        "kind",
+        _BUILT_IN,
+        [
+            fields.Choice(
+                "builtIn",
+                "Built-in model",
+                options={
+                    encoders.GRANITE.name: "Granite (finds more, and is quicker)",
+                    encoders.MINI_LM.name: "MiniLM",
+                },
+            )
+        ],
     ),
     fields.When(
         "kind",
@@ -60,8 +74,9 @@ class Embeddings(ConsoleState):
     async def save(self, submission: dict[str, Any]) -> None:
         await self._fill(await embeddings.current())
         typed = drafts.from_draft(_ITEMS, await collisions.merged(_ITEMS, submission, self.form))
+        built_in = typed.pop("builtIn", None)
         if typed.pop("kind") == _BUILT_IN:
-            typed = {"baseAddress": None}
+            typed = {"baseAddress": None, "modelName": built_in}
         elif not typed["baseAddress"]:
             raise invalid_field("baseAddress", t("Enter the provider's address."))
         changes = parse(embeddings.EmbeddingSettings, typed)
@@ -73,9 +88,11 @@ class Embeddings(ConsoleState):
         await self._read_status(await embeddings.current())
 
     async def _fill(self, model: embeddings.EmbeddingSettings) -> None:
-        self.form = drafts.to_draft(
-            _ITEMS, model.to_wire() | {"kind": _BUILT_IN if model.is_built_in else _PROVIDER}
-        )
+        if model.is_built_in:
+            shown = {"kind": _BUILT_IN, "builtIn": model.tag, "modelName": None}
+        else:
+            shown = {"kind": _PROVIDER, "builtIn": embeddings.RECOMMENDED}
+        self.form = drafts.to_draft(_ITEMS, model.to_wire() | shown)
         await self._read_status(model)
 
     async def _read_status(self, model: embeddings.EmbeddingSettings) -> None:
@@ -87,7 +104,7 @@ class Embeddings(ConsoleState):
         ]
         self.notice, self.tone = status.problem or "", "bad"
         if model.is_built_in:
-            local = embedding_model.status
+            local = model.local.status
             self.notice = local.describe()
             self.tone = {"ready": "good", "failed": "bad"}.get(local.phase, "")
 

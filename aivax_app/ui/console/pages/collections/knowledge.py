@@ -181,6 +181,7 @@ def _list_page() -> rx.Component:
                 has_role(Role.ADMIN),
                 parts.link_button(t("Embedding model"), paths.EMBEDDINGS),
             ),
+            rx.cond(has_role(Role.ADMIN), parts.link_button(t("Reranker"), paths.RERANKER)),
             parts.new_button(t("New collection"), f"{paths.KNOWLEDGE}/{paths.NEW}"),
             about=t("A collection holds documents that a gateway answers from."),
         ),

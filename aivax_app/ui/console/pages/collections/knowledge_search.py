@@ -22,7 +22,14 @@ _LIMIT = 10
 _ITEMS = [
     fields.Text("question", "Question", placeholder="Ask as a visitor would"),
     fields.Choice(
-        "mode", "Match by", options={"hybrid": "Words and meaning", "text": "Words", "embeddings": "Meaning"}
+        "mode",
+        "Match by",
+        options={
+            "hybrid": "Words and meaning",
+            "reranked": "Words and meaning, then the reranker",
+            "text": "Words",
+            "embeddings": "Meaning",
+        },
     ),
 ]
 
@@ -38,10 +45,12 @@ class SearchTester(Knowledge):
     hits: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
     filtered: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
     searched: rx.Field[bool] = rx.field(False)
+    warning: rx.Field[str] = rx.field("")
 
     @loads(Role.OPERATOR)
     async def load(self) -> None:
         self.hits, self.searched, self.form = [], False, drafts.to_draft(_EVERY_ITEM, {"mode": "hybrid"})
+        self.warning = ""
         collection = await self._read_collection()
         self.filtered = [{"value": "", "label": t("None")}] + [
             {"value": one.id, "label": one.name}
@@ -62,11 +71,10 @@ class SearchTester(Knowledge):
         asked = parse(_Question, typed | {"filter": None} if typed["gateway"] else typed)
         ids = [self._parent_id()]
         where = await matching.searchable(dict.fromkeys(ids), await _scope(asked))
-        found = (
-            await search.search(ids, [asked.question], limit=_LIMIT, mode=asked.mode, where=where)
-            if asked.question
-            else []
+        found, warning = await search.explained(
+            ids, [asked.question or ""], limit=_LIMIT, mode=asked.mode, where=where
         )
+        self.warning = warning or ""
         self.hits = [_summary(rank, hit) for rank, hit in enumerate(found, 1)]
         self.searched, self.form = bool(asked.question), submission["values"]
 
@@ -95,6 +103,7 @@ def _summary(rank: int, hit: search.Hit) -> dict[str, str]:
         "score": t("Score {score:.2f}", score=hit.final),
         "words": t("Words {score:.2f}", score=hit.text_score),
         "meaning": "" if hit.similarity is None else t("Meaning {score:.2f}", score=hit.similarity),
+        "rerank": "" if hit.rerank is None else t("Reranker {score:.2f}", score=hit.rerank),
     }
 
 
@@ -107,6 +116,7 @@ def _hit(hit: Any) -> rx.Component:
             ),
             parts.actions(
                 parts.badge(hit["score"], "good"),
+                rx.cond(hit["rerank"], parts.badge(hit["rerank"])),
                 rx.cond(hit["meaning"], parts.badge(hit["meaning"])),
                 parts.badge(hit["words"]),
             ),
@@ -134,6 +144,7 @@ def _page() -> rx.Component:
     return framed(
         "/search",
         layouts.inline_form(_ITEMS, t("Search"), SearchTester.ask, below=[narrowing]),
+        rx.cond(SearchTester.warning, parts.callout(rx.el.p(SearchTester.warning), tone="bad")),
         parts.listing(SearchTester.hits, _hit, nothing),
         on_tick=SearchTester.refresh,
     )

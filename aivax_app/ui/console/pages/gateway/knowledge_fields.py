@@ -42,6 +42,7 @@ def knowledge(collections: rx.Var[Any]) -> list[Item]:
             "What to search for",
             'The last message alone is quickest. The others also follow questions such as "and in blue?".',
             options={
+                "Auto": "The last message, and the subject that it follows up",
                 "Plain": "The last message",
                 "Concatenate": "The user's last few messages",
                 "UserRewrite": "What the model writes from the user's messages",
@@ -50,7 +51,7 @@ def knowledge(collections: rx.Var[Any]) -> list[Item]:
             },
         ),
         When(_STRATEGY, "Concatenate", [_JOINING]),
-        *_unless(["Plain", "Concatenate", "QueryFunction"], [_REWRITING]),
+        *_unless(["Auto", "Plain", "Concatenate", "QueryFunction"], [_REWRITING]),
         Integer(
             "parameters.knowledgeBaseMaximumResults",
             "Passages for each search",
@@ -66,7 +67,12 @@ def knowledge(collections: rx.Var[Any]) -> list[Item]:
         Choice(
             "parameters.rerankerName",
             "Match by",
-            options={"rrf": "Words and meaning", "lexical": "Words only", "none": "Meaning only"},
+            options={
+                "rrf": "Words and meaning",
+                "smart": "Words and meaning, then the reranker",
+                "lexical": "Words only",
+                "none": "Meaning only",
+            },
         ),
         Toggle(
             "parameters.knowledgeUseReferences",
