@@ -59,6 +59,7 @@ STATED = {
         " knowledge.imports.crawl AT_ONCE ADDRESSES_PER_PAGE SPARE_ADDRESSES"
     ),
     "Waiting for a site": "knowledge.imports.site_client LONGEST_WAIT_SECONDS MAX_TRIES MAX_REDIRECTS",
+    "A site that lost most": "knowledge.imports.crawl OUTAGE_HOURS",
     "An address's settings": "knowledge.imports.imports MAX_PATTERNS MAX_PATTERN_LENGTH MAX_REFRESH_HOURS",
     "An import's report": "knowledge.imports.imports MAX_CHANGES, knowledge.imports.progress MAX_PROBLEMS",
     "A member's reply": "desk.takeover MAX_REPLY_LENGTH, chat.handoffs.handoffs MAX_REASON_LENGTH",

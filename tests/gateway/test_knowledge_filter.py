@@ -15,6 +15,7 @@ from tests.support.knowledge import COLLECTIONS, searchable_collection
 from tests.support.pages.console import Screen
 from tests.support.pages.visitor import Visitor
 from tests.support.privacy import last_answer_id
+from tests.support.servers.databases import stored_text
 from tests.support.servers.server import GATEWAYS, Session, data, eventually
 
 OWN_OR_PUBLIC = 'tags has "public" or metadata.tenant = {metadata.tenant}'
@@ -29,6 +30,7 @@ DOCUMENTS = [
     price("acme", metadata={"tenant": "Acmé", "level": 1}, tags=["plan-pro"]),
     price("bolt", metadata={"tenant": 7, "level": 2}),
     price("ana", metadata={"owner": "ana"}),
+    price("stray", metadata={"correctionAudience": {}}),
 ]
 
 
@@ -263,4 +265,8 @@ def test_a_sources_labels_hold_before_and_after_its_imports(server):
             "No tags or metadata",
         ]
     assert labels()[0] == (["own", "free"], {"tenant": "acme", "page": 1})
-    assert imports.file("a.jsonl", line)["unchanged"] == 1
+    job = imports.file("a.jsonl", line)
+    assert job["unchanged"] == 1
+    imports.remove(job)
+    trail = [line for line in stored_text(server).splitlines() if "'a.jsonl'" in line]
+    assert set(re.findall(r"'source\.(\w+)'", str(trail))) == {"labelled", "imported", "removed"}

@@ -173,6 +173,37 @@ def test_only_a_whole_crawl_removes_pages_that_still_answer(server, backend):
     assert changes(backend, job)["removed"] == ["/docs/other", "/maintenance"]
 
 
+@pytest.mark.parametrize("start", ["/help/", "/map.xml"])
+def test_a_site_that_is_down_keeps_its_documents_for_a_day(server_on, each_database, backend, start):
+    server = server_on(each_database)
+    imports, articles = Imports(server), [f"/help/{name}" for name in "abcd"]
+    front = page("Welcome.", *articles)
+    listed = sitemap("urlset", "url", *(backend.url + path for path in ["/help/", *articles]))
+    backend.on("/help/", front)
+    backend.on("/map.xml", listed)
+
+    def fetched(article):
+        for path in articles:
+            backend.on(path, article or page(f"About {path}."))
+        return imports.address(backend.url + start, followLinks=start == "/help/")
+
+    assert fetched(None)["added"] == 5
+    backend.on("/help/notice", notice := page("Back soon."))
+    for outage in (moved("/help/notice", 302), notice, Reply("", 404)):
+        job = fetched(outage)
+        assert (job["removed"], job["problems"][0][:23]) == (0, "No document was removed")
+
+    backend.on(start, "Down for maintenance.")
+    assert fetched(None)["error"].startswith("The address no longer lists pages")
+    backend.on(start, front if start == "/help/" else listed)
+    fetched(None)
+    assert paths(backend, imports.names()) == ["/help/", *articles]
+
+    assert fetched(Reply("", 404))["removed"] == 0
+    set_time(server, "import_job", "shrunk_at", -25 * 3600)
+    assert fetched(Reply("", 404))["removed"] == 4
+
+
 def test_broken_links_come_to_an_end(server, backend):
     start = backend.on("/calendar", page("No events.", *(f"/calendar/{day}" for day in range(200))))
     job = Imports(server).address(start, followLinks=True, maxPages=2)

@@ -123,7 +123,9 @@ class _Judge:
         if AUDIENCE not in fields["metadata"]:
             return bool(self._allowed(fields))
         audience = fields["metadata"][AUDIENCE]
-        return isinstance(audience, dict) and audience.items() <= self._scope.audience.items()
+        # An empty audience would be a part of everyone's.
+        is_named = isinstance(audience, dict) and "gateway" in audience
+        return is_named and audience.items() <= self._scope.audience.items()
 
 
 @reads

@@ -3,6 +3,7 @@
 import asyncio
 from collections import deque
 from contextlib import suppress
+from datetime import timedelta
 
 from aivax_app.core.errors import InvalidInput
 from aivax_app.knowledge.imports import addresses, imports, known_pages
@@ -12,13 +13,19 @@ from aivax_app.knowledge.imports.site_client import Disallowed, Gone, SiteClient
 from aivax_app.knowledge.imports.site_pages import Page, Pages
 from aivax_app.knowledge.imports.sitemaps import Sitemaps
 from aivax_app.media.ocr.scans import Ocr
+from aivax_app.store.columns import now
 
 AT_ONCE = 3
 # Duplicates and broken links do not count as pages, so an endless supply of them needs a limit of its own.
 ADDRESSES_PER_PAGE = 4
 SPARE_ADDRESSES = 100
+OUTAGE_HOURS = 24
 
 _NOTHING_TO_KEEP = ("empty", "unsupported", "scanned")
+_NO_LONGER_A_SITE = (
+    "The address no longer lists pages, so the site may be down. If it is meant to be one page, "
+    "remove the source and add it again."
+)
 
 
 class Crawl:
@@ -59,6 +66,7 @@ class Crawl:
             await self._from_links(first)
         else:
             await self._alone(first)
+        self._wait_out_outage(by_sitemap=first.content.listed is not None)
         if self._disallowed:
             more = f" and {len(self._disallowed) - 1:,} more" if self._disallowed[1:] else ""
             self._progress.note(f"The site's robots.txt forbids {self._disallowed[0][:300]}{more}.")
@@ -66,12 +74,31 @@ class Crawl:
             if self._scope.excludes(url):
                 self._progress.drop(url)
 
+    def _wait_out_outage(self, *, by_sitemap: bool) -> None:
+        """A site that is down may answer 404 for its pages, or show the same notice on each."""
+        job, forbidden = self._job, set(self._disallowed)
+        expected = sum(
+            not (self._scope.excludes(url) or listed_as in forbidden)
+            and (listed_as in self._seen if by_sitemap else self._follows)
+            for url, listed_as in self._earlier.items()
+        )
+        if self._page_count * 2 >= expected or self._page_count >= self._most_pages:
+            job.shrunk_at = None
+            return
+        job.shrunk_at = job.shrunk_at or now()
+        if now() - job.shrunk_at < timedelta(hours=OUTAGE_HOURS):
+            self._progress.forget_dropped()
+            self._doubt("most pages are missing, and the site may only be down")
+
     async def _alone(self, page: Page) -> None:
         if refusal := page.content.refusal:
             self._progress.count_failed(self._job.source)
             raise InvalidInput(refusal.message)
         if self._scope.excludes(page.url):
             raise InvalidInput("The address matches one of the paths to leave out.")
+        # A notice may stand in for a front page or a sitemap. Turning `followLinks` off is another matter.
+        if len(self._earlier) > 1 and (self._job.follow_links or self._typed not in self._earlier.values()):
+            raise InvalidInput(_NO_LONGER_A_SITE)
         canonical = self._canonical(page)
         if canonical and canonical != page.url and self._scope.wants(canonical):
             # Staff chose this very page, so its canonical address is used only if it has the same text.

@@ -17,6 +17,7 @@ from pydantic import AfterValidator, BeforeValidator
 from sqlalchemy.orm import aliased
 from sqlmodel import Field, col, select
 
+from aivax_app.accounts import audit
 from aivax_app.core.errors import InvalidInput, NotFound, TooLarge
 from aivax_app.core.wire import Distinct, NoneIsEmpty, Url, Wire, none_is
 from aivax_app.jobs.leases import Lease, Leases
@@ -91,6 +92,8 @@ class ImportJob(Entity, table=True):
     changes: dict[str, list[str]] = json_object()
     failed: int = counter()
     failed_pages: list[str] = Field(default_factory=list, sa_type=sa.JSON)
+    # Since when most of the site's pages have been missing.
+    shrunk_at: datetime | None = None
 
     @property
     def run(self) -> str:
@@ -176,9 +179,12 @@ async def address_of(collection_id: str, job_id: str) -> NewAddress:
 
 @writes
 def _enqueue(db: Db, job: ImportJob) -> ImportJob:
-    collections.get.within(db, job.collection_id, lock=True)
-    db.exec(sa.delete(ImportJob).filter_by(collection_id=job.collection_id, source=job.source))
+    collection = collections.get.within(db, job.collection_id, lock=True)
+    same = {"collection_id": job.collection_id, "source": job.source}
+    job.shrunk_at = db.scalar(select(ImportJob.shrunk_at).filter_by(**same))
+    db.exec(sa.delete(ImportJob).filter_by(**same))
     db.add(job)
+    audit.record.within(db, None, "source.imported", collection.name, job.source)
     return job
 
 
@@ -218,8 +224,9 @@ async def remove(collection_id: str, job_id: str) -> int:
 
 @writes
 def _stop(db: Db, collection_id: str, job_id: str) -> ImportJob:
-    collections.get.within(db, collection_id, lock=True)
+    collection = collections.get.within(db, collection_id, lock=True)
     job = get.within(db, collection_id, job_id)
+    audit.record.within(db, None, "source.removed", collection.name, job.source)
     stopped = {"state": State.FAILED.value, "lease": None, "refresh_at": None, "error": _BEING_REMOVED}
     db.exec(sa.update(ImportJob).filter_by(id=job_id).values(stopped))
     db.refresh(job)

@@ -36,6 +36,9 @@ class Progress:
         """The page is known to be gone, or no longer wanted."""
         self._gone.add(page)
 
+    def forget_dropped(self) -> None:
+        self._gone.clear()
+
     def note(self, *problems: str, first: bool = False) -> None:
         self._problem_count += len(problems)
         before = self.job.problems
@@ -89,7 +92,8 @@ class Progress:
         return await writes(self._lease.release)(**self._columns(), **imports.ending(self.job, error))
 
     def _columns(self) -> dict[str, Any]:
-        return self.job.model_dump(include={"total", "done", "problems", "failed", "failed_pages"})
+        kept = {"total", "done", "problems", "failed", "failed_pages", "shrunk_at"}
+        return self.job.model_dump(include=kept)
 
 
 def _validated(content: Content) -> tuple[list[NewDocument], list[str]]:

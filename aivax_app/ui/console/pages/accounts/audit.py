@@ -69,6 +69,8 @@ ACTIONS = {
     "collection.emptied": "Collection emptied",
     "collection.deleted": "Collection deleted",
     "collection.exported": "Collection exported",
+    "source.imported": "Source imported",
+    "source.removed": "Source removed",
     "source.labelled": "Source's tags changed",
     "conversations.exported": "Conversations exported",
     "conversation.deleted": "Conversation deleted",
