@@ -25,11 +25,12 @@ VISITOR: list[fields.Item] = [
 
 
 def gateway_filter(path: str) -> fields.Text:
-    return fields.Text(
+    return fields.Area(
         path,
         "Document filter",
         "Only documents that pass it are searched. {metadata.KEY} and {user.id} come from the visitor's "
         "session, and a missing one matches nothing.",
         placeholder='tags has "public" or tags has {metadata.plan}',
+        look="code short",
         attributes={"maxLength": MAX_LENGTH, "spellCheck": False, "autoCapitalize": "none"},
     )
