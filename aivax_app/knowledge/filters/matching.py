@@ -106,7 +106,7 @@ class _Judge:
             lru_cache(1024)(self._passes) if named <= {*_JSON, "reference"} else self._passes
         )
 
-    def rows(self) -> sa.Select[Any]:
+    def rows(self) -> sa.Select[*tuple[Any, ...]]:
         """Each document's id and name, and then the arguments of `passes`."""
         judged = (_COLUMNS[name].label(None) for name in self._fields)
         rows = sa.select(col(Document.id), col(Document.name), *judged)
