@@ -33,7 +33,8 @@ def _prepare(server: Server) -> str:
     [collection] = data(server.api.get("/api/v1/collections"))["items"]
     queued = f"/api/v1/collections/{collection['id']}/documents?state=queued"
     eventually(lambda: not data(server.api.get(queued))["items"], _DOWNLOAD_SECONDS)
-    print("Hello! ->", _ask(server, client["id"], "Hello!")[0], flush=True)
+    for greeting in ("Hello!", "Muito obrigado!"):
+        print(f"     {greeting} -> {_ask(server, client['id'], greeting)[0]!r}", flush=True)
     return client["id"]
 
 
@@ -60,7 +61,9 @@ def _measure(server: Server) -> None:
             counts[f"{'right' if fact else 'declined'} in {tag}"] += is_good
             counts["right and cited"] += bool(fact) and is_good and cites
             counts["in the question's language"] += declines.language_of([answer]) == declines.LANGUAGES[tag]
-            print(f"{'ok  ' if is_good else 'MISS'} {question} -> {answer!r}", flush=True)
+            print(
+                f"{'ok  ' if is_good else 'MISS'} {question} -> {answer!r}, {seconds[-1]:.0f} s", flush=True
+            )
     for name, count in counts.items():
         print(f"{name}: {count}")
     print(f"CPU for an answer: mean {statistics.mean(seconds):.1f} s. Memory: {megabytes(pid):.0f} MB")

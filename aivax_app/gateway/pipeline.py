@@ -9,9 +9,9 @@ from aivax_app.core import background, load
 from aivax_app.core.errors import AivaxError, ProviderFailed, WorkerStopped
 from aivax_app.core.messages import Message, Part, Tool, ToolCall, Usage
 from aivax_app.core.settings import settings
-from aivax_app.gateway import measurements, model
+from aivax_app.gateway import measurements, model, source_check
 from aivax_app.gateway.context import attachments, citations, context_window, prompt, setup
-from aivax_app.gateway.context.grounding import RULE, Grounding
+from aivax_app.gateway.context.grounding import RULE, Grounding, own_words
 from aivax_app.gateway.context.retrieval import Retrieval
 from aivax_app.gateway.events import (
     Emit,
@@ -49,6 +49,7 @@ async def run(inference: Inference, emit: Emit, adjust: Adjust | None = None) ->
             context = await stages.gather_context()
             await stages.check_input(context, adjust)
             await stages.build_prompt(context)
+            await stages.check_sources(context)
             for rounds_left in range(inference.parameters.max_tool_rounds, -1, -1):
                 tools = stages.offered_tools(context) if rounds_left else {}
                 completion = await stages.ask_model(context, tools)
@@ -67,6 +68,7 @@ class _Run:
     ) -> None:
         self._inference = inference
         self._parameters = inference.parameters
+        self._target = target
         self._to_door = emit
         self._measured = measured
         self._wait = load.Wait(inference.gateway.id)
@@ -78,6 +80,8 @@ class _Run:
         self._given: list[Message] = inference.messages
         self._generated: list[Message] = []
         self._prompt: list[Message] = []
+        self._plain: list[Message] = []
+        """The prompt without passages."""
         self._notes: list[Piece] = []
         self._tool_errors: list[str] = []
         self._usage = Usage()
@@ -125,15 +129,37 @@ class _Run:
             self._given = await self._inference.restore(self._given)
         messages = context_window.paired([message for message in self._given if not message.is_empty])
         # Before the search, so that a voice note's words can be the query.
-        messages = await self._readable(messages)
+        messages = self._plain = await self._readable(messages)
         passages = await self._knowledge.begin(messages)
         messages = prompt.with_front(messages, passages + await self._disposable() + self._rule(messages))
         self._prompt = prompt.templated(messages, template)
+
+    async def check_sources(self, context: setup.Setup) -> None:
+        """With `knowledgeOnly`, the built-in model judges its sources first, and is then told what to do."""
+        grounding = self._grounding
+        if not (grounding and grounding.checks_first and self._plain and self._plain[-1].role == "user"):
+            return
+        notes = [*context.notes, *self._notes, *self._knowledge.notes, Piece(RULE, source_check.QUESTION)]
+        verdict = await source_check.judge(
+            self._inference,
+            self._target,
+            self._emit,
+            pieces=context.pieces,
+            notes=notes,
+            messages=self._prompt,
+            words=own_words(self._plain[-1]),
+        )
+        has_tools = bool(self.offered_tools(context))
+        rule = grounding.rule_after(verdict, self._knowledge.best_number, has_tools=has_tools)
+        self._notes.append(Piece(RULE, rule))
+        self._prompt = prompt.with_back(self._plain if verdict == "small talk" else self._prompt, rule)
 
     def offered_tools(self, context: setup.Setup) -> dict[str, setup.AnyTool]:
         return context.tools(self._given + self._generated)
 
     async def ask_model(self, context: setup.Setup, tools: dict[str, setup.AnyTool]) -> Completion:
+        if self._grounding and self._grounding.must_decline and not tools:
+            return Completion(Message(role="assistant"), "stop", None)
         recent = prompt.with_recent_results(self._prompt, self._parameters.tool_context_count)
         elided = sum(given is not whole for given, whole in zip(recent, self._prompt, strict=True))
         cuts = [Piece("older results", details={"count": elided})] if elided else []

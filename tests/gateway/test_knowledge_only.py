@@ -4,8 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from aivax_app.gateway import source_check
 from aivax_app.gateway.context import declines
 from aivax_app.gateway.context.decline_marker import MarkerFilter
+from aivax_app.gateway.context.grounding import RULE
+from aivax_app.gateway.context.leading_citation import LeadingCitation
 from tests.support.doors import order_function
 from tests.support.far_ends.provider import chunk, ending, stream
 from tests.support.knowledge import searchable_collection
@@ -45,6 +48,21 @@ def test_the_marker_is_removed_wherever_the_stream_is_cut(written, shown, cuts):
     pieces = [marker.feed(written[edges[n] : edges[n + 1]]) for n in range(len(edges) - 1)]
     assert "".join(pieces) + marker.flush() == shown
     assert marker.found == ("NO_ANSWER" in written)
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [
+        ("[1] It is $6.", "It is $6. [1]"),
+        ("[2] Yes [2].", "Yes [2]."),
+        ("[a] [1] b", "[a] [1] b"),
+        ("[1]", "[1]"),
+    ],
+)
+def test_a_leading_citation_moves_to_the_end(written, shown):
+    for pieces in ([written], written):
+        mover = LeadingCitation()
+        assert "".join(map(mover.feed, pieces)) + mover.flush() == shown
 
 
 @pytest.mark.parametrize(
@@ -176,3 +194,18 @@ def test_a_correction_outranks_a_passage_that_matches_better(server, provider):
     assert "Correction by our staff. Where another source disagrees, this one is right:\nIt is five" in shown
     assert "ninety" not in shown
     assert "Ana" not in shown
+
+
+def test_the_built_in_model_judges_its_sources_before_it_answers(server, knowledge):
+    """The test model is too small to judge well, so this accepts any verdict that is kept to."""
+    session = server.chat(None, **knowledge, maxCompletionTokens=8)
+    answer = session.ask("How long do the refunds take? " * 8)["completionText"]
+    log = session.log()
+    route = f"/api/v1/conversations/{log['id']}/messages/{log['turns'][0]['messageId']}/context"
+    pieces = data(server.api.get(route))["pieces"]
+    rule = [piece["text"] for piece in pieces if piece["source"] == RULE][-1]
+    assert log["modelCalls"][0]["outputTokens"] == 1
+    if answer == SORRY:
+        assert (rule, found(session)) == (source_check.QUESTION, [False])
+    else:
+        assert rule.startswith("Answer in one short sentence in English")

@@ -6,6 +6,7 @@ from aivax_app.core.messages import Message
 from aivax_app.gateway.context import declines
 from aivax_app.gateway.context.decline_marker import MARKER, MarkerFilter
 from aivax_app.gateway.context.extracts import Extract
+from aivax_app.gateway.context.leading_citation import LeadingCitation
 from aivax_app.gateway.events import Emit, Event, ReasoningDelta, StepStarted, TextDelta
 from aivax_app.gateway.inference import Inference
 
@@ -21,11 +22,13 @@ _RULE = (
 )
 _SIGNAL = f"begin your reply with {MARKER} and then "
 _OFFER = ", and that they can ask to talk to a person"
-_LOCAL_RULE = (
-    f"If the sources do not state the answer to my question, reply only {MARKER}. "
-    "Otherwise answer in {language}, in one sentence, and end with the number of the source, like this: [1]"
-    "\n\nMy question:"
-)
+# The built-in model gets these after the question, once `source_check` has judged its sources.
+_LEAD_IN = "Question:"
+_ANSWER = "Answer in one short sentence in {language}"
+_CITE = ", and end with the number of the source, like this: [{number}]"
+_ACT = "If I ask for an action, use a tool. "
+_TOOLS_ONLY = f"Use a tool if one can help. Otherwise reply only {MARKER}"
+_SMALL_TALK = "Reply in one short, friendly sentence in {language}."
 _MESSAGES_FOR_LANGUAGE = 3
 
 
@@ -37,24 +40,38 @@ class Grounding:
         self._emit = emit
         self._language: declines.Language | None = None
         self._declined = False
+        # The marker would break a reply that must be JSON.
+        self._is_prose = (inference.options.get("response_format") or {}).get("type", "text") == "text"
+        self.checks_first = inference.parameters.is_integrated and self._is_prose
+        self.must_decline = False
+        """If set, the next step may call tools, but whatever it writes gives way to a decline."""
         self._begin_step()
 
     def rule(self, messages: list[Message]) -> str:
         """What goes between the passages and the last user message."""
         inference = self._inference
-        said = (_own_words(message) for message in reversed(messages) if message.role == "user")
+        said = (own_words(message) for message in reversed(messages) if message.role == "user")
         self._language = declines.language_of(islice(said, _MESSAGES_FOR_LANGUAGE))
-        # The marker would break a reply that must be JSON.
-        is_prose = (inference.options.get("response_format") or {}).get("type", "text") == "text"
-        if inference.parameters.is_integrated and is_prose:
-            return _LOCAL_RULE.format(language=self._language.name if self._language else "my language")
-        return _RULE.format(
-            signal=_SIGNAL if is_prose else "", offer=_OFFER if inference.offers_person else ""
-        )
+        if self.checks_first:
+            return _LEAD_IN
+        offer = _OFFER if inference.offers_person else ""
+        return _RULE.format(signal=_SIGNAL if self._is_prose else "", offer=offer)
+
+    def rule_after(self, verdict: str, number: int | None, *, has_tools: bool) -> str:
+        """What follows the question after a check. `number` is that of the best passage."""
+        language = self._language.name if self._language else "my language"
+        if verdict == "absent":
+            self.must_decline = True
+            return _TOOLS_ONLY
+        if verdict == "small talk":
+            return _SMALL_TALK.format(language=language)
+        ending = _CITE.format(number=number) if number else "."
+        return (_ACT if has_tools else "") + _ANSWER.format(language=language) + ending
 
     async def hear(self, event: Event) -> None:
         if isinstance(event, TextDelta):
-            await self._say(self._text.feed(event.text))
+            text = self._text.feed(event.text)
+            await self._say(self._citation.feed(text) if self.checks_first else text)
         elif isinstance(event, ReasoningDelta):
             await self._think(self._reasoning.feed(event.text))
         else:
@@ -65,15 +82,17 @@ class Grounding:
     async def finish(self, message: Message) -> Message:
         """Sends what was held back, and returns the model's message as the door has heard it."""
         await self._think(self._reasoning.flush())
-        await self._say(self._text.flush())
-        if self._text.found and not (self._said or message.tool_calls):
+        rest = self._text.flush()
+        await self._say(self._citation.feed(rest) + self._citation.flush() if self.checks_first else rest)
+        if (self._text.found or self.must_decline) and not (self._said or message.tool_calls):
             inference = self._inference
             words = declines.wording(
                 self._language, inference.language, offers_person=inference.offers_person
             )
             self._said.append(words)
             await self._emit(TextDelta(words))
-        heard = {"content": "".join(self._said) or None} if message.text else {}
+        heard = {"content": "".join(self._said) or None} if message.text or self._said else {}
+        self.must_decline = False
         if self._reasoning.found:
             heard["reasoning"] = "".join(self._thought).strip() or None
         return message.model_copy(update=heard)
@@ -103,12 +122,13 @@ class Grounding:
 
     def _begin_step(self) -> None:
         self._text, self._reasoning = MarkerFilter(), MarkerFilter()
+        self._citation = LeadingCitation()
         self._said: list[str] = []
         self._thought: list[str] = []
 
     async def _say(self, text: str) -> None:
         # After the marker, the built-in model tends to go on and guess.
-        if self._text.came_first and self._inference.parameters.is_integrated:
+        if self.must_decline or (self._text.came_first and self.checks_first):
             return
         if text := text if self._said else text.lstrip():
             self._said.append(text)
@@ -120,5 +140,5 @@ class Grounding:
             await self._emit(ReasoningDelta(text))
 
 
-def _own_words(message: Message) -> str:
+def own_words(message: Message) -> str:
     return " ".join(part.text for part in message.parts if part.text and not isinstance(part, Extract))

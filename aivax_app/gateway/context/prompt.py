@@ -20,6 +20,11 @@ def with_front(messages: list[Message], parts: list[Part]) -> list[Message]:
     return [Message(role="user", content=parts), *messages]
 
 
+def with_back(messages: list[Message], text: str) -> list[Message]:
+    """Puts `text` at the end of the last message."""
+    return [*messages[:-1], messages[-1].with_parts([*messages[-1].parts, Part.of(text)])]
+
+
 def templated(messages: list[Message], template: str | None) -> list[Message]:
     if not template:
         return messages

@@ -93,6 +93,11 @@ class Retrieval:
         """Every source that the model has been shown so far."""
         return self._numbering.sources
 
+    @property
+    def best_number(self) -> int | None:
+        """The number of the first passage that this request found."""
+        return next((note.details["number"] for note in self.notes if note.source == "passage"), None)
+
     async def contribute(self) -> Contribution:
         if not self._ids:
             return Contribution()
