@@ -110,10 +110,10 @@ async def speed(size: int) -> None:
         for at, question in enumerate(questions):
             background = follow_ups.background(question, [questions[at - 1]], "") if follows else None
             cpu_before, began = cpu(), time.perf_counter()
-            hits = await search.search([collection_id], [question], limit=5, background=background)
+            found = await search.explained([collection_id], [question], limit=5, background=background)
             times.append((time.perf_counter() - began) * 1000)
             used.append((cpu() - cpu_before) * 1000)
-            assert hits[0].similarity is not None, "The question was not embedded."
+            assert not found.warning, found.warning
         return (
             f"p50 {np.median(times):.0f} ms, p95 {np.percentile(times, 95):.0f} ms; "
             f"CPU mean {np.mean(used):.0f} ms, p95 {np.percentile(used, 95):.0f} ms"
