@@ -193,6 +193,9 @@ def _change(db: Db, document: Document, new: NewDocument) -> Outcome:
     changes = {name: value for name, value in _columns(new).items() if getattr(document, name) != value}
     if changes:
         document.sqlmodel_update(changes | {"updated_at": now()})
+    if "contents" in changes and changes.keys() & {"tags", "meta"}:
+        # Until the new text is split, a filter would show the old text to the new labels' audience.
+        db.exec(sql_delete(Passage).filter_by(document_id=document.id))
     index_queue.queue(db, document)
     return "Modified" if changes else "NotModified"
 

@@ -270,3 +270,17 @@ def test_a_sources_labels_hold_before_and_after_its_imports(server):
     imports.remove(job)
     trail = [line for line in stored_text(server).splitlines() if "'a.jsonl'" in line]
     assert set(re.findall(r"'source\.(\w+)'", str(trail))) == {"labelled", "imported", "removed"}
+
+
+def test_a_document_given_to_another_tenant_never_shows_them_its_old_text(server):
+    made = searchable_collection(server, [price("acme", tags=["acme"])])
+    # Long, so that the search comes before it is split.
+    text = "".join(f"Line {number} of the new terms.\n\n" for number in range(5000))
+    data(
+        server.api.put(
+            f"{COLLECTIONS}/{made}/documents", json={"name": "acme", "contents": text, "tags": ["b"]}
+        )
+    )
+    query = {"collections": made, "terms": "price", "reranker": "lexical", "filter": 'tags has "b"'}
+    assert data(server.api.post("/api/v2/query", json=query))["results"] == []
+    data(server.api.delete(f"{COLLECTIONS}/{made}"))
