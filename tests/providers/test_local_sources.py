@@ -90,7 +90,7 @@ class HubHandler(BaseHTTPRequestHandler):
             return self.reply(hub.refusal[0], b"{}", {"X-Error-Code": hub.refusal[1]})
         if path == "/api/models/acme/tiny":
             return self.reply(200, json.dumps({"id": "acme/tiny", "sha": commit}).encode())
-        if path == f"/api/models/acme/tiny/tree/{commit}":
+        if path == "/api/models/acme/tiny/tree/main":
             sizes = {name: len(data) for name, data in hub.files.items()} | hub.claimed_sizes
             tree = [{"type": "file", "path": name, "size": size, "oid": "0"} for name, size in sizes.items()]
             return self.reply(200, json.dumps(tree).encode())

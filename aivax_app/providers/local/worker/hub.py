@@ -25,7 +25,8 @@ class Repository:
         self.downloads = downloads
         with self._explained():
             self._commit = model_info(repo_id, timeout=LOOKUP_TIMEOUT_SECONDS).sha
-            entries = list_repo_tree(repo_id, revision=self._commit, recursive=True)
+            # Listed by branch, since some mirrors cannot list a commit.
+            entries = list_repo_tree(repo_id, recursive=True)
             self.sizes = {entry.path: entry.size for entry in entries if isinstance(entry, RepoFile)}
         # The hub client never resumes the partial file of a process that was killed, nor deletes it.
         for leftover in downloads.rglob("*.incomplete"):
