@@ -28,7 +28,9 @@ class Scores(NamedTuple):
 def in_conversation(alone: Scores, with_background: Scores, *, is_needed: bool) -> Scores:
     """One passage's scores for a follow-up, and for that together with what came before it."""
     if is_needed:
-        final = alone.final + _NEEDED_BACKGROUND * (with_background.final - alone.final)
+        mixed = alone.final + _NEEDED_BACKGROUND * (with_background.final - alone.final)
+        # Alone, such a question matches little. This keeps the order, and undoes that loss of score.
+        final = 1 - (1 - mixed) ** (1 / _NEEDED_BACKGROUND)
     else:
         # A product, so that the old subject's passages fade unless they also match the new message.
         final = max((alone.final * with_background.final) ** 0.5, _KEPT_AFTER_A_CHANGE * alone.final)
