@@ -1,5 +1,6 @@
 """Finds the passages that answer a question."""
 
+import asyncio
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -8,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 from sqlalchemy import ColumnElement
 from sqlalchemy.orm import defer
 from sqlmodel import col, select
+from sqlmodel.sql.expression import SelectOfScalar
 
 from aivax_app.core.errors import ProviderFailed, Unavailable
 from aivax_app.knowledge.index import deferred, vectors
@@ -43,8 +45,15 @@ class Background(NamedTuple):
     """Of the question and the text together, for matching by words."""
 
 
+class _Asked(NamedTuple):
+    collection_ids: list[str]
+    mode: Mode
+    pool: int
+    among: SelectOfScalar[int] | None
+
+
 class _Query(NamedTuple):
-    text: str
+    words: dict[int, WordMatch]
     vector: bytes | None
 
 
@@ -96,22 +105,19 @@ async def explained(
         return Outcome([])
     await deferred.make_searchable(collection_ids)
     model = await embeddings.current()
-    # The question goes first, since a long query loses its end.
-    texts = [*terms, f"{terms[0]}\n{background.text}"] if background else terms
-    embedded = warning = None
-    try:
-        embedded = None if mode == "text" else await embeddings.query_vectors(model, texts)
-    except ProviderFailed as failure:
-        if mode == "embeddings":
-            raise NoVectors(failure.cause) from None
-        warning = f"Only words were matched, because the embedding model did not answer. {failure.cause}"
-    queries = [_Query(text, embedded[at] if embedded else None) for at, text in enumerate(texts)]
     reranker = await reranking.current() if mode == "reranked" else None
     pool = max(limit, candidates or max(3 * limit, _MIN_CANDIDATES))
-    wanted = max(limit, reranker.passages) if reranker else limit
-    hits, waiting = await _find(
-        list(collection_ids), model, queries, background, mode, wanted, min_score or 0, pool, where
+    asked = _Asked(list(collection_ids), mode, pool, _passages_where(collection_ids, where))
+    # The question goes first, since a long query loses its end.
+    texts = [*terms, f"{terms[0]}\n{background.text}"] if background else terms
+    # Together, since the model runs in another process.
+    (embedded, warning), (words, unfinished) = await asyncio.gather(
+        _embedded(model, texts, mode),
+        _match_words(asked, [*terms, background.keywords] if background else terms),
     )
+    queries = [_Query(found, embedded[at] if embedded else None) for at, found in enumerate(words)]
+    wanted = max(limit, reranker.passages) if reranker else limit
+    hits = await _find(asked, model, queries, background, wanted, min_score or 0)
     if reranker and len(hits) > 1:
         try:
             hits = await _reranked(
@@ -119,34 +125,56 @@ async def explained(
             )
         except ProviderFailed as failure:
             warning = warning or f"The first order stands, because the reranker failed. {failure.cause}"
+    waiting = _STILL_INDEXING if unfinished - {IndexState.FAILED} else None
     return Outcome(hits[:limit], warning or waiting)
+
+
+def _passages_where(
+    collection_ids: Sequence[str], where: ColumnElement[bool] | None
+) -> SelectOfScalar[int] | None:
+    if where is None:
+        return None
+    documents = select(Document.id).where(col(Document.collection_id).in_(collection_ids), where)
+    return select(Passage.id).where(col(Passage.document_id).in_(documents))
+
+
+async def _embedded(
+    model: embeddings.EmbeddingSettings, texts: list[str], mode: Mode
+) -> tuple[list[bytes] | None, str | None]:
+    """The vectors, or a warning that says why there are none."""
+    try:
+        return None if mode == "text" else await embeddings.query_vectors(model, texts), None
+    except ProviderFailed as failure:
+        if mode == "embeddings":
+            raise NoVectors(failure.cause) from None
+        return None, f"Only words were matched, because the embedding model did not answer. {failure.cause}"
+
+
+@reads
+def _match_words(db: Db, asked: _Asked, texts: list[str]) -> tuple[list[dict[int, WordMatch]], set[str]]:
+    """Also returns the states of unfinished documents, for which a search by meaning falls back on words."""
+    collection_ids, mode, pool, among = asked
+    unfinished = _unfinished_states(db, collection_ids) if mode == "embeddings" else set()
+    if mode == "embeddings" and not unfinished:
+        return [{} for _ in texts], unfinished
+    return [best_matches(db, passage_index, text, collection_ids, pool, among) for text in texts], unfinished
 
 
 @reads
 def _find(
     db: Db,
-    collection_ids: list[str],
+    asked: _Asked,
     model: embeddings.EmbeddingSettings,
     queries: list[_Query],
     background: Background | None,
-    mode: Mode,
     limit: int,
     min_score: float,
-    pool: int,
-    where: ColumnElement[bool] | None,
-) -> Outcome:
+) -> list[Hit]:
     """With a `background`, the last query is the first one joined to it."""
-    among = None
-    if where is not None:
-        documents = select(Document.id).where(col(Document.collection_id).in_(collection_ids), where)
-        among = select(Passage.id).where(col(Passage.document_id).in_(documents))
-    # A search by meaning falls back on words for the passages that have no vector yet.
-    unfinished = _unfinished_states(db, collection_ids) if mode == "embeddings" else set()
-    uses_words = mode != "embeddings" or bool(unfinished)
+    collection_ids, mode, pool, among = asked
 
     def matches(query: _Query, also: Iterable[int] = ()) -> _Matches:
-        text, vector = query
-        words = best_matches(db, passage_index, text, collection_ids, pool, among) if uses_words else {}
+        words, vector = query
         if not vector:
             return words, {}
         wanted = {*words, *also}
@@ -175,13 +203,12 @@ def _find(
         }
 
     best: dict[int, Scores] = {}
-    joined = queries.pop()._replace(text=background.keywords) if background else None
+    joined = queries.pop() if background else None
     for query in queries:
         for passage_id, scores in scored(query, joined if query is queries[0] else None).items():
             if scores.final >= min_score and scores.final > best.get(passage_id, _UNRELATED).final:
                 best[passage_id] = scores
-    hits = _hits(db, dict(sorted(best.items(), key=lambda item: (-item[1].final, item[0]))[:limit]))
-    return Outcome(hits, _STILL_INDEXING if unfinished - {IndexState.FAILED} else None)
+    return _hits(db, dict(sorted(best.items(), key=lambda item: (-item[1].final, item[0]))[:limit]))
 
 
 async def _reranked(hits: list[Hit], question: str, reranker: reranking.RerankerSettings) -> list[Hit]:
