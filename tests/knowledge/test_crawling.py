@@ -192,6 +192,7 @@ def test_a_site_that_is_down_keeps_its_documents_for_a_day(server_on, each_datab
     for outage in (moved("/help/notice", 302), notice, Reply("", 404)):
         job = fetched(outage)
         assert (job["removed"], job["problems"][0][:23]) == (0, "No document was removed")
+        assert "Back soon" not in texts(imports)
 
     backend.on(start, "Down for maintenance.")
     assert fetched(None)["error"].startswith("The address no longer lists pages")
@@ -202,6 +203,24 @@ def test_a_site_that_is_down_keeps_its_documents_for_a_day(server_on, each_datab
     assert fetched(Reply("", 404))["removed"] == 0
     set_time(server, "import_job", "shrunk_at", -25 * 3600)
     assert fetched(Reply("", 404))["removed"] == 4
+
+
+@pytest.mark.parametrize("down", [["", *"abcdefg"], [*"efg"]], ids=["site", "section"])
+def test_a_notice_on_several_pages_replaces_none_of_them_for_a_day(server, backend, down):
+    imports = Imports(server)
+    start = backend.on("/help/", page("Welcome.", *"abcdefg"))
+    for name in "abcdefg":
+        backend.on(f"/help/{name}", page(f"About {name}."))
+    imports.address(start, followLinks=True)
+    before = texts(imports)
+
+    for name in down:
+        backend.on(f"/help/{name}", page("Back soon."))
+    job = imports.address(start, followLinks=True)
+    assert (job["updated"], job["removed"], job["kept"], texts(imports)) == (0, 0, len(down), before)
+
+    set_time(server, "import_job", "shrunk_at", -25 * 3600)
+    assert imports.address(start, followLinks=True)["updated"] == 1
 
 
 def test_broken_links_come_to_an_end(server, backend):

@@ -3,9 +3,11 @@
 import asyncio
 from collections import deque
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import timedelta
 
 from aivax_app.core.errors import InvalidInput
+from aivax_app.knowledge.documents import NewDocument
 from aivax_app.knowledge.imports import addresses, imports, known_pages
 from aivax_app.knowledge.imports.addresses import Scope
 from aivax_app.knowledge.imports.progress import Progress
@@ -20,12 +22,23 @@ AT_ONCE = 3
 ADDRESSES_PER_PAGE = 4
 SPARE_ADDRESSES = 100
 OUTAGE_HOURS = 24
+HELD_PAGES = 3
 
 _NOTHING_TO_KEEP = ("empty", "unsupported", "scanned")
 _NO_LONGER_A_SITE = (
     "The address no longer lists pages, so the site may be down. If it is meant to be one page, "
     "remove the source and add it again."
 )
+
+
+@dataclass
+class _Held:
+    """A page whose text is not stored yet, since it may be a notice that the site shows for every address."""
+
+    page: Page
+    found: list[NewDocument]
+    copies: int = 0
+    """How many other pages, each with its own text before, now have this one's."""
 
 
 class Crawl:
@@ -50,6 +63,7 @@ class Crawl:
         # Pages that name another as canonical. They are imported only if that one cannot be.
         self._stand_ins: dict[str, str] = {}
         self._standing_in: set[str] = set()
+        self._held: dict[str, _Held] = {}
 
     async def run(self) -> None:
         job = self._job
@@ -66,7 +80,10 @@ class Crawl:
             await self._from_links(first)
         else:
             await self._alone(first)
-        self._wait_out_outage(by_sitemap=first.content.listed is not None)
+        if self._wait_out_outage(by_sitemap=first.content.listed is not None):
+            self._held = {digest: held for digest, held in self._held.items() if not held.copies}
+        for held in self._held.values():
+            await self._write(held)
         if self._disallowed:
             more = f" and {len(self._disallowed) - 1:,} more" if self._disallowed[1:] else ""
             self._progress.note(f"The site's robots.txt forbids {self._disallowed[0][:300]}{more}.")
@@ -74,21 +91,27 @@ class Crawl:
             if self._scope.excludes(url):
                 self._progress.drop(url)
 
-    def _wait_out_outage(self, *, by_sitemap: bool) -> None:
-        """A site that is down may answer 404 for its pages, or show the same notice on each."""
+    def _wait_out_outage(self, *, by_sitemap: bool) -> bool:
+        """True while the site may be down: it answers 404 for its pages, or shows the same notice on each."""
         job, forbidden = self._job, set(self._disallowed)
         expected = sum(
             not (self._scope.excludes(url) or listed_as in forbidden)
             and (listed_as in self._seen if by_sitemap else self._follows)
             for url, listed_as in self._earlier.items()
         )
-        if self._page_count * 2 >= expected or self._page_count >= self._most_pages:
+        has_shrunk = self._page_count * 2 < expected and self._page_count < self._most_pages
+        # One copy may be two articles that were merged, unless the site has no others.
+        has_notice = any(held.copies > (len(self._earlier) > 2) for held in self._held.values())
+        if not (has_shrunk or has_notice):
             job.shrunk_at = None
-            return
+            return False
         job.shrunk_at = job.shrunk_at or now()
-        if now() - job.shrunk_at < timedelta(hours=OUTAGE_HOURS):
-            self._progress.forget_dropped()
-            self._doubt("most pages are missing, and the site may only be down")
+        if now() - job.shrunk_at >= timedelta(hours=OUTAGE_HOURS):
+            return False
+        self._progress.forget_dropped()
+        sign = "several pages now have the same text" if has_notice else "most pages are missing"
+        self._doubt(f"{sign}, and the site may only be down")
+        return True
 
     async def _alone(self, page: Page) -> None:
         if refusal := page.content.refusal:
@@ -245,6 +268,8 @@ class Crawl:
         marks = {page.url, canonical, content.digest}
         if not marks & self._taken:
             await self._store(page, prefix=f"{page.listed_as}: ")
+        elif (held := self._held.get(content.digest)) and page.listed_as in self._earlier:
+            held.copies += page.listed_as != held.page.url
         self._taken |= marks
 
     def _canonical(self, page: Page) -> str | None:
@@ -261,9 +286,19 @@ class Crawl:
         if page.unchanged:
             await imports.confirm(self._job, page.unchanged)
             self._progress.has_stored = True
-        elif ids := await self._progress.store(found, page.url):
-            await imports.remember(self._job, page.to_keep(self._job), ids)
+        elif self._earlier and found:
+            alone = [digest for digest, held in self._held.items() if not held.copies]
+            if len(alone) >= HELD_PAGES:
+                await self._write(self._held.pop(alone[0]))
+            self._held[page.content.digest] = _Held(page, found)
+            self._progress.has_stored = True
+        else:
+            await self._write(_Held(page, found))
         self._page_count += 1
+
+    async def _write(self, held: _Held) -> None:
+        if ids := await self._progress.store(held.found, held.page.url):
+            await imports.remember(self._job, held.page.to_keep(self._job), ids)
 
     def _fail(self, url: str, error: InvalidInput) -> None:
         if isinstance(error, Disallowed):
