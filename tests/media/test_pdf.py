@@ -264,3 +264,22 @@ def test_pages_that_there_is_no_time_to_lay_out_are_still_read(monkeypatch):
     reading = parse(pdf("One", "Two"), "a.pdf")
     assert [section.text for section in reading.sections] == ["One", "Two"]
     assert reading.problems[0].startswith("Pages 1, 2 are read without finding columns and tables")
+
+
+@pytest.mark.parametrize(
+    ("places", "regions"),
+    [
+        ((1, 4), "NNNSSS"),
+        ((1, 3.5, 6), "NNNSSWWW"),
+        ((0, 1.5, 5), "NSSWWWWW"),
+        ((0, 3), "N  S  "),
+        ((0, 2), "N S "),
+    ],
+)
+def test_a_label_covers_the_rows_that_it_is_centred_beside(places, regions):
+    cells = [(-1, 60, "Region"), (-1, 200, "Town"), (-1, 340, "Price")]
+    cells += [(place, 60, name) for place, name in zip(places, ("North", "South", "West"), strict=False)]
+    for row in range(len(regions)):
+        cells += [(row, 200, f"Town {row}"), (row, 340, f"{row + 1}.50")]
+    drawn = b"".join(at(x, 700 - 20 * row, text) for row, x, text in sorted(cells))
+    assert "".join(row[0][:1] or " " for row in rows(pages(pdf(drawn))[0])[1:]) == regions

@@ -66,6 +66,7 @@ def _table(lines: list[Line], rules: Rules) -> Table | None:
         rows.insert(0, _spread(groups, columns))
         if len({id(cell) for cell in rows[0] if cell}) < len(groups):
             return None
+    _merge_centred_labels(rows)
     _merge_down(rows, columns, rules)
     has_rows = sum(sum(map(bool, row)) > 1 for row in rows) > max(1, 0.4 * len(rows))
     return Table(rows, columns) if has_rows else None
@@ -205,6 +206,30 @@ def _rows(columns: list[list[Cell]], covers: dict[int, list[int]]) -> list[list[
 
 def _height(row: list[Cell]) -> float:
     return median((cell[0].middle + cell[-1].middle) / 2 for cell in row if cell)
+
+
+def _merge_centred_labels(rows: list[list[Cell]]) -> None:
+    """Repeats the first column's labels, if each is centred beside some rows and none is left over."""
+    start = next((at for at, row in enumerate(rows) if any(is_amount(c[0].text) for c in row[1:] if c)), 0)
+    labels = [row[0] for row in rows[start:] if row[0]]
+    body = [row for row in rows[start:] if any(row[1:])]
+    if not start or not any(rows[start - 1][1:]) or not 1 < len(labels) < len(body):
+        return
+    heights, spread = [_height(row[1:]) for row in body], []
+    for label in labels:
+        first, middle, slack = len(spread), _height([label]), 0.3 * label[0].size
+        ends = (
+            at for at in range(first, len(body)) if abs((heights[first] + heights[at]) / 2 - middle) < slack
+        )
+        if (last := next(ends, None)) is None:
+            return
+        spread += [label] * (last + 1 - first)
+    # Labels on the first row of their groups can fit too: those of 2 and 2 rows look like those of 1 and 3.
+    may_be_on_top = spread[1:2] != [labels[0]] and all(
+        any(abs(height - _height([label])) < 0.3 * label[0].size for height in heights) for label in labels
+    )
+    if len(spread) == len(body) and not may_be_on_top:
+        rows[start:] = [[label, *row[1:]] for label, row in zip(spread, body, strict=True)]
 
 
 def _merge_down(rows: list[list[Cell]], columns: list[Span], rules: Rules) -> None:
