@@ -208,3 +208,54 @@ def test_slides_are_pages_and_what_the_audience_does_not_see_is_named(tmp_path):
         "[Page 1]\n## Prices\n\n- Now ~~12~~ $9^95\n\n"
         "[Page 3]\n## Delivery\n\n| Region | City |\n|---|---|\n| North | Alby |\n| North | Brenn |",
     )
+
+
+PAGES = {
+    "touching numbers": (
+        "<p><span class=before>499</span><span class=now>399</span>, 9<small>99</small>, <b>1</b>00",
+        "499 399, 9^99, 100",
+    ),
+    "old prices": (
+        "<p class=has-old-price><i class=oldPrice>7</i> <i class=card__old_price>6</i> "
+        "<i class=price--compare>5</i> <i class='bold-price hover:line-through'>4</i>",
+        "~~7~~ ~~6~~ ~~5~~ 4",
+    ),
+    "hidden cell under a merged one": (
+        "<table><tr><th>Zone<th>Town<th>Fee<tr><td rowspan=2>North<td>Alby<td>1"
+        "<tr><td style='display:none'>North<td>Brenn<td>2</table>",
+        "| Zone | Town | Fee |\n|---|---|---|\n| North | Alby | 1 |\n| North | Brenn | 2 |",
+    ),
+    "plans under headings": (
+        "<table><tr><td>Plan<td><h3>Basic</h3><td><h3>Pro</h3><tr><td>Fee<td><td>20</table>",
+        "| Plan | Basic | Pro |\n|---|---|---|\n| Fee |  | 20 |",
+    ),
+    "second header": (
+        "<table><tr><th>Item<th>Retail<tr><td>Lamp<td>10<tr><th>Item<th>Trade<tr><td>Lamp<td>7</table>",
+        "| Item | Retail |\n|---|---|\n| Lamp | 10 |\n\n| Item | Trade |\n|---|---|\n| Lamp | 7 |",
+    ),
+    "groups in groups": (
+        "<table><tr><th>Item<th>Fee<tr><td colspan=2>Trade<tr><td colspan=2>Bikes<tr><td>City<td>7"
+        "<tr><td colspan=2>Boats<tr><td>Heron<td>9</table>",
+        "Trade › Bikes\n| Item | Fee |\n|---|---|\n| City | 7 |\n\n"
+        "Trade › Boats\n| Item | Fee |\n|---|---|\n| Heron | 9 |",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_a_price_on_a_page_keeps_its_digits_and_its_labels(name):
+    source, text = PAGES[name]
+    assert imported("a.html", source.encode()) == text
+
+
+@pytest.mark.parametrize(
+    ("name", "source"),
+    [
+        ("a.html", "<h2>Use <a href='https://shop.example/f'>the form</a><a href=#x></a></h2><p>Sign it."),
+        ("a.md", "## Use [the form](https://shop.example/f)\n\nSign it."),
+    ],
+)
+def test_a_link_in_a_heading_keeps_its_address(name, source):
+    assert (
+        imported(name, source.encode()) == "## Use the form\n\n[the form](https://shop.example/f)\n\nSign it."
+    )

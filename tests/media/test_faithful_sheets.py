@@ -212,3 +212,27 @@ def test_styles_links_bands_and_hidden_cells():
             "Sheet Sheet1: Hidden columns were left out: D.",
         ],
     )
+
+
+def test_a_row_keeps_each_level_of_its_group():
+    lines = ["Item Price", "Retail", "Bikes", "City 10", "Boats", "Heron 20", "Trade", "Bikes", "City 7"]
+    book = xlsxwriter.Workbook(file := BytesIO())
+    sheet = book.add_worksheet()
+    for number, line in enumerate(lines):
+        if " " in line:
+            sheet.write_row(number, 0, line.split())
+        else:
+            sheet.merge_range(number, 0, number, 1, line)
+    book.close()
+    assert imported("a.xlsx", file.getvalue())[0] == [
+        "Retail › Bikes; Item: City; Price: 10",
+        "Retail › Boats; Item: Heron; Price: 20",
+        "Trade › Bikes; Item: City; Price: 7",
+    ]
+
+
+def test_quantities_may_head_the_columns():
+    assert imported("a.csv", b"Product,100,500\nCards,30,90\nFlyers,50,120") == (
+        ["Product: Cards; 100: 30; 500: 90", "Product: Flyers; 100: 50; 500: 120"],
+        [],
+    )

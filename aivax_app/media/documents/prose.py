@@ -10,6 +10,7 @@ from aivax_app.media.documents.sections import Block, Reading, Section, one_line
 from aivax_app.media.documents.titles import real_title
 
 _FRONT_MATTER = re.compile(r"---\n(\w[\w-]*:.*?)\n---(\n|$)", re.S)
+_LINK = re.compile(r"(?<!!)\[[^\[\]]+\]\([^#)][^)]*\)")
 _TITLE_FIELD = re.compile(r"^title:[ \t]*(.+)$", re.M)
 
 
@@ -33,6 +34,7 @@ def _markdown_blocks(text: str) -> Iterator[Block]:
             yield None, "\n".join(lines[start : token.map[0]])
             words = tokens[index + 1].children or []
             yield int(token.tag[1]), "".join(word.content for word in words if word.type != "html_inline")
+            yield None, " ".join(_LINK.findall(tokens[index + 1].content))
             start = token.map[1]
     yield None, "\n".join(lines[start:])
 

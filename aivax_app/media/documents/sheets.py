@@ -8,7 +8,7 @@ from aivax_app.media.documents.sections import Reading, Section, one_line
 from aivax_app.media.documents.tables import headers
 from aivax_app.media.documents.tables.faq_names import faq_columns, link_column
 from aivax_app.media.documents.tables.layout import HEADER_WITHIN, Table, tables
-from aivax_app.media.documents.tables.rows import Row
+from aivax_app.media.documents.tables.rows import Groups, Row
 from aivax_app.media.documents.titles import real_title
 
 __all__ = ["HEADER_WITHIN", "Row", "add", "faq_columns", "is_faq"]
@@ -78,20 +78,21 @@ def _group_names(table: Table) -> set[int]:
 
 
 def _sections(table: Table, faults: list[tuple[int, str]]) -> list[Section]:
-    names, group, sections = table.header or Row(0, []), "", []
-    links, groups = link_column(names.cells), _group_names(table)
-    for row, following in zip(table.body, [*table.body[1:], None], strict=False):
+    names, groups, sections = table.header or Row(0, []), Groups(), []
+    links, naming = link_column(names.cells), _group_names(table)
+    for row in table.body:
         if row.filled == names.filled:
             continue
-        if row.is_band or row.number in groups:
-            group = row.filled[0]
-            if following is None or following.is_band:
-                sections.append(Section(group, row=row.number))
-        elif fault := _fault(row, table):
+        if row.is_band or row.number in naming:
+            groups.name(row.filled[0])
+            continue
+        group, spare = groups.enter()
+        sections += (Section(text, row=row.number - 1) for text in spare)
+        if fault := _fault(row, table):
             faults.append((row.number, fault))
         else:
             sections.append(_section(row, names, table.faq, links, group))
-    return sections
+    return sections + [Section(text, row=table.body[-1].number) for text in groups.left_over]
 
 
 def _fault(row: Row, table: Table) -> str:

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
-from urllib.parse import urljoin
+from urllib.parse import urldefrag, urljoin
 
 import lxml.html
 from markdownify import MarkdownConverter
@@ -95,15 +95,24 @@ class _Converter(MarkdownConverter):
             line.tail = ";"
         for part in cell.iterdescendants("td", "th"):
             part.tag, part.text = "span", f" {part.text or ''}"
+        tag = cell.tag
         for part in cell.iter("td", "th", "tr", "table", "caption", "thead", "tbody"):
             part.tag = "div"
         # Numbers on two lines would read as one, such as "1 200".
         text = re.sub(r"(?<=\d) *\n\s*(?=\d)", "; ", _HEADING.sub(r" \2 ", self.element(cell)))
+        cell.tag = tag
         return one_line(text) or one_line("".join(labels[:1]))
 
     def convert_hN(self, n: int, el: Any, text: str, parent_tags: set[str]) -> str:  # noqa: N802
         words, level = one_line(_HEADING.sub(r"\2", text)), el.get("data-level")
-        return f"\n\n{_MARK}{level or min(n, 6)}{words}{_MARK}\n\n" if words or level else ""
+        # A heading becomes a title and part of other headings, so its links go under it.
+        links = " ".join(
+            marks.linked(one_line(link.get_text()), address)
+            for link in el.find_all("a")
+            if (address := self._address(link))
+            and urldefrag(address).url not in (self._url, urljoin(self._url, "/"))
+        )
+        return f"\n\n{_MARK}{level or min(n, 6)}{words}{_MARK}\n\n{links}\n\n" if words or level else ""
 
     def convert_div(self, el: Any, text: str, parent_tags: set[str]) -> str:
         return f"\n\n{words}\n\n" if (words := el.get("data-markdown") or text.strip()) else ""
@@ -112,22 +121,22 @@ class _Converter(MarkdownConverter):
     convert_figure = convert_footer = convert_form = convert_header = convert_legend = convert_div
     convert_dd = convert_dt = convert_summary = convert_div
 
-    def convert_a(self, el: Any, text: str, parent_tags: set[str]) -> str:
-        address = el.get("href", "").strip()
+    def _address(self, link: Any) -> str:
+        """Empty if the link does not lead away from the page."""
+        address = link.get("href", "").strip()
         with suppress(ValueError):
             whole = urljoin(self._url, address)
-            leads_away = re.match(r"(https?|mailto|tel):|[^:]*$", whole, re.I) and address[:1] not in (
-                "",
-                "#",
-            )
-            if leads_away and not parent_tags & {"_inline", "pre"}:
-                if not text.strip() and (picture := el.find("img", alt=True)):
-                    text = picture["alt"]
-                # A card is a link around a heading and its text.
-                return (
-                    f"{text}\n\n{whole}\n\n" if _MARK in text or "\n|" in text else marks.linked(text, whole)
-                )
-        return text
+            if address[:1] not in ("", "#") and re.match(r"(https?|mailto|tel):|[^:]*$", whole, re.I):
+                return whole
+        return ""
+
+    def convert_a(self, el: Any, text: str, parent_tags: set[str]) -> str:
+        if not (whole := self._address(el)) or parent_tags & {"_inline", "pre"}:
+            return text
+        if not text.strip() and (picture := el.find("img", alt=True)):
+            text = picture["alt"]
+        # A card is a link around a heading and its text.
+        return f"{text}\n\n{whole}\n\n" if _MARK in text or "\n|" in text else marks.linked(text, whole)
 
     def convert_del(self, el: Any, text: str, parent_tags: set[str]) -> str:
         parts = re.split(f"({_MARK}\\d?)", text)

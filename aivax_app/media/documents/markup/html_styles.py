@@ -1,6 +1,7 @@
 """Applies the styles that change what a page says: hidden, struck and raised text."""
 
 import re
+from itertools import pairwise
 from typing import Any
 
 from aivax_app.media.documents.markup.css_cascade import Cascade, Style
@@ -9,11 +10,16 @@ from aivax_app.media.documents.markup.css_cascade import Cascade, Style
 _HIDING_CLASSES = {"hidden", "d-none", "is-hidden"}
 _SHOWN_AT_SOME_WIDTH = re.compile(r"\b(sm|md|lg|xl)[:-](block|flex|inline|grid|table)")
 _STRUCK_CLASS = re.compile(
-    r"line-through|\bstrike(through)?\b|\b((old|was)[-_]price|price[-_]+(old|was)|compare-at-price)\b"
+    r"line-through|(?<![a-z])(strike(through)?|(old|was|compare(-at)?)[-_]*price"
+    r"|price[-_]*(old|was|compare)|preco[-_]*(antigo|anterior|riscado))(?![a-z])",
+    re.I,
 )
+# Such as `has-old-price` around both prices, or `hover:line-through`.
+_QUALIFIED_CLASS = re.compile(r"(?<![a-z])(has|with|without|no|not|show|hide)[-_]|:|table|wrap|container")
 _CENTS_CLASS = re.compile(r"cents|centavos|decimal|fraction|\bsup(er(script)?)?\b|align-(top|super)", re.I)
 _SPOKEN_CLASS = re.compile(r"sr-only|screen-reader|visually-?hidden|offscreen")
 _PANEL = re.compile(r"faq|answer|resposta|accordion|collaps|panel|\btabs?\b|toggle|spoiler", re.I)
+_MARKED = "ancestor-or-self::*[self::sup or self::sub or self::pre]"
 _CONTROLS = "//@aria-controls | //@data-target | //@data-bs-target | //a/@href[starts-with(., '#')]"
 
 
@@ -23,15 +29,16 @@ def apply(page: Any) -> None:
     opened = {name.lstrip("#") for names in page.xpath(_CONTROLS) for name in names.split()}
     for element in page.xpath("body//*"):
         classes, style = element.get("class", ""), cascade.style(element)
-        if not (classes or style or "hidden" in element.attrib):
+        if not (classes or style or "hidden" in element.attrib or element.tag == "small"):
             continue
         if _is_hidden(element, classes, style, cascade) and not _unfolds(element, opened):
             # An empty cell keeps the cells after it in their columns.
             if element.tag in ("td", "th"):
                 element.text, element[:] = None, []
+                element.set("hidden", "")
             else:
                 element.drop_tree()
-        elif "line-through" in style.get("text-decoration", "") or _STRUCK_CLASS.search(classes):
+        elif "line-through" in style.get("text-decoration", "") or _is_struck_by_name(classes):
             for part in element.xpath(".//td | .//th") or [element]:
                 _wrap_content(part, "del")
         elif _is_raised(element, classes, style):
@@ -39,6 +46,23 @@ def apply(page: Any) -> None:
         elif _SPOKEN_CLASS.search(classes):
             # Text for screen readers often repeats the price beside it.
             element.text, element.tail = f" {element.text or ''}", f" {element.tail or ''}"
+    _part_numbers(page)
+
+
+def _is_struck_by_name(classes: str) -> bool:
+    return any(_STRUCK_CLASS.search(name) and not _QUALIFIED_CLASS.search(name) for name in classes.split())
+
+
+def _part_numbers(page: Any) -> None:
+    """Digits that touch but differ in class are two numbers, which a linked style sheet sets apart."""
+    for before, text in pairwise(page.xpath("body//text()")):
+        if before[-1:].isdigit() and text[:1].isdigit():
+            holders = [
+                one.getparent().getparent() if one.is_tail else one.getparent() for one in (before, text)
+            ]
+            looks = {one.xpath("string(ancestor-or-self::*[@class][1]/@class)") for one in holders}
+            if len(looks) > 1 and not any(one.xpath(_MARKED) for one in holders):
+                setattr(text.getparent(), "tail" if text.is_tail else "text", f" {text}")
 
 
 def _is_hidden(element: Any, classes: str, style: Style, cascade: Cascade) -> bool:
@@ -75,7 +99,7 @@ def _is_raised(element: Any, classes: str, style: Style) -> bool:
         alignment.endswith("top") or style.get("top", "").startswith("-") or _CENTS_CLASS.search(classes)
     )
     return bool(
-        is_lifted
+        (is_lifted or element.tag == "small")
         and re.fullmatch(r"\d\d", element.text_content())
         and element.xpath("string(preceding::text()[1])")[-1:].isdigit()
     )

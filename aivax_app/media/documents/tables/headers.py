@@ -31,7 +31,9 @@ _USUAL_NAME = re.compile(
     re.I,
 )
 _AXIS = re.compile(
-    r"(size|tamanho|weight|peso|zone|zona|qty|quantity|quantidade|width|largura)s?( \(.*)?|.*\\.*|", re.I
+    r"(size|tamanho|weight|peso|zone|zona|qty|quantity|quantidade|width|largura"
+    r"|item|product|produto|service|serviço|model|modelo|plan|plano)s?( \(.*)?|.*\\.*|",
+    re.I,
 )
 _SAMPLE = 20
 

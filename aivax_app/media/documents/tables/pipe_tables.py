@@ -2,7 +2,7 @@
 
 from aivax_app.media.documents.sections import one_line
 from aivax_app.media.documents.tables import headers
-from aivax_app.media.documents.tables.rows import Row
+from aivax_app.media.documents.tables.rows import Groups, Row
 
 
 def markdown(rows: list[Row], header_rows: int | None = None, caption: str = "") -> str:
@@ -24,17 +24,20 @@ def markdown(rows: list[Row], header_rows: int | None = None, caption: str = "")
     names = headers.joined(rows[:depth]) if depth else Row(0, [])
     header = f"{_line(names, width)}\n|{'---|' * width}"
 
-    groups: list[tuple[str, list[str]]] = [("", [])]
+    def started(group: str) -> list[str]:
+        return [one_line(" › ".join(filter(None, [*titles, group]))), header]
+
+    groups, current = Groups(), None
+    blocks: list[list[str]] = [] if rows[depth:] else [started("")]
     for row in rows[depth:]:
         if row.is_band:
-            groups.append((row.filled[0], []))
-        else:
-            groups[-1][1].append(_line(row, width))
-    blocks = []
-    for band, lines in groups:
-        title = one_line(" › ".join(filter(None, [*titles, band])))
-        blocks.append("\n".join([title, header, *lines]).strip() if lines or len(groups) == 1 else band)
-    return "\n\n".join(filter(None, blocks))
+            groups.name(row.filled[0])
+            continue
+        group, spare = groups.enter()
+        if spare or group != current:
+            blocks += [*([name] for name in spare), started(current := group)]
+        blocks[-1].append(_line(row, width))
+    return "\n\n".join(["\n".join(lines).strip() for lines in blocks] + groups.left_over)
 
 
 def _line(row: Row, width: int) -> str:

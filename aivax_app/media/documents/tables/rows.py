@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+_MAX_LEVELS = 3
+
 
 @dataclass
 class Row:
@@ -41,3 +43,32 @@ class Row:
             {column - start for column in self.down if column in kept},
             self.is_bold,
         )
+
+
+class Groups:
+    """The names of the group that a table's rows are in, from the outermost.
+
+    Names that stand one under another at the top of the table are levels, as "Retail" above "Bikes".
+    Further down, names replace as many of the innermost levels.
+    """
+
+    def __init__(self) -> None:
+        self._levels: list[str] = []
+        self._unused: list[str] = []
+        self._has_rows = False
+
+    def name(self, text: str) -> None:
+        self._unused.append(text)
+
+    def enter(self) -> tuple[str, list[str]]:
+        """For the next row: its group, and the names since the last row that head no rows."""
+        depth = max(1, len(self._levels)) if self._has_rows else _MAX_LEVELS
+        spare, names = self._unused[:-depth], self._unused[-depth:]
+        if names:
+            self._levels[-len(names) :] = names
+        self._unused, self._has_rows = [], True
+        return " › ".join(self._levels), spare
+
+    @property
+    def left_over(self) -> list[str]:
+        return self._unused
