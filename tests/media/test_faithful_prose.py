@@ -233,6 +233,10 @@ PAGES = {
         "<table><tr><th>Item<th>Retail<tr><td>Lamp<td>10<tr><th>Item<th>Trade<tr><td>Lamp<td>7</table>",
         "| Item | Retail |\n|---|---|\n| Lamp | 10 |\n\n| Item | Trade |\n|---|---|\n| Lamp | 7 |",
     ),
+    "bold row that is no header": (
+        "<table><tr><th>Item<th>Fee<tr><td>Lamp<td>10<tr><th>Chair<th>Ask us<tr><td>Desk<td>5</table>",
+        "| Item | Fee |\n|---|---|\n| Lamp | 10 |\n| Chair | Ask us |\n| Desk | 5 |",
+    ),
     "groups in groups": (
         "<table><tr><th>Item<th>Fee<tr><td colspan=2>Trade<tr><td colspan=2>Bikes<tr><td>City<td>7"
         "<tr><td colspan=2>Boats<tr><td>Heron<td>9</table>",
@@ -258,4 +262,19 @@ def test_a_price_on_a_page_keeps_its_digits_and_its_labels(name):
 def test_a_link_in_a_heading_keeps_its_address(name, source):
     assert (
         imported(name, source.encode()) == "## Use the form\n\n[the form](https://shop.example/f)\n\nSign it."
+    )
+
+
+def test_a_price_list_in_word_keeps_its_headers_and_its_numbers_apart():
+    document = Document()
+    table = document.add_table(0, 2)
+    for line in ("Item Retail", "Lamp 10", "Item Trade", "Lamp 7"):
+        for cell, text in zip(table.add_row().cells, line.split(), strict=True):
+            cell.text = text
+    for cell in table.rows[0].cells:
+        cell.paragraphs[0].style = "Heading 2"
+    document.add_paragraph("Bulb\t1\t200")
+    assert imported("a.docx", saved(document)) == (
+        "| Item | Retail |\n|---|---|\n| Lamp | 10 |\n\n| Item | Trade |\n|---|---|\n| Lamp | 7 |\n\n"
+        "Bulb 1; 200"
     )

@@ -17,8 +17,11 @@ def is_layout(table: Any) -> bool:
     if table.get("role") == "presentation" or not table.xpath(f"{_ROWS}/*[2]"):
         return True
     # A comparison of plans may have a heading atop each column, or at the start of each row.
-    labels = table.xpath(f"({_ROWS})[1][td[3]]/td/* | {_ROWS}[td[3]]/td[1]/*")
-    is_grid = len(table.xpath(f"{_ROWS}[td[3]]")) > 1
+    fills_its_cell = "*[normalize-space() = normalize-space(..)]"
+    labels = table.xpath(
+        f"({_ROWS})[1][td[3]]/td/* | {_ROWS}[td[3]]/td[1]/* | ({_ROWS})[1]/td/{fills_its_cell}"
+    )
+    is_grid = len(table.xpath(f"{_ROWS}[td[2]]")) > 1
     parts = table.xpath(".//table | .//h1 | .//h2 | .//h3")
     is_labelled = is_grid and all(part.tag in ("h2", "h3") and part in labels for part in parts)
     return not table.xpath(f"{_ROWS}/th") and bool(parts) and not is_labelled
@@ -47,13 +50,24 @@ def markdown(table: Any, text_of: Callable[[Any], str]) -> str:
 
 def _later_headers(lines: list[Any], rows: list[Row]) -> Iterator[int]:
     """Where a header under some rows names the columns anew, with its title if it has one."""
-    has_data = False
+    names, has_data = next((row for row in rows if len(row.filled) > 1), rows[0]), False
     for at, (line, row) in enumerate(zip(lines[:-1], rows, strict=False)):
-        if not _is_header(line):
-            has_data = has_data or len(row.filled) > 1
-        elif has_data and len(row.filled) > 1 and not row.down and not headers.is_data(row):
+        if has_data and _names_columns(line, row, names, rows[at + 1]):
             yield at - rows[at - 1].is_band
-            has_data = False
+            names, has_data = row, False
+        elif row is not names and not _is_header(line):
+            has_data = has_data or len(row.filled) > 1
+
+
+def _names_columns(line: Any, row: Row, earlier: Row, under: Row) -> bool:
+    if len(row.filled) < 2 or row.down or headers.is_data(row):
+        return False
+    if any(map(headers.INSTEAD_OF_A_NUMBER.fullmatch, row.filled)):
+        return False
+    # Word and many editors mark no header but the first.
+    is_alike = headers.has_only_names(earlier) and any(row.at(at) == earlier.at(at) for at in row.columns)
+    is_named = (is_alike or headers.usual_names(row) > 1) and headers.named_numbers(row, [under])
+    return _is_header(line) or bool(is_named)
 
 
 def _grid(lines: list[Any], texts: dict[Any, str], cells: str) -> list[Row]:

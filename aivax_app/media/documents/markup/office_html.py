@@ -3,6 +3,7 @@
 anydoc does not report that text is hidden or raised, so the file's XML is edited before it reads it.
 """
 
+import re
 import zipfile
 from collections.abc import Callable, Iterable
 from html import escape
@@ -15,7 +16,7 @@ from lxml import etree  # pyright: ignore[reportAttributeAccessIssue]
 from aivax_app.media.documents.markup import html_markdown
 from aivax_app.media.documents.sections import Unreadable
 
-_RAISE, _LOWER = "\ufdd1", "\ufdd2"
+_RAISE, _LOWER, _TAB = "\ufdd1", "\ufdd2", "\ufdd4"
 _LIST_TYPES = {"lower_alpha": "a", "upper_alpha": "A", "lower_roman": "i", "upper_roman": "I"}
 
 
@@ -28,6 +29,14 @@ def raise_text(run: Any) -> None:
         text.text = f"{_RAISE}{text.text or ''}{_LOWER}"
 
 
+def _mark_tabs(root: Any) -> None:
+    """anydoc would turn them into spaces."""
+    for tab in root.findall(".//{*}r/{*}tab"):
+        tab.tag, tab.text = etree.QName(etree.QName(tab).namespace, "t").text, "\t"
+    for text in root.iter("{*}t"):
+        text.text = (text.text or "").replace("\t", _TAB)
+
+
 def read(
     content: bytes, kind: Literal["docx", "pptx"], parts: Callable[[str], Any], edit: Callable[[Any], None]
 ) -> anydoc.Document:
@@ -38,6 +47,7 @@ def read(
             part = b"" if "/media/" in name else source.read(name)
             if parts(name):
                 edit(root := xml(part))
+                _mark_tabs(root)
                 part = etree.tostring(root, encoding="utf-8")
             target.writestr(name, part)
     try:
@@ -50,6 +60,8 @@ def body(blocks: Iterable[anydoc.Block], notes: Iterable[anydoc.Note] = ()) -> A
     writer = _Writer(notes)
     html = writer.blocks(blocks).replace(_LOWER + _RAISE, "")
     html = html.replace(_RAISE, "<sup>").replace(_LOWER, "</sup>").replace("</del><del>", "")
+    # Numbers that only a tab parts would read as one, such as "1 200".
+    html = re.sub(rf"(?<=\d) *{_TAB}[ {_TAB}]*(?=\d)", "; ", html).replace(_TAB, " ")
     return html_markdown.parsed(f"<body>{html}</body>").body
 
 
