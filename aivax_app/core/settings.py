@@ -43,7 +43,7 @@ class Settings(BaseSettings):
     )
     drain_seconds: int = Field(default=0, ge=0, le=600)
     shutdown_seconds: int = Field(default=30, ge=1, le=3600)
-    local_model: str = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+    local_model: str = "ibm-granite/granite-3.3-2b-instruct"
     local_threads: int | None = Field(default=None, ge=1, le=256)
     # The working directory of a self-hosted Telegram Bot API server, as this process sees it.
     telegram_files_dir: Path | None = None

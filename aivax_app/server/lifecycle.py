@@ -26,7 +26,7 @@ from aivax_app.monitoring import notifications
 from aivax_app.people import memories
 from aivax_app.privacy import retention
 from aivax_app.providers import upstream
-from aivax_app.providers.local import chat_model, embedding_models, reranking_model, voice
+from aivax_app.providers.local import chat_model, chat_source, embedding_models, reranking_model, voice
 from aivax_app.providers.usage import ledger
 from aivax_app.store import live, occupancy, rate_limits
 from aivax_app.store.database import is_postgres
@@ -72,6 +72,7 @@ async def running() -> AsyncIterator[None]:
     async with opened(), AsyncExitStack() as stack:
         if await hold.since():
             logger.warning("Messengers and the webhook are held after a restore. Run `aivax jobs release`.")
+        await chat_source.load()
         if not is_postgres():
             stack.enter_context(occupancy.serving())
         await stack.enter_async_context(live.shared_with_replicas())

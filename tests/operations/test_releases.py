@@ -6,8 +6,10 @@ from contextlib import closing
 
 import pytest
 
+from aivax_app.ui.console.pages.gateway.built_in_model import BuiltInModel
 from tests.support.installation import RELEASES, server_from, tour
 from tests.support.knowledge import COLLECTIONS
+from tests.support.pages.console import ADMIN, COOKIE, Screen
 from tests.support.servers.server import ROOT, data
 
 
@@ -25,7 +27,7 @@ def test_the_data_folder_of_each_release_opens_whole(release, tmp_path, embedder
 
 
 @pytest.mark.timeout(300)
-def test_an_upgrade_keeps_the_embedder_and_the_query_strategy_and_adds_spaced_codes(
+def test_an_upgrade_keeps_its_models_and_the_query_strategy_and_adds_spaced_codes(
     tmp_path, embedder, killed_after
 ):
     server, facts = server_from(RELEASES[0], tmp_path, embedder)
@@ -34,6 +36,7 @@ def test_an_upgrade_keeps_the_embedder_and_the_query_strategy_and_adds_spaced_co
             "UPDATE passage SET content = content || ' Part 471 300 08 02.' WHERE content LIKE '%SKU%'"
         )
     server.env |= {"AIVAX_EMBEDDING_URL": "", "HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "models")}
+    server.env["AIVAX_LOCAL_MODEL"] = ""
     killed_after(server).start()
 
     def found(terms):
@@ -45,6 +48,10 @@ def test_an_upgrade_keeps_the_embedder_and_the_query_strategy_and_adds_spaced_co
     assert (found("4713000802"), found("refunded")) == (["pots"], ["returns"])
     gateway = data(server.api.get(f"/api/v1/ai-gateways/{facts['gateway']}"))
     assert gateway["parameters"]["queryStrategy"] == "Plain"
+    login = server.client_with({}).post("/console/auth/login", json=ADMIN).cookies[COOKIE]
+    with Screen(server, BuiltInModel, f"/console/gateways/{facts['gateway']}", login) as page:
+        page.do("refresh")
+        assert "SmolLM2-1.7B-Instruct" in page.shown["status"]["text"]
     settings = "/api/v1/settings/embeddings"
     data(server.api.patch(settings, json={"baseAddress": None}))
     assert data(server.api.get(settings))["modelName"] == "paraphrase-multilingual-MiniLM-L12-v2"

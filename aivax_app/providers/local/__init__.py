@@ -5,7 +5,7 @@ never add to the server's memory and their crashes never take it down.
 """
 
 from aivax_app.core.settings import settings
-from aivax_app.providers.local import encoders
+from aivax_app.providers.local import chat_source, encoders
 from aivax_app.providers.local.status import ModelStatus
 from aivax_app.providers.local.supervisor import LocalEndpoint, LocalModel
 
@@ -19,7 +19,7 @@ __all__ = [
     "reranking_model",
 ]
 
-chat_model = LocalModel(source=lambda: settings().local_model, threads=lambda: settings().local_threads)
+chat_model = LocalModel(source=chat_source.current, threads=lambda: settings().local_threads)
 
 
 def _encoder(which: encoders.Encoder) -> LocalModel:

@@ -1,4 +1,4 @@
-"""Terms for the codes that are written in groups, and the built-in embedding model that was in use"""
+"""Terms for the codes that are written in groups, and the built-in models that were in use"""
 
 import sqlalchemy as sa
 from alembic import op
@@ -21,14 +21,13 @@ def upgrade() -> None:
     for table, texts in _TEXTS.items():
         _add_codes(db, table, texts)
     # A new installation has none of these yet.
-    db.execute(
-        sa.text(
-            "INSERT INTO installation_value (name, value) "
-            "SELECT 'built_in_embedder', 'paraphrase-multilingual-MiniLM-L12-v2' "
-            "WHERE EXISTS (SELECT 1 FROM gateway) OR EXISTS (SELECT 1 FROM collection) "
-            "OR EXISTS (SELECT 1 FROM memory)"
-        )
+    keep = sa.text(
+        "INSERT INTO installation_value (name, value) SELECT CAST(:name AS TEXT), CAST(:value AS TEXT) "
+        "WHERE EXISTS (SELECT 1 FROM gateway) OR EXISTS (SELECT 1 FROM collection) "
+        "OR EXISTS (SELECT 1 FROM memory)"
     )
+    db.execute(keep, {"name": "built_in_embedder", "value": "paraphrase-multilingual-MiniLM-L12-v2"})
+    db.execute(keep, {"name": "built_in_chat_model", "value": "HuggingFaceTB/SmolLM2-1.7B-Instruct"})
 
 
 def _add_codes(db: sa.Connection, table: str, texts: str) -> None:
