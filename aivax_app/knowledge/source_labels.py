@@ -46,7 +46,7 @@ def put(db: Db, collection_id: str, new: Labels) -> int:
     """Replaces the source's labels, on its documents too. Returns how many of those changed."""
     collection = collections.get.within(db, collection_id, lock=True)
     key = {"collection_id": collection_id, "source": new.source}
-    row = db.get(SourceLabels, key) or SourceLabels(**key)
+    row = db.get(SourceLabels, key) or SourceLabels(collection_id=collection_id, source=new.source)
     changes = []
     for document_id, tags, meta in db.exec(
         select(Document.id, Document.tags, Document.meta).filter_by(**key)

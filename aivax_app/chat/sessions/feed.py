@@ -212,7 +212,7 @@ def _draft(draft: turns.LiveDraft, client: ChatClient) -> Draft:
 
 def _visible(parts: list[AnswerPart], client: ChatClient) -> list[AnswerPart]:
     hidden = () if client.parameters.show_tool_calls else (Reasoning, ToolUse)
-    shown = [part for part in parts if not isinstance(part, hidden)]
+    shown: list[AnswerPart] = [part for part in parts if not isinstance(part, hidden)]
     return shown if client.parameters.show_cited_passages else list(map(_without_passages, shown))
 
 

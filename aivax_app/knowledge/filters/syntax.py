@@ -118,8 +118,8 @@ class _Parser:
             yield read()
 
     def _joined(self, word: Literal["and", "or"], read: Callable[[], Filter]) -> Filter:
-        parts = tuple(self._separated(word, read))
-        return Group(word, parts) if len(parts) > 1 else parts[0]
+        first, *others = self._separated(word, read)
+        return Group(word, (first, *others)) if others else first
 
     def _either(self, depth: int) -> Filter:
         return self._joined("or", lambda: self._joined("and", lambda: self._single(depth)))
