@@ -80,7 +80,7 @@ def test_each_answer_opens_its_own_passages_until_they_change(server, provider):
     guide = "# Boats\n\n## Hulls\n\nHulls are red.\n\n## Oars\n\nOars are long."
     collection = searchable_collection(server, [{"name": "guide", "contents": guide}])
     documents, visitor = f"{COLLECTIONS}/{collection}/documents", Visitor(server, provider, collection)
-    hulls, oars, both = visitor.ask("Red?"), visitor.ask("Long?"), visitor.ask("Red or long?")
+    hulls, oars, both = visitor.ask("Red?"), visitor.ask("Oars?"), visitor.ask("Red or long?")
     assert visitor.texts(hulls) == ["Boats\nHulls\nHulls are red."]
     assert visitor.texts(oars) == ["Oars\nOars are long."]
     assert visitor.open(oars).json()["passages"][0]["headings"] == "Boats"

@@ -128,7 +128,8 @@ class Attached:
     def notice(self, reason: str, cause: str | None = None) -> Read:
         """The model may repeat `reason` to the visitor. `cause` is for staff."""
         what = f'{_KINDS[self.part.type]}, "{self.name}"'
-        said = (f"The user attached {what}, which you cannot open.", reason, "Say so if it matters.")
+        why = reason and f"{reason.rstrip('.')}."
+        said = (f"The user attached {what}, which you cannot open.", why, "Say so if it matters.")
         note = Piece(SOURCE, label=self.name, failure=cause or reason)
         return Part.of(f"[{' '.join(filter(None, said))}]"), note
 

@@ -125,7 +125,8 @@ def test_a_fallback_that_cannot_see_is_given_text(server, provider, seer):
 
 
 def test_what_cannot_be_read_is_a_notice_that_names_it(server, provider, seer, backend):
-    seer.refuse(401, "Bad key sk-123")
+    for _ in ("the photo", "the scan"):
+        seer.refuse(401, "Bad key sk-123")
     client = {"inputModes": ALL, "uploadUnsupportedFiles": True}
     session = chat(server, provider, client, visionGatewayId=server.gateway(seer))
     parts = {
@@ -142,8 +143,9 @@ def test_what_cannot_be_read_is_a_notice_that_names_it(server, provider, seer, b
     for name in parts:
         assert f'"{name}", which you cannot open' in read
     assert "sk-123" not in read
+    assert "may contact. Say so" in read
     assert "sk-123" in str(session.log()["warnings"])
-    assert (len(seer.calls), backend.requests) == (1, [])
+    assert (len(seer.calls), backend.requests) == (2, [])
 
     session.ask(said("Again", parts["mug.jpg"]))
     assert DESCRIPTION in provider.messages[-1]["content"]
