@@ -26,6 +26,8 @@ class Caller:
     person_id: str | None = None
     external_user_id: str | None = None
     metadata: dict[str, str] = field(default_factory=dict)
+    idempotency_key: str | None = None
+    """Given to a tool for a call that the user approved, and unique to that approval."""
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,8 @@ class Inference:
     can_take_back: bool = False
     """Whether the door can replace text that has streamed, so that a fallback may begin the step again."""
     search: KnowledgeSearch | None = None
+    can_approve: bool = False
+    """Whether the door can ask its user to allow a call. If not, tools that need it are not offered."""
 
     @cached_property
     def parameters(self) -> GatewayParameters:

@@ -101,7 +101,12 @@ async def gather(inference: Inference, knowledge: retrieval.Retrieval) -> Setup:
         skills=skills,
         gateway_tools=[
             *(parameters.tools if inference.runs_gateway_tools else []),
-            *(tool for contribution in contributions for tool in contribution.tools),
+            *(
+                tool
+                for contribution in contributions
+                for tool in contribution.tools
+                if inference.can_approve or not tool.approval
+            ),
         ],
         added_tools=[*inference.server_tools, *inference.tools],
     )
