@@ -56,6 +56,11 @@ async def signed_headers(json: Any = None, *, message_id: str | None = None) -> 
     return await asyncio.to_thread(_signed, await current(), json, message_id or new_id())
 
 
+async def signature_headers(body: bytes, message_id: str) -> dict[str, str]:
+    """For an API that may be a third party's. It gets no nonce, which it could show to the operator's."""
+    return _signature(await current(), body, message_id)
+
+
 async def signed_fetch(
     url: str, seconds: float, max_bytes: int, json: Any = None, headers: dict[str, str] | None = None
 ) -> outbound.Fetched:
@@ -68,14 +73,18 @@ async def signed_fetch(
 
 
 def _signed(key: str, json: Any, message_id: str) -> dict[str, str]:
-    """Signs as the Standard Webhooks specification says."""
-    timestamp = str(int(time.time()))
-    signature = hmac.new(key.encode(), f"{message_id}.{timestamp}.".encode(), "sha256")
+    body = b""
     # httpx2 encodes the body here as it will when sending. An encoding error is reported at that point.
     with suppress(UnicodeError):
-        signature.update(httpx2.Request("POST", "/", json=json).content)
+        body = httpx2.Request("POST", "/", json=json).content
+    return {NONCE_HEADER: _hashed(key)} | _signature(key, body, message_id)
+
+
+def _signature(key: str, body: bytes, message_id: str) -> dict[str, str]:
+    """Signs as the Standard Webhooks specification says."""
+    timestamp = str(int(time.time()))
+    signature = hmac.new(key.encode(), f"{message_id}.{timestamp}.".encode() + body, "sha256")
     return {
-        NONCE_HEADER: _hashed(key),
         "webhook-id": message_id,
         "webhook-timestamp": timestamp,
         "webhook-signature": f"v1,{base64.b64encode(signature.digest()).decode()}",

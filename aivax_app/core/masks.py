@@ -100,9 +100,9 @@ def _fault(given: str | None, stored: str | None, stays: bool) -> tuple[str, str
     return None
 
 
-def _stays(old: Wire, new: Wire, destination: str | None) -> bool:
-    if destination is None:
-        return True
+def _stays(old: Wire, new: Wire, destination: str | tuple[str, ...] | None) -> bool:
+    if not isinstance(destination, str):
+        return all(_stays(old, new, one) for one in destination or ())
     before, after = getattr(old, destination), getattr(new, destination)
     # The built-in model, `@integrated`, is sent no secret.
     return _origin(before) == _origin(after) or str(after).startswith("@")
@@ -116,7 +116,7 @@ def _origin(address: str | None) -> tuple[str, str | None, int]:
 
 def _counterpart(item: Any, earlier: list[Any], names_now: set[str]) -> Any:
     """The same item before the edit: by its name or, if it was renamed, its address or its origin."""
-    [(secret, destination)] = item.secrets.items()
+    destination = next(iter(item.secrets.values()))
     address = getattr(item, destination)
     named = [other for other in earlier if other.name == item.name]
     gone = [other for other in earlier if other.name not in names_now]
@@ -129,6 +129,8 @@ def _counterpart(item: Any, earlier: list[Any], names_now: set[str]) -> Any:
     ):
         if candidates:
             first = candidates[0]
-            agree = all(getattr(other, secret) == getattr(first, secret) for other in candidates)
+            agree = all(
+                getattr(one, name) == getattr(first, name) for one in candidates for name in item.secrets
+            )
             return first if agree else None
     return None

@@ -100,9 +100,13 @@ async def fetch(
     method: str = "GET",
     headers: Mapping[str, str] | None = None,
     follow_redirects: bool = True,
+    within_origin: bool = False,
     **body: Any,
 ) -> Fetched:
-    """`headers` go only to the origin of `url`. `body` is httpx2's `json`, `params`, `data` or `files`."""
+    """`headers` go only to the origin of `url`. `body` is httpx2's `json`, `params`, `data` or `files`.
+
+    With `within_origin`, a redirect to another origin or method is returned as the answer.
+    """
     try:
         async with asyncio.timeout(seconds):
             client = await shared_client(reach)
@@ -112,9 +116,10 @@ async def fetch(
             for _ in range(_MAX_REDIRECTS + 1):
                 response = await client.send(request, stream=True)
                 try:
-                    if response.next_request is None or not follow_redirects:
+                    following = response.next_request if follow_redirects else None
+                    if following is None or (within_origin and not _is_alike(request, following)):
                         return await _read(response, max_bytes)
-                    request = _redirected(request, response.next_request, headers or {})
+                    request = _redirected(request, following, headers or {})
                 finally:
                     await response.aclose()
             raise FetchFailed(f"It redirected more than {_MAX_REDIRECTS} times.")
@@ -123,6 +128,10 @@ async def fetch(
     except (httpx2.HTTPError, httpx2.InvalidURL, httpx2.StreamError, UnicodeError, OverflowError) as error:
         kind = Unanswered if isinstance(error, httpx2.ReadError | httpx2.RemoteProtocolError) else FetchFailed
         raise kind(f"The request failed: {str(error) or type(error).__name__}") from None
+
+
+def _is_alike(old: httpx2.Request, new: httpx2.Request) -> bool:
+    return (old.method, old.url.scheme, old.url.netloc) == (new.method, new.url.scheme, new.url.netloc)
 
 
 def _redirected(old: httpx2.Request, new: httpx2.Request, private: Mapping[str, str]) -> httpx2.Request:

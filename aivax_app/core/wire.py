@@ -41,8 +41,8 @@ class Wire(BaseModel):
     unsupported: ClassVar[Mapping[str, tuple[Any, ...]]] = {}
     """AIVAX fields that we do not support. They are refused unless empty or set to a value listed here."""
 
-    secrets: ClassVar[Mapping[str, str | None]] = {}
-    """Maps each `Secret` or `Headers` field to the field with the URL that it is sent to, if any."""
+    secrets: ClassVar[Mapping[str, str | tuple[str, ...] | None]] = {}
+    """Maps each `Secret` or `Headers` field to the fields with the URLs that it is sent to, if any."""
 
     @model_validator(mode="before")
     @classmethod

@@ -240,10 +240,14 @@ def settled(
         raise invalid_field(
             "parameters.baseAddress", "Put your Azure resource's name in place of <resource>."
         )
-    names = Counter([*(tool.function.name for tool in new.tools), *(f.name for f in new.protocol_functions)])
-    for name, count in names.items():
-        if count > 1:
-            field = "protocolFunctions" if any(f.name == name for f in new.protocol_functions) else "tools"
+    named = [
+        *((tool.function.name, "tools") for tool in new.tools),
+        *((function.name, "protocolFunctions") for function in new.protocol_functions),
+        *((action.name, "actions") for action in new.actions),
+    ]
+    names = Counter(name for name, _ in named)
+    for name, field in dict(named).items():
+        if names[name] > 1:
             raise invalid_field(f"parameters.{field}", f"Two tools are named {name}.")
     if "query" in names and new.query_strategy == "QueryFunction":
         raise invalid_field("parameters.queryStrategy", "It adds a tool named query. Rename your own.")

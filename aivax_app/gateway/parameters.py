@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, 
 
 from aivax_app.core.messages import MAX_TOOLS, Tools
 from aivax_app.core.wire import BlankIsNone, Distinct, Headers, Name, NoneIsEmpty, Secret, Url, Wire, none_is
+from aivax_app.gateway.actions.settings import Action
 from aivax_app.gateway.tools.builtin_settings import BuiltinOptions, SentinelOptions
 from aivax_app.gateway.tools.settings import InstructionSource, McpSource, ProtocolFunction
 from aivax_app.knowledge.filters.fields import GatewayFilter
@@ -158,6 +159,7 @@ class GatewayParameters(Wire):
     tools: Annotated[Tools, NoneIsEmpty] = Field(default_factory=list)
     max_tool_rounds: int = Field(default=10, ge=1, le=100)
     tool_timeout: float = Field(default=30, gt=0, le=3600, description="Seconds for one server-side call.")
+    actions: Annotated[list[Action], NoneIsEmpty] = Field(default_factory=list, max_length=MAX_TOOLS)
     protocol_functions: Annotated[list[ProtocolFunction], NoneIsEmpty] = Field(
         default_factory=list, max_length=MAX_TOOLS
     )

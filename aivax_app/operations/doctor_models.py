@@ -55,7 +55,7 @@ def _what_is_sent(given: GatewayParameters) -> str:
     if given.is_integrated:
         return ""
     account = given.base_address, given.api_key, given.provider, given.provider_api, given.provider_headers
-    tools = given.tools, given.protocol_functions, given.sentinel_options, needs_tools(given)
+    tools = given.tools, given.actions, given.protocol_functions, given.sentinel_options, needs_tools(given)
     return repr((account, given.model_name, given.sampling(), given.model_inputs, tools))
 
 

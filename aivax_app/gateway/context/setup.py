@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from aivax_app.core.errors import InvalidInput, ProviderFailed
 from aivax_app.core.messages import Message, Tool
+from aivax_app.gateway.actions import calls as actions
 from aivax_app.gateway.context import remote_instructions, retrieval
 from aivax_app.gateway.inference import Caller, Inference
 from aivax_app.gateway.skills import skill_tool
@@ -14,7 +15,7 @@ from aivax_app.gateway.tools.tool import Contribution, ServerTool
 from aivax_app.transcripts.trace import Piece
 
 # In the order of their system text, which comes between the gateway's own and the caller's.
-_SOURCES = (mcp, remote_instructions, functions, builtin)
+_SOURCES = (mcp, remote_instructions, actions, functions, builtin)
 
 AnyTool = ServerTool | Tool
 
@@ -126,6 +127,7 @@ def check_tool_names(inference: Inference) -> None:
         parameters = inference.parameters
         own = [
             *(parameters.tools if inference.runs_gateway_tools else []),
+            *map(actions.as_tool, parameters.actions),
             *map(functions.as_tool, parameters.protocol_functions),
         ]
         _add_callers({name_of(tool): tool for tool in own}, list(inference.tools))

@@ -38,6 +38,7 @@ _waiting_for_room: set[str] = set()
 
 _ORIGIN = "ChatCompletionsApi"
 WITHOUT_SERVER_TOOLS = {
+    "actions": [],
     "mcp_sources": [],
     "protocol_functions": [],
     "protocol_function_sources": [],

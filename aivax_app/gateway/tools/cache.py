@@ -36,6 +36,11 @@ class Cache(Generic[Value]):
             del self._entries[next(iter(self._entries))]
         return await asyncio.shield(entry.task)
 
+    def forget(self, key: Hashable, is_stale: Callable[[Value], bool]) -> None:
+        task = self._entries[key].task if key in self._entries else None
+        if task and task.done() and not task.cancelled() and not task.exception() and is_stale(task.result()):
+            del self._entries[key]
+
 
 def _started(loading: Coroutine[Any, Any, Value]) -> _Entry[Value]:
     entry = _Entry(asyncio.create_task(loading), time.monotonic())

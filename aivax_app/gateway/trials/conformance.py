@@ -27,6 +27,7 @@ from aivax_app.core.messages import (
     tool_result,
 )
 from aivax_app.gateway import model
+from aivax_app.gateway.actions import calls as actions
 from aivax_app.gateway.context import retrieval
 from aivax_app.gateway.events import Emit, Event, ReasoningDelta, TextDelta
 from aivax_app.gateway.gateways import Gateway
@@ -115,7 +116,7 @@ class Step:
 
 
 def needs_tools(given: GatewayParameters) -> bool:
-    own = given.tools or given.protocol_functions or given.sentinel_options.enabled_functions
+    own = given.tools or given.actions or given.protocol_functions or given.sentinel_options.enabled_functions
     fetched = given.mcp_sources or given.protocol_function_sources or given.skills
     return bool(own or fetched or retrieval.offers_tool(given))
 
@@ -271,7 +272,11 @@ class Examination:
         """The gateway's tools whose definitions need no fetch."""
         given = self._inference.parameters
         built_in = (await builtin.contribute(self._inference)).tools
-        served = [*map(functions.as_tool, given.protocol_functions), *built_in]
+        served = [
+            *map(actions.as_tool, given.actions),
+            *map(functions.as_tool, given.protocol_functions),
+            *built_in,
+        ]
         return [*given.tools, *(tool.definition for tool in served)]
 
     def _first_answer(self, answer: Completion) -> bool:

@@ -1,0 +1,1 @@
+"""Actions: calls to any REST API, as tools."""

@@ -1,0 +1,116 @@
+"""Offers a gateway's actions as tools, and sends their requests."""
+
+import asyncio
+import re
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+from aivax_app.accounts import hook_key
+from aivax_app.core import outbound
+from aivax_app.gateway.actions import credentials, placeholders, request, results
+from aivax_app.gateway.actions.request import Request
+from aivax_app.gateway.actions.settings import Action
+from aivax_app.gateway.inference import Caller, Inference
+from aivax_app.gateway.tools.tool import NO_ARGUMENTS, Contribution, ServerTool, ToolFailed
+from aivax_app.store.columns import new_id
+
+MAX_REPLY_BYTES = 2_000_000
+# Only an upper bound: the gateway's toolTimeout ends a call sooner.
+_CALL_SECONDS = 3600
+
+
+@dataclass
+class Exchange:
+    """What was sent and received, for staff who try a tool."""
+
+    request: Request | None = None
+    reply: outbound.Fetched | None = None
+    secrets: list[str] = field(default_factory=list)
+
+
+async def contribute(inference: Inference) -> Contribution:
+    actions = inference.parameters.actions
+    return Contribution(tools=[as_tool(one) for one in actions if not lacking(one, inference.caller)])
+
+
+def lacking(action: Action, caller: Caller) -> list[str]:
+    """The session's values that the action needs and the caller does not have."""
+    known = _session(caller)
+    return [name for name in action.session_names if name not in known]
+
+
+def as_tool(action: Action, exchange: Exchange | None = None) -> ServerTool:
+    schema = NO_ARGUMENTS | (action.parameters or {})
+    if action.path_arguments:
+        schema["required"] = list(dict.fromkeys([*schema.get("required", []), *action.path_arguments]))
+    run = partial(_call, action, exchange)
+    approval = partial(_in_words, action) if action.require_approval else None
+    return ServerTool(action.name, action.description, schema, run, action.url, approval=approval)
+
+
+def _in_words(action: Action, arguments: dict[str, Any]) -> str:
+    """Shows every argument that will be sent, each on one line, so that none can pose as another."""
+    sent = {name: arguments[name] for name in action.arguments if name in arguments}
+    shown = {name: " ".join(request.as_text(value).split()) for name, value in sent.items()}
+    template = action.approval_text or _spaced(action.name)
+    named = placeholders.names_in(template)
+    title = placeholders.PATTERN.sub(lambda at: shown.get(at[1], ""), template)
+    rest = (f"{_label(action, name)}: {text}" for name, text in shown.items() if name not in named)
+    return "\n".join([title, *rest])
+
+
+def _label(action: Action, name: str) -> str:
+    schema = action.arguments[name]
+    return (isinstance(schema, dict) and schema.get("title")) or _spaced(name)
+
+
+def _spaced(name: str) -> str:
+    return re.sub(r"[_-]+|(?<=[a-z])(?=[A-Z])", " ", name).strip().capitalize()
+
+
+def _session(caller: Caller) -> dict[str, str]:
+    return placeholders.session_values(caller.external_user_id, caller.metadata)
+
+
+async def _call(action: Action, exchange: Exchange | None, arguments: dict[str, Any], caller: Caller) -> str:
+    exchange = exchange or Exchange()
+    built = request.build(action, arguments, _session(caller))
+    call_id = caller.idempotency_key or new_id()
+    if action.writes or caller.idempotency_key:
+        built = replace(built, headers=request.with_headers(built.headers, {"Idempotency-Key": call_id}))
+    own = {name: built.headers.get(name, "") for name in action.headers}
+    exchange.secrets = [action.auth_secret or "", *results.secrets_among(own)]
+    secret = await credentials.secret_of(action)
+    reply = await _send(action, built, secret, call_id, exchange)
+    if reply.status == 401 and action.auth == "OAuth" and secret:
+        secret = await credentials.secret_of(action, refused=secret)
+        reply = await _send(action, built, secret, call_id, exchange)
+    return await asyncio.to_thread(results.of, action, reply, exchange.secrets)
+
+
+async def _send(
+    action: Action, built: Request, secret: str | None, call_id: str, exchange: Exchange
+) -> outbound.Fetched:
+    signature = await hook_key.signature_headers(built.body or b"", call_id)
+    sent = credentials.added(built, action, secret)
+    exchange.request = sent = replace(sent, headers=request.with_headers(sent.headers, signature))
+    exchange.secrets.append(secret or "")
+    try:
+        exchange.reply = await outbound.fetch(
+            sent.url,
+            reach=outbound.Reach.PRIVATE,
+            seconds=_CALL_SECONDS,
+            max_bytes=MAX_REPLY_BYTES,
+            method=sent.method,
+            headers=sent.headers,
+            # Headers are dropped on the way to another origin, but a body or a query would arrive.
+            within_origin=action.writes or action.auth == "Query",
+            content=sent.body,
+        )
+    except outbound.FetchFailed as failure:
+        cause = results.masked(str(failure), exchange.secrets)
+        if action.writes and isinstance(failure, outbound.Unanswered | outbound.Unusable):
+            raise ToolFailed.perhaps("the API gave no usable reply.", cause) from None
+        raise ToolFailed("the action could not be run.", cause) from None
+    return exchange.reply
