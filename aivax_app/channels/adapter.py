@@ -59,6 +59,25 @@ class Media(BaseModel):
     """Whatever `Adapter.download` needs."""
 
 
+class Choice(BaseModel):
+    label: str
+    value: str = ""
+    """Comes back as `Incoming.choice`. At most 64 bytes. Leave it empty if the label says all."""
+    words: list[str] = []
+    """What the user may type for it, besides its label."""
+
+
+class Menu(BaseModel):
+    choices: list[Choice]
+    opener: str
+    """The label of the button that opens the choices, where a provider folds them into a list."""
+
+    @property
+    def by_id(self) -> dict[str, str]:
+        """Each label under the id of its button."""
+        return {one.value or f"option:{number}": one.label for number, one in enumerate(self.choices, 1)}
+
+
 class Incoming(BaseModel):
     """An incoming message. It is stored as JSON until it has been answered."""
 
@@ -73,6 +92,8 @@ class Incoming(BaseModel):
     """Its text or caption. A location or a contact is put into words here."""
     command: str | None = None
     """Such as `reset`, in lower case and without a bot's name. `text` still holds it as it was typed."""
+    choice: str = ""
+    """The id of the button that was tapped. `text` then holds its label."""
     media: Media | None = None
     in_album: bool = False
     group: str | None = None
@@ -133,6 +154,17 @@ class Adapter(ABC, Generic[Settings]):
 
     @abstractmethod
     async def send_voice(self, address: Address, ogg_opus: bytes) -> None: ...
+
+    def has_buttons_for(self, choices: list[Choice]) -> bool:
+        """If not, they are sent as numbered text."""
+        return False
+
+    async def send_buttons(self, address: Address, piece: Piece, menu: Menu) -> None:
+        raise NotImplementedError
+
+    async def acknowledge_tap(self, payload: Loose) -> None:
+        """Tells the user's app that a tap arrived, where the provider needs that."""
+        return
 
     async def show_typing(self, address: Address) -> None:
         return None

@@ -71,6 +71,8 @@ class MessengerChat(SQLModel, table=True):
     address: dict[str, Any] = json_object()
     language: str | None = text(None)
     last_in_at: datetime = created()
+    # The `choices` under our last text, until the user writes.
+    offered: dict[str, Any] = json_object()
     told_of_privacy: bool = False
     # The code of the last error sent to the user, so that it is not repeated. An answer clears it.
     told_of_trouble: str = text("")

@@ -7,18 +7,29 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import AfterValidator, BeforeValidator
 
-from aivax_app.channels.adapter import Adapter, Address, Incoming, IntegrationSettings, Media, Undelivered
+from aivax_app.channels.adapter import (
+    Adapter,
+    Address,
+    Choice,
+    Incoming,
+    IntegrationSettings,
+    Media,
+    Menu,
+    Undelivered,
+)
 from aivax_app.channels.adapters import message_fields
 from aivax_app.channels.adapters.api_calls import Refusal, Service, segment
 from aivax_app.channels.failures import Advice, ChannelFailed
 from aivax_app.channels.loose_json import Loose
-from aivax_app.channels.outgoing.markup import WHATSAPP, Piece
+from aivax_app.channels.outgoing.markup import WHATSAPP, Piece, units
 from aivax_app.core.wire import BlankIsNone, Name, Secret, Url
 
 _META = "/meta/whatsapp/v24.0"
 _RECEIVED, _FAILED = "whatsapp.message.received", "whatsapp.message.failed"
 _WINDOW_CLOSED = 131047
 _THROTTLED = (130429, 131048, 131056)
+# Meta's limits for interactive messages: how many choices, and how long a label.
+_BUTTONS, _LIST = (3, 20), (10, 24)
 _FILES = {
     "image": "photo.jpg",
     "sticker": "sticker.webp",
@@ -113,6 +124,18 @@ class Kapso(Adapter[KapsoSettings]):
     async def send_text(self, address: Address, piece: Piece) -> None:
         await self._send(_to(address) | {"type": "text", "text": {"body": piece.marked_up}})
 
+    def has_buttons_for(self, choices: list[Choice]) -> bool:
+        return _fit(choices, *_LIST)
+
+    async def send_buttons(self, address: Address, piece: Piece, menu: Menu) -> None:
+        rows = [{"id": id, "title": label} for id, label in menu.by_id.items()]
+        if _fit(menu.choices, *_BUTTONS):
+            kind, action = "button", {"buttons": [{"type": "reply", "reply": row} for row in rows]}
+        else:
+            kind, action = "list", {"button": menu.opener, "sections": [{"rows": rows}]}
+        interactive = {"type": kind, "body": {"text": piece.marked_up}, "action": action}
+        await self._send(_to(address) | {"type": "interactive", "interactive": interactive})
+
     async def send_voice(self, address: Address, ogg_opus: bytes) -> None:
         uploaded = await self._service.call(
             "POST",
@@ -174,6 +197,11 @@ def _to(address: Address) -> dict[str, Any]:
     return {"to": address["phone"]} if address.get("phone") else {"recipient": address["user_id"]}
 
 
+def _fit(choices: list[Choice], most: int, longest: int) -> bool:
+    labels = {one.label for one in choices}
+    return len(labels) == len(choices) <= most and all(units(label) <= longest for label in labels)
+
+
 def _ids(item: Loose) -> list[str]:
     conversation = item["conversation"]
     return message_fields.whatsapp_ids(conversation["phone_number"], conversation["business_scoped_user_id"])
@@ -184,7 +212,8 @@ def _incoming(item: Loose) -> Incoming | None:
     about, kind = message["kapso"], message["type"].text
     if about["direction"].text == "outbound" or about["origin"].text == "history_sync" or message["group_id"]:
         return None
-    file, place, chosen = message[kind], message["location"], message["interactive"]
+    file, place = message[kind], message["location"]
+    chosen = message["interactive"]["button_reply"] or message["interactive"]["list_reply"]
     contacts = (
         message_fields.contact(
             one["name"]["formatted_name"].text, [phone["phone"].text for phone in one["phones"].items]
@@ -195,7 +224,7 @@ def _incoming(item: Loose) -> Incoming | None:
         message["text"]["body"].text
         or file["caption"].text
         or message["button"]["text"].text
-        or (chosen["button_reply"] or chosen["list_reply"])["title"].text
+        or chosen["title"].text
         or message_fields.location(place["latitude"], place["longitude"], place["name"], place["address"])
         or "\n".join(contacts)
     )
@@ -212,7 +241,8 @@ def _incoming(item: Loose) -> Incoming | None:
     first, key = ids[0] if ids else "", message["id"].text
     address: Address = {"phone" if message_fields.phone(first) else "user_id": first, "message_id": key}
     name = item["conversation"]["kapso"]["contact_name"].text
-    return message_fields.incoming(key, ids, address, name, text, media)
+    made = message_fields.incoming(key, ids, address, name, text, media)
+    return made and made.model_copy(update={"choice": chosen["id"].text[: message_fields.MAX_ID_LENGTH]})
 
 
 def _undelivered(item: Loose) -> Undelivered | None:

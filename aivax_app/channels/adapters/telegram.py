@@ -4,12 +4,22 @@ import asyncio
 import hmac
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Annotated, Any, ClassVar, Literal
 from urllib.parse import quote
 
 from pydantic import AfterValidator
 
-from aivax_app.channels.adapter import Adapter, Address, Incoming, IntegrationSettings, Media, Undelivered
+from aivax_app.channels.adapter import (
+    Adapter,
+    Address,
+    Choice,
+    Incoming,
+    IntegrationSettings,
+    Media,
+    Menu,
+    Undelivered,
+)
 from aivax_app.channels.adapters import message_fields, telegram_files
 from aivax_app.channels.adapters.api_calls import Refusal, Service
 from aivax_app.channels.failures import Advice, ChannelFailed
@@ -20,7 +30,7 @@ from aivax_app.core.wire import MASK, BlankIsNone, Secret, Url
 _POLL_SECONDS = 25
 _MAX_POLLED_BYTES = 20_000_000
 _MAX_QUOTE_LENGTH = 1000
-_WANTED = {"allowed_updates": ["message"]}
+_WANTED = {"allowed_updates": ["message", "callback_query"]}
 # An animation also sets `document`, so that comes last.
 _FILES = {
     "voice": "voice.ogg",
@@ -72,9 +82,10 @@ class Telegram(Adapter[TelegramSettings]):
         return bool(command and command["bot"]) or (_in_group(message) and "@" in text)
 
     def parse(self, headers: Mapping[str, str], payload: Loose) -> list[Incoming | Undelivered]:
-        message, update_id = payload["message"], payload["update_id"].integer
+        tap, update_id = payload["callback_query"], payload["update_id"].integer
+        message = _as_message(tap) if tap else payload["message"]
         chat_id, sender = message["chat"]["id"].integer, message["from"]
-        if update_id is None or chat_id is None or not self._is_for_us(message):
+        if update_id is None or chat_id is None or not (tap or self._is_for_us(message)):
             return []
         topic = message["message_thread_id"].integer if message["is_topic_message"] else None
         reply_to = message["message_id"].integer if _in_group(message) else None
@@ -89,6 +100,8 @@ class Telegram(Adapter[TelegramSettings]):
         )
         if made:
             made.language = sender["language_code"].text[:35] or None
+            if tap:
+                made.choice, made.command = tap["data"].text, None
             made.in_album = bool(message["media_group_id"])
             if _in_group(message):
                 made.group = message_fields.one_line(message["chat"]["title"].text)
@@ -158,8 +171,34 @@ class Telegram(Adapter[TelegramSettings]):
             raise
 
     async def send_text(self, address: Address, piece: Piece) -> None:
+        await self._send(address, piece, {})
+
+    def has_buttons_for(self, choices: list[Choice]) -> bool:
+        return True
+
+    async def send_buttons(self, address: Address, piece: Piece, menu: Menu) -> None:
+        with suppress(ChannelFailed):
+            await self._subscribe_to_taps()
+        rows = [[{"text": label, "callback_data": id}] for id, label in menu.by_id.items()]
+        await self._send(address, piece, {"reply_markup": {"inline_keyboard": rows}})
+
+    async def _subscribe_to_taps(self) -> None:
+        """Release 0.1.0 registered its webhook for messages only."""
+        webhook = await self._call("getWebhookInfo")
+        if f"/{self.hook_key}/" in webhook["url"].text and webhook["allowed_updates"].value == ["message"]:
+            await self.register(webhook["url"].text)
+
+    async def acknowledge_tap(self, payload: Loose) -> None:
+        """The button spins until it is answered. Its keyboard is then removed, since the choice is made."""
+        tap = payload["callback_query"]
+        await self._call("answerCallbackQuery", json={"callback_query_id": tap["id"].text})
+        message = tap["message"]
+        where = {"chat_id": message["chat"]["id"].integer, "message_id": message["message_id"].integer}
+        await self._call("editMessageReplyMarkup", json=where)
+
+    async def _send(self, address: Address, piece: Piece, extras: dict[str, Any]) -> None:
         # A preview makes Telegram fetch an address that a model wrote, which could leak the conversation.
-        message = _target(address) | {"link_preview_options": {"is_disabled": True}}
+        message = _target(address) | extras | {"link_preview_options": {"is_disabled": True}}
         if reply_to := address.get("reply_to"):
             message["reply_parameters"] = {"message_id": reply_to, "allow_sending_without_reply": True}
         try:
@@ -207,6 +246,17 @@ class Telegram(Adapter[TelegramSettings]):
 def _target(address: Address) -> dict[str, Any]:
     topic = address.get("topic")
     return {"chat_id": address["chat_id"]} | ({"message_thread_id": topic} if topic else {})
+
+
+def _as_message(tap: Loose) -> Loose:
+    """A tap, as if the user had written the button's label. An app can send data that no button has."""
+    ours = tap["message"]
+    buttons = (button for row in ours["reply_markup"]["inline_keyboard"].items for button in row.items)
+    label = next((one["text"].text for one in buttons if one["callback_data"].text == tap["data"].text), "")
+    place = {
+        name: ours[name].value for name in ("chat", "message_id", "message_thread_id", "is_topic_message")
+    }
+    return Loose(place | {"from": tap["from"].value, "text": label})
 
 
 def _in_group(message: Loose) -> bool:

@@ -2,20 +2,22 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
 from datetime import timedelta
 
 from sqlalchemy import delete
 from sqlmodel import col, select
 
 from aivax_app.channels import chats, connection, health, integrations, queues
-from aivax_app.channels.adapter import Incoming, Undelivered
+from aivax_app.channels.adapter import Choice, Incoming, Undelivered
 from aivax_app.channels.failures import Advice, ChannelFailed
 from aivax_app.channels.incoming import commands
 from aivax_app.channels.loose_json import Loose
-from aivax_app.channels.outgoing import outbox
+from aivax_app.channels.outgoing import choices, outbox
 from aivax_app.channels.tables import Inbound, Integration, SeenMessage
 from aivax_app.chat.handoffs import handoffs
 from aivax_app.chat.tables import ChatClient
+from aivax_app.core import background
 from aivax_app.core.errors import InvalidInput, NotAuthenticated, TooLarge, Unavailable
 from aivax_app.store.columns import now
 from aivax_app.store.database import Db, insert, writes
@@ -65,6 +67,13 @@ async def accept(integration: Integration, headers: Mapping[str, str], payload: 
         raise TooLarge(f"One delivery holds up to {_MAX_EVENTS} messages.")
     if events:
         await _store(integration, events)
+    if any(isinstance(event, Incoming) and event.choice for event in events):
+        background.spawn(_acknowledge_tap(integration, payload))
+
+
+async def _acknowledge_tap(integration: Integration, payload: Loose) -> None:
+    with suppress(ChannelFailed):
+        await integrations.adapter_of(integration).acknowledge_tap(payload)
 
 
 @writes
@@ -88,6 +97,9 @@ def _store(db: Db, integration: Integration, events: list[Incoming | Undelivered
 
 
 def _queue(db: Db, chat: chats.Chat, message: Incoming) -> None:
+    if offered := chat.row.offered.get("choices"):
+        message = choices.with_typed_choice(message, [*map(Choice.model_validate, offered)])
+        chat.row.offered = {}
     due_at = now() + timedelta(seconds=_wait(db, chat, message))
     waiting = select(Inbound).filter_by(chat_id=chat.row.id, batch=None, lease="", set_aside_at=None)
     first = db.scalar(waiting.order_by(col(Inbound.id)).limit(1).with_for_update())
@@ -99,7 +111,8 @@ def _queue(db: Db, chat: chats.Chat, message: Incoming) -> None:
 
 def _wait(db: Db, chat: chats.Chat, message: Incoming) -> float:
     session = chats.active_session(db, chat)
-    is_urgent = commands.is_known(chat, message.command) or (session and handoffs.held(db, session.id))
+    is_complete = message.choice or commands.is_known(chat, message.command)
+    is_urgent = is_complete or (session and handoffs.held(db, session.id))
     return max(
         0 if is_urgent else chat.client.parameters.message_debounce_interval,
         _ALBUM_SECONDS * message.in_album,

@@ -15,11 +15,20 @@ MAX_UNITS = 4096
 _BREAKS = ("\n\n", "\n", ". ", " ")
 
 
+def units(text: str) -> int:
+    """Providers count a text's length in UTF-16 units."""
+    return len(text.encode("utf-16-le")) // 2
+
+
 class Piece(BaseModel):
     """The part of an answer that fits into one message."""
 
     marked_up: str
     plain: str
+
+    @property
+    def units(self) -> int:
+        return max(units(self.marked_up), units(self.plain))
 
 
 @dataclass(frozen=True)
@@ -79,8 +88,7 @@ def pieces(text: Styled, markup: Markup, limit: int = MAX_UNITS) -> Iterator[Pie
         return Piece(marked_up=markup.write(hugged), plain=PLAIN.write(hugged))
 
     def overflows(part: Styled) -> bool:
-        written = piece(part)
-        return max(len(one.encode("utf-16-le")) for one in (written.marked_up, written.plain)) > 2 * limit
+        return piece(part).units > limit
 
     start = 0
     while part := text[start : start + limit + 1]:

@@ -4,15 +4,15 @@ import asyncio
 from dataclasses import dataclass, field
 from datetime import timedelta
 
-from sqlalchemy import delete
+from sqlalchemy import delete, update
 from sqlmodel import select
 
 from aivax_app.channels import chats, health, queues
-from aivax_app.channels.adapter import Address
+from aivax_app.channels.adapter import Address, Choice
 from aivax_app.channels.adapters import PROVIDERS
 from aivax_app.channels.failures import Advice, ChannelFailed
-from aivax_app.channels.outgoing import replies
-from aivax_app.channels.tables import Outbound
+from aivax_app.channels.outgoing import choices, replies
+from aivax_app.channels.tables import MessengerChat, Outbound
 from aivax_app.chat.handoffs import delivery
 from aivax_app.chat.sessions import history, read_aloud, sessions
 from aivax_app.chat.tables import WEB, ChatSession
@@ -66,8 +66,11 @@ async def _send(row: Outbound) -> None:
     if chat is None:
         return
     await asyncio.sleep(outgoing.pause)
+    offered: list[Choice] = []
     try:
-        if outgoing.piece:
+        if outgoing.piece and outgoing.menu:
+            offered = await choices.send(chat.adapter, row.address, outgoing.piece, outgoing.menu)
+        elif outgoing.piece:
             await chat.adapter.send_text(row.address, outgoing.piece)
         elif voice := await _spoken(chat, str(outgoing.spoken_message_id)):
             await chat.adapter.send_voice(row.address, voice)
@@ -75,7 +78,7 @@ async def _send(row: Outbound) -> None:
         await _failed(row, chat, failure)
     else:
         # Retried until the database is back, or the reply would be sent again.
-        await outlasting(lambda: _sent(row, chat))
+        await outlasting(lambda: _sent(row, chat, offered))
 
 
 async def _spoken(chat: chats.Chat, message_id: str) -> bytes | None:
@@ -94,8 +97,12 @@ async def _spoken(chat: chats.Chat, message_id: str) -> bytes | None:
 
 
 @writes
-def _sent(db: Db, claimed: Outbound, chat: chats.Chat) -> None:
+def _sent(db: Db, claimed: Outbound, chat: chats.Chat, offered: list[Choice]) -> None:
     health.note(db, chat.integration.id, last_out_at=now())
+    # Only now, so that a "yes" typed before the question was sent does not answer it.
+    if offered or (chat.row.offered and claimed.content["piece"]):
+        kept = {"choices": [one.model_dump() for one in offered]} if offered else {}
+        db.exec(update(MessengerChat).filter_by(id=chat.row.id).values(offered=kept))
     if row := queues.held(db, claimed):
         db.delete(row)
 

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel
 
+from aivax_app.channels.adapter import Choice, Menu
 from aivax_app.channels.chats import Chat
 from aivax_app.channels.outgoing import markup, styled_text
+from aivax_app.channels.outgoing.choices import MAX_TEXT_UNITS
 from aivax_app.channels.outgoing.styled_text import BOLD, Styled, joined, link, plain
 from aivax_app.chat.handoffs.delivery import Reply
 from aivax_app.core.errors import AivaxError, RateLimited, SessionFull, TooLarge, WorkerStopped
@@ -20,6 +22,8 @@ class Outgoing(BaseModel):
     """A text, or an answer to read aloud."""
 
     piece: markup.Piece | None = None
+    menu: Menu | None = None
+    """Choices that go under `piece`."""
     spoken_message_id: str | None = None
     pause: float = 0
     message_ids: list[str] = []
@@ -28,6 +32,16 @@ class Outgoing(BaseModel):
 
 def notice(chat: Chat, text: str) -> list[Outgoing]:
     return _carrying(chat, plain(text))
+
+
+def with_choices(chat: Chat, reply: list[Outgoing], choices: list[Choice]) -> list[Outgoing]:
+    """Puts the choices under the reply's last text or, if that is too long for buttons, after it."""
+    if not choices:
+        return reply
+    menu = Menu(choices=choices, opener=chat.strings["messenger_options"])
+    if not (reply and reply[-1].piece and reply[-1].piece.units <= MAX_TEXT_UNITS and not reply[-1].menu):
+        reply = [*reply, *notice(chat, chat.strings["messenger_choose"])]
+    return [*reply[:-1], reply[-1].model_copy(update={"menu": menu})]
 
 
 def of_staff(chat: Chat, reply: Reply) -> list[Outgoing]:

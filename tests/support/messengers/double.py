@@ -30,7 +30,10 @@ def form(request):
 
 
 class Double(Loopback):
-    """`sent` holds (recipient, text) for each message that it accepted."""
+    """`sent` holds (recipient, text) for each message that it accepted.
+
+    `buttons` has the id of each button of the last message that had any, by its label.
+    """
 
     name = key = secret = ""
     user = PHONE
@@ -40,6 +43,7 @@ class Double(Loopback):
         super().__init__()
         self.sent, self.voices, self.files = [], [], {}
         self.typing = 0
+        self.buttons = {}
         self.webhook = None
         self.refusals = deque()
         self._ids = itertools.count(1)

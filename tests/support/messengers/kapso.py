@@ -8,6 +8,21 @@ _META = "/meta/whatsapp/v24.0"
 _WEBHOOKS = f"/platform/v1/whatsapp/phone_numbers/{NUMBER}/webhooks"
 
 
+def _rows(interactive):
+    """The buttons or list rows of an interactive message, or None where Meta would refuse it."""
+    match interactive:
+        case {"type": "button", "action": {"buttons": buttons}}:
+            rows, most, longest = [one["reply"] for one in buttons if one["type"] == "reply"], 3, 20
+        case {"type": "list", "action": {"button": opener, "sections": [only]}} if 0 < units(opener) <= 20:
+            rows, most, longest = only["rows"], 10, 24
+        case _:
+            return None
+    are_distinct = all(len({row[name] for row in rows}) == len(rows) for name in ("id", "title"))
+    fit = all(0 < units(row["title"]) <= longest and 0 < len(row["id"]) <= 200 for row in rows)
+    has_body = 0 < units(interactive["body"]["text"]) <= 1024
+    return rows if are_distinct and fit and has_body and len(rows) <= most else None
+
+
 class Kapso(Double):
     name, key, secret = "Kapso", "kapsoIntegration", "THE-KAPSO-KEY"
     throttled = Reply({"error": "Rate limit exceeded"}, 429, {"Retry-After": 1})
@@ -40,6 +55,11 @@ class Kapso(Double):
 
     def text(self, text, **options):
         return self.event("text", {"body": text}, **options)
+
+    def tap(self, label, buttons=None):
+        buttons = buttons or self.buttons
+        kind = "button_reply" if len(buttons) <= 3 else "list_reply"
+        return self.event("interactive", {"type": kind, kind: {"id": buttons[label], "title": label}})
 
     def photo(self, content, caption, host=None):
         url = f"{host or self.url}/media/{self.keep(content)}"
@@ -102,6 +122,9 @@ class Kapso(Double):
                 recipient and text.strip() and units(text) <= 4096
             ):
                 return self.accept(recipient, text, {"messages": [{"id": "wamid.1"}]})
+            case {"type": "interactive", "interactive": given} if recipient and (rows := _rows(given)):
+                self.buttons = {row["title"]: row["id"] for row in rows}
+                return self.accept(recipient, given["body"]["text"], {"messages": [{"id": "wamid.1"}]})
             case {"type": "audio", "audio": {"id": file, "voice": True}} if recipient:
                 self.voices.append(self.files[file])
                 return {"messages": [{"id": "wamid.1"}]}

@@ -43,6 +43,7 @@ class Telegram(Double):
     def __init__(self):
         super().__init__()
         self.updates, self.messages = [], []
+        self.allowed_updates, self.answered_taps, self.cleared = [], [], []
 
     def settings(self):
         return {"botToken": self.secret, "apiBaseUrl": self.url}
@@ -58,6 +59,16 @@ class Telegram(Double):
 
     def text(self, text, **options):
         return self.update(text=text, **options)
+
+    def tap(self, label, buttons=None):
+        buttons = buttons or self.buttons
+        assert not self.allowed_updates or "callback_query" in self.allowed_updates, "It would be dropped."
+        keyboard = [[{"text": text, "callback_data": id}] for text, id in buttons.items()]
+        update = self.update(text="The question", reply_markup={"inline_keyboard": keyboard})
+        message = update.pop("message")
+        query = {"id": f"tap{update['update_id']}", "from": message["from"], "data": buttons[label]}
+        ours = message | {"from": {"id": 42, "is_bot": True, "first_name": "Loja"}}
+        return update | {"callback_query": query | {"message": ours, "chat_instance": "1"}}
 
     def photo(self, content, caption, **options):
         sizes = [{"file_id": "thumbnail", "width": 90}, {"file_id": self.keep(content), "width": 1280}]
@@ -94,9 +105,19 @@ class Telegram(Double):
                 return refusal(400, "Bad Request: bad webhook: An HTTPS URL must be provided for webhook")
             case "setWebhook" | "deleteWebhook":
                 self.webhook = body.get("url")
+                self.allowed_updates = body.get("allowed_updates", self.allowed_updates)
                 return ok(True)
             case "getWebhookInfo":
-                return ok({"url": self.webhook or "", "pending_update_count": 0})
+                wanted = {"allowed_updates": self.allowed_updates} if self.allowed_updates else {}
+                return ok({"url": self.webhook or "", "pending_update_count": 0} | wanted)
+            case "answerCallbackQuery" if body["callback_query_id"] in self.answered_taps:
+                return refusal(400, "Bad Request: query is too old or query ID is invalid")
+            case "answerCallbackQuery":
+                self.answered_taps.append(body["callback_query_id"])
+                return ok(True)
+            case "editMessageReplyMarkup":
+                self.cleared.append((body["chat_id"], body["message_id"]))
+                return ok(True)
             case "getUpdates":
                 return self._updates(body)
             case "getFile" if body["file_id"] in self.files:
@@ -129,6 +150,10 @@ class Telegram(Double):
             return refusal(400, f"Bad Request: can't parse entities: {error}")
         if not text.strip() or units(text) > 4096:
             return refusal(400, "Bad Request: message text is empty or too long")
+        keys = [key for row in body.get("reply_markup", {}).get("inline_keyboard", ()) for key in row]
+        if not all(key["text"] and 1 <= len(key["callback_data"].encode()) <= 64 for key in keys):
+            return refusal(400, "Bad Request: BUTTON_DATA_INVALID")
+        self.buttons = {key["text"]: key["callback_data"] for key in keys} or self.buttons
         self.messages.append(body)
         return self.accept(str(body["chat_id"]), body["text"], ok({"message_id": 1}))
 
