@@ -7,6 +7,7 @@ from aivax_app.api import errors, health, prometheus, webhooks
 from aivax_app.api.edges import Edges
 from aivax_app.api.management import (
     accounts,
+    actions,
     answers,
     chat_clients,
     collections,
@@ -29,7 +30,7 @@ from aivax_app.api.sessions import routes
 _DESCRIPTION = """Management routes take a private API key as a bearer token. The routes of a session take its
 access key in the path. Results come as `{message, data}`, and failures as `{error, details}`."""
 
-_GATEWAYS = (completions, models, gateways, skills)
+_GATEWAYS = (completions, models, gateways, actions, skills)
 _KNOWLEDGE = (imports, collections, documents, query, answers)
 _CHAT = (chat_clients, routes, conversations, conversations_export, people)
 _INSTALLATION = (embedding_settings, reranker_settings, integrations, jobs, webhooks, health, prometheus)

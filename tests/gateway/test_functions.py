@@ -83,9 +83,11 @@ def test_the_calls_of_a_step_and_the_fetches_before_it_run_together(server, prov
     fetch = meeting(3, lambda request: {"functions": [function(url)]} if "list" in request.path else "Text.")
     gateway = server.gateway(
         provider,
-        protocolFunctionSources=[backend.on("/list", fetch)],
+        protocolFunctionSources=[f"{backend.url}/list"],
         systemInstructionsSources=[backend.on("/text", fetch)],
     )
+    # Only now, or the save would read it alone.
+    backend.on("/list", fetch)
     provider.call(("find_order", {"order": 1}), ("find_order", {"order": 2}))
     server.session(server.client(gateway), contextLocation=backend.on("/context", fetch)).ask("Both")
     assert results(provider) == ["1", "2"]

@@ -37,6 +37,8 @@ def results(provider):
 
 def test_tools_are_listed_once_and_called_with_the_callers_context(server, provider, mcp, source):
     client = server.client(server.gateway(provider, mcpSources=[source | {"headers": {"X-Key": "secret"}}]))
+    # Saving has read the source once, for nobody.
+    mcp.requests.clear()
     session = server.session(client, tag="ana", metadata={"plan": "gold", "_aiv_nonce": "forged"})
     session.ask("Hi")
     assert provider.messages[0]["content"] == "# My Shop!\n\nQuote order numbers in full."

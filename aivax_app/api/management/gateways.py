@@ -1,17 +1,27 @@
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Generic
 from uuid import UUID
 
 from fastapi import Query
+from pydantic import Field
 
 from aivax_app.accounts import revisions
 from aivax_app.api.bodies import private_router
-from aivax_app.api.envelope import Done, Envelope, done, restored
+from aivax_app.api.envelope import Data, Done, Envelope, done, restored
 from aivax_app.core.wire import Wire
 from aivax_app.gateway import gateways
+from aivax_app.gateway.actions import source_checks
 from aivax_app.gateway.parameters import GatewayParameters
 
 router = private_router("/api/v1/ai-gateways", "Gateways")
+
+
+class Saved(Envelope[Data], Generic[Data]):
+    warnings: list[source_checks.Problem] = Field(
+        default_factory=list,
+        exclude_if=lambda found: not found,
+        description="What was saved but will not work, such as a source that cannot be read. Absent if none.",
+    )
 
 
 class GatewayCreated(Wire):
@@ -43,9 +53,10 @@ def _row(gateway: gateways.Gateway) -> GatewayRow:
 
 
 @router.post("")
-async def create_gateway(new: gateways.NewGateway) -> Envelope[GatewayCreated]:
+async def create_gateway(new: gateways.NewGateway) -> Saved[GatewayCreated]:
     gateway = await gateways.create(new)
-    return Envelope(data=GatewayCreated(ai_gateway_id=gateway.id, id=gateway.id, slug=gateway.slug))
+    created = GatewayCreated(ai_gateway_id=gateway.id, id=gateway.id, slug=gateway.slug)
+    return Saved(data=created, warnings=await source_checks.problems(gateway.parameters))
 
 
 @router.get("")
@@ -60,9 +71,11 @@ async def read_gateway(gateway_id: UUID) -> Envelope[GatewayDetail]:
 
 
 @router.patch("/{gateway_id}", description="Only the `parameters` keys that are sent change.")
-async def edit_gateway(gateway_id: UUID, changes: gateways.GatewayChanges) -> Done:
-    await gateways.update(str(gateway_id), changes)
-    return done("The gateway was saved.")
+async def edit_gateway(gateway_id: UUID, changes: gateways.GatewayChanges) -> Saved[None]:
+    old = (await gateways.get(str(gateway_id))).parameters
+    gateway = await gateways.update(str(gateway_id), changes)
+    warnings = await source_checks.problems(gateway.parameters, old)
+    return Saved(message="The gateway was saved.", data=None, warnings=warnings)
 
 
 @router.get("/{gateway_id}/revisions", description="Newest first, each with what it changed.")

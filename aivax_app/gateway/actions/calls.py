@@ -2,31 +2,23 @@
 
 import asyncio
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from aivax_app.accounts import hook_key
 from aivax_app.core import outbound
+from aivax_app.core.wire import MASK
 from aivax_app.gateway.actions import credentials, placeholders, request, results
-from aivax_app.gateway.actions.request import Request
 from aivax_app.gateway.actions.settings import Action
 from aivax_app.gateway.inference import Caller, Inference
+from aivax_app.gateway.tools.exchange import Exchange, Request, current
 from aivax_app.gateway.tools.tool import NO_ARGUMENTS, Contribution, ServerTool, ToolFailed
 from aivax_app.store.columns import new_id
 
 MAX_REPLY_BYTES = 2_000_000
 # Only an upper bound: the gateway's toolTimeout ends a call sooner.
 _CALL_SECONDS = 3600
-
-
-@dataclass
-class Exchange:
-    """What was sent and received, for staff who try a tool."""
-
-    request: Request | None = None
-    reply: outbound.Fetched | None = None
-    secrets: list[str] = field(default_factory=list)
 
 
 async def contribute(inference: Inference) -> Contribution:
@@ -40,11 +32,11 @@ def lacking(action: Action, caller: Caller) -> list[str]:
     return [name for name in action.session_names if name not in known]
 
 
-def as_tool(action: Action, exchange: Exchange | None = None) -> ServerTool:
+def as_tool(action: Action) -> ServerTool:
     schema = NO_ARGUMENTS | (action.parameters or {})
     if action.path_arguments:
         schema["required"] = list(dict.fromkeys([*schema.get("required", []), *action.path_arguments]))
-    run = partial(_call, action, exchange)
+    run = partial(_call, action)
     approval = partial(_in_words, action) if action.require_approval else None
     return ServerTool(action.name, action.description, schema, run, action.url, approval=approval)
 
@@ -73,8 +65,8 @@ def _session(caller: Caller) -> dict[str, str]:
     return placeholders.session_values(caller.external_user_id, caller.metadata)
 
 
-async def _call(action: Action, exchange: Exchange | None, arguments: dict[str, Any], caller: Caller) -> str:
-    exchange = exchange or Exchange()
+async def _call(action: Action, arguments: dict[str, Any], caller: Caller) -> str:
+    exchange = current() or Exchange()
     built = request.build(action, arguments, _session(caller))
     call_id = caller.idempotency_key or new_id()
     if action.writes or caller.idempotency_key:
@@ -94,7 +86,9 @@ async def _send(
 ) -> outbound.Fetched:
     signature = await hook_key.signature_headers(built.body or b"", call_id)
     sent = credentials.added(built, action, secret)
-    exchange.request = sent = replace(sent, headers=request.with_headers(sent.headers, signature))
+    sent = replace(sent, headers=request.with_headers(sent.headers, signature))
+    shown_url = credentials.added(built, action, secret and MASK).url.replace(request.encoded(MASK), MASK)
+    exchange.request = replace(sent, url=shown_url)
     exchange.secrets.append(secret or "")
     try:
         exchange.reply = await outbound.fetch(

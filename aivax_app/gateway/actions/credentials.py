@@ -8,9 +8,10 @@ from functools import partial
 from urllib.parse import quote_plus
 
 from aivax_app.core import foreign_json, outbound
-from aivax_app.gateway.actions.request import Request, encoded, with_headers
+from aivax_app.gateway.actions.request import encoded, with_headers
 from aivax_app.gateway.actions.settings import Action
 from aivax_app.gateway.tools.cache import Cache
+from aivax_app.gateway.tools.exchange import Request
 from aivax_app.gateway.tools.tool import ToolFailed
 
 TOKEN_SECONDS = 10

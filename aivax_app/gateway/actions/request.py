@@ -3,27 +3,19 @@
 import json
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from string import punctuation
 from typing import Any
 from urllib.parse import quote, unquote, urlsplit
 
 from aivax_app.gateway.actions import placeholders
 from aivax_app.gateway.actions.settings import Action, query_pairs
+from aivax_app.gateway.tools.exchange import Request
 from aivax_app.gateway.tools.tool import ToolFailed
 
 MAX_ADDRESS_LENGTH = 8000
 
 _ABSENT: Any = object()
 _SAFE_IN_HEADERS = punctuation.replace("%", "").replace(",", "").replace(";", "").replace('"', "")
-
-
-@dataclass(frozen=True)
-class Request:
-    method: str
-    url: str
-    headers: dict[str, str]
-    body: bytes | None
 
 
 def build(action: Action, arguments: Mapping[str, Any], session: Mapping[str, str]) -> Request:

@@ -1,6 +1,7 @@
 """Remembers what was fetched for a while. Requests that want it at the same moment share one fetch."""
 
 import asyncio
+import math
 import time
 from collections.abc import Callable, Coroutine, Hashable
 from dataclasses import dataclass
@@ -35,6 +36,10 @@ class Cache(Generic[Value]):
         if len(self._entries) > self._size:
             del self._entries[next(iter(self._entries))]
         return await asyncio.shield(entry.task)
+
+    async def put(self, key: Hashable, value: Value) -> None:
+        self._entries.pop(key, None)
+        await self.get(key, math.inf, lambda: asyncio.sleep(0, value))
 
     def forget(self, key: Hashable, is_stale: Callable[[Value], bool]) -> None:
         task = self._entries[key].task if key in self._entries else None

@@ -30,7 +30,7 @@ _listings: "Cache[Listing]" = Cache()
 
 async def contribute(inference: Inference) -> Contribution:
     each = await asyncio.gather(
-        *(_of(source, inference.caller) for source in inference.parameters.mcp_sources)
+        *(of_source(source, inference.caller) for source in inference.parameters.mcp_sources)
     )
     return Contribution(
         pieces=[piece for one in each for piece in one.pieces],
@@ -38,7 +38,7 @@ async def contribute(inference: Inference) -> Contribution:
     )
 
 
-async def _of(source: McpSource, caller: Caller) -> Contribution:
+async def of_source(source: McpSource, caller: Caller) -> Contribution:
     key = (source.to_storage(), _calling_context(caller))
     try:
         listing = await _listings.get(key, source.cache_duration, partial(_discover, source, caller))

@@ -4,7 +4,7 @@ import asyncio
 import json
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import httpx2
@@ -14,6 +14,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from aivax_app.core import outbound
 from aivax_app.core.messages import MAX_TOOLS, Message, Part
+from aivax_app.gateway.tools import exchange
 from aivax_app.gateway.tools.settings import McpSource
 from aivax_app.gateway.tools.tool import Output, ToolFailed
 
@@ -54,6 +55,8 @@ async def _tools(client: Client) -> list[types.Tool]:
 async def call(source: McpSource, meta: dict[str, Any], name: str, arguments: dict[str, Any]) -> Output:
     """The gateway's `toolTimeout` is its deadline."""
     was_sent = False
+    if tried := exchange.current():
+        tried.secrets.append(meta["_aiv_nonce"])
     try:
         async with _connected(source, meta, _CALL_BYTES) as client:
             was_sent = True
@@ -138,10 +141,12 @@ class _Transport(httpx2.AsyncBaseTransport):
         # What went wrong in HTTP, which the SDK's errors leave out.
         self.trouble: str | None = None
         self.has_lost_an_answer = False
+        self._exchange = exchange.current()
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
         seconds = _GOODBYE_SECONDS if request.method == "DELETE" else None
         request.extensions["timeout"] = httpx2.Timeout(seconds, connect=seconds or 10).as_dict()
+        tried = self._recorded(request)
         try:
             response = await self._client.send(request, stream=True)
         except httpx2.HTTPError as error:
@@ -151,7 +156,19 @@ class _Transport(httpx2.AsyncBaseTransport):
             self.trouble = None if response.is_success else f"It answered with status {response.status_code}."
         # Content-Encoding is dropped, so that a small answer cannot decompress to a huge one.
         headers = [pair for pair in response.headers.raw if pair[0].lower() != b"content-encoding"]
-        return httpx2.Response(response.status_code, headers=headers, stream=_Body(response, self))
+        if tried:
+            tried.reply = outbound.Fetched(response.status_code, response.headers, b"", "utf-8", "")
+        return httpx2.Response(response.status_code, headers=headers, stream=_Body(response, self, tried))
+
+    def _recorded(self, request: httpx2.Request) -> exchange.Exchange | None:
+        """Of a connection's requests, staff who try a tool are shown the call itself."""
+        if not self._exchange or request.method != "POST":
+            return None
+        if json.loads(request.content).get("method") != "tools/call":
+            return None
+        headers = dict(request.headers)
+        self._exchange.request = exchange.Request("POST", str(request.url), headers, request.content)
+        return self._exchange
 
     def count(self, chunk: bytes) -> None:
         self._received += len(chunk)
@@ -162,7 +179,10 @@ class _Transport(httpx2.AsyncBaseTransport):
 
 
 class _Body(httpx2.AsyncByteStream):
-    def __init__(self, response: httpx2.Response, transport: _Transport) -> None:
+    def __init__(
+        self, response: httpx2.Response, transport: _Transport, tried: exchange.Exchange | None
+    ) -> None:
+        self._tried = tried
         self._response = response
         self._transport = transport
 
@@ -170,6 +190,8 @@ class _Body(httpx2.AsyncByteStream):
         try:
             async for chunk in self._response.aiter_raw():
                 self._transport.count(chunk)
+                if self._tried and (reply := self._tried.reply):
+                    self._tried.reply = replace(reply, body=reply.body + chunk)
                 yield chunk
         except httpx2.HTTPError as error:
             self._transport.has_lost_an_answer = True

@@ -37,6 +37,7 @@ ACTIONS = {
     "gateway.updated": "Gateway changed",
     "gateway.restored": "Gateway restored",
     "gateway.deleted": "Gateway deleted",
+    "tool.tried": "Tool tried",
     "client.created": "Chat client created",
     "client.updated": "Chat client changed",
     "client.restored": "Chat client restored",
