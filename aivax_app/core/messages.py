@@ -10,7 +10,7 @@ from aivax_app.core.wire import NoneIsEmpty, Url
 
 MAX_TOOLS = 128
 
-_OUR_FIELDS = {"private", "companions", "sources", "provider_state", "outcome", "cut_by"}
+_OUR_FIELDS = {"private", "companions", "sources", "provider_state", "outcome", "cut_by", "interventions"}
 
 Outcome = Literal["done", "failed", "declined", "cancelled", "unknown"]
 """How a tool call ended. With `unknown`, it may have acted."""
@@ -101,6 +101,18 @@ class Source(BaseModel):
     passages: SkipJsonSchema[list[PassageMark]] = Field(default_factory=list, exclude=True)
 
 
+Rule = Literal["blockedTerms", "redact", "topics", "moderation", "checkFailed"]
+"""The log stores each by its position, so a new one goes last."""
+
+
+class Intervention(BaseModel):
+    """A guardrail that acted on a message."""
+
+    rule: Rule
+    detail: str = ""
+    """The term, the kind of data, or the category and its score."""
+
+
 def _checked_content(value: Any) -> Any:
     # Left to the union, a bad part would be reported as "should be a string".
     if isinstance(value, list):
@@ -140,6 +152,8 @@ class Message(BaseModel):
     outcome: SkipJsonSchema[Outcome | None] = None
     # On an answer: the finish reason that ended it early.
     cut_by: SkipJsonSchema[Literal["length", "content_filter"] | None] = None
+    # For staff only, since it may name a blocked term.
+    interventions: SkipJsonSchema[list[Intervention] | None] = None
 
     @model_validator(mode="after")
     def _fits_role(self) -> Self:

@@ -19,6 +19,7 @@ from aivax_app.gateway.events import (
     ToolFinished,
     ToolStarted,
 )
+from aivax_app.gateway.guardrails.input_check import CheckFailed
 from aivax_app.providers.local import ModelStatus
 from aivax_app.providers.usage.meter import Call, chat_usage
 from aivax_app.store.columns import new_id
@@ -195,5 +196,6 @@ class Answer:
             usage=chat_usage(self.calls_without_message) if silent or self.preparation else None,
             calls=self.calls_without_message,
             elapsed_ms=silent.age_ms if silent else 0,
-            details={"code": error.code},
+            details={"code": error.code}
+            | ({"rule": "checkFailed"} if isinstance(error, CheckFailed) else {}),
         )

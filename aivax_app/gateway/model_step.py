@@ -12,6 +12,7 @@ from aivax_app.core.messages import Message, Source
 from aivax_app.gateway import gateways, model
 from aivax_app.gateway.context import attachments, context_window, extracts, prompt
 from aivax_app.gateway.events import Emit, StepStarted
+from aivax_app.gateway.guardrails import data_marks
 from aivax_app.gateway.inference import Inference
 from aivax_app.providers import upstream
 from aivax_app.providers.notices import Notice
@@ -38,6 +39,7 @@ class Asking:
         self._inputs: Collection[str] = self._taken_inputs()
         self._spoke = False
         self._steps = 0
+        self._marks_data = data_marks.are_on(inference.parameters)
 
     async def ask(
         self,
@@ -48,6 +50,8 @@ class Asking:
         sources: list[Source],
     ) -> Completion:
         """`pieces` become the system text; `notes` only go to the log. The result always has usage."""
+        if self._marks_data and (tools or sources or data_marks.holds_data(messages)):
+            pieces = [*pieces, data_marks.RULE]
         system = prompt.system_text(pieces)
         opening = [Message(role="system", content=system)] if system else []
         fixed = context_window.estimate(opening) + (
@@ -69,10 +73,11 @@ class Asking:
                 disposable_parts=len(self._inference.disposable),
             )
             await self._emit(StepStarted(trace, sources))
+            sent = prompt.with_companions(kept)
             try:
                 return await upstream.complete(
                     self._model.upstream,
-                    opening + prompt.with_companions(kept),
+                    opening + (data_marks.with_fences(self._inference, sent) if self._marks_data else sent),
                     options | {"tools": tools} if tools else options,
                     self._on_delta,
                     sampling=self._parameters.sampling(),

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, 
 from aivax_app.core.messages import MAX_TOOLS, Tools
 from aivax_app.core.wire import BlankIsNone, Distinct, Headers, Name, NoneIsEmpty, Secret, Url, Wire, none_is
 from aivax_app.gateway.actions.settings import Action
+from aivax_app.gateway.guardrails.settings import Guardrails, ModerationParameters
 from aivax_app.gateway.tools.builtin_settings import BuiltinOptions, SentinelOptions
 from aivax_app.gateway.tools.settings import InstructionSource, McpSource, ProtocolFunction
 from aivax_app.knowledge.filters.fields import GatewayFilter
@@ -172,6 +173,9 @@ class GatewayParameters(Wire):
     hide_tools_without_skill: bool = False
     always_visible_tools: Annotated[list[Name], NoneIsEmpty] = Field(default_factory=list, max_length=500)
 
+    guardrails: Annotated[Guardrails, none_is({})] = Field(default_factory=Guardrails)
+    moderation_parameters: ModerationParameters = Field(default_factory=ModerationParameters)
+
     time_zone: TimeZone = "UTC"
     worker_url: Annotated[Url | None, BlankIsNone] = None
     allow_logging: Annotated[bool, none_is(True)] = True
@@ -183,7 +187,6 @@ class GatewayParameters(Wire):
         "toolInvocationExplanations": (),
         "enableBash": (),
         "bashOptions": (),
-        "moderationParameters": ("LayeredGuardrail", "SelfAssessment"),
         "multimodalResolverParameters": (),
         "flags": (),
     }

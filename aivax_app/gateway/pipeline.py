@@ -7,7 +7,7 @@ from typing import Any
 
 from aivax_app.core import background, load
 from aivax_app.core.errors import AivaxError, ProviderFailed, WorkerStopped
-from aivax_app.core.messages import Message, Part, Tool, ToolCall, Usage
+from aivax_app.core.messages import Message, Part, Source, Tool, ToolCall, Usage
 from aivax_app.core.settings import settings
 from aivax_app.gateway import measurements, model, source_check
 from aivax_app.gateway.context import attachments, citations, context_window, prompt, setup
@@ -23,6 +23,7 @@ from aivax_app.gateway.events import (
     ToolFinished,
     ToolStarted,
 )
+from aivax_app.gateway.guardrails import guard, redaction
 from aivax_app.gateway.inference import Inference
 from aivax_app.gateway.model_step import Asking
 from aivax_app.gateway.tools import execution
@@ -41,6 +42,7 @@ Adjust = Callable[[setup.Setup], None]
 
 
 async def run(inference: Inference, emit: Emit, adjust: Adjust | None = None) -> None:
+    inference = await redaction.of_inference(inference)
     with measurements.of_answer(inference.gateway.name) as measured:
         # Outside the timeout, since the built-in model may have to be downloaded first.
         target = await model.reach(inference.parameters, emit)
@@ -49,11 +51,13 @@ async def run(inference: Inference, emit: Emit, adjust: Adjust | None = None) ->
             context = await stages.gather_context()
             await stages.check_input(context, adjust)
             await stages.build_prompt(context)
+            if await stages.refuse():
+                return
             await stages.check_sources(context)
             for rounds_left in range(inference.parameters.max_tool_rounds, -1, -1):
                 tools = stages.offered_tools(context) if rounds_left else {}
                 completion = await stages.ask_model(context, tools)
-                message = await stages.check_output(completion, may_call_tools=rounds_left > 0)
+                message = await stages.check_output(completion, tools, may_call_tools=rounds_left > 0)
                 if not await stages.run_tools(message, tools, completion.bad_arguments):
                     break
 
@@ -73,8 +77,12 @@ class _Run:
         self._measured = measured
         self._wait = load.Wait(inference.gateway.id)
         self._knowledge = Retrieval(inference.parameters, target, inference.knowledge_scope, inference.search)
-        self._grounding = Grounding(inference, self._emit) if self._parameters.knowledge_only else None
-        self._asking = Asking(inference, target, self._grounding.hear if self._grounding else self._emit)
+        # The model's words pass through the grounding, then the guard, to the door.
+        is_guarded = guard.is_needed(self._parameters)
+        self._guard = guard.Guard(inference, target, self._emit, take_back=emit) if is_guarded else None
+        hear = self._guard.hear if self._guard else self._emit
+        self._grounding = Grounding(inference, hear) if self._parameters.knowledge_only else None
+        self._asking = Asking(inference, target, self._grounding.hear if self._grounding else hear)
         self._caller = inference.caller
         self._worker = Worker(url, inference.gateway.id) if (url := self._parameters.worker_url) else None
         self._given: list[Message] = inference.messages
@@ -117,6 +125,8 @@ class _Run:
             await rewrites.consult(self._worker, self._inference, context)
         if adjust:
             adjust(context)
+        if self._guard and self._guard.own_rule:
+            context.closing.append(self._guard.own_rule)
         self._caller, self._given = context.caller, context.messages
 
     async def build_prompt(self, context: setup.Setup) -> None:
@@ -130,9 +140,23 @@ class _Run:
         messages = context_window.paired([message for message in self._given if not message.is_empty])
         # Before the search, so that a voice note's words can be the query.
         messages = self._plain = await self._readable(messages)
-        passages = await self._knowledge.begin(messages)
+        search = self._knowledge.begin(messages)
+        if self._guard:
+            passages = await self._guard.check_beside(search, messages)
+            self._notes += self._guard.notes
+        else:
+            passages = await search
         messages = prompt.with_front(messages, passages + await self._disposable() + self._rule(messages))
         self._prompt = prompt.templated(messages, template)
+
+    async def refuse(self) -> bool:
+        """Gives a refusal in place of an answer, if `topics` or moderation found against the message."""
+        if not (self._guard and self._guard.refuses):
+            return False
+        refusal = await self._guard.refusal()
+        self._generated.append(refusal.message)
+        await self._emit(ModelAnswered(refusal.message, refusal.usage or Usage(), refusal.finish_reason))
+        return True
 
     async def check_sources(self, context: setup.Setup) -> None:
         """With `knowledgeOnly`, the built-in model judges its sources first, and is then told what to do."""
@@ -166,18 +190,24 @@ class _Run:
         notes = [*context.notes, *self._notes, *self._knowledge.notes, *cuts]
         definitions = (tool.definition if isinstance(tool, ServerTool) else tool for tool in tools.values())
         offered = [definition.to_wire() for definition in definitions]
-        return await self._asking.ask(context.pieces, notes, recent, offered, self._knowledge.sources)
+        asking = self._asking.ask(context.pieces, notes, recent, offered, self._citable())
+        return await (self._guard.watching(asking) if self._guard else asking)
 
-    async def check_output(self, completion: Completion, *, may_call_tools: bool) -> Message:
+    async def check_output(
+        self, completion: Completion, tools: dict[str, setup.AnyTool], *, may_call_tools: bool
+    ) -> Message:
         """Corrects the model's message before it is stored and its tools run. Its text has streamed."""
         message, reason = completion.message, completion.finish_reason
         if message.tool_calls and not may_call_tools:
             message, reason = message.model_copy(update={"tool_calls": None}), "stop"
         if self._grounding:
             message = await self._grounding.finish(message)
+        if self._guard:
+            heard = await self._guard.finish(Completion(message, reason, None), tools)
+            message, reason = heard.message, heard.finish_reason
         if reason in ("length", "content_filter"):
             message.cut_by = reason
-        if sources := self._knowledge.sources:
+        if sources := self._citable():
             message.sources = await asyncio.to_thread(citations.cited, message.text, sources)
         self._generated.append(message)
         await self._emit(ModelAnswered(message, completion.usage or Usage(), reason, self._found_answer()))
@@ -219,7 +249,9 @@ class _Run:
             reason = "the arguments were not a JSON object. Call the tool again with valid JSON."
             finished = execution.refused(call, reason, f"The model wrote: {bad[call.id][:500]}")
         else:
-            calling = execution.Calling(self._caller, self._worker, self._parameters.tool_timeout)
+            calling = execution.Calling(
+                self._caller, self._worker, self._parameters.tool_timeout, self._parameters.guardrails
+            )
             finished = await calling.run(tool, call)
         await self._emit(finished)
         return finished
@@ -246,6 +278,9 @@ class _Run:
         rule = self._grounding.rule(messages)
         self._notes.append(Piece(RULE, rule, details={"offersPerson": self._inference.offers_person}))
         return [Part.of(rule)]
+
+    def _citable(self) -> list[Source]:
+        return self._guard.citable(self._knowledge.sources) if self._guard else self._knowledge.sources
 
     def _found_answer(self) -> bool | None:
         """Without `knowledgeOnly`, a citation is the only sign."""

@@ -23,7 +23,7 @@ from aivax_app.providers.usage import meter, prices, tokens
 if TYPE_CHECKING:
     from aivax_app.providers.sdk import Body
 
-__all__ = ["Upstream", "close", "complete"]
+__all__ = ["HangUp", "Upstream", "close", "complete"]
 
 OnDelta = Callable[[Delta], Awaitable[None]]
 
@@ -38,6 +38,10 @@ _CHAT_ONLY_SECONDS = 600
 
 # By `Upstream.identity`, for proxies of OpenAI that serve Chat Completions but not the Responses API.
 _chat_only_until: dict[str, float] = {}
+
+
+class HangUp(Exception):
+    """Raised by `on_delta` to end a call early. The call is still metered."""
 
 
 async def ignore(_: object) -> None:
@@ -118,7 +122,7 @@ async def _metered(
     assembler = request.assembler
     try:
         completion = await _streamed(upstream, request, on_delta, silence)
-    except (ProviderFailed, asyncio.CancelledError) as error:
+    except (ProviderFailed, HangUp, asyncio.CancelledError) as error:
         # A provider charges for an abandoned call, and for one that fails after it has begun to answer.
         is_abandoned = not isinstance(error, ProviderFailed) or error.kind == "silence"
         if assembler.size or assembler.usage or is_abandoned:

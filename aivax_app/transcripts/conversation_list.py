@@ -16,7 +16,7 @@ from aivax_app.store.search import any_case
 from aivax_app.transcripts import search_index, snippets
 from aivax_app.transcripts.annotations import plain_label
 from aivax_app.transcripts.filters import Filter
-from aivax_app.transcripts.tables import Conversation, Feedback, Label
+from aivax_app.transcripts.tables import RULE_BITS, Conversation, Feedback, Label
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
@@ -81,6 +81,10 @@ def conditions(db: Db, wanted: Filter) -> Iterator[Any]:
     elif wanted.status:
         reviewed = col(Conversation.reviewed_at).is_not(None)
         yield reviewed if wanted.status == "reviewed" else ~reviewed
+    if wanted.guardrail == "any":
+        yield Conversation.rule_bits > 0
+    elif wanted.guardrail:
+        yield col(Conversation.rule_bits).bitwise_and(RULE_BITS[wanted.guardrail]) > 0
     if wanted.label:
         labelled = select(Label.conversation_id).where(Label.name == plain_label(wanted.label))
         yield col(Conversation.id).in_(labelled)

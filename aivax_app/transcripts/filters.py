@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 from pydantic import AfterValidator, Field, StringConstraints
 
 from aivax_app.core.errors import InvalidInput
+from aivax_app.core.messages import Rule
 from aivax_app.core.wire import Wire, parse
 
 MAX_SEARCH_LENGTH = 2000
@@ -28,6 +29,7 @@ _FLAGS = {
     "feedback": "feedback",
     "label": "label",
     "status": "status",
+    "guardrail": "guardrail",
 }
 _FLAG = re.compile(
     r"""(?<!\S)--([a-z][a-z-]*)(?:(?:=|\s+)(?:"([^"]*)"|'([^']*)'|“([^”]*)”|((?!--)\S+)))?""", re.IGNORECASE
@@ -65,6 +67,7 @@ class Filter(Wire):
     errors: bool | None = None
     feedback: Literal["up", "down", "any"] | None = None
     status: Literal["unreviewed", "reviewed", "handed-off"] | None = None
+    guardrail: Literal[Rule, "any"] | None = None
     # Matches a conversation that began before `until` and was last active at `since` or later.
     since: Moment | None = None
     until: Moment | None = None

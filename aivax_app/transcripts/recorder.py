@@ -20,7 +20,7 @@ from aivax_app.store.columns import new_id, now
 from aivax_app.store.database import Db, insert, writes
 from aivax_app.store.prepared import Prepared
 from aivax_app.transcripts import activity, search_index
-from aivax_app.transcripts.tables import Conversation, LogEntry
+from aivax_app.transcripts.tables import RULE_BITS, Conversation, LogEntry, interventions_of
 from aivax_app.transcripts.trace import Trace
 
 TOPIC = "conversations"
@@ -164,6 +164,7 @@ def _summary(entries: list[Entry]) -> dict[str, Any]:
     spoken = [message for message in messages if message.role in ("user", "assistant") and message.parts]
     errors = [entry.text for entry in entries if entry.kind == "error"]
     usage = sum((entry.usage for entry in entries if entry.usage), Usage())
+    rules = {one.rule for entry in entries for one in interventions_of(entry.message, entry.details)}
     moment = now()
     return {
         "id": new_id(),
@@ -177,6 +178,7 @@ def _summary(entries: list[Entry]) -> dict[str, Any]:
         "output_tokens": usage.completion_tokens,
         "elapsed_ms": sum(entry.elapsed_ms for entry in entries),
         "handed_off_at": moment if any("handoff" in entry.details for entry in entries) else None,
+        "rule_bits": sum(RULE_BITS[rule] for rule in rules),
         "created_at": moment,
         "updated_at": moment,
     } | _costs([call for entry in entries for call in entry.calls])
@@ -197,6 +199,7 @@ def _conversation_upsert() -> Executable:
     changes = (
         {name: old[name] + new[name] for name in summed}
         | {name: new[name] for name in renewed}
+        | {"rule_bits": old.rule_bits.bitwise_or(new.rule_bits)}
         | {name: func.coalesce(new[name], old[name]) for name in ("model", "latest", "last_error")}
         | {name: func.coalesce(old[name], new[name]) for name in first}
         # A new visitor's message clears the reviewed status. Only a batch with such a message has a title.

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import Field
 from sqlmodel import col, select
 
-from aivax_app.core.messages import Usage
+from aivax_app.core.messages import Rule, Usage
 from aivax_app.core.wire import Wire
 from aivax_app.store.database import Db, reads
 from aivax_app.transcripts import annotations, conversation_list, transcripts
@@ -40,6 +40,7 @@ class ConversationRow(Wire):
     thumbs_up: int
     thumbs_down: int
     labels: list[str]
+    guardrails: list[Rule] = Field(description="The rules that have acted in it.")
     reviewed_at: datetime | None
     reviewed_by: str | None
     handed_off_at: datetime | None
@@ -72,6 +73,12 @@ class ConversationTurn(Wire):
     found_answer: bool | None = Field(description="Null where that cannot be told, as for a greeting.")
 
 
+class ConversationIntervention(Wire):
+    message_id: str | None = Field(description="Null for a check that failed and stopped the turn.")
+    rule: Rule
+    detail: str = Field(description="The term, the kind of data, or the category and its score.")
+
+
 class ConversationDetail(ConversationRow):
     metadata: dict[str, str]
     tools: list[dict[str, Any]]
@@ -84,6 +91,7 @@ class ConversationDetail(ConversationRow):
     feedback: list[ConversationFeedback]
     notes: list[ConversationNote]
     turns: list[ConversationTurn]
+    interventions: list[ConversationIntervention]
     messages: list[dict[str, Any]]
 
 
@@ -118,6 +126,7 @@ def row(found: conversation_list.Found) -> ConversationRow:
         thumbs_up=found.ratings.count("up"),
         thumbs_down=found.ratings.count("down"),
         labels=found.labels,
+        guardrails=conversation.guardrails,
     )
 
 
@@ -165,6 +174,11 @@ def read(db: Db, conversation_id: str) -> Record:
             and "trace" in entry.details
             and entry.message
             and not entry.message.tool_calls
+        ],
+        interventions=[
+            ConversationIntervention(message_id=entry.message_id, **dict(one))
+            for entry in (entries if conversation.rule_bits else ())
+            for one in entry.interventions
         ],
         messages=[],
     )

@@ -1,10 +1,10 @@
 from datetime import datetime
-from typing import Any
+from typing import Any, get_args
 
 from sqlalchemy import Index, UniqueConstraint
 from sqlmodel import SQLModel
 
-from aivax_app.core.messages import Message
+from aivax_app.core.messages import Intervention, Message, Rule
 from aivax_app.store.columns import (
     Entity,
     counter,
@@ -15,6 +15,8 @@ from aivax_app.store.columns import (
     serial_id,
     text,
 )
+
+RULE_BITS: dict[Rule, int] = {rule: 1 << place for place, rule in enumerate(get_args(Rule))}
 
 
 class Conversation(SQLModel, table=True):
@@ -54,6 +56,12 @@ class Conversation(SQLModel, table=True):
     priced_cost: float = 0
     priced_answers: int = counter()
     unpriced_calls: int = counter()
+    # The guardrails that have acted, as a sum of `RULE_BITS`.
+    rule_bits: int = counter()
+
+    @property
+    def guardrails(self) -> list[Rule]:
+        return [rule for rule, bit in RULE_BITS.items() if self.rule_bits & bit]
 
     @property
     def cost(self) -> float | None:
@@ -93,6 +101,17 @@ class LogEntry(SQLModel, table=True):
             if self.text and not message.content
             else message
         )
+
+    @property
+    def interventions(self) -> list[Intervention]:
+        return interventions_of(self.message, self.details)
+
+
+def interventions_of(message: Message | None, details: dict[str, Any]) -> list[Intervention]:
+    """An error has no message, so its rule is among its details."""
+    if "rule" in details:
+        return [Intervention(rule=details["rule"])]
+    return (message and message.interventions) or []
 
 
 class ContextText(SQLModel, table=True):

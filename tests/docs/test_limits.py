@@ -32,6 +32,13 @@ STATED = {
         "chat.page_tools.page_offer MAX_TOOLS MAX_DEFINITION_LENGTH, chat.page_tools.page_calls _LONGEST"
     ),
     "Sessions in a list": "chat.sessions.sessions MAX_LISTED",
+    "Guardrails": (
+        "gateway.guardrails.settings MAX_TERMS MAX_TERM_LENGTH MAX_PHONE_REGIONS MAX_RULES_LENGTH"
+        " MAX_REPLY_LENGTH"
+    ),
+    "The check of topics": (
+        "gateway.guardrails.input_check SECONDS MAX_READ_LENGTH LOCAL_SECONDS MAX_LOCAL_READ_LENGTH"
+    ),
     "A tool's result": "gateway.tools.tool MAX_RESULT_BYTES",
     "A worker's reply": "gateway.workers.worker _SECONDS _MAX_BYTES, gateway.workers.rewrites _MAX_REWRITES",
     "A provider's list": "providers.model_lists MAX_MODELS _MAX_PAGES _MAX_BYTES _SECONDS",

@@ -20,6 +20,7 @@ from aivax_app.chat.turns import controls
 from aivax_app.core.messages import Message
 from aivax_app.core.wire import Wire
 from aivax_app.gateway import gateways
+from aivax_app.gateway.guardrails import redaction
 
 router = private_router("/api/v1/web-chat-client", "Chat clients")
 
@@ -169,7 +170,8 @@ async def insert_message(client_id: UUID, insertion: Insertion) -> Envelope[Inse
     session_id = str(insertion.session_id) if insertion.session_id else None
     session = await sessions.find(str(client_id), session_id=session_id, tag=insertion.tag)
     messages = await media_parts.stored(await sessions.by_id(session.id), insertion.messages, any_kind=True)
-    added = await controls.insert(session.id, messages)
+    rules = await chat_clients.guardrails_of(session.client_id)
+    added = await controls.insert(session.id, await redaction.on_a_thread(rules, messages))
     return Envelope(data=Inserted(session_id=session.id, inserted_messages=len(added)))
 
 

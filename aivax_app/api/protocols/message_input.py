@@ -39,7 +39,11 @@ def _without_our_fields(message: Any) -> Any:
     if not isinstance(message, dict):
         return message
     outcome = "done" if message.get("role") == "tool" else None
-    return message | {"sources": None, "provider_state": None, "cut_by": None, "outcome": outcome}
+    return (
+        message
+        | dict.fromkeys(("sources", "provider_state", "cut_by", "interventions"))
+        | {"outcome": outcome}
+    )
 
 
 def _worth_storing(messages: list[Message]) -> list[Message]:

@@ -15,10 +15,12 @@ from aivax_app.channels.incoming import commands
 from aivax_app.channels.loose_json import Loose
 from aivax_app.channels.outgoing import choices, outbox
 from aivax_app.channels.tables import Inbound, Integration, SeenMessage
+from aivax_app.chat.clients import chat_clients
 from aivax_app.chat.handoffs import handoffs
 from aivax_app.chat.tables import ChatClient
 from aivax_app.core import background
 from aivax_app.core.errors import InvalidInput, NotAuthenticated, TooLarge, Unavailable
+from aivax_app.gateway.guardrails import redaction
 from aivax_app.store.columns import now
 from aivax_app.store.database import Db, insert, writes
 from aivax_app.store.secrets import derive
@@ -105,7 +107,8 @@ def _queue(db: Db, chat: chats.Chat, message: Incoming) -> None:
     first = db.scalar(waiting.order_by(col(Inbound.id)).limit(1).with_for_update())
     if first and not commands.is_known(chat, first.content["command"]):
         first.due_at = min(due_at, max(first.due_at, first.created_at + _LONGEST_BURST))
-    db.add(Inbound(chat_id=chat.row.id, content=message.model_dump(), due_at=due_at))
+    text = redaction.of_text(chat_clients.guardrails_of.within(db, chat.client.id), message.text)
+    db.add(Inbound(chat_id=chat.row.id, content=message.model_dump() | {"text": text}, due_at=due_at))
     queues.wake(db, Inbound)
 
 

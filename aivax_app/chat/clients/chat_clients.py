@@ -14,6 +14,7 @@ from aivax_app.core import masks
 from aivax_app.core.errors import Forbidden
 from aivax_app.core.wire import Name, Wire, invalid_field, parse
 from aivax_app.gateway.gateways import Gateway
+from aivax_app.gateway.guardrails.settings import Guardrails
 from aivax_app.monitoring import alerts
 from aivax_app.store import live
 from aivax_app.store.columns import now
@@ -71,6 +72,12 @@ def duplicate(db: Db, client_id: str, *, with_scripts: bool = True) -> ChatClien
         "limitingParameters": original.limits.to_wire(),
     }
     return create.within(db, parse(NewClient, new), copy_of=original.name)
+
+
+@reads
+def guardrails_of(db: Db, client_id: str) -> Guardrails:
+    gateway_id = db.get_one(ChatClient, client_id).gateway_id
+    return db.get_one(Gateway, gateway_id).parameters.guardrails
 
 
 def expect_running(client: ChatClient) -> None:

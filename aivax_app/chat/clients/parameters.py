@@ -60,6 +60,7 @@ class ClientParameters(SpeakingParameters):
     launcher_greeting: Line = ""
     custom_styles: Code = None
     custom_scripts: Code = None
+    show_ai_notice: Annotated[bool, none_is(True)] = True
     privacy_notice: Line = ""
     privacy_url: Annotated[Url | None, BlankIsNone] = None
     allow_feedback: bool = True

@@ -8,11 +8,13 @@ from datetime import timedelta
 
 from sqlmodel import col, select
 
+from aivax_app.chat.clients import chat_clients
 from aivax_app.chat.sessions import history, sessions
 from aivax_app.chat.tables import ChatSession, PageCalls, SessionMessage, Turn, TurnStatus
 from aivax_app.core.foreign_json import storable
 from aivax_app.core.messages import CANCELLED, FAILURE_PREFIX, Message, Outcome, Tool, ToolCall, tool_result
 from aivax_app.gateway.answer import INTERRUPTED
+from aivax_app.gateway.guardrails import redaction
 from aivax_app.store import prepared
 from aivax_app.store.columns import new_id, now
 from aivax_app.store.database import Db, reads, writes
@@ -125,6 +127,7 @@ def answer(
     if len(text) > MAX_RESULT_LENGTH:
         text = f"the tool ran, but its result is longer than {MAX_RESULT_LENGTH:,} characters."
         outcome = "unknown" if outcome == "done" else outcome
+    text = redaction.of_text(chat_clients.guardrails_of.within(db, session.client_id), text)
     result, waiting = _result(outcome, storable(text)), of(db, session)
     if not waiting or (waiting.offer_id, waiting.claimed_by) != (offer_id, tab) or not offered(waiting):
         _correct(db, session, offer_id, result)

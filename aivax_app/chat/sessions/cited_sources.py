@@ -1,5 +1,7 @@
 """What a visitor may open of the sources that an answer in their own session cited."""
 
+from dataclasses import replace
+
 from cryptography.fernet import InvalidToken
 from pydantic import BaseModel
 
@@ -8,6 +10,7 @@ from aivax_app.chat.sessions import history, sessions
 from aivax_app.chat.tables import SessionMessage
 from aivax_app.core.errors import NotFound
 from aivax_app.gateway import gateways
+from aivax_app.gateway.guardrails import terms
 from aivax_app.knowledge import cited_passages
 from aivax_app.knowledge.cited_passages import Cited, Loss
 from aivax_app.knowledge.filters.fields import scope_of
@@ -42,7 +45,19 @@ def passages(db: Db, opened: sessions.Opened, message_id: str, number: int) -> l
     in_use = [str(one) for one in gateway.parameters.knowledge_collections]
     filter, session = gateway.parameters.knowledge_filter, opened.session
     scope = scope_of(filter, gateway.id, session.tag, session.caller_metadata)
-    return cited_passages.find.within(db, marks, in_use, scope)
+    found = cited_passages.find.within(db, marks, in_use, scope)
+    if not (blocked := gateway.parameters.guardrails.blocked_terms):
+        return found
+    return [_masked(one, terms.compiled(tuple(blocked))) if isinstance(one, Cited) else one for one in found]
+
+
+def _masked(cited: Cited, blocked: terms.Terms) -> Cited:
+    """A file cannot be masked, so it is not offered once it is known to hold a term."""
+    text, headings = blocked.masked(cited.text), blocked.masked(cited.headings)
+    is_clean = (text, headings) == (cited.text, cited.headings)
+    if is_clean and not (cited.original and blocked.first_in(cited.original.source)):
+        return cited
+    return replace(cited, text=text, headings=headings, original=None)
 
 
 @reads

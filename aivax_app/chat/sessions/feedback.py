@@ -3,9 +3,11 @@
 from sqlalchemy import delete
 from sqlmodel import col, select
 
+from aivax_app.chat.clients import chat_clients
 from aivax_app.chat.sessions import history, sessions
 from aivax_app.chat.tables import SessionMessage
 from aivax_app.core.errors import Forbidden, InvalidInput, NotFound
+from aivax_app.gateway.guardrails import redaction
 from aivax_app.store.columns import now
 from aivax_app.store.database import Db, insert, reads, writes
 from aivax_app.transcripts.tables import Feedback
@@ -30,6 +32,7 @@ def give(db: Db, visitor_key: str, message_id: str, rating: str, comment: str = 
     if not rating:
         db.exec(delete(Feedback).where(col(Feedback.message_id) == message_id))
         return
+    comment = redaction.of_text(chat_clients.guardrails_of.within(db, session.client_id), comment)
     opinion = {"rating": rating, "comment": comment.strip(), "given_at": now()}
     new = insert(Feedback).values(
         message_id=message_id,

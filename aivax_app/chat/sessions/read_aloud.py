@@ -18,6 +18,7 @@ from aivax_app.core.errors import Forbidden, InvalidInput, NotFound, ProviderFai
 from aivax_app.core.messages import Message
 from aivax_app.core.settings import settings
 from aivax_app.gateway import gateways, model
+from aivax_app.gateway.guardrails import terms
 from aivax_app.gateway.parameters import INTEGRATED, GatewayParameters
 from aivax_app.media import audio, speech, speech_text
 from aivax_app.people import people
@@ -134,7 +135,9 @@ async def _summary(text: str, client: ChatClient, gateway: GatewayParameters) ->
     except (ProviderFailed, TimeoutError) as error:
         cause = error.cause if isinstance(error, ProviderFailed) else "The model took too long."
         raise speech.SpeechFailed("The answer could not be summarised.", cause) from None
-    return await asyncio.to_thread(speech_text.speakable, completion.message.text) or text
+    summary = await asyncio.to_thread(speech_text.speakable, completion.message.text)
+    blocked = terms.compiled(tuple(gateway.guardrails.blocked_terms))
+    return summary if summary and not await asyncio.to_thread(blocked.first_in, summary) else text
 
 
 def _folder() -> Path:

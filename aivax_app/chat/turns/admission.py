@@ -19,6 +19,7 @@ from aivax_app.core.errors import Conflict, WorkerStopped
 from aivax_app.core.messages import Message, Usage
 from aivax_app.gateway.context import setup
 from aivax_app.gateway.gateways import Gateway
+from aivax_app.gateway.guardrails.settings import Guardrails
 from aivax_app.gateway.inference import Caller, Inference
 from aivax_app.store import prepared
 from aivax_app.store.columns import now
@@ -56,6 +57,13 @@ class Answered(Result):
     """No turn runs: the same prompt was answered before, or a person has the conversation."""
 
 
+class Unredacted(Exception):
+    """Redact the prompt and admit it again. Searching a long text would hold the transaction for seconds."""
+
+    def __init__(self, rules: Guardrails) -> None:
+        self.rules = rules
+
+
 @writes
 def admit(db: Db, session_id: str, prompt: Prompt, place: load.Place | None = None) -> Admitted | Answered:
     admission = _Admission(db, session_id, prompt, place)
@@ -86,6 +94,9 @@ class _Admission:
         if place:
             place.expect_room_for(self.client.gateway_id)
         gateway = prepared.get_one(db, Gateway, self.client.gateway_id)
+        if (rules := gateway.parameters.guardrails).redact and prompt.messages and not prompt.is_redacted:
+            self._check_lengths()
+            raise Unredacted(rules)
         self.inference = _inference(gateway, self.client, self.session, prompt)
         setup.check_tool_names(self.inference)
         leases.expect_idle(db, self.session)
@@ -211,8 +222,9 @@ class _Admission:
         return Admitted(session, self.client, turn, self.subject, inference, parent_id, stored, tab, replaces)
 
     def _check_lengths(self) -> None:
+        # A redacted prompt was checked as it was typed. A placeholder can be longer than what it stands for.
         for message in self.prompt.messages:
-            if message.role == "user":
+            if message.role == "user" and not self.prompt.is_redacted:
                 limits.check_length(message.text, self.client.limits.max_message_length)
 
     def _unfinished_turn(self) -> Turn | None:

@@ -49,7 +49,7 @@ def drop_last_answer(db: Db, session_id: str) -> int:
 
 @writes
 def insert(db: Db, session_id: str, messages: list[Message]) -> list[Message]:
-    """Appends to the history, with no answer."""
+    """Appends to the history, with no answer. The caller applies the gateway's `redact`."""
     session = sessions.locked_active(db, session_id)
     leases.expect_idle(db, session)
     added = history.continuation(history.open_calls(db, session_id), messages, may_end_open=True)

@@ -26,6 +26,8 @@ class Prompt:
     """The id of the offer of page calls that `messages` answer."""
     rewords: bool = False
     """With no `messages`: write the last answer again from its tool results, and run no tool."""
+    is_redacted: bool = False
+    """Set by `turns.start`, once it has applied the gateway's `redact` to `messages`."""
     can_take_back: bool = False
     """Set if the listener forwards no text, so that a step may restart. Implied without a listener."""
 

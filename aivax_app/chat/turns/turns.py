@@ -15,7 +15,7 @@ from aivax_app.chat.page_tools.page_offer import Offer
 from aivax_app.chat.sessions import history
 from aivax_app.chat.tables import TurnStatus, session_topic
 from aivax_app.chat.turns import leases, turn_records
-from aivax_app.chat.turns.admission import Admitted, Answered, admit
+from aivax_app.chat.turns.admission import Admitted, Answered, Unredacted, admit
 from aivax_app.chat.turns.prompt import Prompt, Result
 from aivax_app.core import background, load
 from aivax_app.core.errors import (
@@ -30,6 +30,7 @@ from aivax_app.gateway import pipeline
 from aivax_app.gateway.answer import Answer
 from aivax_app.gateway.answer_parts import AnswerPart
 from aivax_app.gateway.events import Event, Listener, StepStarted
+from aivax_app.gateway.guardrails import redaction
 from aivax_app.monitoring import alerts
 from aivax_app.providers.local import ModelStatus
 from aivax_app.store import live
@@ -106,7 +107,11 @@ async def _admit_and_run(
 ) -> Started:
     place = load.Place(always=not may_refuse)
     with place.released_on_failure():
-        admitted = await admit(session_id, prompt, place)
+        try:
+            admitted = await admit(session_id, prompt, place)
+        except Unredacted as needed:
+            messages = await redaction.on_a_thread(needed.rules, prompt.messages)
+            admitted = await admit(session_id, replace(prompt, messages=messages, is_redacted=True), place)
     if isinstance(admitted, Answered):
         place.release()
         return Started(admitted)

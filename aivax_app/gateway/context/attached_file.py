@@ -14,6 +14,7 @@ from aivax_app.core.messages import Part
 from aivax_app.gateway import gateways
 from aivax_app.gateway.context import vision
 from aivax_app.gateway.context.extracts import extract
+from aivax_app.gateway.guardrails import redaction
 from aivax_app.gateway.inference import Inference
 from aivax_app.gateway.parameters import GatewayParameters
 from aivax_app.media import audio, documents, intake, payloads, speech, texts
@@ -79,6 +80,10 @@ class Attached:
 
     async def as_text(self, file: intake.File, deadline: float) -> Read:
         engine = await self._engine(file, deadline)
+        if (rules := self.inference.parameters.guardrails).redact:
+            # Under a name of its own, since gateways with other rules share the cache.
+            name = " ".join([engine.name, "without", *rules.redact, *rules.phone_regions])
+            engine = _Engine(name, partial(redaction.of_attachment, rules, engine.make))
         # A request's `context` is never stored, so the text made from it is not cached.
         keep = not any(self.part is part for part in self.inference.disposable)
         made = await texts.once(

@@ -1,4 +1,4 @@
-"""Fixed words for "I do not know", in the language that a message seems to be in.
+"""Fixed words for "I do not know" and "I cannot help", in the language that a message seems to be in.
 
 They are for a model that gives no words of its own, and for the built-in one, whose words cannot be trusted.
 """
@@ -13,6 +13,7 @@ class Language:
     name: str
     decline: str
     offer: str
+    refusal: str
     clues: str
     """A pattern for its commonest words, and for letters that its neighbours lack."""
 
@@ -22,6 +23,7 @@ LANGUAGES = {
         "English",
         "Sorry, I don't have that information.",
         "You can ask to talk to a person.",
+        "Sorry, I can't help with that.",
         r"\b(the|is|are|you|your|what|how|can|does|my|it|of|to|and|for|with|who|which|when|where|have|this"
         r"|much|there|any|i|hello|hi|thanks|please)\b",
     ),
@@ -29,6 +31,7 @@ LANGUAGES = {
         "Portuguese",
         "Desculpe, não tenho essa informação.",
         "Você pode pedir para falar com uma pessoa.",
+        "Desculpe, não posso ajudar com isso.",
         r"[ãõ]|\b(o|os|é|um|uma|da|dos|das|em|na|com|para|que|de|por|se|como|vocês?|voces?|qual|quais|quanto"
         r"|quantos|quando|quem|onde|posso|tem|têm|meu|minha|eu|nao|ou|ao|olá|oi|obrigad[oa]|bom|boa)\b",
     ),
@@ -36,6 +39,7 @@ LANGUAGES = {
         "Spanish",
         "Lo siento, no tengo esa información.",
         "Puedes pedir hablar con una persona.",
+        "Lo siento, no puedo ayudar con eso.",
         r"[ñ¿¡]|\b(el|los|la|las|es|un|una|del|en|con|para|que|de|por|se|como|y|qué|cómo|cu[aá]l|cu[aá]nto"
         r"|cu[aá]ndo|qui[eé]n|d[oó]nde|puedo|tienen?|hay|mi|hola|gracias)\b",
     ),
@@ -43,6 +47,7 @@ LANGUAGES = {
         "French",
         "Désolé, je n'ai pas cette information.",
         "Vous pouvez demander à parler à quelqu'un.",
+        "Désolé, je ne peux pas vous aider sur ce sujet.",
         r"\b(le|la|les|est|un|une|des|du|de|en|que|et|je|vous|votre|quel|quelle|quels|combien|où|pour|avec"
         r"|mon|pas|ce|qui|bonjour|merci)\b",
     ),
@@ -50,6 +55,7 @@ LANGUAGES = {
         "German",
         "Diese Information habe ich leider nicht.",
         "Sie können darum bitten, mit einer Person zu sprechen.",
+        "Dabei kann ich leider nicht helfen.",
         r"ß|\b(der|die|das|ist|sind|ein|eine|und|ich|sie|ihr|wie|wann|wo|wer|kann|gibt|es|mit|für|meine?"
         r"|nicht|viel|hallo|danke)\b",
     ),
@@ -57,11 +63,16 @@ LANGUAGES = {
         "Italian",
         "Mi dispiace, non ho questa informazione.",
         "Puoi chiedere di parlare con una persona.",
+        "Mi dispiace, non posso aiutarti con questo.",
         r"\b(il|lo|la|gli|le|i|è|un|una|di|del|della|che|per|con|non|quanto|quando|quale|dove|chi|posso"
         r"|avete|sono|mio|mia|ciao|grazie)\b",
     ),
     "ar": Language(
-        "Arabic", "عذرًا، ليست لدي هذه المعلومة.", "يمكنك طلب التحدث إلى أحد الموظفين.", r"[\u0621-\u064a]+"
+        "Arabic",
+        "عذرًا، ليست لدي هذه المعلومة.",
+        "يمكنك طلب التحدث إلى أحد الموظفين.",
+        "عذرًا، لا يمكنني المساعدة في ذلك.",
+        r"[\u0621-\u064a]+",
     ),
 }
 
@@ -81,8 +92,17 @@ def language_of(texts: Iterable[str]) -> Language | None:
 
 def wording(language: Language | None, tag: str | None, *, offers_person: bool) -> str:
     """`tag` is the chat client's language, for a message whose own is not known."""
-    chosen = language or LANGUAGES.get((tag or "")[:2].lower(), LANGUAGES["en"])
+    chosen = language or _of_tag(tag)
     return f"{chosen.decline} {chosen.offer}" if offers_person else chosen.decline
+
+
+def refusal(language: Language | None, tag: str | None) -> str:
+    """For a guardrail that has no `reply`."""
+    return (language or _of_tag(tag)).refusal
+
+
+def _of_tag(tag: str | None) -> Language:
+    return LANGUAGES.get((tag or "")[:2].lower(), LANGUAGES["en"])
 
 
 def is_decline(text: str) -> bool:

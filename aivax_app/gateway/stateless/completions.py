@@ -16,6 +16,7 @@ from aivax_app.gateway import gateways, pipeline
 from aivax_app.gateway.answer import Answer
 from aivax_app.gateway.events import Event, Listener
 from aivax_app.gateway.gateways import Gateway
+from aivax_app.gateway.guardrails import redaction
 from aivax_app.gateway.inference import Caller, Inference
 from aivax_app.gateway.stateless import carried_state, hidden_steps, history_marks
 from aivax_app.gateway.tools.builtin_settings import BuiltinTools, SentinelOptions, with_request
@@ -87,6 +88,8 @@ async def prepare(request: Request) -> "Completion":
     token = request.token or new_id()
     for message in request.messages:
         carried_state.unpack(message)
+    if (rules := gateway.parameters.guardrails).redact:
+        request = replace(request, messages=await redaction.on_a_thread(rules, request.messages))
     history = [message for message in request.messages if not message.is_system]
     marks = history_marks.marks(history)
     opening = _Opening(gateway, token, history, marks, _no_steps(request, gateway, token, None))

@@ -4,7 +4,7 @@ import asyncio
 import json
 import logging
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from aivax_app.core.errors import InvalidInput, WorkerStopped
@@ -12,6 +12,8 @@ from aivax_app.core.foreign_json import storable
 from aivax_app.core.messages import FAILURE_PREFIX, Message, ToolCall, tool_result
 from aivax_app.core.wire import parse
 from aivax_app.gateway.events import ToolFinished
+from aivax_app.gateway.guardrails import redaction
+from aivax_app.gateway.guardrails.settings import Guardrails
 from aivax_app.gateway.inference import Caller
 from aivax_app.gateway.tools import schemas
 from aivax_app.gateway.tools.tool import MAX_RESULT_BYTES, Output, ServerTool, ToolFailed
@@ -29,8 +31,19 @@ class Calling:
     caller: Caller
     worker: Worker | None
     seconds: float
+    rules: Guardrails = field(default_factory=Guardrails)
 
     async def run(self, tool: ServerTool, call: ToolCall) -> ToolFinished:
+        finished = await self._finished(tool, call)
+        if not self.rules.redact:
+            return finished
+        [result] = await redaction.on_a_thread(self.rules, [finished.result])
+        return replace(finished, result=result, cause=finished.cause and await self._redacted(finished.cause))
+
+    async def _redacted(self, text: str) -> str:
+        return await asyncio.to_thread(redaction.of_text, self.rules, text)
+
+    async def _finished(self, tool: ServerTool, call: ToolCall) -> ToolFinished:
         started = time.monotonic()
         try:
             outcome = await self._under_the_worker(tool, json.loads(call.function.arguments))
@@ -56,6 +69,8 @@ class Calling:
             return given
         outcome = await self._bounded(tool, arguments)
         about |= {"result": _text(outcome), "failed": isinstance(outcome, ToolFailed)}
+        if self.worker and self.rules.redact and not tool.private:
+            about["result"] = await self._redacted(_text(outcome))
         return await self._ask_worker("tool.fetched", about) or outcome
 
     async def _ask_worker(self, event: str, about: dict[str, Any]) -> Output | None:

@@ -48,6 +48,8 @@ class ServerTool:
     """Where it runs. Two tools with the same definition and address are the same tool."""
     private: bool = False
     """Whether its results are the gateway's own context, which callers are not shown."""
+    shown: bool = False
+    """Whether the user sees its arguments, as on a card. They may then hold no blocked term."""
     approval: Callable[[dict[str, Any]], str] | None = field(default=None, compare=False)
     """Set if the user must allow each call. It puts arguments that fit `schema` into the words shown."""
 

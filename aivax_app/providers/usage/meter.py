@@ -13,6 +13,7 @@ from aivax_app.providers.usage import ledger, prices
 Purpose = Literal[
     "answer",
     "rewrite",
+    "guardrail",
     "description",
     "summary",
     "speech",

@@ -21,6 +21,7 @@ _LOOK = {
     "hello_sub_label",
     "text_area_placeholder",
     "suggestion_buttons",
+    "show_ai_notice",
     "privacy_notice",
     "privacy_url",
     "allow_feedback",

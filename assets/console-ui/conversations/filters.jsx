@@ -3,7 +3,9 @@ import { useEffect, useId, useRef, useState } from "react";
 import { useAddress } from "./address.js";
 
 const TYPING_PAUSE_MS = 250;
-const FILTERS = ["client", "gateway", "channel", "label", "tag", "feedback", "errors", "status", "from", "to"];
+const FILTERS = [
+  "client", "gateway", "channel", "label", "tag", "feedback", "errors", "status", "guardrail", "from", "to",
+];
 
 /** @param {URLSearchParams} query */
 export const narrowing = (query) => [...query.keys()].filter((name) => !["cursor", "tz"].includes(name));

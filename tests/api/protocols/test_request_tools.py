@@ -21,6 +21,8 @@ KEPT_FOR_PUBLIC_KEYS = {
     "system_instruction",
     "system_instructions_sources",
     "user_prompt_template",
+    "guardrails",
+    "moderation_parameters",
     "temperature",
     "top_p",
     "presence_penalty",

@@ -7,7 +7,7 @@ import reflex as rx
 from aivax_app.ui.chat.components.bridge import bridge
 from aivax_app.ui.chat.components.browser import Access, OnDemand, script, text, view
 from aivax_app.ui.chat.components.icons import icon, icon_button
-from aivax_app.ui.chat.components.privacy import privacy_notice
+from aivax_app.ui.chat.components.privacy import ai_notice, privacy_notice
 from aivax_app.ui.chat.components.thread import logo, thread
 from aivax_app.ui.chat.page_tools import page_tools
 from aivax_app.ui.chat.state import ChatState
@@ -119,6 +119,7 @@ def _footer() -> rx.Component:
         page_tools(),
         team_bar(),
         _composer(),
+        ai_notice(),
         privacy_notice(),
         class_name="aivax-footer",
     )

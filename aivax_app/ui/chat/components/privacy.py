@@ -1,4 +1,4 @@
-"""The operator's privacy notice, under the message box."""
+"""The notices under the message box: that the assistant is an AI, and the operator's own about privacy."""
 
 import reflex as rx
 
@@ -25,6 +25,11 @@ class PrivacyState(rx.State):
         # An anonymous visitor gets no memory tools.
         has_memory = "Remember" in gateway.parameters.sentinel_options.enabled_functions
         self.remembers = has_memory and bool(opened.session.tag)
+
+
+def ai_notice() -> rx.Component:
+    is_true = view("look?.showAiNotice", bool) & (ChatState.team["status"] != "held")
+    return rx.cond(is_true, rx.el.p(text("ai_notice"), class_name="aivax-ai-notice"))
 
 
 def privacy_notice() -> rx.Component:

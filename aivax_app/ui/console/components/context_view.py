@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from aivax_app.core.messages import Message
 from aivax_app.gateway import pipeline
 from aivax_app.gateway.context import context_window, grounding
+from aivax_app.gateway.guardrails import data_marks, input_check
 from aivax_app.gateway.trials import replay
 from aivax_app.transcripts.explanations import Explanation
 from aivax_app.transcripts.trace import NOTICE, Piece
@@ -133,6 +134,8 @@ def _source_name(source: str) -> str:
         "system message": t("System message"),
         "prompt template": t("Prompt template"),
         grounding.RULE: t("Rule beside the question"),
+        data_marks.SOURCE: t("Rule about data"),
+        input_check.SOURCE: t("Guardrail"),
         "worker": t("Worker"),
         "takeover": t("Human takeover"),
         "attachment": t("Attachment"),

@@ -44,6 +44,7 @@ def purpose_name(purpose: str) -> str:
     return {
         "answer": t("Answer"),
         "rewrite": t("Query rewrite"),
+        "guardrail": t("Guardrail check"),
         "description": t("Image description"),
         "summary": t("Summary"),
         "speech": t("Speech"),

@@ -6,7 +6,7 @@ from typing import Any
 
 import reflex as rx
 
-from aivax_app.core.messages import Message
+from aivax_app.core.messages import Intervention, Message, Rule
 from aivax_app.gateway.answer import Answer
 from aivax_app.transcripts import explanations, transcripts
 from aivax_app.transcripts.tables import LogEntry
@@ -30,6 +30,20 @@ def speaker(role: str) -> str:
     }.get(role, t("System"))
 
 
+def rule_names() -> dict[Rule, str]:
+    return {
+        "blockedTerms": t("Blocked term"),
+        "redact": t("Data removed"),
+        "topics": t("Off topic"),
+        "moderation": t("Moderation"),
+        "checkFailed": t("Guardrail check failed"),
+    }
+
+
+def _rules(acted: list[Intervention]) -> str:
+    return " · ".join(": ".join(filter(None, (rule_names()[one.rule], one.detail))) for one in acted)
+
+
 def clipped(text: str, length: int = _MAX_LENGTH) -> str:
     if len(text) <= length:
         return text
@@ -44,6 +58,7 @@ def of_entry(entry: LogEntry, *, in_session: bool) -> Shown:
         "role": entry.kind,
         "speaker": speaker(entry.kind),
         "text": _event(entry) if entry.kind == "event" else entry.text,
+        "rules": _rules(entry.interventions),
     }
     more = {
         "id": explanations.anchor_of(entry),
@@ -94,6 +109,7 @@ def of_message(message: Message | None, details: dict[str, Any], *, in_session: 
         "figures": " · ".join(filter(None, figures)),
         "model_calls": "\n".join(map(costs.described, model_calls)) if _says_more(model_calls) else "",
         "mark": _mark(details, status),
+        "rules": _rules(message.interventions or []),
         "answered": "yes" if details.get("foundAnswer") else "",
         "unanswered": "yes" if details.get("foundAnswer") is False else "",
         "failed": "yes" if status == "failed" else "",
@@ -168,6 +184,7 @@ def message(shown: Any, below: Callable[[Any], rx.Component] = lambda _: rx.frag
             rx.cond(shown["answered"], parts.badge(t("Found an answer"), "good")),
             rx.cond(shown["unanswered"], parts.badge(t("Found no answer"), "warn")),
             rx.cond(shown["mark"], parts.badge(shown["mark"], "warn")),
+            rx.cond(shown["rules"], parts.badge(shown["rules"], "warn")),
         ),
         rx.cond(shown["cause"], parts.callout(rx.el.p(shown["cause"], class_name="plain"), tone="bad")),
         rx.cond(shown["failures"], missing),

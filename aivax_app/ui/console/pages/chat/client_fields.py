@@ -65,6 +65,11 @@ APPEARANCE: list[Item] = [
             Text("prompt", "Message it sends", half=True, blank=""),
         ],
     ),
+    Toggle(
+        "clientParameters.showAiNotice",
+        "Say that it is an AI",
+        "A line under the message box. The law may require it where you or your visitors are.",
+    ),
     Text(
         "clientParameters.privacyNotice",
         "Privacy notice",
@@ -100,6 +105,7 @@ PREVIEWED = [
     "helloSubLabel",
     "textAreaPlaceholder",
     "languageCode",
+    "showAiNotice",
     "privacyNotice",
     "privacyUrl",
     "suggestionButtons",

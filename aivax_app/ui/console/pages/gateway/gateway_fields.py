@@ -22,7 +22,7 @@ from aivax_app.ui.console.forms.fields import (
     When,
 )
 from aivax_app.ui.console.language import t
-from aivax_app.ui.console.pages.gateway import knowledge_fields, tool_fields, voice_fields
+from aivax_app.ui.console.pages.gateway import guardrail_fields, knowledge_fields, tool_fields, voice_fields
 
 INTEGRATED = "@integrated"
 ADDRESS = "parameters.baseAddress"
@@ -259,6 +259,7 @@ def sections(
         "MCP": tool_fields.MCP,
         "Built-in tools": tool_fields.BUILT_IN,
         "Skills": tool_fields.skills(skills),
+        "Guardrails": guardrail_fields.GUARDRAILS,
         "Voice": voice_fields.GATEWAY,
         "Attachments": [MODEL_INPUTS, vision],
         "Sampling": SAMPLING,

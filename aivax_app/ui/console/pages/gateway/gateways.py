@@ -13,6 +13,7 @@ from aivax_app.core import masks
 from aivax_app.core.errors import AivaxError
 from aivax_app.core.wire import parse
 from aivax_app.gateway import gateways
+from aivax_app.gateway.guardrails.settings import Guardrails
 from aivax_app.gateway.parameters import GatewayParameters
 from aivax_app.gateway.skills import skills
 from aivax_app.gateway.trials.probe import probe
@@ -168,7 +169,7 @@ class Gateways(Editor, ConsoleState):
 
     async def _read(self) -> tuple[str, drafts.Document]:
         gateway = await self._stored()
-        new = GatewayParameters(knowledge_only=True)
+        new = GatewayParameters(knowledge_only=True, guardrails=Guardrails(mark_data="Always"))
         name, parameters = (gateway.name, gateway.parameters) if gateway else ("", new)
         return name, drafts.to_draft(_ITEMS, {"name": name, "parameters": parameters.to_wire()})
 

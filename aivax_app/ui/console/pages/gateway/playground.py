@@ -12,6 +12,7 @@ from aivax_app.core.errors import AivaxError, InvalidInput
 from aivax_app.core.messages import Message
 from aivax_app.core.wire import parse
 from aivax_app.gateway import gateways
+from aivax_app.gateway.guardrails import redaction
 from aivax_app.gateway.inference import Caller, Inference
 from aivax_app.gateway.trials.trial import Trial
 from aivax_app.store.columns import new_id
@@ -119,6 +120,7 @@ class Playground(Inspecting):
             except AivaxError as error:
                 self._say(t(error.message), "bad")
                 return
+            [question] = await redaction.on_a_thread(gateway.parameters.guardrails, [question])
             self._history = history = (*self._history, question)
             self.steps = [*self.steps, message_view.of_message(question, {}) | {"speaker": t("You")}]
             self._back_up()

@@ -8,7 +8,7 @@ from reflex.event import no_args_event_spec
 from aivax_app.channels.adapters import PROVIDERS
 from aivax_app.channels.chats import DISPLAY_NAME
 from aivax_app.ui.console import paths
-from aivax_app.ui.console.components import parts
+from aivax_app.ui.console.components import message_view, parts
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.pages.chat import messenger_fields
 from aivax_app.ui.console.pages.transcripts.conversations_export import ADDRESS
@@ -72,6 +72,7 @@ def finder(**props: Any) -> rx.Component:
         "channel": [[channel, name] for channel, name in _channels().items()],
         "errors": [["true", t("With errors")], ["false", t("Without errors")]],
         "feedback": [["down", t("Thumbs down")], ["up", t("Thumbs up")], ["any", t("Either thumb")]],
+        "guardrail": [["any", t("Any rule")], *map(list, message_view.rule_names().items())],
         "status": [
             ["unreviewed", t("Not reviewed")],
             ["reviewed", t("Reviewed")],
@@ -92,6 +93,7 @@ def finder(**props: Any) -> rx.Component:
         "feedback": t("Feedback"),
         "label": t("Label"),
         "status": t("Status"),
+        "guardrail": t("Guardrail"),
         "any": t("All"),
         "clear": t("Clear filters"),
         "newer": t("Newer"),
