@@ -1,4 +1,4 @@
-// The demo shop's cart, and what the shop lets its assistant see and do.
+// The demo shop's cart and sign-in, and what the shop lets its assistant see and do.
 
 const MAX_QUANTITY = 20;
 const SECTIONS = ["plants", "cart", "delivery"];
@@ -63,9 +63,44 @@ function shareContext() {
   window.Aivax?.setContext(`The page offers: ${range}. ${describeCart()}`);
 }
 
+/**
+ * A real shop signs this token for whoever has logged in. Here it names a new imaginary customer.
+ * @param {import("./widget").Widget} chat
+ */
+function offerSignIn(chat) {
+  let identity = "";
+  function show(problem = "") {
+    const state = identity
+      ? "You are signed in, and have one order. Ask the assistant where it is, or to cancel it."
+      : "Sign in as an imaginary customer, and the assistant can find and cancel your order.";
+    byId("account-state").textContent = problem || state;
+    byId("account-switch").textContent = identity ? "Sign out" : "Sign in as a demo customer";
+    byId("account-ask").hidden = !identity;
+  }
+  async function signIn() {
+    const reply = await fetch("/demo/sign-in", { method: "POST" }).then((one) => one.json()).catch(() => ({}));
+    identity = reply.identity ?? "";
+    if (identity) chat.identify(identity);
+    show(identity ? "" : (reply.error ?? "The sign-in failed. Try again."));
+  }
+  function signOut() {
+    identity = "";
+    chat.logout();
+    show();
+  }
+  byId("account-switch").onclick = () => (identity ? signOut() : signIn());
+  byId("account-ask").onclick = () => {
+    chat.open();
+    chat.send("Where is my order?");
+  };
+  byId("account").hidden = byId("account-link").hidden = false;
+  show();
+}
+
 /** @param {import("./widget").Widget} chat */
 function connect(chat) {
   shareContext();
+  if (byId("account").dataset.accounts === "open") offerSignIn(chat);
   chat.registerTool({
     name: "add_to_cart",
     description: "Adds a plant to the visitor's cart.",

@@ -21,6 +21,8 @@ import httpx2
 from aivax_app.core.foreign_json import storable
 
 USER_AGENT = "aivax"
+OWN_HOST = "this-server.internal"
+"""Stands for this process in stored settings, which outlive its port and are shared by replicas."""
 _MAX_REDIRECTS = 5
 _COMPRESSIONS = ("gzip", "x-gzip", "deflate", "br", "zstd", "compress")
 _NAT64 = ip_network("64:ff9b::/96")
@@ -186,6 +188,13 @@ def _unpacked(body: bytearray, compressions: list[str], most: int) -> bytes:
         raise Unusable(f"Its answer is not valid {compressions[0]}.") from None
 
 
+_aliases: dict[str, tuple[str, int]] = {}
+
+
+def listening_on(host: str, port: int) -> None:
+    _aliases[OWN_HOST] = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host), port
+
+
 class _CheckedNetwork:
     """Connects to the IP address that it checked, which prevents DNS rebinding."""
 
@@ -194,6 +203,8 @@ class _CheckedNetwork:
         self._network: Any = httpcore2.AnyIOBackend()
 
     async def connect_tcp(self, host: str, port: int, *args: Any, **kwargs: Any) -> Any:
+        if self._reach is Reach.PRIVATE:
+            host, port = _aliases.get(host, (host, port))
         try:
             found = await asyncio.get_running_loop().getaddrinfo(host, port, type=socket.SOCK_STREAM)
         except OSError:

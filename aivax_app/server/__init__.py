@@ -9,7 +9,7 @@ from types import FrameType
 import uvicorn
 
 from aivax_app.api import health
-from aivax_app.core import background
+from aivax_app.core import background, outbound
 from aivax_app.core.errors import StartupError
 from aivax_app.core.settings import settings
 from aivax_app.frontend import IS_CHECKOUT
@@ -77,6 +77,7 @@ async def _run(server: uvicorn.Server, listener: socket.socket) -> None:
     # Uvicorn raises the signal again once it has stopped, which by default would skip our own shutdown.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, server.handle_exit)
+    outbound.listening_on(*listener.getsockname()[:2])
     async with lifecycle.running():
         await first_start.make_samples_once()
         print(await first_start.greeting(_address_of(listener)), flush=True)

@@ -4,7 +4,7 @@ import re
 from uuid import UUID
 
 from aivax_app.accounts import staff
-from aivax_app.chat.clients import chat_clients, samples
+from aivax_app.chat.clients import chat_clients, demo_orders, samples
 from aivax_app.chat.clients.chat_clients import SAMPLE_CLIENT
 from aivax_app.core import defaults
 from aivax_app.core.settings import settings
@@ -43,10 +43,14 @@ def make_samples_once(db: Db) -> None:
         "systemInstruction": sample_shop.INSTRUCTIONS,
         "knowledgeCollections": [UUID(_make_collection(db))],
         "knowledgeOnly": True,
+        "actions": [
+            one | {"auth": "Bearer", "authSecret": demo_orders.api_key()} for one in sample_shop.ACTIONS
+        ],
     }
     new_gateway = parse(gateways.NewGateway, {"name": "Fernleaf assistant", "parameters": parameters})
     gateway = gateways.create.within(db, new_gateway)
-    new_client = {"name": "Fernleaf demo shop", "aiGatewayId": UUID(gateway.id), "clientParameters": _LOOK}
+    look = _LOOK | {"identitySecret": demo_orders.identity_secret()}
+    new_client = {"name": "Fernleaf demo shop", "aiGatewayId": UUID(gateway.id), "clientParameters": look}
     client = chat_clients.create.within(db, parse(chat_clients.NewClient, new_client))
     values.put.within(db, SAMPLE_CLIENT, client.id)
 

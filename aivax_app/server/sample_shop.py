@@ -1,8 +1,36 @@
 """What the demo shop's assistant is told and knows. The prices and promises match `widget/demo.html`."""
 
+from aivax_app.chat.clients import demo_orders
+
 INSTRUCTIONS = "You are the assistant of Fernleaf, an online shop for house plants. Be brief and friendly."
 
 COLLECTION = "Fernleaf help"
+
+# Only the demo's sign-in sets this metadata, so no other visitor is offered these actions.
+_ORDERS = f"{demo_orders.ADDRESS}/customers/{{metadata.{demo_orders.METADATA_KEY}}}/orders"
+
+ACTIONS = [
+    {
+        "name": "find_my_orders",
+        "description": "Finds the user's orders, with their number, status and delivery time.",
+        "url": _ORDERS,
+        "resultPath": "orders",
+    },
+    {
+        "name": "cancel_order",
+        "description": "Cancels one of the user's orders.",
+        "method": "POST",
+        "url": _ORDERS + "/{number}/cancel",
+        "parameters": {
+            "type": "object",
+            "properties": {"number": {"type": "string", "description": "From find_my_orders."}},
+            "required": ["number"],
+        },
+        "resultPath": "{number: number, status: status}",
+        "requireApproval": True,
+        "approvalText": "Cancel order {number}",
+    },
+]
 
 # Short, because reading the prompt is the built-in model's slow part.
 ARTICLES = {

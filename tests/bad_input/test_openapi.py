@@ -38,6 +38,14 @@ _TOOLS = [
 _FUNCTIONS = [
     {"name": "order", "callbackUrl": "", "headers": {"X-Key": "a"}, "contentFormat": {"type": "object"}}
 ]
+_ACTION = {
+    "name": "cancel",
+    "method": "POST",
+    "url": "",
+    "parameters": {"type": "object", "properties": {"why": {"type": "string"}}, "required": ["why"]},
+    "body": {"customer": "{user.id}", "reason": "{why}"},
+    "resultPath": "status",
+}
 _SKILL = {
     "slug": "care",
     "description": "Care",
@@ -59,7 +67,13 @@ SOUND = {
     "/insert-message": {"sessionId": "", "messages": _MESSAGES},
     "/ai-gateways": {
         "name": "Shop",
-        "parameters": {"protocolFunctions": _FUNCTIONS, "tools": _TOOLS, "stop": ["a"]},
+        "parameters": {"actions": [_ACTION], "protocolFunctions": _FUNCTIONS, "tools": _TOOLS, "stop": ["a"]},
+    },
+    "/tools/try": {
+        "name": "cancel",
+        "user": "ana",
+        "arguments": {"why": "a"},
+        "parameters": {"actions": [_ACTION]},
     },
     "/skills": _SKILL,
     "/documents": [_DOCUMENT],

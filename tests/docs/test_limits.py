@@ -39,6 +39,15 @@ STATED = {
     "The check of topics": (
         "gateway.guardrails.input_check SECONDS MAX_READ_LENGTH LOCAL_SECONDS MAX_LOCAL_READ_LENGTH"
     ),
+    "An action's add": "gateway.actions.request MAX_ADDRESS_LENGTH, gateway.actions.calls MAX_REPLY_BYTES",
+    "Getting an action's": "gateway.actions.credentials TOKEN_SECONDS",
+    "An OpenAPI document": (
+        "gateway.actions.openapi_import MAX_DOCUMENT_BYTES FETCH_SECONDS MAX_OPERATIONS,"
+        " gateway.actions.openapi_document MAX_SCHEMA_NODES"
+    ),
+    "A pasted curl": "gateway.actions.curl_import MAX_COMMAND_LENGTH",
+    "Reading a new source": "gateway.actions.source_checks CHECK_SECONDS",
+    "A body that **Try": "gateway.actions.tryouts MAX_SHOWN_LENGTH",
     "A tool's result": "gateway.tools.tool MAX_RESULT_BYTES",
     "A worker's reply": "gateway.workers.worker _SECONDS _MAX_BYTES, gateway.workers.rewrites _MAX_REWRITES",
     "A provider's list": "providers.model_lists MAX_MODELS _MAX_PAGES _MAX_BYTES _SECONDS",

@@ -12,7 +12,7 @@ from aivax_app.api.envelope import Envelope
 from aivax_app.core.wire import Wire
 from aivax_app.gateway import gateways
 from aivax_app.gateway.actions import curl_import, openapi_import, tryouts
-from aivax_app.gateway.actions.proposals import Proposals
+from aivax_app.gateway.actions.proposals import Proposals, Skipped
 from aivax_app.gateway.parameters import GatewayParameters
 
 router = private_router("/api/v1/ai-gateways/{gateway_id}", "Gateways")
@@ -22,9 +22,16 @@ class PastedCommand(Wire):
     command: str
 
 
-class FromCurl(Wire):
-    items: list[dict[str, Any]] = Field(description="One action, with the secrets that the command held.")
+class Imported(Wire):
+    items: list[dict[str, Any]] = Field(description="Actions, as a gateway's `actions` takes them.")
+    skipped: list[Skipped]
     notes: list[str]
+
+    @classmethod
+    def of(cls, found: Proposals) -> "Imported":
+        """Unmasked, or they could not be saved. Every secret in them came with the request."""
+        items = [json.loads(action.to_storage()) for action in found.items]
+        return cls(items=items, skipped=found.skipped, notes=found.notes)
 
 
 class Tryout(tryouts.NamedAttempt):
@@ -34,17 +41,16 @@ class Tryout(tryouts.NamedAttempt):
 
 
 @router.post("/actions/from-openapi", description="Returns actions to choose from, and saves nothing.")
-async def actions_from_openapi(gateway_id: UUID, source: openapi_import.Source) -> Envelope[Proposals]:
+async def actions_from_openapi(gateway_id: UUID, source: openapi_import.Source) -> Envelope[Imported]:
     await gateways.get(str(gateway_id))
-    return Envelope(data=await openapi_import.proposed(source))
+    return Envelope(data=Imported.of(await openapi_import.proposed(source)))
 
 
 @router.post("/actions/from-curl", description="Returns an action, and neither saves nor runs it.")
-async def action_from_curl(gateway_id: UUID, pasted: PastedCommand) -> Envelope[FromCurl]:
+async def action_from_curl(gateway_id: UUID, pasted: PastedCommand) -> Envelope[Imported]:
     await gateways.get(str(gateway_id))
     found = await asyncio.to_thread(curl_import.proposed, pasted.command)
-    items = [json.loads(action.to_storage()) for action in found.items]
-    return Envelope(data=FromCurl(items=items, notes=found.notes))
+    return Envelope(data=Imported.of(found))
 
 
 @router.post("/tools/try", description="Really runs an action, a function or an MCP tool, with no approval.")

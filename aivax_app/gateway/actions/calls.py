@@ -71,7 +71,7 @@ async def _call(action: Action, arguments: dict[str, Any], caller: Caller) -> st
     call_id = caller.idempotency_key or new_id()
     if action.writes or caller.idempotency_key:
         built = replace(built, headers=request.with_headers(built.headers, {"Idempotency-Key": call_id}))
-    own = {name: built.headers.get(name, "") for name in action.headers}
+    own = {name: built.headers.get(name, "") for name, text in action.headers.items() if text != "{user.id}"}
     exchange.secrets = [action.auth_secret or "", *results.secrets_among(own)]
     secret = await credentials.secret_of(action)
     reply = await _send(action, built, secret, call_id, exchange)

@@ -72,6 +72,7 @@ class _Draft:
             "method": command.method,
             "url": f"{parts.scheme}://{host}{path}{'?' if query else ''}{query}",
             "headers": headers,
+            "requireApproval": command.method != "GET",
             "parameters": schema if self.arguments else None,
         }
 

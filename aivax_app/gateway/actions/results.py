@@ -21,15 +21,13 @@ _LONGEST_PLAIN_HEADER = 19
 
 def secrets_among(headers: Mapping[str, str]) -> list[str]:
     """A header such as a version's date is no secret, and may be in the reply for other reasons."""
-    return [
-        value.rpartition(" ")[2]
-        for name, value in headers.items()
-        if _CREDENTIAL_NAME.search(name)
-        or (
-            len(value) > _LONGEST_PLAIN_HEADER
-            and name.lower() not in ("accept", "content-type", "user-agent")
-        )
-    ]
+    secrets: list[str] = []
+    for name, value in headers.items():
+        if _CREDENTIAL_NAME.search(name):
+            secrets.append(value.rpartition(" ")[2])
+        elif len(value) > _LONGEST_PLAIN_HEADER and name.lower() not in ("accept", "content-type"):
+            secrets.append(value)
+    return secrets
 
 
 def masked(text: str, secrets: Iterable[str]) -> str:

@@ -26,8 +26,10 @@ from aivax_app.core.messages import (
     ToolCall,
     tool_result,
 )
+from aivax_app.core.outbound import OWN_HOST
 from aivax_app.gateway import model
 from aivax_app.gateway.actions import calls as actions
+from aivax_app.gateway.actions.settings import Action
 from aivax_app.gateway.context import retrieval
 from aivax_app.gateway.events import Emit, Event, ReasoningDelta, TextDelta
 from aivax_app.gateway.gateways import Gateway
@@ -115,8 +117,18 @@ class Step:
         return f"{self.says.format(**self.values)} {self.quote}".strip()
 
 
+def _own_actions(given: GatewayParameters) -> list[Action]:
+    """Without the demo shop's, which are no reason to fail a model."""
+    return [one for one in given.actions if not one.url.startswith(f"http://{OWN_HOST}/")]
+
+
 def needs_tools(given: GatewayParameters) -> bool:
-    own = given.tools or given.actions or given.protocol_functions or given.sentinel_options.enabled_functions
+    own = (
+        given.tools
+        or _own_actions(given)
+        or given.protocol_functions
+        or given.sentinel_options.enabled_functions
+    )
     fetched = given.mcp_sources or given.protocol_function_sources or given.skills
     return bool(own or fetched or retrieval.offers_tool(given))
 
@@ -273,7 +285,7 @@ class Examination:
         given = self._inference.parameters
         built_in = (await builtin.contribute(self._inference)).tools
         served = [
-            *map(actions.as_tool, given.actions),
+            *map(actions.as_tool, _own_actions(given)),
             *map(functions.as_tool, given.protocol_functions),
             *built_in,
         ]

@@ -6,7 +6,7 @@ import reflex as rx
 from fastapi import APIRouter
 from reflex.event import Event
 
-from aivax_app.ui.chat import media_routes, routes, source_routes
+from aivax_app.ui.chat import demo_routes, media_routes, routes, source_routes
 from aivax_app.ui.chat.addresses import PREVIEW_PATH
 from aivax_app.ui.chat.components.page import chat_page
 from aivax_app.ui.chat.routes import page_headers
@@ -15,7 +15,14 @@ from aivax_app.ui.reflex_compat.sockets import claimants, followers
 
 __all__ = ["PREVIEW_PATH", "add_pages", "allows", "head_components", "page_headers", "router"]
 
-router = APIRouter(routes=[*routes.router.routes, *media_routes.router.routes, *source_routes.router.routes])
+router = APIRouter(
+    routes=[
+        *routes.router.routes,
+        *demo_routes.router.routes,
+        *media_routes.router.routes,
+        *source_routes.router.routes,
+    ]
+)
 
 
 def add_pages(app: rx.App) -> None:

@@ -7,7 +7,7 @@ import html
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse, JSONResponse, Response
 
-from aivax_app.chat.clients import origins, samples
+from aivax_app.chat.clients import demo_orders, origins, samples
 from aivax_app.chat.clients.strings import for_page, strings_for
 from aivax_app.core.errors import AivaxError, Forbidden
 from aivax_app.core.settings import settings
@@ -75,6 +75,8 @@ async def demo_shop(request: Request, client: str = "") -> Response:
     # The server is named in full, so that a copy of the page works on any other site.
     server = settings().public_url or f"//{request.url.netloc}"
     page = (await asyncio.to_thread(_demo_page)).replace("{{server}}", html.escape(server))
+    sample = await demo_orders.open_client()
+    page = page.replace("{{accounts}}", "open" if sample and sample.id == client_id else "closed")
     # The shop counts as this server's own origin, so a site that framed it would get round the allow-list.
     headers = {"Content-Security-Policy": "frame-ancestors 'none'", "Cache-Control": "no-store"}
     return HTMLResponse(page.replace("{{client}}", html.escape(client_id)), headers=headers)
