@@ -21,7 +21,7 @@ def test_rules_set_in_the_console_act_in_the_chat_and_show_in_the_log(server, pr
     expect(chat.find(".aivax-ai-notice")).to_contain_text("You are talking to an AI")
     gate = provider.hold("It is cheaper at Rival", "Mart today.")
     chat.say("Charge 4111 1111 1111 1111")
-    expect(chat.answers).to_have_text(["It is cheaper at"])
+    expect(chat.find(".aivax-draft .aivax-markdown")).to_have_text("It is cheaper at")
     gate.release()
     expect(chat.answers).to_have_text(["Ask me about ferns."])
     expect(page.get_by_text("Charge [card removed]")).to_be_visible()
