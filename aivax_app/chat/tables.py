@@ -8,7 +8,7 @@ from sqlalchemy import text as sql
 from sqlmodel import Field, SQLModel
 
 from aivax_app.chat.clients.parameters import ClientParameters, LimitingParameters
-from aivax_app.core.messages import Message
+from aivax_app.core.messages import Message, ToolCall
 from aivax_app.store.columns import Entity, counter, created, json_object, owned_by, primary_id, text
 from aivax_app.store.secrets import derive, token_text, unseal
 
@@ -162,6 +162,41 @@ class PageCalls(SQLModel, table=True):
     asked_by: str = text()
     claimed_by: str | None = text(None)
     deadline: datetime = created()
+
+
+class ApprovalStatus(StrEnum):
+    PENDING = "pending"
+    DECLINED = "declined"
+    EXPIRED = "expired"
+    WITHDRAWN = "withdrawn"
+    """The answer was stopped or dropped, or a person took the conversation."""
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+    UNKNOWN = "unknown"
+
+
+ALLOWED = (ApprovalStatus.RUNNING, ApprovalStatus.DONE, ApprovalStatus.FAILED, ApprovalStatus.UNKNOWN)
+
+
+class Approval(Entity, table=True):
+    """A call that the visitor was asked to allow. Its result in the history has the same id."""
+
+    session_id: str = owned_by("chat_session", index=True)
+    # The turn and the message that made the call.
+    turn_id: str = owned_by("turn", index=True)
+    message_id: str = text()
+    call: dict[str, Any] = json_object()
+    # The words that the visitor was shown.
+    summary: str = text()
+    digest: str = text()
+    idempotency_key: str = text("")
+    status: str = text(ApprovalStatus.PENDING, index=True)
+    expires_at: datetime = created()
+
+    @property
+    def tool_call(self) -> ToolCall:
+        return ToolCall.model_validate(self.call)
 
 
 class HandoffStatus(StrEnum):

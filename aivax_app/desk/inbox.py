@@ -1,14 +1,15 @@
 """What the inbox shows. It reads sessions, not the log, so it works with logging off."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from sqlalchemy import case
 from sqlalchemy.orm import aliased
 from sqlmodel import col, select
 
+from aivax_app.chat.approvals import approvals
 from aivax_app.chat.handoffs import handoffs
 from aivax_app.chat.sessions import history, sessions
-from aivax_app.chat.tables import ChatClient, ChatSession, Handoff, HandoffStatus, SessionMessage
+from aivax_app.chat.tables import Approval, ChatClient, ChatSession, Handoff, HandoffStatus, SessionMessage
 from aivax_app.chat.turns import leases
 from aivax_app.store.columns import now
 from aivax_app.store.database import Db, reads
@@ -68,6 +69,7 @@ class Conversation:
     log_id: str | None
     messages: list[SessionMessage] | None
     """None if they have not changed since the version `known`."""
+    approvals: list[Approval] = field(default_factory=list)
 
     @property
     def version(self) -> tuple[str, int, int]:
@@ -77,13 +79,15 @@ class Conversation:
 @reads
 def conversation(db: Db, session_id: str, known: tuple[str, int, int] | None) -> Conversation:
     opened = sessions.by_id.within(db, session_id)
+    is_known = _version(opened.session) == known
     return Conversation(
         opened.session,
         opened.client.name,
         handoffs.of(db, session_id),
         leases.is_answering.within(db, session_id),
         transcripts.id_in_session(db, opened.session.conversation_token),
-        None if _version(opened.session) == known else history.rows.within(db, session_id),
+        None if is_known else history.rows.within(db, session_id),
+        [] if is_known else approvals.of_session.within(db, session_id),
     )
 
 

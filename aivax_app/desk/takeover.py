@@ -9,6 +9,7 @@ from sqlalchemy import and_, or_
 from sqlmodel import col, select
 
 from aivax_app.accounts.staff import Account, Member
+from aivax_app.chat.approvals import approvals
 from aivax_app.chat.handoffs import delivery, handoffs
 from aivax_app.chat.page_tools import page_calls
 from aivax_app.chat.sessions import history, sessions
@@ -53,6 +54,7 @@ def _claim(db: Db, session_id: str, member: Member) -> bool:
     handoff.taken_at, handoff.deadline = handoff.taken_at or now(), now() + handoffs.PATIENCE
     handoffs.keep_alive(session)
     page_calls.cancel(db, session)
+    approvals.withdraw(db, session)
     if turn := leases.running(db, session):
         turn.stop_requested = True
         after_commit(db, lambda: turns.nudge(session_id))
@@ -73,6 +75,7 @@ def _silence(db: Db, session: ChatSession) -> None:
     if turn := leases.running(db, session):
         leases.cut_short(db, session, turn, TurnStatus.STOPPED)
     page_calls.cancel(db, session)
+    approvals.withdraw(db, session)
     session.turn_id = None
 
 

@@ -9,6 +9,8 @@ from aivax_app.core.messages import CANCELLED, Message, Source, ToolCall, Usage,
 from aivax_app.gateway.answer_parts import AnswerPart, parts_of
 from aivax_app.gateway.context import citations
 from aivax_app.gateway.events import (
+    ApprovalNeeded,
+    ApprovedRun,
     Event,
     ModelAnswered,
     ModelStarting,
@@ -136,6 +138,9 @@ class Answer:
     """Calls made before the first step, such as a search's. They move to that step when it starts."""
     model_status: ModelStatus | None = None
     """Set while the built-in model downloads or loads."""
+    awaits: ApprovalNeeded | None = None
+    approved: ToolStarted | ToolFinished | None = None
+    """How far the call that the user allowed has got."""
 
     def apply(self, event: Event) -> None:
         if isinstance(event, TextDelta | ReasoningDelta):
@@ -159,6 +164,10 @@ class Answer:
             self.steps[-1].answered, self.steps[-1].model_ms = event, self.steps[-1].age_ms
         elif isinstance(event, ToolStarted | ToolFinished):
             self.steps[-1].tools[event.call.id] = event
+        elif isinstance(event, ApprovalNeeded):
+            self.awaits = event
+        elif isinstance(event, ApprovedRun):
+            self.approved = event.run
 
     @property
     def usage(self) -> Usage:

@@ -37,7 +37,17 @@ class Sources:
     kind: Literal["sources"] = "sources"
 
 
-AnswerPart = Reasoning | Text | ToolUse | Sources
+@dataclass(frozen=True)
+class ActionRequest:
+    """A call that needs the visitor's approval. A session's feed puts it in the place of its `ToolUse`."""
+
+    id: str
+    summary: str
+    status: str
+    kind: Literal["approval"] = "approval"
+
+
+AnswerPart = Reasoning | Text | ToolUse | Sources | ActionRequest
 
 
 def parts_of(message: Message, results: Iterable[Message]) -> list[AnswerPart]:

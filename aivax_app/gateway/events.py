@@ -68,6 +68,23 @@ class ToolFinished:
     """For staff: what the model was not told about the failure."""
 
 
+@dataclass(frozen=True)
+class ApprovalNeeded:
+    """The call is left open, and the answer ends with this step."""
+
+    call: ToolCall
+    summary: str
+    digest: str
+    """Identifies what the call would do."""
+
+
+@dataclass(frozen=True)
+class ApprovedRun:
+    """The call that the user allowed runs before the first step, and belongs to none."""
+
+    run: ToolStarted | ToolFinished
+
+
 Event = (
     TextDelta
     | ReasoningDelta
@@ -77,6 +94,8 @@ Event = (
     | ModelAnswered
     | ToolStarted
     | ToolFinished
+    | ApprovalNeeded
+    | ApprovedRun
 )
 Emit = Callable[[Event], Awaitable[None]]
 Listener = Callable[[Event], None]

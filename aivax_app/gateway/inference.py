@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
-from aivax_app.core.messages import Message, Part, Tool
+from aivax_app.core.messages import Message, Part, Tool, ToolCall
 from aivax_app.gateway.gateways import Gateway
 from aivax_app.gateway.parameters import GatewayParameters
 from aivax_app.knowledge.filters.conditions import Filter
@@ -37,6 +37,15 @@ class KnowledgeSearch:
     terms: list[str]
     filters: dict[str, Filter | None]
     """By collection id. These can only narrow the gateway's filter."""
+
+
+@dataclass(frozen=True)
+class Approved:
+    """The open call at the end of the conversation, which the user has allowed."""
+
+    call: ToolCall
+    digest: str
+    key: str
 
 
 async def _no_context() -> list[Piece]:
@@ -74,6 +83,7 @@ class Inference:
     search: KnowledgeSearch | None = None
     can_approve: bool = False
     """Whether the door can ask its user to allow a call. If not, tools that need it are not offered."""
+    approved: Approved | None = None
 
     @cached_property
     def parameters(self) -> GatewayParameters:

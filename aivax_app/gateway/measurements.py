@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, nullcontext
 from aivax_app.core.errors import ContextOverflow, ProviderFailed, SettingRefused, WorkerStopped
 from aivax_app.core.settings import settings
 from aivax_app.gateway.events import (
+    ApprovedRun,
     Event,
     ModelAnswered,
     ReasoningDelta,
@@ -59,6 +60,8 @@ class Measurements:
             self._is_asking = True
         elif isinstance(event, ToolFinished):
             self._metrics.tool_calls.labels(self._gateway, "failed" if event.failed else "done").inc()
+        elif isinstance(event, ApprovedRun):
+            self.count(event.run)
         elif isinstance(event, ModelAnswered):
             self._end_call("done")
         elif isinstance(event, TokensSpent):

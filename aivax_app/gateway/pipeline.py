@@ -14,6 +14,8 @@ from aivax_app.gateway.context import attachments, citations, context_window, pr
 from aivax_app.gateway.context.grounding import RULE, Grounding, own_words
 from aivax_app.gateway.context.retrieval import Retrieval
 from aivax_app.gateway.events import (
+    ApprovalNeeded,
+    ApprovedRun,
     Emit,
     Event,
     ModelAnswered,
@@ -26,7 +28,7 @@ from aivax_app.gateway.events import (
 from aivax_app.gateway.guardrails import guard, redaction
 from aivax_app.gateway.inference import Inference
 from aivax_app.gateway.model_step import Asking
-from aivax_app.gateway.tools import execution
+from aivax_app.gateway.tools import approval, execution
 from aivax_app.gateway.tools.tool import ServerTool
 from aivax_app.gateway.workers import rewrites
 from aivax_app.gateway.workers.worker import Worker
@@ -50,6 +52,7 @@ async def run(inference: Inference, emit: Emit, adjust: Adjust | None = None) ->
         async with stages.supervised():
             context = await stages.gather_context()
             await stages.check_input(context, adjust)
+            await stages.run_approved(context)
             await stages.build_prompt(context)
             if await stages.refuse():
                 return
@@ -128,6 +131,16 @@ class _Run:
         if self._guard and self._guard.own_rule:
             context.closing.append(self._guard.own_rule)
         self._caller, self._given = context.caller, context.messages
+
+    async def run_approved(self, context: setup.Setup) -> None:
+        if (approved := self._inference.approved) is None:
+            return
+        tool = self.offered_tools(context).get(approved.call.function.name)
+        await self._emit(ApprovedRun(ToolStarted(approved.call)))
+        finished = await approval.run(approved, tool, self._calling())
+        await self._emit(ApprovedRun(finished))
+        self._tool_errors += [finished.cause or finished.result.text] if finished.failed else []
+        self._given = [*self._given, finished.result]
 
     async def build_prompt(self, context: setup.Setup) -> None:
         """Turns the conversation into what the model reads: attachments, passages and the template."""
@@ -222,10 +235,15 @@ class _Run:
         ]
         if not ours:
             return False
+        settled = await self._hold_for_approval(ours, tools, bad, may_wait=len(ours) == len(calls))
+        ours = [call for call in ours if not isinstance(settled.get(call.id), ApprovalNeeded)]
         for call in ours:
             await self._emit(ToolStarted(call))
         tasks = [
-            asyncio.create_task(self._run_tool(call, tools.get(call.function.name), bad)) for call in ours
+            asyncio.create_task(
+                self._run_tool(call, tools.get(call.function.name), bad, settled.get(call.id))
+            )
+            for call in ours
         ]
         try:
             finished = await asyncio.gather(*tasks)
@@ -240,21 +258,39 @@ class _Run:
         self._prompt = [*self._prompt, message, *await self._readable(results)]
         return True
 
+    async def _hold_for_approval(
+        self, calls: list[ToolCall], tools: dict[str, setup.AnyTool], bad: dict[str, str], *, may_wait: bool
+    ) -> dict[str, ApprovalNeeded | ToolFinished]:
+        """Of the calls that need approval, at most one waits for it, and the others are refused."""
+        settled: dict[str, ApprovalNeeded | ToolFinished] = {}
+        for call in calls:
+            tool = tools.get(call.function.name)
+            if isinstance(tool, ServerTool) and tool.approval and call.id not in bad:
+                held = settled[call.id] = await approval.request(tool, call, self._caller, may_wait=may_wait)
+                if isinstance(held, ApprovalNeeded):
+                    may_wait = False
+                    await self._emit(held)
+        return settled
+
     async def _run_tool(
-        self, call: ToolCall, tool: setup.AnyTool | None, bad: dict[str, str]
+        self, call: ToolCall, tool: setup.AnyTool | None, bad: dict[str, str], settled: Event | None
     ) -> ToolFinished:
-        if tool is None:
+        if isinstance(settled, ToolFinished):
+            finished = settled
+        elif tool is None:
             finished = execution.refused(call, f"there is no tool named {call.function.name}.")
         elif call.id in bad or isinstance(tool, Tool):
             reason = "the arguments were not a JSON object. Call the tool again with valid JSON."
             finished = execution.refused(call, reason, f"The model wrote: {bad[call.id][:500]}")
         else:
-            calling = execution.Calling(
-                self._caller, self._worker, self._parameters.tool_timeout, self._parameters.guardrails
-            )
-            finished = await calling.run(tool, call)
+            finished = await self._calling().run(tool, call)
         await self._emit(finished)
         return finished
+
+    def _calling(self) -> execution.Calling:
+        return execution.Calling(
+            self._caller, self._worker, self._parameters.tool_timeout, self._parameters.guardrails
+        )
 
     def _emit(self, event: Event) -> Awaitable[None]:
         if isinstance(event, TextDelta | ReasoningDelta):

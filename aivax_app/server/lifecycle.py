@@ -9,6 +9,7 @@ from functools import partial
 from aivax_app.channels import checks
 from aivax_app.channels.incoming import poller, receiver, responder
 from aivax_app.channels.outgoing import outbox
+from aivax_app.chat.approvals import approvals
 from aivax_app.chat.handoffs import handoffs
 from aivax_app.chat.sessions import attachments, read_aloud, sessions
 from aivax_app.chat.turns import leases, turns
@@ -51,6 +52,7 @@ _CHORES = (
     (hidden_steps.sweep_expired, 600),
     (leases.close_lapsed, 2),
     (turns.go_on_without_lost_pages, 2),
+    (approvals.expire_overdue, 30),
     (takeover.settle_overdue, 2),
     (handoffs.end_without_session, 600),
     (sessions.sweep_expired, 600),

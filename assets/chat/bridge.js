@@ -67,7 +67,8 @@ function useServerState({ settings, change, refusal, answering, issued, errors, 
     const stored = change.add.some((bubble) => bubble.id === outgoing?.id);
     if (stored) lastStored.current = outgoing;
     const all = [...bubbles.slice(0, change.keep), ...change.add];
-    updateView({ bubbles: all, outgoing: stored ? null : outgoing, isSynced: true, answering: answering && !isAsking });
+    const awaitsApproval = all.some(({ parts }) => parts.some(({ status }) => status === "pending"));
+    updateView({ bubbles: all, outgoing: stored ? null : outgoing, isSynced: true, answering: answering && !isAsking, awaitsApproval });
     reportNews(change, outgoing);
   }, [change]);
 

@@ -25,6 +25,7 @@ export interface Look {
 }
 
 export interface Bubble {
+  parts: { status?: string }[];
   id: string;
   role: "user" | "assistant" | "notice";
   /** The support member who wrote it, or whom a notice is about. */
@@ -95,6 +96,8 @@ export interface View {
   tools: ToolDescription[];
   /** The confirmation card is showing. */
   isAsking: boolean;
+  /** Whether an action of the server waits for the visitor to allow it. */
+  awaitsApproval: boolean;
   /** What scripts have asked to send. */
   queued: string[];
   /** Whether there is a loader that can close the chat. An inline chat has none. */
@@ -167,4 +170,10 @@ export interface Cited {
   url: string | null;
   /** Whether the page can show its passages. */
   opens: boolean;
+}
+
+export interface ActionProps {
+  part: { id: string; headline: string; values: [string, string][]; status: string; label: string };
+  connection: string;
+  onDecide: (id: string, allows: boolean) => void;
 }

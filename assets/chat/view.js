@@ -23,6 +23,7 @@ const INITIAL = {
   context: "",
   tools: [],
   isAsking: false,
+  awaitsApproval: false,
   queued: [],
   hasLoader: false,
   isPreview: false,

@@ -49,6 +49,7 @@ STATED = {
     "Reading a new source": "gateway.actions.source_checks CHECK_SECONDS",
     "A body that **Try": "gateway.actions.tryouts MAX_SHOWN_LENGTH",
     "A tool's result": "gateway.tools.tool MAX_RESULT_BYTES",
+    "An approval": "chat.approvals.approvals LIFETIME, gateway.tools.approval MAX_SUMMARY_LENGTH",
     "A worker's reply": "gateway.workers.worker _SECONDS _MAX_BYTES, gateway.workers.rewrites _MAX_REWRITES",
     "A provider's list": "providers.model_lists MAX_MODELS _MAX_PAGES _MAX_BYTES _SECONDS",
     "Each request of a connection": "gateway.trials.conformance SECONDS",

@@ -6,12 +6,14 @@ from uuid import UUID
 
 from fastapi import APIRouter, Header, Query
 from fastapi.responses import FileResponse, StreamingResponse
+from pydantic import Field
 
 from aivax_app.api.auth import OwnSession
 from aivax_app.api.bodies import PromptRoute
 from aivax_app.api.envelope import Done, Envelope, done
 from aivax_app.api.sessions import send_prompt
-from aivax_app.api.sessions.send_prompt import PromptRequest, PromptResult
+from aivax_app.api.sessions.send_prompt import ApprovalInfo, DecisionRequest, PromptRequest, PromptResult
+from aivax_app.chat.approvals import approvals
 from aivax_app.chat.clients.parameters import ClientParameters, LimitingParameters
 from aivax_app.chat.sessions import attachments, history, media_parts
 from aivax_app.chat.turns import controls, turns
@@ -35,6 +37,7 @@ class SessionInfo(Wire):
     expires_at: datetime
     messages: list[dict[str, Any]]
     client: ClientInfo
+    approvals: list[ApprovalInfo] = Field(default_factory=list, exclude_if=lambda approvals: not approvals)
 
 
 class SessionTranscript(Wire):
@@ -70,6 +73,7 @@ async def read_session(opened: OwnSession) -> Envelope[SessionInfo]:
             client_parameters=client.parameters,
             limiting_parameters=client.limits,
         ),
+        approvals=[*map(ApprovalInfo.of, await approvals.of_session(session.id))],
     )
     return Envelope(data=info)
 
@@ -86,10 +90,28 @@ async def prompt(
 ) -> Envelope[PromptResult] | StreamingResponse:
     request.prompt = await media_parts.stored(opened, request.prompt)
     request.context = await media_parts.checked(opened, request.context)
-    asked = request.to_prompt(idempotency_key or None)
-    if request.stream:
-        return await send_prompt.streamed(opened.session.id, asked)
-    started = await turns.start(opened.session.id, asked)
+    return await _answer(opened.session.id, request.to_prompt(idempotency_key or None), request.stream)
+
+
+@router.post(
+    "/approvals/{approval_id}",
+    description="Allows or declines a pending action, and answers as Send Prompt does. It is safe to repeat.",
+    response_model=Envelope[PromptResult],
+    responses={200: {"content": {"text/event-stream": {}}}},
+)
+async def decide(
+    opened: OwnSession, approval_id: UUID, request: DecisionRequest
+) -> Envelope[PromptResult] | StreamingResponse:
+    request.context = await media_parts.checked(opened, request.context)
+    return await _answer(opened.session.id, request.to_prompt(str(approval_id)), request.stream)
+
+
+async def _answer(
+    session_id: str, asked: turns.Prompt, stream: bool
+) -> Envelope[PromptResult] | StreamingResponse:
+    if stream:
+        return await send_prompt.streamed(session_id, asked)
+    started = await turns.start(session_id, asked)
     return Envelope(data=send_prompt.shaped(await started.result()))
 
 

@@ -1,7 +1,9 @@
 """Send Prompt's request, result and event stream."""
 
 import asyncio
-from typing import Annotated, Any, ClassVar
+from dataclasses import replace
+from datetime import datetime
+from typing import Annotated, Any, ClassVar, Literal
 
 from fastapi.responses import StreamingResponse
 from pydantic import BeforeValidator, Field
@@ -9,11 +11,21 @@ from pydantic import BeforeValidator, Field
 from aivax_app.api.errors import as_ours
 from aivax_app.api.event_stream import KEEP_ALIVE_SECONDS, EventStream
 from aivax_app.api.protocols.message_input import MAX_TEXT_LENGTH, Messages
+from aivax_app.chat.tables import Approval, ApprovalStatus
 from aivax_app.chat.turns import turns
+from aivax_app.chat.turns.prompt import Decision
 from aivax_app.core.messages import Part, Source, Tools
 from aivax_app.core.wire import BlankIsNone, Wire, none_is
 from aivax_app.gateway.context import citations
-from aivax_app.gateway.events import Event, ReasoningDelta, StepStarted, TextDelta, ToolFinished, ToolStarted
+from aivax_app.gateway.events import (
+    ApprovedRun,
+    Event,
+    ReasoningDelta,
+    StepStarted,
+    TextDelta,
+    ToolFinished,
+    ToolStarted,
+)
 from aivax_app.gateway.parameters import Word
 
 
@@ -31,9 +43,7 @@ class InferenceOptions(Wire):
     unsupported: ClassVar = {"renderingMode": ("default", "Default"), "toolInvocationExplanations": ()}
 
 
-class PromptRequest(Wire):
-    prompt: Messages
-    commit: Annotated[bool, none_is(True)] = True
+class _TurnOptions(Wire):
     allow_logging: bool | None = None
     stream: Annotated[bool, none_is(False)] = False
     instructions: Annotated[
@@ -49,18 +59,52 @@ class PromptRequest(Wire):
     tools: Tools = Field(default_factory=list)
     inference_options: InferenceOptions | None = None
 
-    def to_prompt(self, idempotency_key: str | None) -> turns.Prompt:
+    def _as_prompt(self) -> turns.Prompt:
         effort = self.inference_options and self.inference_options.reasoning_effort
         return turns.Prompt(
-            messages=self.prompt,
-            client_key=idempotency_key if self.commit else None,
-            commit=self.commit,
             allow_logging=self.allow_logging is not False,
             instructions="\n\n".join(filter(str.strip, self.instructions)),
             context=[part for part in self.context if part.text != ""],
             tools=self.tools,
             runs_gateway_tools=True,
             options={"reasoning_effort": effort} if effort else {},
+        )
+
+
+class PromptRequest(_TurnOptions):
+    prompt: Messages
+    commit: Annotated[bool, none_is(True)] = True
+
+    def to_prompt(self, idempotency_key: str | None) -> turns.Prompt:
+        key = idempotency_key if self.commit else None
+        return replace(self._as_prompt(), messages=self.prompt, client_key=key, commit=self.commit)
+
+
+class DecisionRequest(_TurnOptions):
+    decision: Literal["allow", "decline"]
+
+    def to_prompt(self, approval_id: str) -> turns.Prompt:
+        return replace(self._as_prompt(), decision=Decision(approval_id, self.decision == "allow"))
+
+
+class ApprovalInfo(Wire):
+    id: str
+    status: ApprovalStatus
+    summary: str = Field(description="Plain text, to show to the user as it is.")
+    tool_name: str
+    arguments: Any
+    expires_at: datetime
+
+    @classmethod
+    def of(cls, approval: Approval) -> "ApprovalInfo":
+        function = approval.tool_call.function
+        return cls(
+            id=approval.id,
+            status=ApprovalStatus(approval.status),
+            summary=approval.summary,
+            tool_name=function.name,
+            arguments=function.parsed,
+            expires_at=approval.expires_at,
         )
 
 
@@ -86,6 +130,11 @@ class PromptResult(Wire):
     held_by: str | None = Field(
         description="The support member who has the conversation. The assistant is silent."
     )
+    approvals: list[ApprovalInfo] = Field(
+        default_factory=list,
+        exclude_if=lambda approvals: not approvals,
+        description="Only if the turn began with a decision, or ended with an approval that is `pending`.",
+    )
 
 
 def shaped(result: turns.Result) -> PromptResult:
@@ -102,6 +151,7 @@ def shaped(result: turns.Result) -> PromptResult:
         created_messages=[message.to_caller() for message in result.messages],
         cut_by=result.messages[-1].cut_by if result.messages else None,
         held_by=result.held_by,
+        approvals=[*map(ApprovalInfo.of, result.approvals)],
     )
 
 
@@ -135,6 +185,8 @@ class _Relay:
             self._replace = self._has_text
             if not self.began.done():
                 self.began.set_result(None)
+        elif isinstance(event, ApprovedRun):
+            self.on_event(event.run)
         elif isinstance(event, ToolStarted | ToolFinished):
             function = event.call.function
             update = "Created" if isinstance(event, ToolStarted) else "Finished"

@@ -7,7 +7,7 @@ from aivax_app.channels import health
 from aivax_app.channels.adapter import Incoming, Media
 from aivax_app.channels.chats import Chat
 from aivax_app.channels.failures import ChannelFailed
-from aivax_app.channels.incoming import commands
+from aivax_app.channels.incoming import commands, decisions
 from aivax_app.chat.clients import limits
 from aivax_app.chat.sessions import attachments, sessions
 from aivax_app.core.errors import AivaxError
@@ -18,15 +18,15 @@ MAX_MESSAGES = 50
 
 
 def first_of(chat: Chat, waiting: list[Incoming]) -> Iterator[Incoming]:
-    """The first waiting messages that fit into one user message. A command is never joined to another."""
+    """The first waiting messages that fit into one user message. A command or a decision stands alone."""
     room, files = _max_length(chat), 0
     for index, message in enumerate(waiting):
         room, files = room - len(_text(message)) - 1, files + bool(message.media)
-        is_command = commands.is_known(chat, message.command)
-        if index and (is_command or room < 0 or files > attachments.MAX_PER_MESSAGE):
+        is_alone = commands.is_known(chat, message.command) or decisions.of(message)
+        if index and (is_alone or room < 0 or files > attachments.MAX_PER_MESSAGE):
             return
         yield message
-        if is_command:
+        if is_alone:
             return
 
 

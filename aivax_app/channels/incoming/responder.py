@@ -15,15 +15,17 @@ from sqlmodel import col, select
 from aivax_app.channels import chats, queues
 from aivax_app.channels.adapter import Address, Incoming
 from aivax_app.channels.failures import ChannelFailed
-from aivax_app.channels.incoming import bursts, commands
+from aivax_app.channels.incoming import bursts, commands, decisions
 from aivax_app.channels.outgoing import outbox, replies
 from aivax_app.channels.tables import Inbound
+from aivax_app.chat.approvals import approvals
 from aivax_app.chat.clients import chat_clients
 from aivax_app.chat.handoffs import handoff_tool, handoffs
 from aivax_app.chat.sessions import history, sessions
-from aivax_app.chat.tables import ChatSession, Turn, TurnStatus
+from aivax_app.chat.tables import Approval, ChatSession, Turn, TurnStatus
 from aivax_app.chat.turns import turns
-from aivax_app.core.errors import AivaxError, SessionBusy, TooLarge
+from aivax_app.chat.turns.prompt import Decision
+from aivax_app.core.errors import AivaxError, NotFound, SessionBusy, TooLarge
 from aivax_app.core.messages import Message
 from aivax_app.gateway import gateways
 from aivax_app.gateway.events import Event, ToolStarted
@@ -51,6 +53,10 @@ class _Job:
         return _client_key(self.head)
 
     @property
+    def decision(self) -> Decision | None:
+        return None if self.is_held else decisions.of(self.burst[0])
+
+    @property
     def address(self) -> Address:
         return self.chat.row.address | self.burst[-1].address
 
@@ -68,7 +74,9 @@ async def _work(head: Inbound) -> None:
         else:
             await _finish(job, await _answer(job))
     except AivaxError as error:
-        if error.code not in _COME_BACK_LATER:
+        if job.decision and isinstance(error, approvals.Closed | NotFound):
+            await _finish(job, replies.notice(job.chat, job.chat.strings["messenger_approval_closed"]))
+        elif error.code not in _COME_BACK_LATER:
             await _finish(job, replies.trouble(job.chat, error), error)
 
 
@@ -144,20 +152,21 @@ async def _answer(job: _Job) -> list[replies.Outgoing]:
             await _tell_of_delay(job)
 
     async with _meanwhile(_keep_typing(job)), _meanwhile(note_delay()):
-        asked = job.stored or await bursts.as_message(
-            chat, sessions.Opened(job.session, chat.client), job.burst
-        )
-        prompt = turns.Prompt([asked], client_key=job.key, can_take_back=True)
+        opened = sessions.Opened(job.session, chat.client)
+        asked = [] if job.decision else [job.stored or await bursts.as_message(chat, opened, job.burst)]
+        prompt = turns.Prompt(asked, client_key=job.key, can_take_back=True, decision=job.decision)
         try:
-            await (
-                await turns.start(job.session.id, prompt, listener=note_progress, may_refuse=False)
-            ).result()
+            started = await turns.start(job.session.id, prompt, listener=note_progress, may_refuse=False)
+            result = await started.result()
         finally:
             await asyncio.gather(*noted, return_exceptions=True)
     said = await _said(job)
     reply = await asyncio.to_thread(replies.answer, chat, said)
     if said and own.speaks and any(one.media and one.media.is_voice for one in job.burst):
         reply.append(replies.Outgoing(spoken_message_id=said[-1].id))
+    # A second tap on Allow has the first one's result, and that has asked its question already.
+    if result.pending_approval and await history.holds(job.session.id, job.key):
+        reply += decisions.question(chat, result.pending_approval)
     return reply
 
 
@@ -204,6 +213,12 @@ def _tell_of_delay(db: Db, job: _Job) -> None:
         _interject.within(db, job, replies.notice(job.chat, job.chat.strings["slow"]))
 
 
+def _decided(db: Db, job: _Job) -> Approval | None:
+    """The approval that this job's message decided, if it was the one to."""
+    result = history.with_key(db, job.session.id, job.key) if decisions.of(job.burst[0]) else None
+    return db.get(Approval, result.id) if result else None
+
+
 @writes
 def _finish(db: Db, job: _Job, reply: list[replies.Outgoing], trouble: AivaxError | None = None) -> None:
     """Queues the reply and dequeues the messages that it answers, in one transaction."""
@@ -211,6 +226,10 @@ def _finish(db: Db, job: _Job, reply: list[replies.Outgoing], trouble: AivaxErro
     if head is None or (chat := chats.by_id(db, head.chat_id)) is None:
         return
     db.exec(delete(Inbound).where(col(Inbound.chat_id) == head.chat_id, col(Inbound.batch) == head.batch))
+    if decided := _decided(db, job):
+        outbox.add(
+            db, chat, decisions.outcome(chat, decided, is_answered=bool(reply) and not trouble), job.address
+        )
     # A repeated error is reported once an hour. "Too long" is about one message, so it is always reported.
     code = "" if trouble is None or isinstance(trouble, TooLarge) else trouble.code
     if code and code == chat.row.told_of_trouble and now() < chat.row.told_of_trouble_at + _REMIND_AFTER:

@@ -29,6 +29,10 @@ def languages() -> dict[str, str]:
     return {strings["language"]: strings["language_name"] for strings in _catalogues().values()}
 
 
+def in_every_language(name: str) -> list[str]:
+    return [strings[name] for strings in _catalogues().values()]
+
+
 def for_page(strings: Strings) -> Strings:
     """Leaves out the strings that only the server uses, to keep the page small."""
     return {

@@ -140,9 +140,12 @@ def answer(
 
 
 def _correct(db: Db, session: ChatSession, offer_id: str, result: dict[str, str]) -> None:
-    """A call that was running when its turn was stopped has the offer's id in the history."""
+    """A call that was running when its turn was stopped has the offer's id in the history.
+
+    A generated result is of the server's own tool, which a page may not speak for.
+    """
     row = history.last(db, session.id, SessionMessage.id == offer_id, SessionMessage.role == "tool")
-    if row and row.message.text == INTERRUPTED:
+    if row and not row.generated and row.message.text == INTERRUPTED:
         corrected = row.message.model_copy(update=result)
         row.body = corrected.to_storage()
         recorder.amend(db, sessions.log_subject(db, session), corrected, late=True)

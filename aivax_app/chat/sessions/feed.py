@@ -6,14 +6,23 @@ from datetime import datetime
 from itertools import takewhile
 from typing import NamedTuple
 
+from aivax_app.chat.approvals import approvals
 from aivax_app.chat.clients import chat_clients
 from aivax_app.chat.handoffs import handoffs
 from aivax_app.chat.page_tools import page_calls
 from aivax_app.chat.sessions import history, sessions
-from aivax_app.chat.tables import ChatClient, HandoffStatus, SessionMessage, Turn, TurnStatus
+from aivax_app.chat.tables import Approval, ChatClient, HandoffStatus, SessionMessage, Turn, TurnStatus
 from aivax_app.chat.turns import turns
 from aivax_app.core.messages import Part, Source
-from aivax_app.gateway.answer_parts import AnswerPart, Reasoning, Sources, Text, ToolUse, parts_of
+from aivax_app.gateway.answer_parts import (
+    ActionRequest,
+    AnswerPart,
+    Reasoning,
+    Sources,
+    Text,
+    ToolUse,
+    parts_of,
+)
 from aivax_app.providers.local import ModelStatus
 from aivax_app.store import live, prepared
 from aivax_app.store.columns import now
@@ -122,7 +131,7 @@ async def follow(session_id: str) -> AsyncGenerator[Change | Draft, None]:
             if draft and running and (draft.lease, draft.after) == (seen.lease, seen.sequence):
                 yield _draft(draft, client)
             until_expiry = max(1, (expires_at - now()).total_seconds())
-            expects_news = running or seen.offer_id or seen.team
+            expects_news = running or seen.status == TurnStatus.AWAITING_TOOLS or seen.team
             events = await subscription.take(_RECHECK_SECONDS if expects_news else until_expiry)
             drafts = [event for event in events if isinstance(event, turns.LiveDraft)]
             draft = drafts[-1] if drafts else None
@@ -141,10 +150,12 @@ def _read(db: Db, session_id: str, seen: _Seen) -> tuple[Change, _Seen, datetime
     handoff = handoffs.of(db, session_id)
     team = WithTeam(HandoffStatus(handoff.status), handoff.member_name, handoff.email) if handoff else None
     is_held = team is not None and team.status == HandoffStatus.HELD
+    has_calls = status == TurnStatus.AWAITING_TOOLS or any(row.role == "tool" for row in rows)
+    asked = {one.message_id: one for one in approvals.of_session.within(db, session_id)} if has_calls else {}
     change = Change(
         client=client,
         replace=replace,
-        messages=[said for index in range(len(rows)) if (said := _said(rows, index, client))],
+        messages=[said for index in range(len(rows)) if (said := _said(rows, index, client, asked))],
         status=status,
         error_code=turn.error_code if turn else None,
         is_full=session.message_count >= client.limits.max_messages and not is_held,
@@ -164,14 +175,20 @@ def _read(db: Db, session_id: str, seen: _Seen) -> tuple[Change, _Seen, datetime
     return change, current, session.expires_at
 
 
-def _said(rows: list[SessionMessage], index: int, client: ChatClient) -> Said | None:
+def _said(
+    rows: list[SessionMessage], index: int, client: ChatClient, asked: dict[str, Approval]
+) -> Said | None:
     row = rows[index]
     if row.role not in (*history.COUNTED_ROLES, history.NOTICE):
         return None
-    message = row.message
+    message, approval = row.message, asked.get(row.id)
+    if approval:
+        message.tool_calls = [call for call in message.tool_calls or () if call.id != approval.tool_call.id]
     # Only this step's results, since some providers use the same call ids in every step.
     results = takewhile(lambda row: row.role == "tool", rows[index + 1 :] if message.tool_calls else ())
     parts = _visible(parts_of(message, (result.message for result in results)), client)
+    if approval:
+        parts.append(ActionRequest(approval.id, approval.summary, approval.status))
     said = Said(
         id=row.id,
         role=row.role,
@@ -187,7 +204,7 @@ def _said(rows: list[SessionMessage], index: int, client: ChatClient) -> Said | 
         created_at=row.created_at,
         parts=parts if row.role == "assistant" else [],
     )
-    return said if said.text or said.files or said.tools else None
+    return said if said.text or said.files or said.tools or approval else None
 
 
 def attached(part: Part) -> Attached:

@@ -5,7 +5,7 @@ from typing import Any
 from sqlalchemy import Executable, bindparam, delete, func, or_
 from sqlmodel import col, select
 
-from aivax_app.chat.tables import ChatSession, SessionMessage
+from aivax_app.chat.tables import ALLOWED, Approval, ChatSession, SessionMessage
 from aivax_app.core.errors import Conflict, InvalidInput
 from aivax_app.core.messages import CANCELLED, Message, ToolCall, tool_result
 from aivax_app.store.columns import new_id, now
@@ -136,8 +136,13 @@ def expect_no_staff_reply(db: Db, session: ChatSession, asked: SessionMessage) -
 
 
 def drop_answer(db: Db, session: ChatSession, asked: SessionMessage) -> int:
+    """Keeps the answer up to its last allowed action: a model that forgot it would ask to do it again."""
     expect_no_staff_reply(db, session, asked)
-    return drop_after(db, session, asked.sequence)
+    allowed = select(Approval.id).where(Approval.session_id == session.id, col(Approval.status).in_(ALLOWED))
+    acted = last(
+        db, session.id, col(SessionMessage.id).in_(allowed), SessionMessage.sequence > asked.sequence
+    )
+    return drop_after(db, session, (acted or asked).sequence)
 
 
 def drop_after(db: Db, session: ChatSession, sequence: int) -> int:

@@ -7,13 +7,23 @@ from typing import Any, NamedTuple
 
 from sqlmodel import col, select
 
+from aivax_app.chat.approvals import approvals
 from aivax_app.chat.clients import chat_clients, limits
 from aivax_app.chat.handoffs import handoff_tool, handoffs
 from aivax_app.chat.page_tools import page_calls
 from aivax_app.chat.sessions import history, session_context, sessions
-from aivax_app.chat.tables import ChatClient, ChatSession, Handoff, SessionMessage, Turn, TurnStatus
+from aivax_app.chat.tables import (
+    ALLOWED,
+    ApprovalStatus,
+    ChatClient,
+    ChatSession,
+    Handoff,
+    SessionMessage,
+    Turn,
+    TurnStatus,
+)
 from aivax_app.chat.turns import leases
-from aivax_app.chat.turns.prompt import Prompt, Result
+from aivax_app.chat.turns.prompt import Decision, Prompt, Result
 from aivax_app.core import load
 from aivax_app.core.errors import Conflict, WorkerStopped
 from aivax_app.core.messages import Message, Usage
@@ -51,6 +61,8 @@ class Admitted:
     """How many messages this admission added to the history."""
     tab: str
     replaces: Replaced | None = None
+    decided: Message | None = None
+    """After a decision, the call's result as it stands in the history. Its id is the approval's."""
 
 
 class Answered(Result):
@@ -74,6 +86,8 @@ def admit(db: Db, session_id: str, prompt: Prompt, place: load.Place | None = No
         return Answered([], Usage(), held_by=handoff.member_name)
     if duplicate and (answered := admission.earlier_answer(duplicate)):
         return answered
+    if prompt.decision:
+        return admission.decided_turn(prompt.decision)
     if prompt.resumes:
         return admission.resumed_turn()
     limits.check_daily_tokens(db, admission.client)
@@ -104,7 +118,7 @@ class _Admission:
 
     def duplicate(self) -> SessionMessage | None:
         """The stored message with this prompt's key, if the prompt was sent before."""
-        key = self.prompt.client_key
+        key = None if self.prompt.decision else self.prompt.client_key
         stored = history.with_key(self.db, self.session.id, key) if key else None
         if stored and _as_sent([stored.message]) != _as_sent(self.prompt.messages[-1:]):
             raise Conflict("This Idempotency-Key was already used for a different prompt.")
@@ -140,8 +154,40 @@ class _Admission:
         messages = self._messages_of(
             sent.turn_id, col(SessionMessage.generated), SessionMessage.sequence > sent.sequence
         )
+        return self._answered(turn, messages)
+
+    def decided_turn(self, decision: Decision) -> Admitted | Answered:
+        db, session = self.db, self.session
+        approval = approvals.get(db, session, decision.approval_id)
+        if approval.status != ApprovalStatus.PENDING:
+            is_same = approval.status in (ALLOWED if decision.allows else [ApprovalStatus.DECLINED])
+            if is_same and (result := approvals.result_of(db, approval)) and result.generated:
+                return self._repeated_decision(result)
+            raise approvals.Closed(f"This approval is no longer pending. Its status is {approval.status}.")
+        session.expires_at = max(session.expires_at, now() + timedelta(seconds=session.extension))
+        turn = Turn(session_id=session.id, logged=self.subject.logged)
+        approved = approvals.allow(db, session, approval, turn) if decision.allows else None
+        if approved is None:
+            approvals.decline(db, session, approval, turn)
+        result = approvals.result_of(db, approval)
+        assert result
+        result.client_key = self.prompt.client_key
+        admitted = self._leased(turn, [], result.id)
+        inference = replace(admitted.inference, approved=approved)
+        return replace(admitted, inference=inference, decided=result.message)
+
+    def _repeated_decision(self, result: SessionMessage) -> Admitted | Answered:
+        """Gives the same answer or, if that failed, tries again from the call's result."""
+        turn = self.db.get_one(Turn, result.turn_id)
+        if turn is self._unfinished_turn():
+            result.client_key = self.prompt.client_key or result.client_key
+            return replace(self.retried_turn(), decided=result.message)
+        return self._answered(turn, self._messages_of(turn.id, col(SessionMessage.generated)))
+
+    def _answered(self, turn: Turn | None, messages: list[Message]) -> Answered:
         spent = turn and Usage(prompt_tokens=turn.prompt_tokens, completion_tokens=turn.completion_tokens)
-        return Answered(messages, spent or Usage())
+        asked = approvals.among.within(self.db, self.session.id, messages)
+        return Answered(messages, spent or Usage(), approvals=asked)
 
     def resumed_turn(self) -> Admitted:
         waiting = page_calls.of(self.db, self.session)
@@ -184,7 +230,10 @@ class _Admission:
         self._check_lengths()
         if prompt.commit and prompt.messages[0].role != "tool":
             page_calls.cancel(db, session)
-        added = history.continuation(history.open_calls(db, session.id), prompt.messages, may_end_open=False)
+        if waiting := history.open_calls(db, session.id):
+            approvals.make_way(db, session, prompt.messages, commit=prompt.commit)
+            waiting = history.open_calls(db, session.id)
+        added = history.continuation(waiting, prompt.messages, may_end_open=False)
         limits.check_room(self.client, session, sum(one.role in history.COUNTED_ROLES for one in added))
         # Read before anything changes, so that all the changes go in one flush.
         parent_id = history.last_id(db, session.id)
@@ -213,8 +262,8 @@ class _Admission:
         overrides = {}
         if replaces:
             overrides["max_tool_rounds"] = 0
-        elif tab and not any(message.role == "user" for message in added):
-            # A page's tool results are not rate limited, so the steps of one answer share its tool rounds.
+        elif self.prompt.decision or (tab and not any(message.role == "user" for message in added)):
+            # Decisions and a page's results are not rate limited, so one answer's steps share its rounds.
             used = history.steps_since_question(db, session.id)
             overrides["max_tool_rounds"] = max(0, self.inference.parameters.max_tool_rounds - used)
         inference = replace(self.inference, messages=[] if turn.commits else added, overrides=overrides)
@@ -237,6 +286,7 @@ class _Admission:
         asked = history.last(db, session.id, SessionMessage.role == "user")
         if asked is None:
             raise Conflict("There is no message to answer again.", code="nothing_to_retry")
+        approvals.withdraw(db, session)
         if self.prompt.rewords:
             history.expect_no_staff_reply(db, session, asked)
             page_calls.cancel(db, session)
@@ -273,6 +323,7 @@ def _inference(gateway: Gateway, client: ChatClient, session: ChatSession, promp
         language=client.parameters.language_code,
         offers_person=client.parameters.allow_handoff_tool or client.parameters.allow_handoff_request,
         can_take_back=prompt.can_take_back,
+        can_approve=prompt.commit,
     )
 
 

@@ -3,6 +3,7 @@
 from sqlalchemy import delete
 from sqlmodel import col
 
+from aivax_app.chat.approvals import approvals
 from aivax_app.chat.clients import limits
 from aivax_app.chat.handoffs import handoffs
 from aivax_app.chat.page_tools import page_calls
@@ -20,6 +21,7 @@ def stop(db: Db, session_id: str) -> None:
     """The text so far is kept, and marked as stopped."""
     session = sessions.locked_active(db, session_id)
     page_calls.cancel(db, session)
+    approvals.withdraw(db, session)
     if turn := leases.running(db, session):
         turn.stop_requested = True
         after_commit(db, lambda: turns.nudge(session_id))
@@ -42,6 +44,7 @@ def drop_last_answer(db: Db, session_id: str) -> int:
     """Removes everything after the last user message, and says how many messages that was."""
     session = sessions.locked_active(db, session_id)
     leases.expect_idle(db, session)
+    approvals.withdraw(db, session)
     asked = history.last(db, session_id, SessionMessage.role == "user")
     _history_changed(db, session)
     return history.drop_answer(db, session, asked) if asked else 0
@@ -52,6 +55,7 @@ def insert(db: Db, session_id: str, messages: list[Message]) -> list[Message]:
     """Appends to the history, with no answer. The caller applies the gateway's `redact`."""
     session = sessions.locked_active(db, session_id)
     leases.expect_idle(db, session)
+    approvals.make_way(db, session, messages)
     added = history.continuation(history.open_calls(db, session_id), messages, may_end_open=True)
     counted = sum(message.role in history.COUNTED_ROLES for message in added)
     limits.check_room(db.get_one(ChatClient, session.client_id), session, counted)

@@ -5,6 +5,7 @@ from datetime import timedelta
 from sqlalchemy import Executable, bindparam, literal_column, update
 from sqlmodel import col, select
 
+from aivax_app.chat.approvals import approvals
 from aivax_app.chat.sessions import history, sessions
 from aivax_app.chat.tables import ChatSession, Turn, TurnStatus
 from aivax_app.core.errors import SessionBusy
@@ -97,6 +98,7 @@ def _close_if_lapsed(db: Db, session_id: str) -> None:
 
 def cut_short(db: Db, session: ChatSession, turn: Turn, ending: TurnStatus) -> None:
     """Ends a turn from outside its run, keeping the text that the run last saved."""
+    approvals.lose_track(db, session)
     code = "interrupted" if ending == TurnStatus.INTERRUPTED else None
     parent_id = history.last_id(db, session.id)
     said = (

@@ -3,12 +3,19 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from aivax_app.chat.tables import Approval, ApprovalStatus
 from aivax_app.core.messages import Message, Part, Tool, ToolCall, Usage
 
 
 @dataclass(frozen=True)
+class Decision:
+    approval_id: str
+    allows: bool
+
+
+@dataclass(frozen=True)
 class Prompt:
-    """With no `messages`, it asks for the last user message to be answered again."""
+    """With no `messages` or `decision`, it asks for the last user message to be answered again."""
 
     messages: list[Message] = field(default_factory=list)
     client_key: str | None = None
@@ -30,6 +37,7 @@ class Prompt:
     """Set by `turns.start`, once it has applied the gateway's `redact` to `messages`."""
     can_take_back: bool = False
     """Set if the listener forwards no text, so that a step may restart. Implied without a listener."""
+    decision: Decision | None = None
 
 
 @dataclass(frozen=True)
@@ -39,6 +47,12 @@ class Result:
     usage: Usage
     held_by: str | None = None
     """The support member who has the conversation, which is why nothing was generated."""
+    approvals: list[Approval] = field(default_factory=list)
+    """The one that the turn began with a decision on, and the one that it ended by asking for."""
+
+    @property
+    def pending_approval(self) -> Approval | None:
+        return next((one for one in self.approvals if one.status == ApprovalStatus.PENDING), None)
 
     @property
     def text(self) -> str:
@@ -55,5 +69,6 @@ class Result:
         unanswered: dict[str | None, ToolCall] = {}
         for message in self.messages:
             unanswered.pop(message.tool_call_id, None)
-            unanswered |= {call.id: call for call in message.tool_calls or ()}
+            ours = {one.tool_call.id for one in self.approvals if one.message_id == message.id}
+            unanswered |= {call.id: call for call in message.tool_calls or () if call.id not in ours}
         return list(unanswered.values())

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from aivax_app.chat.approvals import approvals
 from aivax_app.chat.clients import limits
 from aivax_app.chat.page_tools import page_calls
 from aivax_app.chat.sessions import history, sessions
@@ -30,11 +31,19 @@ def save_steps(db: Db, admitted: Admitted, saved: Progress, steps: list[Step]) -
 
 
 @writes
+def save_approved(db: Db, admitted: Admitted, answer: Answer) -> None:
+    assert admitted.decided
+    approvals.settle.within(db, admitted.session.id, str(admitted.decided.id), answer.approved)
+
+
+@writes
 def save_ending(
     db: Db, admitted: Admitted, saved: Progress, answer: Answer, status: TurnStatus, error: AivaxError | None
 ) -> Conflict | None:
     """Returns a conflict if the run has lost its lease. Its text and cost are logged even then."""
     holding = _held(db, admitted)
+    if admitted.inference.approved:
+        save_approved.within(db, admitted, answer)
     if holding is None and answer.steps and _is_stored(db, admitted, answer.steps[-1]):
         return None
     cut_short = status not in (TurnStatus.DONE, TurnStatus.AWAITING_TOOLS)
@@ -50,7 +59,9 @@ def save_ending(
     turn.status, turn.error_code = status, error and error.code
     if isinstance(error, WorkerStopped):
         history.drop_after(db, session, admitted.session.last_sequence - admitted.stored)
-    if status == TurnStatus.AWAITING_TOOLS and admitted.tab:
+    if status == TurnStatus.AWAITING_TOOLS and answer.awaits:
+        approvals.begin(db, session, turn, answer.steps[-1].id, answer.awaits)
+    elif status == TurnStatus.AWAITING_TOOLS and admitted.tab:
         page_calls.begin(db, turn, answer.client_calls, admitted.inference.tools, admitted.tab)
     if not turn.commits:
         db.delete(turn)

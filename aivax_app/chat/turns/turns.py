@@ -9,6 +9,7 @@ from functools import partial
 
 from sqlalchemy.exc import OperationalError
 
+from aivax_app.chat.approvals import approvals
 from aivax_app.chat.clients import chat_clients
 from aivax_app.chat.page_tools import page_calls
 from aivax_app.chat.page_tools.page_offer import Offer
@@ -29,7 +30,7 @@ from aivax_app.core.errors import (
 from aivax_app.gateway import pipeline
 from aivax_app.gateway.answer import Answer
 from aivax_app.gateway.answer_parts import AnswerPart
-from aivax_app.gateway.events import Event, Listener, StepStarted
+from aivax_app.gateway.events import ApprovedRun, Event, Listener, StepStarted, ToolFinished
 from aivax_app.gateway.guardrails import redaction
 from aivax_app.monitoring import alerts
 from aivax_app.providers.local import ModelStatus
@@ -105,6 +106,8 @@ async def start(
 async def _admit_and_run(
     session_id: str, prompt: Prompt, listener: Listener | None, may_refuse: bool
 ) -> Started:
+    if prompt.decision:
+        await approvals.expire_overdue(session_id)
     place = load.Place(always=not may_refuse)
     with place.released_on_failure():
         try:
@@ -149,12 +152,25 @@ class Runner:
             work.cancel()
             await asyncio.gather(work, return_exceptions=True)
         await self._save_ending()
-        return self.error or Result(self.answer.messages(), self.answer.usage)
+        return self.error or await self._result()
+
+    async def _result(self) -> Result:
+        messages, decided, run = self.answer.messages(), self._admitted.decided, self.answer.approved
+        if not (decided or self.answer.awaits):
+            return Result(messages, self.answer.usage)
+        if decided:
+            first = (
+                run.result.model_copy(update={"id": decided.id}) if isinstance(run, ToolFinished) else None
+            )
+            messages = [first or decided, *messages]
+        asked = await approvals.among(self._admitted.session.id, messages)
+        return Result(messages, self.answer.usage, approvals=asked)
 
     async def _infer(self) -> None:
         inference = self._admitted.inference
         stored = await history.messages(self._admitted.session.id, for_model=True)
-        if old := self._admitted.replaces:
+        # An allowed call has a provisional result in the history, which this run replaces.
+        if old := self._admitted.replaces or (inference.approved and self._admitted.decided):
             stored = [message for message in stored if message.id != old.id]
         if not stored and not inference.messages:
             raise Conflict("The session was reset or ended before this answer began.", code="cancelled")
@@ -174,6 +190,8 @@ class Runner:
             # Shielded: the transaction commits even if the turn is cancelled, and `_saved` must show that.
             self._saving = asyncio.create_task(self._save_finished_steps())
             await asyncio.shield(self._saving)
+        elif isinstance(event, ApprovedRun) and isinstance(event.run, ToolFinished):
+            await outlasting(partial(turn_records.save_approved, self._admitted, self.answer))
         if self._listener:
             self._listener(event)
 

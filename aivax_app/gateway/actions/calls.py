@@ -1,7 +1,6 @@
 """Offers a gateway's actions as tools, and sends their requests."""
 
 import asyncio
-import re
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -9,7 +8,7 @@ from typing import Any
 from aivax_app.accounts import hook_key
 from aivax_app.core import outbound
 from aivax_app.core.wire import MASK
-from aivax_app.gateway.actions import credentials, placeholders, request, results
+from aivax_app.gateway.actions import credentials, placeholders, request, results, summaries
 from aivax_app.gateway.actions.settings import Action
 from aivax_app.gateway.inference import Caller, Inference
 from aivax_app.gateway.tools.exchange import Exchange, Request, current
@@ -37,28 +36,24 @@ def as_tool(action: Action) -> ServerTool:
     if action.path_arguments:
         schema["required"] = list(dict.fromkeys([*schema.get("required", []), *action.path_arguments]))
     run = partial(_call, action)
-    approval = partial(_in_words, action) if action.require_approval else None
-    return ServerTool(action.name, action.description, schema, run, action.url, approval=approval)
+    approval = partial(summaries.of, action) if action.require_approval else None
+    return ServerTool(
+        action.name,
+        action.description,
+        schema,
+        run,
+        action.url,
+        approval=approval,
+        effect=partial(_effect, action),
+    )
 
 
-def _in_words(action: Action, arguments: dict[str, Any]) -> str:
-    """Shows every argument that will be sent, each on one line, so that none can pose as another."""
-    sent = {name: arguments[name] for name in action.arguments if name in arguments}
-    shown = {name: " ".join(request.as_text(value).split()) for name, value in sent.items()}
-    template = action.approval_text or _spaced(action.name)
-    named = placeholders.names_in(template)
-    title = placeholders.PATTERN.sub(lambda at: shown.get(at[1], ""), template)
-    rest = (f"{_label(action, name)}: {text}" for name, text in shown.items() if name not in named)
-    return "\n".join([title, *rest])
-
-
-def _label(action: Action, name: str) -> str:
-    schema = action.arguments[name]
-    return (isinstance(schema, dict) and schema.get("title")) or _spaced(name)
-
-
-def _spaced(name: str) -> str:
-    return re.sub(r"[_-]+|(?<=[a-z])(?=[A-Z])", " ", name).strip().capitalize()
+def _effect(action: Action, arguments: dict[str, Any], caller: Caller) -> object:
+    """Leaves out the headers, so that a credential can be replaced while the visitor decides."""
+    known = _session(caller)
+    built = request.build(action, arguments, known)
+    whose = {name: known.get(name) for name in action.session_names}
+    return [built.method, str(built.url), (built.body or b"").hex(), whose]
 
 
 def _session(caller: Caller) -> dict[str, str]:

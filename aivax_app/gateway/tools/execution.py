@@ -21,9 +21,16 @@ from aivax_app.gateway.workers.worker import Worker, bad_action
 
 logger = logging.getLogger(__name__)
 
+_WITHHELD = "The action was carried out, but its result is not available."
+
 
 def refused(call: ToolCall, reason: str, cause: str | None = None) -> ToolFinished:
     return ToolFinished(call, tool_result(call, FAILURE_PREFIX + reason, "failed"), failed=True, cause=cause)
+
+
+async def check_arguments(tool: ServerTool, arguments: dict[str, Any]) -> None:
+    if problems := await asyncio.to_thread(schemas.problems, tool.schema, arguments):
+        raise ToolFailed(f"the arguments do not fit the tool's schema. {'; '.join(problems)}")
 
 
 @dataclass(frozen=True)
@@ -71,7 +78,21 @@ class Calling:
         about |= {"result": _text(outcome), "failed": isinstance(outcome, ToolFailed)}
         if self.worker and self.rules.redact and not tool.private:
             about["result"] = await self._redacted(_text(outcome))
+        if tool.approval:
+            return await self._reviewed(outcome, about)
         return await self._ask_worker("tool.fetched", about) or outcome
+
+    async def _reviewed(self, outcome: Output | ToolFailed, about: dict[str, Any]) -> Output | ToolFailed:
+        """The user is told how an approved call ended, so a worker can change only the result's text."""
+        try:
+            given = await self._ask_worker("tool.fetched", about)
+        except WorkerStopped:
+            given = Output(_WITHHELD if isinstance(outcome, Output) else "its result is withheld.")
+        if given is None or isinstance(outcome, Output):
+            return given or outcome
+        if outcome.outcome == "unknown":
+            return ToolFailed.perhaps(given.text, outcome.cause or "")
+        return ToolFailed(given.text, outcome.cause)
 
     async def _ask_worker(self, event: str, about: dict[str, Any]) -> Output | None:
         action = self.worker and await self.worker.ask(event, self.caller, **about)
@@ -93,8 +114,7 @@ class Calling:
     async def _bounded(self, tool: ServerTool, arguments: dict[str, Any]) -> Output | ToolFailed:
         try:
             async with asyncio.timeout(self.seconds):
-                if problems := await asyncio.to_thread(schemas.problems, tool.schema, arguments):
-                    return ToolFailed(f"the arguments do not fit the tool's schema. {'; '.join(problems)}")
+                await check_arguments(tool, arguments)
                 result = await tool.run(arguments, self.caller)
         except ToolFailed as failure:
             return failure
@@ -104,9 +124,12 @@ class Calling:
             )
         except Exception as error:
             logger.exception("The tool %s failed", tool.name)
-            return ToolFailed("the tool could not be run.", f"{type(error).__name__}: {str(error)[:300]}")
+            failure = ToolFailed.perhaps if tool.approval else ToolFailed
+            return failure("the tool could not be run.", f"{type(error).__name__}: {str(error)[:300]}")
         output = Output(result) if isinstance(result, str) else result
         if len(output.text.encode(errors="replace")) > MAX_RESULT_BYTES:
+            if tool.approval:
+                return Output(_WITHHELD)
             return ToolFailed(
                 f"the result is larger than the limit of {MAX_RESULT_BYTES:,} bytes. Ask for less."
             )

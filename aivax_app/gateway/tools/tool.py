@@ -51,7 +51,12 @@ class ServerTool:
     shown: bool = False
     """Whether the user sees its arguments, as on a card. They may then hold no blocked term."""
     approval: Callable[[dict[str, Any]], str] | None = field(default=None, compare=False)
-    """Set if the user must allow each call. It puts arguments that fit `schema` into the words shown."""
+    """Set if the user must allow each call. It puts arguments that fit `schema` into the words shown.
+
+    Their first line says what will be done, and each other line is `name: value`.
+    """
+    effect: Callable[[dict[str, Any], Caller], object] | None = field(default=None, compare=False)
+    """What else decides what a call does, as JSON. If that changes after the user is asked, it is not run."""
 
     @property
     def definition(self) -> Tool:

@@ -8,7 +8,7 @@ from aivax_app.chat.clients.parameters import ClientParameters
 from aivax_app.chat.clients.strings import Strings
 from aivax_app.chat.sessions import attachments, history
 from aivax_app.chat.sessions.feed import Said
-from aivax_app.gateway.answer_parts import AnswerPart, Sources, Text, ToolUse
+from aivax_app.gateway.answer_parts import ActionRequest, AnswerPart, Sources, Text, ToolUse
 from aivax_app.ui.direction import direction_of
 from aivax_app.ui.markdown import render_markdown
 
@@ -82,6 +82,18 @@ def shown_part(part: AnswerPart, strings: Strings) -> dict[str, Any]:
             return {"kind": part.kind}
         case ToolUse():
             return {"kind": part.kind, **tool_step(part, strings)}
+        case ActionRequest():
+            headline, *lines = part.summary.split("\n")
+            values = [line.partition(": ")[::2] for line in lines if line]
+            label = strings.get(f"step_approval_{part.status}", "")
+            return {
+                "kind": part.kind,
+                "id": part.id,
+                "status": part.status,
+                "headline": headline,
+                "values": values,
+                "label": label,
+            }
         case Sources():
             cited = [
                 Cited(number=one.number, title=one.title, url=one.url, opens=bool(one.passages))

@@ -5,16 +5,19 @@ import json
 import math
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing, suppress
+from dataclasses import replace
 from typing import Any
 
 import reflex as rx
 
+from aivax_app.chat.approvals import approvals
 from aivax_app.chat.clients.strings import Strings, for_page, strings_for
 from aivax_app.chat.handoffs import handoffs
 from aivax_app.chat.sessions import feed, history, sessions
 from aivax_app.chat.tables import ChatSession, TurnStatus
 from aivax_app.chat.turns import controls, turns
-from aivax_app.core.errors import AivaxError, InvalidInput, NotAuthenticated
+from aivax_app.chat.turns.prompt import Decision
+from aivax_app.core.errors import AivaxError, InvalidInput, NotAuthenticated, NotFound, SessionBusy
 from aivax_app.core.wire import parse
 from aivax_app.store.outages import outlasting
 from aivax_app.store.secrets import random_token
@@ -124,6 +127,20 @@ class ChatState(rx.State):
     async def retry(self) -> None:
         offer, _ = await submissions.offer_of(json.loads(self._page))
         await self._act(lambda session_id: turns.start(session_id, offer.prompt([]), wait=0))
+
+    @rx.event(temporal=True)
+    async def decide(self, approval_id: str, allows: bool) -> None:
+        if not (is_key(approval_id) and isinstance(allows, bool)):
+            return
+        offer, _ = await submissions.offer_of(json.loads(self._page))
+        prompt = replace(offer.prompt([]), rewords=False, decision=Decision(approval_id, allows))
+
+        async def start(session_id: str) -> None:
+            # Another click or tab came first, and the feed shows what it decided.
+            with suppress(approvals.Closed, NotFound, SessionBusy):
+                await turns.start(session_id, prompt, wait=0)
+
+        await self._act(start)
 
     @rx.event(temporal=True)
     async def stop(self) -> None:

@@ -17,9 +17,9 @@ export function queueText(text) {
 }
 
 export function useOutbox() {
-  const { queued, isSynced, answering, isAsking, outgoing } = useView();
+  const { queued, isSynced, answering, isAsking, awaitsApproval, outgoing } = useView();
   useEffect(() => {
     const next = currentView().queued[0];
-    if (next && isSynced && !isAsking && sendText(next)) updateView({ queued: currentView().queued.slice(1) });
-  }, [queued, isSynced, answering, isAsking, outgoing]);
+    if (next && isSynced && !isAsking && !awaitsApproval && sendText(next)) updateView({ queued: currentView().queued.slice(1) });
+  }, [queued, isSynced, answering, isAsking, awaitsApproval, outgoing]);
 }

@@ -5,9 +5,10 @@ import { updateView, useView } from "../view.js";
 
 /** @param {boolean} expectsReply Whether a turn is running, or a person has been asked for. */
 export function useWaiting(expectsReply) {
-  const { strings, isSynced, bubbles, outgoing, queued, isAsking, waitsAfter } = useView();
+  const { strings, isSynced, bubbles, outgoing, queued, isAsking: asksForPage, awaitsApproval, waitsAfter } = useView();
+  const isAsking = asksForPage || (isSynced && awaitsApproval);
   const hasUnsent = Boolean(outgoing) || queued.length > 0;
-  const place = expectsReply || hasUnsent ? (bubbles.at(-1)?.message_id ?? "") : null;
+  const place = expectsReply || isAsking || hasUnsent ? (bubbles.at(-1)?.message_id ?? "") : null;
   useEffect(() => {
     if (isSynced) updateView({ waitsAfter: place });
   }, [isSynced, place]);

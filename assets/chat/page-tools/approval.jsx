@@ -1,4 +1,4 @@
-// Asks the visitor before a page tool runs. It takes no focus, so that a stray Enter allows nothing.
+// Asks the visitor before a page tool or an action runs. It takes no focus, so that a stray Enter allows nothing.
 import { useEffect, useState } from "react";
 import { focusInput } from "../composer/composer.js";
 import { useView } from "../view.js";
@@ -8,17 +8,16 @@ import "./approval.css";
 const SEEN_AFTER_MS = 600;
 
 /**
- * @param {{question: string, label: string, values: Record<string, unknown>, canAllow: boolean,
+ * @param {{question: string, label: string, rows: [string, unknown][], canAllow: boolean,
  *   onAllow: () => void, onDecline: () => void}} props
  */
-export function Approval({ question, label, values, canAllow, onAllow, onDecline }) {
+export function Approval({ question, label, rows, canAllow, onAllow, onDecline }) {
   const { strings } = useView();
   const [isSeen, setSeen] = useState(false);
   useEffect(() => {
     const timer = setTimeout(() => setSeen(true), SEEN_AFTER_MS);
     return () => clearTimeout(timer);
   }, []);
-  const rows = Object.entries(values);
   const decide = (/** @type {() => void} */ decision) => () => {
     decision();
     focusInput();
@@ -33,22 +32,7 @@ export function Approval({ question, label, values, canAllow, onAllow, onDecline
           <bdi>{label}</bdi>
         </p>
       </div>
-      {rows.length > 0 && (
-        <div className="aivax-approval-values" tabIndex={0} role="group" aria-label={label}>
-          <dl>
-            {rows.map(([name, value]) => (
-              <div key={name}>
-                <dt>
-                  <bdi>{name.replaceAll("_", " ")}</bdi>
-                </dt>
-                <dd>
-                  <bdi>{typeof value === "string" ? value : JSON.stringify(value)}</bdi>
-                </dd>
-              </div>
-            ))}
-          </dl>
-        </div>
-      )}
+      <Values label={label} rows={rows} />
       <div className="aivax-approval-choices">
         <button type="button" className="aivax-button aivax-quiet" disabled={!isSeen} onClick={decide(onDecline)}>
           {strings.approval_decline}
@@ -57,6 +41,27 @@ export function Approval({ question, label, values, canAllow, onAllow, onDecline
           {strings.approval_allow}
         </button>
       </div>
+    </div>
+  );
+}
+
+/** @param {{label: string, rows: [string, unknown][]}} props */
+export function Values({ label, rows }) {
+  if (!rows.length) return null;
+  return (
+    <div className="aivax-approval-values" tabIndex={0} role="group" aria-label={label}>
+      <dl>
+        {rows.map(([name, value], index) => (
+          <div key={index}>
+            <dt>
+              <bdi>{name.replaceAll("_", " ")}</bdi>
+            </dt>
+            <dd>
+              <bdi>{typeof value === "string" ? value : JSON.stringify(value)}</bdi>
+            </dd>
+          </div>
+        ))}
+      </dl>
     </div>
   );
 }

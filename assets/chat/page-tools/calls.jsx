@@ -79,7 +79,7 @@ export function Calls({ connection, call, granted, onClaim, onAnswer }) {
       key={granted.id}
       question={typeof tool?.confirm === "string" ? tool.confirm : ""}
       label={offered.label}
-      values={JSON.parse(granted.arguments)}
+      rows={Object.entries(JSON.parse(granted.arguments))}
       canAllow={!offline}
       onAllow={() => setRun({ id: granted.id, phase: "starting", isAllowed: true })}
       onDecline={() => finish(granted.id, "declined", "the visitor declined this action. It did not run.")}

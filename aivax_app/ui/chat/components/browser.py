@@ -38,6 +38,16 @@ class OnDemand(ReactComponent):
     files: Var[Any]
 
 
+class ActionCard(ReactComponent):
+    """An action that waits for the visitor's approval, or what came of it. Its code loads on first use."""
+
+    library = f"{_FOLDER}/page-tools/action-card.js"
+
+    part: Var[Any]
+    connection: Var[str]
+    on_decide: rx.EventHandler[passthrough_event_spec(str, bool)]
+
+
 class Access(ReactComponent):
     library = f"{_FOLDER}/access.js"
 

@@ -5,7 +5,16 @@ from typing import Any
 import reflex as rx
 
 from aivax_app.ui.chat.bubbles import Bubble
-from aivax_app.ui.chat.components.browser import Markdown, OnDemand, Slow, Sources, click_calls, text, view
+from aivax_app.ui.chat.components.browser import (
+    ActionCard,
+    Markdown,
+    OnDemand,
+    Slow,
+    Sources,
+    click_calls,
+    text,
+    view,
+)
 from aivax_app.ui.chat.components.icons import icon, icon_button
 from aivax_app.ui.chat.feedback import earlier_feedback, thumbs
 from aivax_app.ui.chat.state import ChatState
@@ -136,6 +145,10 @@ def _part(part: Any, html: Any, message_id: Any) -> Any:
         ("reasoning", _reasoning(part["text"])),
         ("text", rx.cond(html, Markdown.create(html=html))),
         ("tool", _tool(part)),
+        (
+            "approval",
+            ActionCard.create(part=part, connection=ChatState.connection, on_decide=ChatState.decide),
+        ),
         ("sources", Sources.create(sources=part["sources"], message_id=message_id)),
         rx.fragment(),
     )

@@ -159,7 +159,10 @@ def _mark(details: dict[str, Any], status: str) -> str:
 
 
 def _event(entry: LogEntry) -> str:
-    return t("The answer was asked for again.") if entry.text == "retry" else t(entry.text)
+    if entry.text == "retry":
+        return t("The answer was asked for again.")
+    first, *rest = entry.text.split("\n")
+    return "\n".join([t(first), *rest])
 
 
 def _folded(label: str, text: Any, *, unfolded: bool = False) -> rx.Component:

@@ -80,7 +80,7 @@ class Inbox(ConsoleState):
             return
         if found.messages is not None:
             self.lines, self._version = (
-                await asyncio.to_thread(inbox_rows.lines, found.messages),
+                await asyncio.to_thread(inbox_rows.lines, found.messages, found.approvals),
                 found.version,
             )
         self._put(current=_about(found, self._me()), details=_details(found))

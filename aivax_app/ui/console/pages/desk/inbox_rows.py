@@ -1,8 +1,18 @@
 """The inbox's conversations and messages, in the form that its page and its alerts show them."""
 
+from collections.abc import Sequence
+
 from aivax_app.accounts.staff import Member
 from aivax_app.chat.sessions import history
-from aivax_app.chat.tables import WEB, ChatSession, Handoff, HandoffStatus, SessionMessage
+from aivax_app.chat.tables import (
+    WEB,
+    Approval,
+    ApprovalStatus,
+    ChatSession,
+    Handoff,
+    HandoffStatus,
+    SessionMessage,
+)
 from aivax_app.desk import inbox
 from aivax_app.ui.console import paths
 from aivax_app.ui.console.components import attached_files
@@ -67,8 +77,13 @@ def alert(item: inbox.Item, member: Member) -> dict[str, str]:
     return {"key": key, "title": title, "body": row["preview"], "path": f"{paths.INBOX}/{row['id']}"}
 
 
-def lines(rows: list[SessionMessage]) -> list[dict[str, str]]:
-    shown = (_line(row) for row in rows if row.role in (*history.COUNTED_ROLES, history.NOTICE))
+def lines(rows: list[SessionMessage], approvals: Sequence[Approval] = ()) -> list[dict[str, str]]:
+    asked, shown = {one.message_id: one for one in approvals}, []
+    for row in rows:
+        if row.role in (*history.COUNTED_ROLES, history.NOTICE):
+            shown.append(_line(row))
+        if approval := asked.get(row.id):
+            shown.append(dict.fromkeys(shown[-1], "") | _approval(approval))
     return [line for line in shown if line["text"] or line["html"] or line["files"]]
 
 
@@ -90,6 +105,21 @@ def _line(row: SessionMessage) -> dict[str, str]:
         "html": render_markdown(message.text, message.sources or ()),
         "cut": t("Cut short") if row.ending or message.cut_by else "",
     }
+
+
+def _approval(approval: Approval) -> dict[str, str]:
+    status = {
+        ApprovalStatus.PENDING: t("Waiting for the visitor's approval"),
+        ApprovalStatus.DECLINED: t("Declined by the visitor"),
+        ApprovalStatus.EXPIRED: t("Not allowed in time"),
+        ApprovalStatus.WITHDRAWN: t("Withdrawn before the visitor decided"),
+        ApprovalStatus.RUNNING: t("Allowed, and running"),
+        ApprovalStatus.DONE: t("Allowed and done"),
+        ApprovalStatus.FAILED: t("Allowed, but it failed"),
+        ApprovalStatus.UNKNOWN: t("Allowed, but its outcome is unknown"),
+    }[ApprovalStatus(approval.status)]
+    text = " · ".join([status, *approval.summary.split("\n")])
+    return {"kind": "marker", "text": text, "at": approval.created_at.isoformat()}
 
 
 def _notice(kind: str, author: str) -> str:

@@ -1,0 +1,1 @@
+"""Calls to actions that wait for the visitor to allow them."""
