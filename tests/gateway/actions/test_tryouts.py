@@ -31,7 +31,7 @@ def test_a_pasted_command_is_tried_before_it_is_saved(server, provider, backend)
     assert (shown["result"], shown["outcome"], shown["approval"]) == (
         "cancelled",
         "done",
-        "Cancel 8\nWhy: too late",
+        "Cancel 8\nWhy: too ⏎ late",
     )
     assert "top-secret" not in reply.text
     assert backend.requests[0].query == {"api_key": "top-secret"}
