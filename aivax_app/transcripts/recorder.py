@@ -178,7 +178,7 @@ def _summary(entries: list[Entry]) -> dict[str, Any]:
         "output_tokens": usage.completion_tokens,
         "elapsed_ms": sum(entry.elapsed_ms for entry in entries),
         "handed_off_at": moment if any("handoff" in entry.details for entry in entries) else None,
-        "rule_bits": sum(RULE_BITS[rule] for rule in rules),
+        "rule_bits": sum(bit for rule, bit in RULE_BITS.items() if rule in rules),
         "created_at": moment,
         "updated_at": moment,
     } | _costs([call for entry in entries for call in entry.calls])

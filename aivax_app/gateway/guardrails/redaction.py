@@ -78,7 +78,7 @@ def _of_message(rules: Guardrails, message: Message) -> Message:
     if message.is_system or (message.private and message.role == "tool"):
         return message
     is_answer = message.role == "assistant"
-    kinds = [kind for kind in rules.redact if not is_answer or kind in _NEVER_THE_SHOPS]
+    kinds: list[Kind] = [kind for kind in rules.redact if not is_answer or kind in _NEVER_THE_SHOPS]
     if isinstance(message.content, list):
         content = _of_parts(rules, message.content, kinds)
     else:

@@ -5,6 +5,7 @@ from contextlib import closing
 
 import pytest
 
+from tests.support.approvals import CANCEL, cancelling
 from tests.support.attachments import file_part, said
 from tests.support.doors import order_function
 from tests.support.knowledge import searchable_collection
@@ -101,3 +102,18 @@ def test_a_new_rule_covers_the_history_and_a_limit_counts_what_was_typed(server,
     )
     session.ask("a@b.pt")
     assert [one["content"] for one in provider.messages] == [GONE, f"Echo: {GONE}", "[e-mail removed]"]
+
+
+def test_an_approved_action_is_under_every_rule(server, provider, backend, card):
+    rules = {"redact": ["Card"], "blockedTerms": ["RivalMart"], "topics": "Orders.", "reply": "No."}
+    session = server.chat(provider, guardrails=rules, **cancelling(backend, f"Refunded to {card}"))
+    provider.say('{"on_topic": true}')
+    provider.call(("cancel_order", {"order": 7, "reason": "RivalMart is cheaper"}))
+    refused = session.ask("Cancel 7")
+    assert (refused["completionText"], refused.get("approvals") or []) == ("No.", [])
+    provider.say('{"on_topic": true}')
+    provider.call(CANCEL)
+    [approval] = session.ask("Cancel 7")["approvals"]
+    done = data(session.post(f"approvals/{approval['id']}", json={"decision": "allow"}))
+    assert f"Refunded to {GONE}" in done["completionText"]
+    assert traces(server, card) == []
