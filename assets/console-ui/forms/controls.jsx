@@ -1,15 +1,14 @@
 // The inputs of a draft, each bound to a dotted path. Inside Rows, paths are relative to the row.
 import { createContext, useContext, useId, useState } from "react";
-import { DraftContext, isWithin, valueAt } from "./draft.jsx";
+import { DraftContext, isWithin, RowPrefix, valueAt } from "./draft.jsx";
 import { MASK } from "./unsaved-work.jsx";
 
-const RowPrefix = createContext("");
 const NotesContext = createContext(/** @type {Record<string, {text: string, tone: string}>} */ ({}));
 const MOST_CHOICES_UNFILTERED = 8;
 
 /** The errors in the field `at`, each with the path of the part at fault ("" for the whole).
  * @type {(errors: Record<string, string>, at: string) => string[][]} */
-const errorsIn = (errors, at) =>
+export const errorsIn = (errors, at) =>
   Object.entries(errors)
     .filter(([field]) => isWithin(field, at))
     .map(([field, text]) => [field.slice(at.length + 1), text]);
@@ -119,13 +118,16 @@ function Note({ at, id }) {
 /** @param {any} props */
 export function Field({ path, control, label, hint, rule, options, resets, attributes, className }) {
   const { values, errors, set } = useContext(DraftContext);
-  const at = useContext(RowPrefix) + path;
+  const prefix = useContext(RowPrefix);
+  const at = prefix + path;
   const id = useId();
   const value = valueAt(values, at) ?? "";
   const found = control === "preset" ? [] : errorsIn(errors, at);
   const error = worded(found.map(([part, text]) => [control === "lines" ? filledLine(value, part) : part, rule || text]));
   /** @param {unknown} next */
   const change = (next) => set(at, next);
+  /** @type {(other: string, next: unknown) => void} */
+  const setBeside = (other, next) => set(prefix + other, next);
   const input = {
     id,
     name: at,
@@ -138,7 +140,7 @@ export function Field({ path, control, label, hint, rule, options, resets, attri
   return (
     <div className={`field field-${control} ${className ?? ""}`}>
       <label htmlFor={id}>{label}</label>
-      {CONTROLS[control]({ input, options, resets, change, set })}
+      {CONTROLS[control]({ input, options, resets, change, set: setBeside })}
       <p id={`${id}note`} className={error ? "note error" : "note"}>
         {error || hint}
       </p>

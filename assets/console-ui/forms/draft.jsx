@@ -9,6 +9,8 @@ const LOGIN = "/console/login";
 
 /** @type {import("react").Context<any>} */
 export const DraftContext = createContext(null);
+/** Inside a row, its path and a dot. */
+export const RowPrefix = createContext("");
 
 /** @type {(a: unknown, b: unknown) => boolean} */
 const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
@@ -69,6 +71,7 @@ function useValues(initial) {
     errors,
     problem,
     conflicts,
+    refusals,
     forgive,
     /** @type {(path: string, value: unknown) => void} */
     set(path, value) {
@@ -203,6 +206,25 @@ function useLeaveWarning(warning, whenFinished) {
   }, [warning]);
 }
 
+/** Fields inside a form that are no part of its record: they are neither saved nor kept in the browser.
+ * `children` is a function of their draft.
+ * @param {any} props */
+export function Scratch({ initial, children }) {
+  const draft = useValues(initial);
+  // Enter in an input would save the form around them.
+  /** @param {any} event */
+  const holdEnter = (event) => event.key === "Enter" && event.target.matches("input") && event.preventDefault();
+  return (
+    <DraftContext.Provider value={draft}>
+      <RowPrefix.Provider value="">
+        <div className="stack" onKeyDown={holdEnter}>
+          {children(draft)}
+        </div>
+      </RowPrefix.Provider>
+    </DraftContext.Provider>
+  );
+}
+
 /** A form posted over HTTP, with the page's query, because only HTTP can set the login cookie.
  * @param {any} props */
 export function PostedDraft({ action, initial, unreachable, className, children }) {
@@ -268,7 +290,7 @@ export function DraftButton({ onPress, busy, children }) {
 /** Shows its children while the field `path` has (or, with `negate`, lacks) the value `equals`.
  * @param {any} props */
 export function When({ path, equals, negate, children }) {
-  const matches = valueAt(useContext(DraftContext).values, path) === equals;
+  const matches = valueAt(useContext(DraftContext).values, useContext(RowPrefix) + path) === equals;
   return matches === !negate ? children : null;
 }
 

@@ -8,32 +8,39 @@ const TYPING_PAUSE_MS = 400;
  * @type {(values: any, paths?: string[]) => string} */
 const imprint = (values, paths) => JSON.stringify(paths ? paths.map((path) => valueAt(values, path)) : values);
 
-/** A button that sends the form to a Reflex event with a ticket. Its children show once `result` has that ticket.
- * @param {any} props */
-export function Trial({ label, paths, result, onPress, children }) {
-  const { values, submission } = useContext(DraftContext);
-  const [pressed, setPressed] = useState({ ticket: "", imprint: "", at: 0 });
-  const stands = pressed.imprint === imprint(values, paths);
+/** `press` calls `send` with a new ticket. `answer` is `result` once it has that ticket, until `subject` changes.
+ * @type {(result: any, subject: string, send: (ticket: string) => void) => {press: () => void, busy: boolean, answer: any}} */
+export function useTicket(result, subject, send) {
+  const [pressed, setPressed] = useState({ ticket: "", subject: "", at: 0 });
+  const stands = pressed.subject === subject;
   const isAnswered = stands && result.ticket === pressed.ticket;
   const busy = isAnswered && result.state === "running";
-  const box = useRef(/** @type {HTMLDivElement | null} */ (null));
-  // The save bar would cover the last steps.
-  useEffect(() => {
-    if (isAnswered && !busy) box.current?.scrollIntoView({ block: "nearest" });
-  }, [result.ticket, result.state]);
   const press = () => {
     // Ignore the second click of a double click, which comes before the server has marked the trial as running.
     if (busy || (stands && !isAnswered && Date.now() - pressed.at < 2000)) return;
     const ticket = Math.random().toString(36).slice(2);
-    setPressed({ ticket, imprint: imprint(values, paths), at: Date.now() });
-    onPress({ ...submission, ticket });
+    setPressed({ ticket, subject, at: Date.now() });
+    send(ticket);
   };
+  return { press, busy, answer: isAnswered && !busy ? result : null };
+}
+
+/** A button that sends the form to a Reflex event with a ticket. Its children show once `result` has that ticket.
+ * @param {any} props */
+export function Trial({ label, paths, result, onPress, children }) {
+  const { values, submission } = useContext(DraftContext);
+  const { press, busy, answer } = useTicket(result, imprint(values, paths), (ticket) => onPress({ ...submission, ticket }));
+  const box = useRef(/** @type {HTMLDivElement | null} */ (null));
+  // The save bar would cover the last steps.
+  useEffect(() => {
+    if (answer) box.current?.scrollIntoView({ block: "nearest" });
+  }, [result.ticket, result.state]);
   return (
     <div ref={box} className="trial">
       <button type="button" className="button" aria-busy={busy} onClick={press}>
         {label}
       </button>
-      {isAnswered && !busy && children}
+      {answer && children}
     </div>
   );
 }

@@ -4,13 +4,15 @@ import { DraftContext, editsBetween, valueAt, withEdits } from "./draft.jsx";
 import { keep, recall } from "../tab-storage.js";
 
 export const MASK = "********";
+// A header of an action may hold one of these, which is no secret.
+const SESSION_PLACEHOLDER = /^\{(user\.id|metadata\.[^{}\s]+)\}$/;
 
 /** `node` without a typed secret at `keys`, where "*" stands for every row.
  * The saved value takes its place, except in a row, which may have moved.
  * @type {(node: any, saved: any, keys: string[]) => any} */
 function withoutSecret(node, saved, [key, ...rest]) {
   if (!node) return node;
-  if (key === undefined) return node === MASK ? node : (saved ?? "");
+  if (key === undefined) return node === MASK || SESSION_PLACEHOLDER.test(node) ? node : (saved ?? "");
   if (key === "*") return node.map((/** @type {any} */ row) => withoutSecret(row, undefined, rest));
   return { ...node, [key]: withoutSecret(node[key], saved?.[key], rest) };
 }

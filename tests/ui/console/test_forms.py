@@ -28,7 +28,7 @@ def inputs_of(items, prefix=""):
     for item in items:
         if isinstance(item, fields.When | fields.Only):
             yield from inputs_of(item.items, prefix)
-        elif type(item) is fields.Rows:
+        elif isinstance(item, fields.Rows) and not isinstance(item, fields.Pairs):
             yield from inputs_of(item.items, f"{prefix}{item.path}.")
         elif isinstance(item, fields.Text):
             yield prefix + item.path

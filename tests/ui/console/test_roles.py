@@ -43,6 +43,7 @@ HANDLERS = {
         "skills": "load_list load save delete",
         "source_tags": "load choose save",
         "sources": "load refresh more add_address edit fetch_again remove",
+        "tool_trials": "read_import forget_import list_tools try_tool",
         "transcript": "delete",
     },
     "admin": {

@@ -63,8 +63,9 @@ def editor(
     on_save: Any,
     aside: rx.Component | None = None,
     conflicts: Any = None,
+    notice: rx.Component | None = None,
 ) -> rx.Component:
-    """A form with one tab per section, keyed by its English title."""
+    """A form with one tab per section, keyed by its English title. `notice` stays in sight, by its button."""
     tabs = browser.Tabs.create(
         *(card(field_grid(items)) for items in sections.values()), labels=[t(title) for title in sections]
     )
@@ -72,7 +73,9 @@ def editor(
     every = [item for items in sections.values() for item in items]
     above = [unsaved_work.kept(every), unsaved_work.conflicts(conflicts)]
     return draft(
-        stack(*above, tabs, rx.el.div(submit, class_name="card savebar")),
+        stack(
+            *above, tabs, rx.el.div(*([] if notice is None else [notice]), submit, class_name="card savebar")
+        ),
         *([] if aside is None else [aside]),
         on_save=on_save,
         leave_warning=t("Leave without saving your changes?"),

@@ -47,9 +47,13 @@ def test_an_operator_is_led_to_a_function_that_works(server, provider, backend, 
     press(page, "+ Add a function")
     press(page, "+ Add a header")
     fill(page, {"Function name": "find order", "Callback address": backend.on("/orders", ORDER)})
-    fill(page, {"Arguments": "{", "Header name": "X-Key:", "Header value": "header-mark"})
+    press(page, "Edit as JSON Schema")
+    fill(page, {"JSON Schema": "{", "Header name": "X-Key:", "Header value": "header-mark"})
     save(page, "Not valid JSON at line 1")
-    fill(page, {"Arguments": SCHEMA, "Function sources": "\nnowhere"})
+    fill(page, {"JSON Schema": '{"properties": {"n": {"type": "string", "minLength": 2}}}'})
+    press(page, "Edit as rows")
+    fill(page, {"Argument name": "number", "Function sources": "\nnowhere"})
+    page.get_by_label("Required", exact=True).check()
     tab(page, "Model")
     save(page, "Use 3 to 64 letters")
     expect(page.get_by_text("“X-Key:”: A header's name has no spaces")).to_be_visible()
@@ -67,6 +71,11 @@ def test_an_operator_is_led_to_a_function_that_works(server, provider, backend, 
     save(page)
 
     ask_for_the_order(server, provider, gateway)
+    assert provider.calls[-1]["tools"][0]["function"]["parameters"] == {
+        "type": "object",
+        "properties": {"number": {"type": "string", "minLength": 2}},
+        "required": ["number"],
+    }
     (call,) = backend.received("/orders")
     assert call.headers["X-Key"] == "header-mark"
     assert call.json["function"]["content"] == {"number": "argument-mark"}

@@ -23,6 +23,7 @@ from aivax_app.ui.console.forms.fields import (
 )
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.pages.gateway import guardrail_fields, knowledge_fields, tool_fields, voice_fields
+from aivax_app.ui.console.pages.gateway.tools import action_fields
 
 INTEGRATED = "@integrated"
 ADDRESS = "parameters.baseAddress"
@@ -255,6 +256,7 @@ def sections(
         "Connection": CONNECTION,
         "Instructions": INSTRUCTIONS,
         "Knowledge": knowledge_fields.knowledge(collections),
+        "Actions": [action_fields.ACTIONS],
         "Functions": tool_fields.FUNCTIONS,
         "MCP": tool_fields.MCP,
         "Built-in tools": tool_fields.BUILT_IN,

@@ -13,6 +13,7 @@ from aivax_app.core import masks
 from aivax_app.core.errors import AivaxError
 from aivax_app.core.wire import parse
 from aivax_app.gateway import gateways
+from aivax_app.gateway.actions import source_checks
 from aivax_app.gateway.guardrails.settings import Guardrails
 from aivax_app.gateway.parameters import GatewayParameters
 from aivax_app.gateway.skills import skills
@@ -28,6 +29,7 @@ from aivax_app.ui.console.language import t
 from aivax_app.ui.console.pages.collections.knowledge import documents_counted
 from aivax_app.ui.console.pages.gateway import gateway_advice, gateway_fields, gateway_trials
 from aivax_app.ui.console.pages.gateway.built_in_model import model_status
+from aivax_app.ui.console.pages.gateway.tools import trials
 from aivax_app.ui.console.shell import Page
 from aivax_app.ui.console.state import ConsoleState, acts, loads, needs, saves
 
@@ -40,6 +42,8 @@ class Gateways(Editor, ConsoleState):
     tested: rx.Field[dict[str, Any]] = rx.field(default_factory=dict)
     listed: rx.Field[dict[str, Any]] = rx.field(default_factory=dict)
     notes: rx.Field[dict[str, dict[str, str]]] = rx.field(default_factory=dict)
+    # What was wrong with the tools of the gateway that was last saved, by its page's address.
+    source_problems: rx.Field[dict[str, list[str]]] = rx.field(default_factory=dict)
 
     @loads(Role.OPERATOR)
     async def load_list(self) -> None:
@@ -85,11 +89,14 @@ class Gateways(Editor, ConsoleState):
                 _without_blank_prices(drafts.from_draft(_ITEMS, submission["values"])),
             )
             gateway = await gateways.create(new)
+            await self._check_sources(gateway.id, None)
             return self._leave(f"{paths.GATEWAYS}/{gateway.id}", t("Gateway created"))
         seen = submission["base"].get("revision")
         changes = await asyncio.to_thread(parse, gateways.GatewayChanges, _edit(submission))
+        old = (await gateways.get(self._record_id())).parameters
         update = gateways.update(self._record_id(), changes, may_move_secrets=False, seen=seen)
         await self._save(SECTIONS, update)
+        await self._check_sources(self._record_id(), old)
         return None
 
     @rx.event(background=True)
@@ -123,6 +130,12 @@ class Gateways(Editor, ConsoleState):
     async def delete(self) -> Any:
         await gateways.delete(self._record_id())
         return self._leave(paths.GATEWAYS, t("Gateway deleted"))
+
+    async def _check_sources(self, gateway_id: str, old: GatewayParameters | None) -> None:
+        address, new = f"{paths.GATEWAYS}/{gateway_id}", (await gateways.get(gateway_id)).parameters
+        # After a warning, unchanged sources are read again too, so that it stays until it is mended.
+        found = await source_checks.problems(new, None if address in self.source_problems else old)
+        self.source_problems = {address: list(map(_located, found))} if found else {}
 
     async def _try(
         self,
@@ -208,6 +221,19 @@ def _without_blank_prices(document: drafts.Document) -> drafts.Document:
     return document
 
 
+def _located(problem: source_checks.Problem) -> str:
+    group, name, index = problem.field.split(".")[:3]
+    label = next(one.label for one in drafts.settings_in(_ITEMS) if one.path == f"{group}.{name}")
+    return f"{t(label)}, {int(index) + 1}: {t(problem.message)}"
+
+
+def _source_problems() -> rx.Component:
+    problems = Gateways.source_problems[Gateways.address]
+    title = rx.el.p(rx.el.b(t("Saved, but some tools will not work.")))
+    warning = parts.callout(title, rx.foreach(problems, lambda text: rx.el.p(text)), tone="warn")
+    return rx.cond(problems, rx.el.div(warning, class_name="notice", tab_index=0))
+
+
 def _model(parameters: GatewayParameters) -> str:
     return t("Built-in model") if parameters.is_integrated else parameters.model_name or ""
 
@@ -244,13 +270,18 @@ def _edit_page() -> rx.Component:
     )
     buttons = rx.fragment(parts.link_button(t("History"), f"{Gateways.address}/history"), delete)
     *model, fallback = SECTIONS["Model"]
+    sections = {
+        title: [shown for item in items for shown in trials.with_trials(item)]
+        for title, items in SECTIONS.items()
+    }
     return parts.stack(
         parts.record_heading(Gateways.title, t("New gateway"), (t("Gateways"), paths.GATEWAYS), buttons),
         browser.Notes.create(
             layouts.editor(
-                SECTIONS | {"Model": [*model, *connection, fallback]},
+                sections | {"Model": [*model, *connection, fallback]},
                 Gateways.save,
                 conflicts=Gateways.conflicts,
+                notice=_source_problems(),
             ),
             notes=Gateways.notes,
         ),

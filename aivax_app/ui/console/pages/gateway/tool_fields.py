@@ -4,6 +4,7 @@ from typing import Any
 
 import reflex as rx
 
+from aivax_app.ui.console.forms.argument_fields import Arguments
 from aivax_app.ui.console.forms.fields import (
     Area,
     Choice,
@@ -22,7 +23,7 @@ from aivax_app.ui.console.forms.fields import (
     When,
 )
 
-_CODE = {"spellCheck": False, "autoCapitalize": "none"}
+CODE = {"spellCheck": False, "autoCapitalize": "none"}
 
 
 def cache_duration(hint: str) -> Item:
@@ -44,13 +45,13 @@ def headers(path: str, label: str, **name_props: Any) -> Item:
     )
 
 
-_HEADERS = headers("headers", "Headers", placeholder="Authorization", attributes=_CODE)
+_HEADERS = headers("headers", "Headers", placeholder="Authorization", attributes=CODE)
 
 FUNCTIONS: list[Item] = [
     Rows(
         "parameters.protocolFunctions",
         "Functions",
-        "Let the assistant look things up or act in your systems. Each call is a POST to your server.",
+        "Each call is a POST, in our format, to code that you write. To call an existing API, use Actions.",
         add="Add a function",
         remove="Remove function",
         items=[
@@ -62,7 +63,7 @@ FUNCTIONS: list[Item] = [
                 placeholder="find_order",
                 half=True,
                 blank="",
-                attributes=_CODE,
+                attributes=CODE,
             ),
             Text(
                 "callbackUrl",
@@ -78,13 +79,10 @@ FUNCTIONS: list[Item] = [
                 "The model decides from this when to call it.",
                 placeholder="Finds the status of an order by its number.",
             ),
-            Json(
+            Arguments(
                 "contentFormat",
                 "Arguments",
-                "A JSON Schema, which each call is checked against. Leave empty for no arguments.",
-                placeholder='{"type": "object", "properties": {"number": {"type": "string"}}}',
-                look="code",
-                attributes=_CODE,
+                "What the model fills in. Your server is told who the visitor is, so never ask the model.",
             ),
             _HEADERS,
         ],
@@ -251,6 +249,6 @@ ADVANCED: list[Item] = [
         placeholder='[{"type": "function", "function": {"name": "open_cart"}}]',
         blank=[],
         look="code",
-        attributes=_CODE,
+        attributes=CODE,
     ),
 ]

@@ -1,0 +1,1 @@
+"""The gateway editor's forms for actions, and Try it for every kind of tool."""
