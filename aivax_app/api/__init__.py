@@ -19,6 +19,7 @@ from aivax_app.api.management import (
     imports,
     integrations,
     jobs,
+    leads,
     people,
     query,
     reranker_settings,
@@ -32,7 +33,7 @@ access key in the path. Results come as `{message, data}`, and failures as `{err
 
 _GATEWAYS = (completions, models, gateways, actions, skills)
 _KNOWLEDGE = (imports, collections, documents, query, answers)
-_CHAT = (chat_clients, routes, conversations, conversations_export, people)
+_CHAT = (chat_clients, routes, conversations, conversations_export, people, leads)
 _INSTALLATION = (embedding_settings, reranker_settings, integrations, jobs, webhooks, health, prometheus)
 
 

@@ -6,11 +6,21 @@ import pydantic_core
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_serializer, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
+from aivax_app.core.rich_replies import RichReply
 from aivax_app.core.wire import NoneIsEmpty, Url
 
 MAX_TOOLS = 128
 
-_OUR_FIELDS = {"private", "companions", "sources", "provider_state", "outcome", "cut_by", "interventions"}
+_OUR_FIELDS = {
+    "private",
+    "companions",
+    "sources",
+    "shown",
+    "provider_state",
+    "outcome",
+    "cut_by",
+    "interventions",
+}
 
 Outcome = Literal["done", "failed", "declined", "cancelled", "unknown"]
 """How a tool call ended. With `unknown`, it may have acted."""
@@ -146,6 +156,8 @@ class Message(BaseModel):
     private: SkipJsonSchema[bool | None] = None
     # On a tool result: messages for the model alone, such as an image, which a tool message cannot hold.
     companions: "SkipJsonSchema[list[Message] | None]" = None
+    # On a tool result: the buttons, cards or form that the user is shown.
+    shown: SkipJsonSchema[RichReply | None] = None
     # On an answer: the documents that it cites. On a private result: those that it offers.
     sources: SkipJsonSchema[list[Source] | None] = None
     provider_state: SkipJsonSchema[ProviderState | None] = None
@@ -214,8 +226,10 @@ class Message(BaseModel):
         return {"role": self.role, "content": None} | fields
 
     def to_caller(self) -> dict[str, Any]:
-        shown = self.without_provider_state() if self.provider_state else self
-        return shown.to_wire() | ({"content": "[This result is for the model only.]"} if self.private else {})
+        wire = (self.without_provider_state() if self.provider_state else self).to_wire()
+        if self.shown:
+            wire["richReply"] = self.shown.to_wire()
+        return wire | ({"content": "[This result is for the model only.]"} if self.private else {})
 
     def to_storage(self) -> str:
         return self.model_dump_json(exclude_none=True)

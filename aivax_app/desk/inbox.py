@@ -8,6 +8,8 @@ from sqlmodel import col, select
 
 from aivax_app.chat.approvals import approvals
 from aivax_app.chat.handoffs import handoffs
+from aivax_app.chat.leads import leads
+from aivax_app.chat.leads.tables import Lead
 from aivax_app.chat.sessions import history, sessions
 from aivax_app.chat.tables import Approval, ChatClient, ChatSession, Handoff, HandoffStatus, SessionMessage
 from aivax_app.chat.turns import leases
@@ -24,6 +26,7 @@ class Item:
     session: ChatSession
     client_name: str
     last: SessionMessage | None
+    lead: Lead | None = None
 
     @property
     def awaits_holder(self) -> bool:
@@ -57,7 +60,9 @@ def items(db: Db) -> list[Item]:
         .where(handoffs.OPEN, ChatSession.expires_at > now())
         .order_by(urgency, col(Handoff.created_at))
     )
-    return [Item(*row) for row in db.exec(query.limit(MAX_LISTED))]
+    rows = db.exec(query.limit(MAX_LISTED)).all()
+    left = leads.latest(db, [row[1].person_id for row in rows]) if rows else {}
+    return [Item(*row, lead=left.get(row[1].person_id)) for row in rows]
 
 
 @dataclass(frozen=True)
@@ -70,6 +75,7 @@ class Conversation:
     messages: list[SessionMessage] | None
     """None if they have not changed since the version `known`."""
     approvals: list[Approval] = field(default_factory=list)
+    lead: Lead | None = None
 
     @property
     def version(self) -> tuple[str, int, int]:
@@ -88,6 +94,7 @@ def conversation(db: Db, session_id: str, known: tuple[str, int, int] | None) ->
         transcripts.id_in_session(db, opened.session.conversation_token),
         None if is_known else history.rows.within(db, session_id),
         [] if is_known else approvals.of_session.within(db, session_id),
+        leads.latest(db, [opened.session.person_id]).get(opened.session.person_id),
     )
 
 

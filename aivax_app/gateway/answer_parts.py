@@ -1,6 +1,7 @@
 """An assistant's message as a list of tagged parts, in the order in which they are shown.
 
-A new kind of part is a class here, which `parts_of` makes, and a view in `ui/chat/components/thread.py`.
+A new kind of part is a class here, which `parts_of` makes, and a view in `ui/chat/components/thread.py`
+or, if most chats never show it, in `assets/chat/parts/views.js`.
 """
 
 from collections.abc import Iterable
@@ -8,6 +9,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from aivax_app.core.messages import Message, Outcome, Source
+from aivax_app.core.rich_replies import Buttons, Cards, Form
 
 
 @dataclass(frozen=True)
@@ -47,18 +49,20 @@ class ActionRequest:
     kind: Literal["approval"] = "approval"
 
 
-AnswerPart = Reasoning | Text | ToolUse | Sources | ActionRequest
+AnswerPart = Reasoning | Text | ToolUse | Sources | ActionRequest | Buttons | Cards | Form
 
 
 def parts_of(message: Message, results: Iterable[Message]) -> list[AnswerPart]:
     """`results` are those of this message's tool calls that have finished."""
-    outcomes: dict[str | None, Outcome] = {result.tool_call_id: result.status for result in results}
+    finished = {result.tool_call_id: result for result in results}
     parts: list[AnswerPart] = [Reasoning(message.reasoning)] if message.reasoning else []
     if message.text:
         parts.append(Text(message.text))
     for call in message.tool_calls or ():
-        outcome = outcomes.get(call.id)
-        parts.append(ToolUse(call.function.name, outcome is not None, outcome == "failed", outcome))
+        result = finished.get(call.id)
+        outcome = result.status if result else None
+        use = ToolUse(call.function.name, outcome is not None, outcome == "failed", outcome)
+        parts.append(result.shown if result and result.shown else use)
     if message.sources:
         parts.append(Sources(message.sources))
     return parts

@@ -1,6 +1,6 @@
 """The email addresses and names by which a person is known, besides their tag.
 
-They come from hand-offs and from the metadata of sessions and logs, and go when those do.
+They come from leads, from hand-offs and from the metadata of sessions and logs, and go when those do.
 """
 
 from collections import defaultdict
@@ -10,6 +10,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlmodel import col, select
 
+from aivax_app.chat.leads.tables import Lead
 from aivax_app.chat.tables import ChatSession, Handoff
 from aivax_app.store.database import Db
 from aivax_app.transcripts.tables import Conversation
@@ -26,9 +27,17 @@ def _in_metadata(*keys: str) -> list[Place]:
     ]
 
 
-LEFT_EMAILS: list[Place] = [(col(Handoff.person_id), col(Handoff.email), col(Handoff.created_at))]
+def _in_leads(column: Any) -> Place:
+    return col(Lead.person_id), col(column), col(Lead.created_at)
+
+
+LEFT_EMAILS: list[Place] = [
+    (col(Handoff.person_id), col(Handoff.email), col(Handoff.created_at)),
+    _in_leads(Lead.email),
+]
 EMAILS = [*LEFT_EMAILS, *_in_metadata("email")]
-NAMES = _in_metadata("name", "displayName")
+NAMES = [_in_leads(Lead.name), *_in_metadata("name", "displayName")]
+PHONES = [_in_leads(Lead.phone)]
 
 
 def owners(places: Sequence[Place], matches: Callable[[Any], sa.ColumnElement[bool]]) -> Any:

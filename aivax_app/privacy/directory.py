@@ -8,6 +8,8 @@ from sqlalchemy import delete, func
 from sqlmodel import col, select
 
 from aivax_app.accounts import audit
+from aivax_app.chat.leads import leads
+from aivax_app.chat.leads.tables import Lead
 from aivax_app.chat.tables import ChatClient, ChatSession
 from aivax_app.core.errors import NotFound
 from aivax_app.knowledge import corrections
@@ -57,6 +59,7 @@ class Profile:
     memories: list[Memory]
     appointments: list[Appointment]
     corrections: list[Document]
+    leads: list[Lead]
 
 
 @reads
@@ -68,12 +71,13 @@ def with_tag(db: Db, tag: str) -> list[Summary]:
 
 @reads
 def resembling(db: Db, typed: str) -> list[Summary]:
-    """The newest people whose tag, email address or name contains this text. Omits what `with_tag` finds."""
+    """The newest people whose tag, address, name or phone contains this text. Omits what `with_tag` finds."""
     tag, id, wanted = col(Person.external_id), col(Person.id), typed.strip()
     if not wanted:
         left_address = contacts.owners(contacts.LEFT_EMAILS, lambda text: text != "")
-        return _newest(db, tag.is_not(None) | id.in_(left_address))
-    known = contacts.owners([*contacts.EMAILS, *contacts.NAMES], lambda text: any_case.contains(text, wanted))
+        return _newest(db, tag.is_not(None) | id.in_(left_address) | id.in_(select(Lead.person_id)))
+    places = [*contacts.EMAILS, *contacts.NAMES, *contacts.PHONES]
+    known = contacts.owners(places, lambda text: any_case.contains(text, wanted))
     tagged = select(Alias.person_id).where(col(Alias.external_id).in_({typed, wanted}))
     return _newest(db, (any_case.contains(tag, wanted) | id.in_(known) | (id == wanted)) & id.not_in(tagged))
 
@@ -114,6 +118,7 @@ def profile(db: Db, person_id: str) -> Profile:
         list(db.exec(memories.order_by(col(Memory.updated_at).desc()))),
         list(db.exec(appointments.order_by(col(Appointment.starts_at).desc()))),
         corrections.of_people(db, [person_id]),
+        leads.newest.within(db, person_id=person_id),
     )
 
 

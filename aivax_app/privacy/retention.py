@@ -9,6 +9,7 @@ from sqlalchemy import delete, exists, func
 from sqlmodel import SQLModel, col, select
 
 from aivax_app.accounts import audit
+from aivax_app.chat.leads.tables import Lead
 from aivax_app.chat.sessions import attachments, sessions
 from aivax_app.chat.tables import ChatSession, Handoff, SessionMessage
 from aivax_app.chat.turns import controls
@@ -75,7 +76,9 @@ def _delete_some(db: Db) -> bool:
     if days is None:
         return False
     cutoff = now() - timedelta(days=days)
-    return any(step(db, cutoff) for step in (_logs, _histories, _unlogged_feedback, _handoffs, _files))
+    return any(
+        step(db, cutoff) for step in (_logs, _histories, _unlogged_feedback, _handoffs, _leads, _files)
+    )
 
 
 def _batch(query: Any) -> Any:
@@ -111,6 +114,13 @@ def _unlogged_feedback(db: Db, cutoff: datetime) -> int:
 def _handoffs(db: Db, cutoff: datetime) -> int:
     old = select(Handoff.id).where(Handoff.created_at < cutoff, col(Handoff.session_id).is_(None))
     return db.exec(delete(Handoff).where(col(Handoff.id).in_(_batch(old)))).rowcount
+
+
+def _leads(db: Db, cutoff: datetime) -> int:
+    """A lead is kept while its person has a logged conversation, which is deleted once it is idle."""
+    is_active = exists().where(col(Conversation.person_id) == Lead.person_id)
+    old = select(Lead.id).where(Lead.created_at < cutoff, ~is_active)
+    return db.exec(delete(Lead).where(col(Lead.id).in_(_batch(old)))).rowcount
 
 
 def _files(db: Db, cutoff: datetime) -> int:

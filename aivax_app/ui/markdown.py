@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
 from functools import cache
 from html import escape, unescape
 from typing import TYPE_CHECKING, Any
 
 import nh3
 
+from aivax_app.chat.clients import origins
 from aivax_app.core.messages import Source
 from aivax_app.gateway.context import citations
 from aivax_app.ui.direction import direction_of, has_right_to_left
@@ -22,8 +22,6 @@ _TABLES = {"table", "thead", "tbody", "tr", "th", "td"}
 _INLINE = {"a", "br", "code", "em", "img", "s", "strong", "sup"}
 # A link needs one of these schemes. A relative one would point into this server.
 _LINKABLE = re.compile(r"https?://|mailto:|tel:", re.IGNORECASE)
-# Stricter than a browser, so that the two cannot disagree about the host.
-_ORIGIN = re.compile(r"(https?://[a-z0-9_.-]+(?::\d+)?)(?:[/?]|\Z)")
 
 _CLEANER = nh3.Cleaner(
     tags=_BLOCKS | _TABLES | _INLINE,
@@ -137,10 +135,8 @@ def _mark(source: Source) -> str:
 
 
 def _image(_renderer: Any, tokens: Any, index: int, _options: Any, env: Any) -> str:
-    """Loads only images from allowed origins, since a model could leak secrets in an image's URL."""
     address, label = tokens[index].attrs["src"], tokens[index].content
-    origin = _ORIGIN.match(address.lower())
-    if origin and any(fnmatchcase(origin[1], allowed) for allowed in env["image_origins"]):
+    if origins.serves_image(env["image_origins"], address):
         return f'<img src="{escape(address)}" alt="{escape(label)}">'
     if not _LINKABLE.match(address):
         return escape(label)

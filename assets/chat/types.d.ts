@@ -22,6 +22,8 @@ export interface Look {
   maxFileBytes?: number;
   maxFiles?: number;
   speaks?: boolean;
+  /** Whether the lead form is shown before the chat. */
+  leadForm?: "Required" | "Optional" | null;
 }
 
 export interface Bubble {
@@ -32,6 +34,7 @@ export interface Bubble {
   author: string;
   message_id: string;
   content: string;
+  parts: { kind: string }[];
   note: string;
 }
 

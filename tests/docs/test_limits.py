@@ -31,6 +31,17 @@ STATED = {
     "Page tools": (
         "chat.page_tools.page_offer MAX_TOOLS MAX_DEFINITION_LENGTH, chat.page_tools.page_calls _LONGEST"
     ),
+    "Buttons and cards": (
+        "core.rich_replies MAX_BUTTONS MAX_CARDS MAX_DETAILS MAX_LABEL_LENGTH MAX_TEXT_LENGTH"
+    ),
+    "A form": (
+        "core.rich_replies MAX_FIELDS MAX_OPTIONS,"
+        " chat.rich_replies.forms MAX_LINE_LENGTH MAX_LONG_TEXT_LENGTH"
+    ),
+    "Leads": (
+        "chat.clients.lead_parameters MAX_CONSENT_LENGTH, chat.clients.limits _LEADS_PER_HOUR,"
+        " chat.leads.leads MAX_LISTED"
+    ),
     "Sessions in a list": "chat.sessions.sessions MAX_LISTED",
     "Guardrails": (
         "gateway.guardrails.settings MAX_TERMS MAX_TERM_LENGTH MAX_PHONE_REGIONS MAX_RULES_LENGTH"

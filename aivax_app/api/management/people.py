@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from aivax_app.api.bodies import private_router
 from aivax_app.api.envelope import Done, Envelope, done
+from aivax_app.chat.leads import leads
 from aivax_app.core.errors import InvalidInput
 from aivax_app.core.wire import Wire
 from aivax_app.privacy import directory, erasure, person_export, retention
@@ -99,6 +100,7 @@ class PersonDetail(PersonRow):
     memories: list[MemoryRow]
     appointments: list[AppointmentRow]
     corrections: list[CorrectionRow]
+    leads: list[leads.LeadRecord]
 
 
 class Erasure(Wire):
@@ -157,6 +159,7 @@ async def read_person(person_id: UUID) -> Envelope[PersonDetail]:
         "memories": profile.memories,
         "appointments": profile.appointments,
         "corrections": profile.corrections,
+        "leads": [*map(leads.record_of, profile.leads)],
     }
     return Envelope(data=PersonDetail.model_validate(detail, from_attributes=True))
 

@@ -35,13 +35,13 @@ def _count_parts(message: Any) -> int:
 
 
 def _without_our_fields(message: Any) -> Any:
-    """Only the server says what an answer cites, how it ended and what a provider wants back."""
+    """Only the server says what an answer cites or shows, how it ended and what a provider wants back."""
     if not isinstance(message, dict):
         return message
     outcome = "done" if message.get("role") == "tool" else None
     return (
         message
-        | dict.fromkeys(("sources", "provider_state", "cut_by", "interventions"))
+        | dict.fromkeys(("sources", "shown", "provider_state", "cut_by", "interventions"))
         | {"outcome": outcome}
     )
 

@@ -15,6 +15,9 @@ from aivax_app.api.sessions import send_prompt
 from aivax_app.api.sessions.send_prompt import ApprovalInfo, DecisionRequest, PromptRequest, PromptResult
 from aivax_app.chat.approvals import approvals
 from aivax_app.chat.clients.parameters import ClientParameters, LimitingParameters
+from aivax_app.chat.clients.strings import strings_for
+from aivax_app.chat.leads import lead_forms, leads
+from aivax_app.chat.rich_replies.forms import Answers
 from aivax_app.chat.sessions import attachments, history, media_parts
 from aivax_app.chat.turns import controls, turns
 from aivax_app.core.wire import Wire
@@ -132,6 +135,14 @@ async def retry(
 async def reset(opened: OwnSession) -> Done:
     await controls.reset(opened.session.id)
     return done("The conversation was cleared.")
+
+
+@router.post("/lead", description="Saves the answers to the chat client's lead form on the session's person.")
+async def leave_lead(opened: OwnSession, answers: Answers) -> Envelope[leads.LeadRecord]:
+    own = opened.client.parameters
+    form, strings = lead_forms.current(own), strings_for(own.language_code, "")
+    lead = await leads.capture(opened.session.id, form, answers, "Api", strings)
+    return Envelope(data=leads.record_of(lead))
 
 
 @router.get("/files/{file_id}", description="An attachment, by the `file_id` that its message has.")

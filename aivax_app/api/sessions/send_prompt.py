@@ -15,6 +15,7 @@ from aivax_app.chat.tables import Approval, ApprovalStatus
 from aivax_app.chat.turns import turns
 from aivax_app.chat.turns.prompt import Decision
 from aivax_app.core.messages import Part, Source, Tools
+from aivax_app.core.rich_replies import RichReply
 from aivax_app.core.wire import BlankIsNone, Wire, none_is
 from aivax_app.gateway.context import citations
 from aivax_app.gateway.events import (
@@ -127,6 +128,11 @@ class PromptResult(Wire):
         exclude_if=lambda cause: cause is None,
         description="Only for an answer that ended early: `length` or `content_filter`.",
     )
+    rich_replies: list[RichReply] = Field(
+        default_factory=list,
+        exclude_if=lambda replies: not replies,
+        description="Only for an answer that has buttons, cards or a form.",
+    )
     held_by: str | None = Field(
         description="The support member who has the conversation. The assistant is silent."
     )
@@ -150,6 +156,7 @@ def shaped(result: turns.Result) -> PromptResult:
         usage=result.usage.to_wire(),
         created_messages=[message.to_caller() for message in result.messages],
         cut_by=result.messages[-1].cut_by if result.messages else None,
+        rich_replies=[message.shown for message in result.messages if message.shown],
         held_by=result.held_by,
         approvals=[*map(ApprovalInfo.of, result.approvals)],
     )

@@ -21,6 +21,8 @@ from aivax_app.channels.tables import Inbound
 from aivax_app.chat.approvals import approvals
 from aivax_app.chat.clients import chat_clients
 from aivax_app.chat.handoffs import handoff_tool, handoffs
+from aivax_app.chat.leads import lead_tools
+from aivax_app.chat.rich_replies import reply_tools
 from aivax_app.chat.sessions import history, sessions
 from aivax_app.chat.tables import Approval, ChatSession, Turn, TurnStatus
 from aivax_app.chat.turns import turns
@@ -36,6 +38,8 @@ _REMIND_AFTER = timedelta(hours=1)
 # The chat page waits as long, in assets/chat/slow.js.
 _SLOW_SECONDS = 20
 _COME_BACK_LATER = (SessionBusy.code, "interrupted", "session_expired")
+# What these tools do reaches the user at once, so a note that they are running would be noise.
+_UNANNOUNCED = (handoff_tool.NAME, *reply_tools.NAMES, *lead_tools.NAMES)
 
 
 @dataclass(frozen=True)
@@ -137,7 +141,7 @@ async def _answer(job: _Job) -> list[replies.Outgoing]:
     def note_progress(event: Event) -> None:
         nonlocal quiet_since
         name = event.call.function.name if isinstance(event, ToolStarted) else None
-        if name and name != handoff_tool.NAME and own.show_tool_calls and not (noted or job.stored):
+        if name and name not in _UNANNOUNCED and own.show_tool_calls and not (noted or job.stored):
             noted.append(asyncio.create_task(_interject(job, replies.progress(chat, name))))
             quiet_since = time.monotonic()
 
@@ -162,8 +166,9 @@ async def _answer(job: _Job) -> list[replies.Outgoing]:
             await asyncio.gather(*noted, return_exceptions=True)
     said = await _said(job)
     reply = await asyncio.to_thread(replies.answer, chat, said)
-    if said and own.speaks and any(one.media and one.media.is_voice for one in job.burst):
-        reply.append(replies.Outgoing(spoken_message_id=said[-1].id))
+    texts = [message for message in said if not message.shown]
+    if texts and own.speaks and any(one.media and one.media.is_voice for one in job.burst):
+        reply.append(replies.Outgoing(spoken_message_id=texts[-1].id))
     # A second tap on Allow has the first one's result, and that has asked its question already.
     if result.pending_approval and await history.holds(job.session.id, job.key):
         reply += decisions.question(chat, result.pending_approval)
@@ -190,12 +195,9 @@ def _said(db: Db, job: _Job) -> list[Message]:
     """The answer's messages, read from the history to include steps before a restart. Empty if cut short."""
     asked = history.with_key(db, job.session.id, job.key)
     later = history.rows.within(db, job.session.id, asked.sequence) if asked else []
-    own = [
-        row
-        for row in later
-        if asked and row.generated and row.turn_id == asked.turn_id and row.role == "assistant"
-    ]
-    return [] if any(row.ending for row in own) else [row.message for row in own if row.message.text.strip()]
+    own = [row for row in later if asked and row.generated and row.turn_id == asked.turn_id]
+    messages = [] if any(row.ending for row in own) else [row.message for row in own]
+    return [one for one in messages if one.shown or (one.role == "assistant" and one.text.strip())]
 
 
 @writes

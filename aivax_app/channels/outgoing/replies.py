@@ -2,17 +2,19 @@
 
 import math
 from collections.abc import Sequence
+from itertools import groupby
 
 from pydantic import BaseModel
 
 from aivax_app.channels.adapter import Choice, Menu
 from aivax_app.channels.chats import Chat
-from aivax_app.channels.outgoing import markup, styled_text
+from aivax_app.channels.outgoing import markup, rich_text, styled_text
 from aivax_app.channels.outgoing.choices import MAX_TEXT_UNITS
 from aivax_app.channels.outgoing.styled_text import BOLD, Styled, joined, link, plain
 from aivax_app.chat.handoffs.delivery import Reply
 from aivax_app.core.errors import AivaxError, RateLimited, SessionFull, TooLarge, WorkerStopped
 from aivax_app.core.messages import Message
+from aivax_app.core.rich_replies import Buttons, Cards, Form
 
 MAX_CHUNKS = 6
 _PAUSE_SECONDS = 1
@@ -51,7 +53,19 @@ def of_staff(chat: Chat, reply: Reply) -> list[Outgoing]:
 
 
 def answer(chat: Chat, said: list[Message]) -> list[Outgoing]:
-    """Parses Markdown, which can be slow: call it on a thread."""
+    """`said` may hold tool results that show something. Markdown can be slow: call it on a thread."""
+    reply: list[Outgoing] = []
+    in_place = (message for message in said if not isinstance(message.shown, Buttons))
+    for shown, messages in groupby(in_place, lambda message: message.shown):
+        if isinstance(shown, Cards | Form):
+            reply += _carrying(chat, rich_text.written(shown, chat.strings))
+        else:
+            reply += _words(chat, list(messages))
+    buttons = [message.shown for message in said if isinstance(message.shown, Buttons)]
+    return with_choices(chat, reply, [Choice(label=label) for label in buttons[-1].labels] if buttons else [])
+
+
+def _words(chat: Chat, said: list[Message]) -> list[Outgoing]:
     blocks = [block for message in said for block in styled_text.blocks(message.text)]
     if said and said[-1].cut_by:
         note = chat.strings["cut_at_limit" if said[-1].cut_by == "length" else "incomplete"]

@@ -23,6 +23,7 @@ USUAL_MESSAGE_LENGTH = 20_000
 
 _HOUR = timedelta(hours=1)
 _HANDOFFS_PER_HOUR = 10
+_LEADS_PER_HOUR = 10
 _HELD_MESSAGES_PER_HOUR = 600
 _KEPT_CLIENT = Records(
     select(ChatClient)
@@ -47,6 +48,11 @@ def count_held_message(db: Db, client: ChatClient, session: ChatSession) -> None
 def count_handoff(db: Db, client: ChatClient, session: ChatSession) -> None:
     refusal = f"The limit of {_HANDOFFS_PER_HOUR} requests an hour for a person is reached."
     _count(db, f"handoffs:{client.id}:{session.person_id}", _HANDOFFS_PER_HOUR, refusal, "rate_limited")
+
+
+def count_lead(db: Db, client: ChatClient, session: ChatSession) -> None:
+    refusal = f"The limit of {_LEADS_PER_HOUR} leads an hour from one person is reached."
+    _count(db, f"leads:{client.id}:{session.person_id}", _LEADS_PER_HOUR, refusal, "rate_limited")
 
 
 def count_session(db: Db, client: ChatClient, address: str) -> None:

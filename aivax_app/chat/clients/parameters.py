@@ -6,6 +6,7 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 from tinycss2.color4 import Color, parse_color
 
+from aivax_app.chat.clients.lead_parameters import LeadForm, PhoneRegion
 from aivax_app.chat.clients.origins import origins
 from aivax_app.chat.clients.read_aloud_settings import SpeakingParameters
 from aivax_app.core.wire import MASK, BlankIsNone, Distinct, Name, NoneIsEmpty, Secret, Url, Wire, none_is
@@ -67,6 +68,12 @@ class ClientParameters(SpeakingParameters):
     show_tool_calls: bool = True
     show_cited_passages: bool = True
     debug: bool = False
+
+    allow_quick_replies: bool = False
+    allow_cards: bool = False
+    allow_forms: bool = False
+    phone_region: PhoneRegion = None
+    lead_form: Annotated[LeadForm, none_is({})] = Field(default_factory=LeadForm)
 
     allow_handoff_request: bool = False
     allow_handoff_tool: bool = False

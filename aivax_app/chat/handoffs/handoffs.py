@@ -98,10 +98,14 @@ def withdraw(db: Db, session_id: str) -> None:
         _give_up(db, session, handoff, "withdrawn", "The visitor no longer wants a person.")
 
 
+def is_email(text: str) -> bool:
+    return len(text) <= MAX_EMAIL_LENGTH and bool(re.fullmatch(r"[^@\s]+@[^@\s]+\.[^@\s.]+", text))
+
+
 @writes
 def leave_email(db: Db, session_id: str, email: str) -> None:
     address = email.strip()
-    if len(address) > MAX_EMAIL_LENGTH or not re.fullmatch(r"[^@\s]+@[^@\s]+\.[^@\s.]+", address):
+    if not is_email(address):
         raise InvalidInput("Enter an email address, such as name@example.com.", code="email_invalid")
     session = sessions.locked_active(db, session_id)
     handoff = of(db, session_id)

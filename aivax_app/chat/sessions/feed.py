@@ -10,10 +10,12 @@ from aivax_app.chat.approvals import approvals
 from aivax_app.chat.clients import chat_clients
 from aivax_app.chat.handoffs import handoffs
 from aivax_app.chat.page_tools import page_calls
+from aivax_app.chat.rich_replies import reply_tools
 from aivax_app.chat.sessions import history, sessions
 from aivax_app.chat.tables import Approval, ChatClient, HandoffStatus, SessionMessage, Turn, TurnStatus
 from aivax_app.chat.turns import turns
 from aivax_app.core.messages import Part, Source
+from aivax_app.core.rich_replies import Cards
 from aivax_app.gateway.answer_parts import (
     ActionRequest,
     AnswerPart,
@@ -204,7 +206,8 @@ def _said(
         created_at=row.created_at,
         parts=parts if row.role == "assistant" else [],
     )
-    return said if said.text or said.files or said.tools or approval else None
+    has_more_than_thoughts = any(not isinstance(part, Reasoning) for part in said.parts)
+    return said if said.text or said.files or has_more_than_thoughts else None
 
 
 def attached(part: Part) -> Attached:
@@ -229,7 +232,13 @@ def _draft(draft: turns.LiveDraft, client: ChatClient) -> Draft:
 
 def _visible(parts: list[AnswerPart], client: ChatClient) -> list[AnswerPart]:
     hidden = () if client.parameters.show_tool_calls else (Reasoning, ToolUse)
-    shown: list[AnswerPart] = [part for part in parts if not isinstance(part, hidden)]
+    # Checked again here, since an origin may have been withdrawn since the answer was written.
+    pictures = client.parameters.allowed_image_origins
+    shown: list[AnswerPart] = [
+        reply_tools.with_allowed_pictures(part, pictures) if isinstance(part, Cards) else part
+        for part in parts
+        if not isinstance(part, hidden)
+    ]
     return shown if client.parameters.show_cited_passages else list(map(_without_passages, shown))
 
 

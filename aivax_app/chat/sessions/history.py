@@ -5,7 +5,7 @@ from typing import Any
 from sqlalchemy import Executable, bindparam, delete, func, or_
 from sqlmodel import col, select
 
-from aivax_app.chat.tables import ALLOWED, Approval, ChatSession, SessionMessage
+from aivax_app.chat.tables import ALLOWED, Approval, ChatSession, SessionMessage, Turn, TurnStatus
 from aivax_app.core.errors import Conflict, InvalidInput
 from aivax_app.core.messages import CANCELLED, Message, ToolCall, tool_result
 from aivax_app.store.columns import new_id, now
@@ -96,6 +96,12 @@ def last_id(db: Db, session_id: str) -> str | None:
 @reads
 def holds(db: Db, session_id: str, client_key: str) -> bool:
     return with_key(db, session_id, client_key) is not None
+
+
+def was_finished(db: Db, row: SessionMessage) -> bool:
+    """Whether the turn that wrote this row ended well. A messenger sends nothing of any other."""
+    turn = db.get(Turn, row.turn_id) if row.turn_id else None
+    return turn is not None and turn.status in (TurnStatus.DONE, TurnStatus.AWAITING_TOOLS)
 
 
 def steps_since_question(db: Db, session_id: str) -> int:

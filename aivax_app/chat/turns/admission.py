@@ -10,7 +10,9 @@ from sqlmodel import col, select
 from aivax_app.chat.approvals import approvals
 from aivax_app.chat.clients import chat_clients, limits
 from aivax_app.chat.handoffs import handoff_tool, handoffs
+from aivax_app.chat.leads import lead_tools
 from aivax_app.chat.page_tools import page_calls
+from aivax_app.chat.rich_replies import reply_tools
 from aivax_app.chat.sessions import history, session_context, sessions
 from aivax_app.chat.tables import (
     ALLOWED,
@@ -31,6 +33,7 @@ from aivax_app.gateway.context import setup
 from aivax_app.gateway.gateways import Gateway
 from aivax_app.gateway.guardrails.settings import Guardrails
 from aivax_app.gateway.inference import Caller, Inference
+from aivax_app.gateway.tools.tool import ServerTool
 from aivax_app.store import prepared
 from aivax_app.store.columns import now
 from aivax_app.store.database import Db, writes
@@ -315,9 +318,7 @@ def _inference(gateway: Gateway, client: ChatClient, session: ChatSession, promp
         load_context=partial(session_context.load, session, prompt.instructions),
         disposable=prompt.context,
         tools=prompt.tools,
-        server_tools=[handoff_tool.tool(session)]
-        if client.parameters.allow_handoff_tool and prompt.commit
-        else [],
+        server_tools=_server_tools(client, session, prompt),
         runs_gateway_tools=prompt.runs_gateway_tools,
         options=prompt.options,
         language=client.parameters.language_code,
@@ -325,6 +326,14 @@ def _inference(gateway: Gateway, client: ChatClient, session: ChatSession, promp
         can_take_back=prompt.can_take_back,
         can_approve=prompt.commit,
     )
+
+
+def _server_tools(client: ChatClient, session: ChatSession, prompt: Prompt) -> list[ServerTool]:
+    own = client.parameters
+    if not prompt.commit:
+        return reply_tools.tools(own)
+    handoff = [handoff_tool.tool(session)] if own.allow_handoff_tool else []
+    return [*handoff, *reply_tools.tools(own), *lead_tools.tools(own, session)]
 
 
 def _as_sent(messages: list[Message]) -> list[dict[str, Any]]:

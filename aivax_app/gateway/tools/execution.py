@@ -65,6 +65,7 @@ class Calling:
             "private": tool.private or None,
             "companions": outcome.companions or None,
             "sources": outcome.sources,
+            "shown": outcome.shown,
         }
         return ToolFinished(
             call, tool_result(call, _text(outcome), "done").model_copy(update=marks), False, elapsed_ms

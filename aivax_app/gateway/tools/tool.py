@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from aivax_app.core.messages import Function, Message, Outcome, Source, Tool
+from aivax_app.core.rich_replies import RichReply
 from aivax_app.gateway.inference import Caller
 from aivax_app.transcripts.trace import Piece
 
@@ -34,6 +35,8 @@ class Output:
     """Further messages for the model, such as one with an image."""
     sources: list[Source] | None = None
     """The documents in it that an answer may cite."""
+    shown: RichReply | None = None
+    """What the user is shown of it."""
 
 
 @dataclass(frozen=True)

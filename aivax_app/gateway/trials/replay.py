@@ -98,7 +98,7 @@ class _Results:
         result = matching[0][2]
         if reports_failure(result):
             raise ToolFailed(result.text.removeprefix(FAILURE_PREFIX), outcome=result.status)
-        return Output(result.text, result.companions or [])
+        return Output(result.text, result.companions or [], shown=result.shown)
 
 
 def answered(messages: list[Message]) -> Iterator[tuple[ToolCall, Message]]:

@@ -4,7 +4,7 @@ import codecs
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 from typing import ClassVar, Literal
@@ -39,7 +39,7 @@ class Csv:
 
     def opening(self) -> bytes:
         # Without the byte order mark, Excel reads the file in a legacy code page.
-        return codecs.BOM_UTF8 + self._line(list(_COLUMNS))
+        return codecs.BOM_UTF8 + self.row(_COLUMNS)
 
     def pieces(self, record: Record) -> Iterator[bytes]:
         detail = record.detail
@@ -71,12 +71,13 @@ class Csv:
         repeated = about | {"time": f"{moment.astimezone(self.zone):%Y-%m-%d %H:%M:%S}", "role": said["role"]}
         for start in range(0, max(map(len, said.values())), _CELL_LENGTH):
             cells = {name: text[start : start + _CELL_LENGTH] for name, text in said.items()} | repeated
-            yield self._line([_as_text(cells.get(name) or "") for name in _COLUMNS])
+            yield self.row(cells.get(name) or "" for name in _COLUMNS)
 
-    def _line(self, cells: list[str]) -> bytes:
+    def row(self, cells: Iterable[str]) -> bytes:
+        """A spreadsheet reads each cell as the text that it is, never as a formula."""
         line = io.StringIO()
         delimiter = ";" if self.separator == "semicolon" else ","
-        csv.writer(line, delimiter=delimiter, quoting=csv.QUOTE_ALL).writerow(cells)
+        csv.writer(line, delimiter=delimiter, quoting=csv.QUOTE_ALL).writerow(map(_as_text, cells))
         return line.getvalue().encode()
 
 

@@ -8,7 +8,9 @@ from aivax_app.chat.clients.parameters import ClientParameters
 from aivax_app.chat.clients.strings import Strings
 from aivax_app.chat.sessions import attachments, history
 from aivax_app.chat.sessions.feed import Said
+from aivax_app.core.rich_replies import Buttons, Cards, Form
 from aivax_app.gateway.answer_parts import ActionRequest, AnswerPart, Sources, Text, ToolUse
+from aivax_app.ui.chat import rich_parts
 from aivax_app.ui.direction import direction_of
 from aivax_app.ui.markdown import render_markdown
 
@@ -70,6 +72,7 @@ def look_of(parameters: ClientParameters) -> dict[str, Any]:
     return parameters.model_dump(mode="json", include=_LOOK) | {
         "maxFileBytes": attachments.max_bytes(parameters),
         "speaks": parameters.speaks,
+        "leadForm": None if parameters.lead_form.before_chat == "Off" else parameters.lead_form.before_chat,
         "maxFiles": attachments.MAX_PER_MESSAGE,
     }
 
@@ -100,6 +103,8 @@ def shown_part(part: AnswerPart, strings: Strings) -> dict[str, Any]:
                 for one in part.sources
             ]
             return {"kind": part.kind, "sources": cited}
+        case Buttons() | Cards() | Form():
+            return rich_parts.shown(part, strings)
     return asdict(part)
 
 

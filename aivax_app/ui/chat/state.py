@@ -113,6 +113,7 @@ class ChatState(rx.State):
                 self._standing = notices.Notice()
                 outgoing = submissions.checked(message, target.client)
                 session_id = await self._session_for(target, who) or await self._open_session(target, who)
+            await submissions.expect_lead(target.client, session_id)
             await submissions.deliver(session_id, outgoing, offer)
         except Exception as error:
             expected = isinstance(error, AivaxError)

@@ -6,11 +6,12 @@ from typing import Annotated
 from pydantic import StringConstraints
 
 from aivax_app.chat.clients import limits
+from aivax_app.chat.leads import leads
 from aivax_app.chat.page_tools import page_offer
 from aivax_app.chat.sessions import attachments, history
 from aivax_app.chat.tables import ChatClient
 from aivax_app.chat.turns import turns
-from aivax_app.core.errors import AivaxError, InvalidInput, WorkerStopped
+from aivax_app.core.errors import AivaxError, Forbidden, InvalidInput, WorkerStopped
 from aivax_app.core.foreign_json import storable
 from aivax_app.core.messages import Message, Part
 from aivax_app.core.wire import Wire, parse
@@ -34,6 +35,11 @@ def checked(message: object, client: ChatClient) -> Outgoing:
         raise InvalidInput("A message needs text or a file.")
     limits.check_length(outgoing.text, client.limits.max_message_length or limits.USUAL_MESSAGE_LENGTH)
     return outgoing
+
+
+async def expect_lead(client: ChatClient, session_id: str) -> None:
+    if client.parameters.lead_form.before_chat == "Required" and not await leads.was_left(session_id):
+        raise Forbidden("This chat client asks for contact details first.", code="lead_required")
 
 
 async def offer_of(page: object) -> tuple[page_offer.Offer, list[InvalidInput]]:

@@ -53,12 +53,11 @@ export function restoreDrafts() {
 /**
  * @param {string} text
  * @param {import("../types").Upload[]} uploads
+ * @param {string} id The server stores a message with this id once. crypto.randomUUID is missing on plain http.
  */
-export function sendText(text, uploads = []) {
+export function sendText(text, uploads = [], id = crypto.getRandomValues(new Uint32Array(4)).join("-")) {
   const { outgoing, answering, isPreview } = currentView();
   if (!(text.trim() || uploads.length) || answering || (outgoing && !isPreview)) return false;
-  // crypto.randomUUID is missing on plain http.
-  const id = crypto.getRandomValues(new Uint32Array(4)).join("-");
   updateView({ outgoing: { id, text: text.trim(), uploads }, trouble: "", isReplaced: false });
   scrollToEnd();
   focusInput();

@@ -78,6 +78,15 @@ class Sources(ReactComponent):
     message_id: Var[str]
 
 
+class TypedPart(ReactComponent):
+    """A part whose view is in `assets/chat/parts/`, which the page fetches when it first needs one."""
+
+    library = f"{_FOLDER}/parts/loader.js"
+
+    part: Var[Any]
+    message_id: Var[str]
+
+
 class Markdown(ReactComponent):
     """Takes HTML from `ui.markdown` only: it is put in the page as it is."""
 

@@ -11,6 +11,7 @@ from aivax_app.ui.chat.components.browser import (
     OnDemand,
     Slow,
     Sources,
+    TypedPart,
     click_calls,
     text,
     view,
@@ -29,6 +30,7 @@ def thread() -> rx.Component:
             # A live log would read out a loaded history and every button, so access.js announces instead.
             rx.el.div(rx.foreach(bubbles, _message), role="log", aria_live="off"),
             earlier_feedback(),
+            rx.cond(view("look?.leadForm"), TypedPart.create(part={"kind": "lead"})),
             rx.cond(outgoing, _outgoing()),
             rx.cond(view("answering", bool), _draft()),
             _slow(),
@@ -150,7 +152,7 @@ def _part(part: Any, html: Any, message_id: Any) -> Any:
             ActionCard.create(part=part, connection=ChatState.connection, on_decide=ChatState.decide),
         ),
         ("sources", Sources.create(sources=part["sources"], message_id=message_id)),
-        rx.fragment(),
+        TypedPart.create(part=part, message_id=message_id),
     )
 
 

@@ -11,7 +11,7 @@ from aivax_app.gateway.answer import Answer
 from aivax_app.transcripts import explanations, transcripts
 from aivax_app.transcripts.tables import LogEntry
 from aivax_app.transcripts.trace import NOTICE
-from aivax_app.ui.console.components import attached_files, costs, parts
+from aivax_app.ui.console.components import attached_files, costs, parts, rich_reply_view
 from aivax_app.ui.console.language import t
 from aivax_app.ui.markdown import render_markdown
 
@@ -104,6 +104,7 @@ def of_message(message: Message | None, details: dict[str, Any], *, in_session: 
         "text": "" if role in ("assistant", "tool") else text,
         "html": render_markdown(text, message.sources or ()) if role == "assistant" else "",
         "files": attached_files.as_html(message, stored=in_session),
+        "rich": rich_reply_view.as_html(message.shown),
         "reasoning": clipped(message.reasoning or ""),
         "calls": clipped("\n".join(calls)),
         "figures": " · ".join(filter(None, figures)),
@@ -200,6 +201,7 @@ def message(shown: Any, below: Callable[[Any], rx.Component] = lambda _: rx.frag
             parts.callout(plain, tone="bad"),
             rx.cond(shown["text"], rx.el.div(plain, class_name="body")),
         ),
+        rich_reply_view.view(shown["rich"]),
         _folded(t("Tool calls"), shown["calls"], unfolded=True),
         _folded(t("What the model was given"), shown["result"], unfolded=True),
         _folded(t("Calls to models"), shown["model_calls"]),

@@ -15,7 +15,7 @@ from aivax_app.ui.console.pages.desk import inbox
 from aivax_app.ui.console.pages.gateway import gateways, playground, settings_history, skills
 from aivax_app.ui.console.pages.monitoring import jobs, notifications
 from aivax_app.ui.console.pages.overview import home
-from aivax_app.ui.console.pages.personal_data import people, people_profile, privacy
+from aivax_app.ui.console.pages.personal_data import leads, people, people_profile, privacy
 from aivax_app.ui.console.pages.transcripts import conversations, transcript, transcript_answer
 
 _CONVERSATIONS = (home, inbox, conversations, transcript, transcript_answer)
@@ -30,7 +30,7 @@ _KNOWLEDGE = (
     embeddings,
     reranker,
 )
-_SETTINGS = (notifications, jobs, people, people_profile, privacy, keys, team, audit, account)
+_SETTINGS = (notifications, jobs, people, people_profile, leads, privacy, keys, team, audit, account)
 
 _MODULES = _CONVERSATIONS + _CLIENTS + _GATEWAYS + _KNOWLEDGE + _SETTINGS
 PAGES = [page for module in _MODULES for page in module.PAGES]

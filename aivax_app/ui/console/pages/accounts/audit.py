@@ -73,6 +73,7 @@ ACTIONS = {
     "source.imported": "Source imported",
     "source.removed": "Source removed",
     "source.labelled": "Source's tags changed",
+    "leads.exported": "Leads exported",
     "conversations.exported": "Conversations exported",
     "conversation.deleted": "Conversation deleted",
     "embeddings.updated": "Embedding settings changed",

@@ -13,6 +13,7 @@ from aivax_app.ui.console.pages.gateway import gateways
 
 _TARGETS = {
     "conversations.exported": "Conversations",
+    "leads.exported": "Leads",
     "webhook.updated": "Notifications",
     "privacy.updated": "Retention",
 }

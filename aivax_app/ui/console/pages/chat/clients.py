@@ -17,7 +17,7 @@ from aivax_app.ui.console.components import browser, parts
 from aivax_app.ui.console.forms import drafts, fields, layouts
 from aivax_app.ui.console.forms.editors import Editor
 from aivax_app.ui.console.language import t
-from aivax_app.ui.console.pages.chat import client_fields
+from aivax_app.ui.console.pages.chat import client_fields, reply_fields
 from aivax_app.ui.console.pages.gateway import voice_fields
 from aivax_app.ui.console.shell import Page
 from aivax_app.ui.console.state import ConsoleState, acts, loads, saves
@@ -143,6 +143,8 @@ SECTIONS: dict[str, list[fields.Item]] = {
         *client_fields.APPEARANCE,
     ],
     "Install": _installation(),
+    "Replies": reply_fields.REPLIES,
+    "Leads": reply_fields.LEADS,
     "Attachments": client_fields.ATTACHMENTS,
     "Voice": voice_fields.CLIENT,
     "Messaging": client_fields.MESSAGING,

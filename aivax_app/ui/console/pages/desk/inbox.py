@@ -15,10 +15,11 @@ from aivax_app.chat.tables import WEB
 from aivax_app.core.errors import NotAuthenticated
 from aivax_app.desk import inbox, takeover
 from aivax_app.ui.console import file_routes, paths
-from aivax_app.ui.console.components import browser, parts
+from aivax_app.ui.console.components import browser, parts, rich_reply_view
 from aivax_app.ui.console.forms import composer
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.pages.desk import inbox_alerts, inbox_rows
+from aivax_app.ui.console.pages.personal_data import leads
 from aivax_app.ui.console.pages.personal_data.people import person_link
 from aivax_app.ui.console.pages.transcripts.conversations_view import channel_name, display_name
 from aivax_app.ui.console.shell import Page
@@ -100,7 +101,7 @@ async def attachment(request: Request, session_id: UUID, file_id: UUID, preview:
 def _about(found: inbox.Conversation, member: Member) -> dict[str, str]:
     return inbox_rows.standing(found.handoff, member) | {
         "id": found.session.id,
-        "name": inbox_rows.visitor_name(found.session, found.handoff),
+        "name": inbox_rows.visitor_name(found.session, found.handoff, found.lead),
         "person": found.session.person_id,
         "answering": "yes" if found.answering else "",
         "transcript": f"{paths.CONVERSATIONS}/{found.log_id}" if found.log_id else "",
@@ -116,6 +117,7 @@ def _details(found: inbox.Conversation) -> list[list[str]]:
         (t("User"), name and session.tag),
         (t("Email"), handoff and handoff.email),
         (t("Reason"), handoff and handoff.reason),
+        *(leads.facts(found.lead) if found.lead else ()),
         *(fact for fact in session.caller_metadata.items() if fact != (DISPLAY_NAME, name)),
     ]
     return [[label, str(value)] for label, value in facts if value]
@@ -145,6 +147,7 @@ def _line(line: Any) -> rx.Component:
         ),
         rx.cond(line["files"], rx.html(line["files"], class_name="attached")),
         rx.cond(line["html"], rx.html(line["html"], class_name="body")),
+        rich_reply_view.view(line["rich"]),
         rx.cond(line["text"], rx.el.p(line["text"], dir="auto", class_name="body plain")),
         class_name=f"message from-{line['kind']}",
     )

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from aivax_app.accounts.staff import Member
+from aivax_app.chat.leads.tables import Lead
 from aivax_app.chat.sessions import history
 from aivax_app.chat.tables import (
     WEB,
@@ -15,7 +16,7 @@ from aivax_app.chat.tables import (
 )
 from aivax_app.desk import inbox
 from aivax_app.ui.console import paths
-from aivax_app.ui.console.components import attached_files
+from aivax_app.ui.console.components import attached_files, rich_reply_view
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.pages.transcripts.conversations_view import channel_name, display_name
 from aivax_app.ui.markdown import plain_line, render_markdown
@@ -23,11 +24,12 @@ from aivax_app.ui.markdown import plain_line, render_markdown
 _PREVIEW_LENGTH = 160
 
 
-def visitor_name(session: ChatSession, handoff: Handoff | None) -> str:
+def visitor_name(session: ChatSession, handoff: Handoff | None, lead: Lead | None = None) -> str:
     # The end of an id is its random part, which tells two anonymous visitors apart.
     return (
         display_name(session.channel, session.caller_metadata)
         or session.tag
+        or (lead and (lead.name or lead.email or lead.phone))
         or (handoff and handoff.email)
         or t("Visitor {code}", code=session.id[-4:].upper())
     )
@@ -55,7 +57,7 @@ def summary(item: inbox.Item, member: Member) -> dict[str, str]:
     reason = "" if item.handoff.status == HandoffStatus.HELD else item.handoff.reason
     return standing(item.handoff, member) | {
         "id": item.session.id,
-        "name": visitor_name(item.session, item.handoff),
+        "name": visitor_name(item.session, item.handoff, item.lead),
         "client": item.client_name
         if item.session.channel == WEB
         else f"{item.client_name} · {channel_name(item.session.channel)}",
@@ -80,19 +82,22 @@ def alert(item: inbox.Item, member: Member) -> dict[str, str]:
 def lines(rows: list[SessionMessage], approvals: Sequence[Approval] = ()) -> list[dict[str, str]]:
     asked, shown = {one.message_id: one for one in approvals}, []
     for row in rows:
-        if row.role in (*history.COUNTED_ROLES, history.NOTICE):
+        if row.role in (*history.COUNTED_ROLES, history.NOTICE, "tool"):
             shown.append(_line(row))
         if approval := asked.get(row.id):
             shown.append(dict.fromkeys(shown[-1], "") | _approval(approval))
-    return [line for line in shown if line["text"] or line["html"] or line["files"]]
+    return [line for line in shown if line["text"] or line["html"] or line["files"] or line["rich"]]
 
 
 def _line(row: SessionMessage) -> dict[str, str]:
     message, name = row.message, row.author or ""
-    line: dict[str, str] = dict.fromkeys(("id", "speaker", "text", "html", "files", "cut"), "")
+    line: dict[str, str] = dict.fromkeys(("id", "speaker", "text", "html", "files", "rich", "cut"), "")
     line["at"] = row.created_at.isoformat()
     if row.role == history.NOTICE:
         return line | {"kind": "marker", "text": _notice(message.text, name)}
+    if row.role == "tool":
+        rich = rich_reply_view.as_html(message.shown)
+        return line | {"kind": "assistant", "speaker": t("Assistant"), "rich": rich}
     line["files"] = attached_files.as_html(
         message, stored=True, folder=f"{paths.INBOX_FILES}/{row.session_id}"
     )

@@ -120,8 +120,8 @@ def _entry(row: Any) -> rx.Component:
 
 def admin_actions(export: Any, erase: Any, question: Any) -> rx.Component:
     consequence = t(
-        "Their sessions, conversations, feedback, files, memories and appointments are deleted for good, "
-        "with any corrections made of their questions. Export first if they asked for a copy."
+        "Their sessions, conversations, feedback, files, leads, memories and appointments are deleted "
+        "for good, with any corrections made of their questions. Export first if they asked for a copy."
     )
     buttons = (parts.button(t("Export"), export), parts.confirm(t("Erase"), question, consequence, erase))
     return rx.cond(has_role(Role.ADMIN), parts.actions(*buttons))

@@ -5,11 +5,12 @@ from typing import Any
 import reflex as rx
 
 from aivax_app.accounts.staff import Role
+from aivax_app.chat.leads.tables import Lead
 from aivax_app.privacy import directory, erasure
 from aivax_app.ui.console import paths
 from aivax_app.ui.console.components import parts
 from aivax_app.ui.console.language import t
-from aivax_app.ui.console.pages.personal_data import people
+from aivax_app.ui.console.pages.personal_data import leads, people
 from aivax_app.ui.console.shell import Page
 from aivax_app.ui.console.state import ConsoleState, acts, loads
 
@@ -17,6 +18,7 @@ from aivax_app.ui.console.state import ConsoleState, acts, loads
 class PersonProfile(ConsoleState):
     name: rx.Field[str] = rx.field("")
     place: rx.Field[str] = rx.field("")
+    leads: rx.Field[list[dict[str, Any]]] = rx.field(default_factory=list)
     memories: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
     appointments: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
     sessions: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
@@ -54,6 +56,7 @@ class PersonProfile(ConsoleState):
         profile = await directory.profile(self._record_id())
         self.name = people.name_of(profile.summary)
         self.place = people.known_on(profile.summary)
+        self.leads = [_lead_row(lead) for lead in profile.leads]
         self.memories = [
             {"id": memory.id, "text": memory.content, "at": memory.updated_at.isoformat()}
             for memory in profile.memories
@@ -84,6 +87,19 @@ class PersonProfile(ConsoleState):
             for one in profile.corrections
         ]
         self.unlisted = profile.summary.conversation_count - len(profile.conversations)
+
+
+def _lead_row(lead: Lead) -> dict[str, Any]:
+    return {
+        "facts": [list(fact) for fact in (*leads.facts(lead), (t("Chat client"), lead.client_name))],
+        "consent": lead.consent_text,
+        "at": lead.created_at.isoformat(),
+    }
+
+
+def _lead(row: Any) -> rx.Component:
+    consent = parts.muted(t("Agreed to"), " ", rx.el.q(row["consent"]), " · ", parts.local_time(row["at"]))
+    return rx.el.li(parts.facts(row["facts"].to(list[list[str]])), consent, class_name="people-lead")
 
 
 def _memory(row: Any) -> rx.Component:
@@ -127,6 +143,7 @@ def _page() -> rx.Component:
             about=state.place,
             back=(t("People"), paths.PEOPLE),
         ),
+        rx.cond(state.leads.length() > 0, _section(t("Contact details"), state.leads, _lead, "")),
         _section(
             t("Memories"),
             state.memories,

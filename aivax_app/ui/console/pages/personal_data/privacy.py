@@ -63,6 +63,7 @@ class Privacy(ConsoleState):
 def _page() -> rx.Component:
     covered = t(
         "An old conversation is deleted with its context, notes, feedback and files. "
+        "An old lead goes with its person's last conversation. "
         "Memories and appointments stay until they are deleted or the person is erased."
     )
     return parts.stack(

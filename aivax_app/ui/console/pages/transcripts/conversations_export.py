@@ -19,11 +19,14 @@ async def _as_json(request: Request) -> AsyncIterator[bytes]:
     return await exporter.export(filters.from_query(request.query_params), JsonLines())
 
 
-async def _as_csv(request: Request) -> AsyncIterator[bytes]:
+def csv_format(request: Request) -> export_csv.Csv:
     query = request.query_params
     separator = "semicolon" if query.get("separator") == "semicolon" else "comma"
-    format = export_csv.Csv(filters.zone_named(query.get("tz", "")), separator)
-    return await exporter.export(filters.from_query(query), format)
+    return export_csv.Csv(filters.zone_named(query.get("tz", "")), separator)
+
+
+async def _as_csv(request: Request) -> AsyncIterator[bytes]:
+    return await exporter.export(filters.from_query(request.query_params), csv_format(request))
 
 
 file_routes.download_stream(f"{ADDRESS}.jsonl", Role.SUPPORT, jsonl.MEDIA_TYPE, _as_json)

@@ -1,0 +1,1 @@
+"""Contact details that a visitor leaves, with the consent that they gave."""
