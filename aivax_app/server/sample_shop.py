@@ -12,7 +12,7 @@ _ORDERS = f"{demo_orders.ADDRESS}/customers/{{metadata.{demo_orders.METADATA_KEY
 ACTIONS = [
     {
         "name": "find_my_orders",
-        "description": "Finds the user's orders, with their number, status and delivery time.",
+        "description": "Finds the user's orders, with their number and status. Show each as a card.",
         "url": _ORDERS,
         "resultPath": "orders",
     },

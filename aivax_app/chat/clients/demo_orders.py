@@ -10,6 +10,7 @@ import jwt
 
 from aivax_app.chat.clients import limits
 from aivax_app.chat.clients.chat_clients import SAMPLE_CLIENT
+from aivax_app.chat.clients.parameters import ClientParameters
 from aivax_app.chat.tables import ChatClient
 from aivax_app.core.errors import Conflict, NotAuthenticated, NotFound
 from aivax_app.core.outbound import OWN_HOST
@@ -32,6 +33,12 @@ def api_key() -> str:
 
 def identity_secret() -> str:
     return derive("demo-identity").hex()
+
+
+def with_cards(parameters: ClientParameters, metadata: dict[str, Any]) -> ClientParameters:
+    """Only for a demo customer: a small model that has no tool keeps better to its sources."""
+    is_customer = METADATA_KEY in metadata and parameters.identity_secret == identity_secret()
+    return parameters.model_copy(update={"allow_cards": True}) if is_customer else parameters
 
 
 def expect_key(authorization: str) -> None:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from sqlmodel import col, select
 
 from aivax_app.chat.approvals import approvals
-from aivax_app.chat.clients import chat_clients, limits
+from aivax_app.chat.clients import chat_clients, demo_orders, limits
 from aivax_app.chat.handoffs import handoff_tool, handoffs
 from aivax_app.chat.leads import lead_tools
 from aivax_app.chat.page_tools import page_calls
@@ -329,7 +329,7 @@ def _inference(gateway: Gateway, client: ChatClient, session: ChatSession, promp
 
 
 def _server_tools(client: ChatClient, session: ChatSession, prompt: Prompt) -> list[ServerTool]:
-    own = client.parameters
+    own = demo_orders.with_cards(client.parameters, session.caller_metadata)
     if not prompt.commit:
         return reply_tools.tools(own)
     handoff = [handoff_tool.tool(session)] if own.allow_handoff_tool else []

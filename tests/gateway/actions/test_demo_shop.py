@@ -35,6 +35,7 @@ def test_a_demo_customer_sees_and_cancels_only_their_own_order(new_server, provi
 
     number, status = order()
     assert status == "Being packed"
+    assert "show_cards" in [tool["function"]["name"] for tool in provider.calls[-1]["tools"]]
     assert cancelled(str(int(number) + 1)) == "failed"
     assert cancelled(number) == "done"
     assert order() == (number, "Cancelled")
