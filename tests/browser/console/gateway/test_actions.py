@@ -65,15 +65,21 @@ def test_a_visitor_sees_and_cancels_their_own_order_and_no_other(server, provide
     assert "shop-key" not in page.evaluate("JSON.stringify(sessionStorage)")
     save(page)
 
+    page.goto(f"{server.url}/console/clients/{client}")
+    tab(page, "Replies")
+    page.get_by_label("Cards", exact=True).check()
+    save(page)
     page.goto(f"{server.url}/console/clients/{client}/sessions")
     fill(page, {"Tag": "ana"})
     press(page, "Create session")
     chat = open_chat(page, page.locator(".copyable code").inner_text())
 
     provider.call(("find_order", {"order": "7"}))
+    provider.call(("show_cards", {"cards": [{"title": "Order 7", "text": "Fern, packed"}]}))
     provider.say("Here it is.")
     chat.say("Where is my order?")
     expect(chat.answers.last).to_have_text("Here it is.")
+    expect(chat.find(".aivax-card")).to_contain_text("Fern, packed")
 
     provider.call(("cancel_order", {"order": "7"}))
     provider.say("It is cancelled.")
