@@ -27,14 +27,13 @@ export interface Look {
 }
 
 export interface Bubble {
-  parts: { status?: string }[];
+  parts: { kind: string; status?: string }[];
   id: string;
   role: "user" | "assistant" | "notice";
   /** The support member who wrote it, or whom a notice is about. */
   author: string;
   message_id: string;
   content: string;
-  parts: { kind: string }[];
   note: string;
 }
 
