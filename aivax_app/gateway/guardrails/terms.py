@@ -13,26 +13,27 @@ import regex
 
 MASK = "[…]"
 
-# A character, or an HTML entity, which Markdown shows as one.
-_UNIT = regex.compile(r"&#?[A-Za-z0-9]{1,31};|.", regex.DOTALL)
-_UNFINISHED_ENTITY = regex.compile(r"&#?[A-Za-z0-9]{0,31}\Z")
+# A character, or an escape that is read as one: in HTML, in JSON or, for ASCII, in a link's address.
+_UNIT = regex.compile(r"&#?[A-Za-z0-9]{1,31};|\\u[0-9A-Fa-f]{4}|%[2-7][0-9A-Fa-f]|.", regex.DOTALL)
+_UNFINISHED_ESCAPE = regex.compile(r"(?:&#?[A-Za-z0-9]{0,31}|\\(?:u[0-9A-Fa-f]{0,3})?|%[2-7]?)\Z")
 _INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}|\u0640")
-_GAP = regex.compile(r"[\s\p{Dash}]")
-# Scripts in which a word is not set off by spaces.
-_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]")
+_GAP = regex.compile(r"[\s\p{Dash}'’‘ʼ´＇]")
+# Scripts in which a word is not set off by spaces. Unicode gives kana's voicing and length marks no script.
+_UNSPACED = regex.compile(
+    r"[\p{Han}\p{Hiragana}\p{Katakana}\u3099\u309a\u30fc\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+)
 _MARKDOWN = frozenset("*_~`\\")
 # Unicode has no decomposition for these.
-_PLAIN = str.maketrans(
-    {"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "’": "'", "‘": "'", "ʼ": "'"}
-)
+_PLAIN = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 _KANA_VOICING = 8
 
 
 @lru_cache(maxsize=4096)
 def _folded(unit: str) -> str:
-    """Lower case and without accents. A dash or any white space becomes a space."""
+    """Lower case and without accents. A dash, an apostrophe or any white space becomes a space."""
     if len(unit) > 1:
-        return "".join(map(_folded, html.unescape(unit)))
+        read = html.unescape(unit) if unit[0] == "&" else chr(int(unit.lstrip("\\u%"), 16))
+        return "".join(map(_folded, read))
     if _INVISIBLE.match(unit):
         return ""
     if _GAP.match(unit):
@@ -56,7 +57,7 @@ def _run_of(character: str) -> str:
 class _Node:
     after: dict[str, "_Node"] = field(default_factory=dict)
     after_gap: dict[str, "_Node"] = field(default_factory=dict)
-    """Where a term has a space or a dash. The text may have any number of them, or none."""
+    """Where a term has a space, a dash or an apostrophe. The text may have any number of them, or none."""
     term: str = ""
     """The term that ends here."""
     is_certain: bool = False
@@ -106,11 +107,12 @@ class TermFilter:
         self._paths: dict[tuple[_Node, bool], int] = {}
         """By node, and whether a gap was just read: where in `_held` the possible term began."""
         self._run = ""
+        self._last_unit = ""
 
     def feed(self, piece: str) -> str:
         text = self._unread + piece
-        entity = _UNFINISHED_ENTITY.search(text) if "&" in text else None
-        text, self._unread = (text[: entity.start()], entity[0]) if entity else (text, "")
+        escape = _UNFINISHED_ESCAPE.search(text)
+        text, self._unread = (text[: escape.start()], escape[0]) if escape else (text, "")
         return self._read(text)
 
     def flush(self) -> str:
@@ -133,6 +135,10 @@ class TermFilter:
             if self._stops and self.found:
                 break
             shown.append(self._read_unit(unit))
+            # In JSON this is white space, so a word may begin after it. Elsewhere its letter may begin one.
+            if self._last_unit == "\\" and unit in ("n", "r", "t"):
+                self._run = ""
+            self._last_unit = unit
         shown.append(self._release(min(self._paths.values(), default=len(self._held))))
         return "".join(shown)
 

@@ -8,7 +8,9 @@ import pytest
 
 from aivax_app.gateway.guardrails.terms import MASK, TermFilter, Terms
 
-TERMS = Terms(["RivalMart", "Café Sol", "ace", "grow*", "*corp", "C++", "竞争对手", "Straße", "AT&T"])
+TERMS = Terms(
+    ["RivalMart", "Café Sol", "ace", "grow*", "*corp", "C++", "竞争对手", "Straße", "AT&T", "Lowe's"]
+)
 
 
 def streamed(finder, pieces):
@@ -28,6 +30,14 @@ def streamed(finder, pieces):
         ("Growers regrow at Megacorp, not corporate", "#ers regrow at Mega#, not corporate"),
         ("C++17 or C, STRASSE", "#17 or C, #"),
         ("我们的竞争对手很多", "我们的#很多"),
+        ("スーパーRivalMartや、近所でRivalMartが", "スーパー#や、近所で#が"),
+        ("Lowe’s, Lowe´s, LOWES, lowes.com, not Lowe or lowest", "#, #, #, #.com, not Lowe or lowest"),
+        (
+            r'{"a": "Try:\nRivalMart\tCaf\u00e9 Sol", "b": "C:\rivalmart"}',
+            r'{"a": "Try:\n#\t#", "b": "C:\#"}',
+        ),
+        ("?to=https%3A%2F%2Frivalmart.com&q=Cafe%20Sol", "?to=https%3A%2F%2F#.com&q=#"),
+        (r"\ud83d\ude00 \u00 5%2 100%", None),
         ("RivalRivalMart Rival RivalMart", "RivalRivalMart Rival #"),
     ],
 )
