@@ -17,18 +17,27 @@ PLACEHOLDERS: dict[Kind, str] = {
     "Phone": "[phone removed]",
 }
 
-_SEPARATOR = r"[\s.\-\u2010-\u2015\u200b-\u200f\u2060]"
+# A tool's result is often JSON, where the letter of such an escape would seem part of the next word.
+_ESCAPED_SPACE = re.compile(r"\\[nrt]")
+_SEPARATOR = r"[\s.\-\u2010-\u2015\u200b-\u200f\u2060\u2212\u30fc\uff0d\uff0e]"
 _DIGITS = re.compile(r"\d+")
 _LONG_NUMBER = re.compile(rf"\d(?:{_SEPARATOR}{{0,3}}\d){{12,}}")
 # By the first digit. No network begins with another, and most timestamps and barcodes do.
 _CARD_LENGTHS = {2: (16,), 3: (14, 15, 16, 19), 4: (13, 16, 19), 5: (16, 18, 19), 6: (16, 17, 18, 19)}
 _LONGEST_CARD = 19
+# Only Mir and Mastercard begin with 2. A list of years does too.
+_TWO_SERIES = range(2200, 2721)
 _IBAN = re.compile(
-    r"(?<![A-Za-z0-9])(?=([A-Za-z]{2}\s?[0-9]{2}(?:[\s.-]?[A-Za-z0-9]){11,30})(?![A-Za-z0-9]))"
+    r"(?<![A-Za-z0-9])(?=([A-Za-z]{2}\s?[0-9]{2}(?:[\s.-]{0,3}[A-Za-z0-9]){11,30})(?![A-Za-z0-9]))"
 )
 _WORD = re.compile(r"[A-Za-z0-9]+")
-_CPF = re.compile(r"(?<![\d+])\d{3}[. ]?\d{3}[. ]?\d{3} ?[-./\u2013]? ?\d{2}(?!\d)")
-_EMAIL = re.compile(r"[\w.%+'-]{1,64}@(?:[\w-]{1,63}\.){1,8}[^\W\d_]{2,24}")
+_CPF = re.compile(r"(?<![\d+])\d{3}[-.\s]?\d{3}[-.\s]?\d{3}\s?[-./\u2013]?\s?\d{2}(?!\d)")
+# Thai, Japanese, Chinese and Korean words touch an address, so it ends where the script changes.
+_UNSPACED = r"\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3"
+_EMAIL = re.compile(
+    rf"(?:(?:[^\W{_UNSPACED}]|[.%+'-]){{1,64}}|[{_UNSPACED}]{{1,64}})[@\uff20](?:[\w-]{{1,63}}\.){{1,8}}"
+    rf"(?:[^\W\d_{_UNSPACED}]{{2,24}}|[{_UNSPACED}]{{2,24}})"
+)
 _MAY_BE_A_PHONE = re.compile(r"\d(?:\D{0,3}\d){6}")
 
 
@@ -43,7 +52,7 @@ def removed(text: str, kinds: Collection[Kind], phone_regions: Sequence[str] = (
     }
     for kind, placeholder in PLACEHOLDERS.items():
         if kind in kinds:
-            text = _replaced(text, finders[kind](text), placeholder)
+            text = _replaced(text, finders[kind](_ESCAPED_SPACE.sub("  ", text)), placeholder)
     return text
 
 
@@ -58,7 +67,7 @@ def _replaced(text: str, spans: Spans, placeholder: str) -> str:
 
 
 def _emails(text: str) -> Spans:
-    return (match.span() for match in (_EMAIL.finditer(text) if "@" in text else ()))
+    return (match.span() for match in (_EMAIL.finditer(text) if "@" in text or "\uff20" in text else ()))
 
 
 def _ibans(text: str) -> Spans:
@@ -96,6 +105,8 @@ def _cards(text: str) -> Spans:
 def _is_card(digits: str) -> bool:
     import validators
 
+    if int(digits[0]) == 2 and int(digits[:4]) not in _TWO_SERIES:
+        return False
     return len(digits) in _CARD_LENGTHS.get(int(digits[0]), ()) and bool(validators.card_number(digits))
 
 
