@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any
-from urllib.parse import quote
 
 from aivax_app.core import foreign_json
 from aivax_app.core.outbound import Fetched
@@ -14,6 +13,7 @@ from aivax_app.gateway.tools.tool import MAX_RESULT_BYTES, ToolFailed
 
 _QUOTED_LENGTH = 500
 _CREDENTIAL_NAME = re.compile("auth|key|token|secret|cookie|pass", re.IGNORECASE)
+_SCHEME = re.compile(r"^(bearer|basic|token|api-?key|key) +", re.IGNORECASE)
 # Masking anything shorter would garble ordinary words and numbers.
 _SHORTEST_SECRET = 6
 _LONGEST_PLAIN_HEADER = 19
@@ -32,12 +32,20 @@ def secrets_among(headers: Mapping[str, str]) -> list[str]:
 
 def masked(text: str, secrets: Iterable[str]) -> str:
     """APIs quote a key in their errors, and some echo the whole request."""
-    for secret in sorted(secrets, key=len, reverse=True):
-        if len(secret) >= _SHORTEST_SECRET:
-            in_json = json.dumps(secret)[1:-1]
-            for spelling in (secret, quote(secret, safe=""), in_json, in_json.replace("/", "\\/")):
-                text = text.replace(spelling, MASK)
+    keys = {key for secret in secrets for key in (secret, _SCHEME.sub("", secret))}
+    for key in sorted(keys, key=len, reverse=True):
+        if len(key) >= _SHORTEST_SECRET:
+            text = re.sub("".join(map(_spellings, key)), MASK, text)
     return text
+
+
+def _spellings(character: str) -> str:
+    """A pattern. Each library chooses which characters to escape in JSON or an address, and in which case."""
+    if character.isascii() and character.isalnum():
+        return character
+    in_address = "".join(f"%{byte:02x}" for byte in character.encode(errors="replace"))
+    escapes = (in_address, f"\\u{ord(character):04x}", json.dumps(character)[1:-1].replace("/", "\\/"))
+    return f"(?i:{'|'.join(map(re.escape, dict.fromkeys([*escapes, character])))})"
 
 
 def of(action: Action, reply: Fetched, secrets: list[str]) -> str:
