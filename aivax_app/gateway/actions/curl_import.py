@@ -25,6 +25,7 @@ _KEY_NAME = re.compile(r"(x_)?(\w*_)?(api_?key|api_token|access_token|auth_token
 # As Postman, a shell and documentation write a value that is to be filled in.
 _VARIABLE = re.compile(r"\{\{\s*([\w.-]+)\s*\}\}|\$\{(\w+)\}|\$([A-Z_][A-Z0-9_]+)|<([\w -]+)>|\{([\w.-]+)\}")
 _SAMPLE_ID = re.compile(r"\d+|[0-9a-fA-F-]{16,}|[A-Za-z]{1,8}[_-](?=\w*\d)\w{3,}|[A-Z]+\d{2,}\w*")
+_EMAIL = re.compile(r"[^@]+@[^@]+|\W+email\W+", re.IGNORECASE)
 _TYPES = {bool: "boolean", int: "integer", float: "number", list: "array", str: "string"}
 
 
@@ -136,7 +137,9 @@ class _Draft:
             stem = f"{{{stem[1:]}}}" if re.fullmatch(r":\w+", stem) else stem
             before = proposals.identifier(segments[at - 1]) if at else ""
             is_version = before in ("api", "rest", "version")
-            if _VARIABLE.fullmatch(stem) or (_SAMPLE_ID.fullmatch(stem) and not is_version):
+            if proposals.is_customer_segment(before) and _EMAIL.fullmatch(stem):
+                segments[at] = self._from_session(f"{before.removesuffix('s')}_email") + extension
+            elif _VARIABLE.fullmatch(stem) or (_SAMPLE_ID.fullmatch(stem) and not is_version):
                 key = f"{before.removesuffix('s')}_id".lstrip("_")
                 segments[at] = self._argument(key, stem, is_required=True) + extension
             else:
@@ -192,8 +195,8 @@ class _Draft:
         if _KEY_NAME.fullmatch(proposals.identifier(key)) and key != "key":
             self.notes.append(f"Enter {key} in the body, which is not kept secret, or send it in a header.")
             return ""
-        is_customers_id = key == "id" and proposals.names_the_customer(holder)
-        return self._argument(f"{holder}_id" if is_customers_id else key, sample)
+        is_customers = key in ("id", "email") and proposals.names_the_customer(holder)
+        return self._argument(f"{holder}_{key}" if is_customers else key, sample)
 
 
 def _schema_of(sample: Any) -> dict[str, Any]:

@@ -166,8 +166,9 @@ class _Operation:
     def _filled_path(self, parameters: dict[tuple[str, str], Any]) -> str:
         def filled(found: re.Match[str]) -> str:
             name, before = found[1], self._path[: found.start()].rstrip("/").rpartition("/")[2]
-            is_customers = name.lower() in ("id", "uuid", "pk") and proposals.is_customer_segment(before)
-            means = f"{before.removesuffix('s')}_id" if is_customers else ""
+            kind = "id" if name.lower() in ("uuid", "pk") else name.lower()
+            is_customers = kind in ("id", "email", "name", "number") and proposals.is_customer_segment(before)
+            means = f"{before.removesuffix('s')}_{kind}" if is_customers else ""
             return self._placeholder(name, self._schema_of(parameters.get(("path", name), {})), True, means)
 
         return re.sub(r"\{([^{}]+)\}", filled, self._path.partition("#")[0])
