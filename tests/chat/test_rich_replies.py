@@ -91,6 +91,13 @@ def test_a_blocked_term_is_in_no_reply(server, provider, call):
     assert (result["completionText"], result.get("richReplies")) == ("I cannot say.", None)
 
 
+def test_a_blocked_term_that_names_a_cards_field_stops_no_card(server, provider):
+    gateway = server.gateway(provider, guardrails={"blockedTerms": ["title"]})
+    provider.call(("show_cards", {"cards": [{"title": "Fern"}]}))
+    provider.say("Here it is.")
+    assert "Fern" in str(server.session(server.client(gateway, **ALL)).ask("Plants?")["richReplies"])
+
+
 def test_a_forms_answers_are_checked_in_its_own_session(server, session, provider):
     provider.call(("show_form", {"title": "Return", "fields": FIELDS}))
     [form] = session.ask("I want to return it")["richReplies"]

@@ -127,7 +127,7 @@ class Guard:
         self._finished_text = self._text
         message, reason = completion.message, completion.finish_reason
         shown = [call for call in message.tool_calls or () if _is_shown(tools.get(call.function.name))]
-        blocked = self._text.found or (await asyncio.to_thread(self._terms_in, shown) if shown else [])
+        blocked = self._text.found or (await asyncio.to_thread(self._terms_in, shown, tools) if shown else [])
         acted = [
             Intervention(rule="blockedTerms", detail=term)
             for term in dict.fromkeys([*blocked, *self._reasoning.found])
@@ -178,8 +178,13 @@ class Guard:
         asked = (self._inference.options.get("response_format") or {}).get("type", "text")
         return "stop" if asked == "text" else "content_filter"
 
-    def _terms_in(self, calls: list[ToolCall]) -> list[str]:
-        texts = (text for call in calls for text in _texts_of(call.function.parsed))
+    def _terms_in(self, calls: list[ToolCall], tools: Mapping[str, AnyTool]) -> list[str]:
+        texts: list[str] = []
+        for call in calls:
+            tool = tools[call.function.name]
+            # The keys of a card or a form are ours, and no visitor sees them.
+            is_rendered = isinstance(tool, ServerTool) and tool.shown
+            texts += _texts_of(call.function.parsed, with_keys=not is_rendered)
         return [term for text in texts if (term := self._terms.first_in(text))]
 
 
@@ -188,11 +193,11 @@ def _is_shown(tool: AnyTool | None) -> bool:
     return bool(tool.shown or tool.approval) if isinstance(tool, ServerTool) else tool is not None
 
 
-def _texts_of(value: Any) -> Iterator[str]:
+def _texts_of(value: Any, *, with_keys: bool) -> Iterator[str]:
     if isinstance(value, dict):
-        value = [*value, *value.values()]
+        value = [*(value if with_keys else ()), *value.values()]
     if isinstance(value, list):
         for item in value:
-            yield from _texts_of(item)
+            yield from _texts_of(item, with_keys=with_keys)
     else:
         yield str(value)

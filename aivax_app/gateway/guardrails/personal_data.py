@@ -38,6 +38,7 @@ _EMAIL = re.compile(
     rf"(?:(?:[^\W{_UNSPACED}]|[.%+'-]){{1,64}}|[{_UNSPACED}]{{1,64}})[@\uff20](?:[\w-]{{1,63}}\.){{1,8}}"
     rf"(?:[^\W\d_{_UNSPACED}]{{2,24}}|[{_UNSPACED}]{{2,24}})"
 )
+_PICTURES = (".png", ".jpg", ".jpeg", ".webp", ".gif", ".avif", ".svg")
 _MAY_BE_A_PHONE = re.compile(r"\d(?:\D{0,3}\d){6}")
 
 
@@ -67,7 +68,9 @@ def _replaced(text: str, spans: Spans, placeholder: str) -> str:
 
 
 def _emails(text: str) -> Spans:
-    return (match.span() for match in (_EMAIL.finditer(text) if "@" in text or "\uff20" in text else ()))
+    found = _EMAIL.finditer(text) if "@" in text or "\uff20" in text else ()
+    # Shops name their sharper pictures like logo@2x.png.
+    return (match.span() for match in found if not match[0].lower().endswith(_PICTURES))
 
 
 def _ibans(text: str) -> Spans:

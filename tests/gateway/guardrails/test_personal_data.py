@@ -81,3 +81,7 @@ def test_only_the_chosen_kinds_and_countries_are_removed():
     assert removed("ana@example.com 4111111111111111", ["Card"]) == "ana@example.com [card removed]"
     assert cleaned("912 345 678", ["PT"]) == "[phone removed]"
     assert cleaned("912 345 678 or +351912345678", []) == "912 345 678 or [phone removed]"
+
+
+def test_a_pictures_name_is_no_address():
+    assert cleaned("https://shop.example/fern@2x.png") == "https://shop.example/fern@2x.png"
