@@ -93,8 +93,8 @@ async def _send(
             max_bytes=MAX_REPLY_BYTES,
             method=sent.method,
             headers=sent.headers,
-            # Headers are dropped on the way to another origin, but a body or a query would arrive.
-            within_origin=action.writes or action.auth == "Query",
+            # Through an open redirect, an argument could otherwise reach any private address.
+            within_origin=True,
             content=sent.body,
         )
     except outbound.FetchFailed as failure:

@@ -156,7 +156,7 @@ def test_each_kind_of_credential_is_sent_and_never_reaches_the_model(server, pro
     assert "cret+1" not in stored_text(server) + json.dumps(session.log())
 
 
-def test_credentials_do_not_follow_a_redirect_to_another_origin(server, provider, backend):
+def test_no_action_follows_a_redirect_to_another_origin(server, provider, backend):
     away = backend.on(
         "/away", Reply("", 307, {"Location": provider.on("/landed", "Landed.") + "?key=secret"})
     )
@@ -171,9 +171,8 @@ def test_credentials_do_not_follow_a_redirect_to_another_origin(server, provider
     provider.call(*((one["name"], {}) for one in actions))
     signed_in(server, provider, *actions).ask("Hi")
     stayed = "Error: the API answered with status 307."
-    assert results(provider) == ["Landed.", stayed, stayed, "Here."]
-    [landed] = provider.received("/landed")
-    assert not {"x-key", "x-other", "webhook-signature"} & set(map(str.lower, landed.headers))
+    assert results(provider) == [stayed, stayed, stayed, "Here."]
+    assert provider.received("/landed") == []
     assert backend.received("/here")[0].headers["X-Key"] == "secret"
 
 
