@@ -66,7 +66,9 @@ def main() -> int:
         try:
             idle_bytes = psutil.Process(server.process.pid).memory_info().rss
             loader_bytes = len(gzip.compress(server.http.get("/widget.js").content))
-            page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+            page = playwright.chromium.launch(
+                executable_path=shutil.which("chromium-headless-shell") or shutil.which("chromium")
+            ).new_page()
             early = {
                 urlsplit(r.url).path: transferred(r) for r in requests_before_the_first_click(page, server)
             }

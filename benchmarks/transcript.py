@@ -81,7 +81,9 @@ def main() -> None:
             session = server.session(server.client(server.gateway(provider), limits))
             for number in range(MESSAGES // 2):
                 session.ask(f"Question {number}: why are the tips of my fern turning brown?")
-            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+            browser = playwright.chromium.launch(
+                executable_path=shutil.which("chromium-headless-shell") or shutil.which("chromium")
+            )
             page = signed_in(browser.new_page(), server)
             meter = Meter(page)
             for number in range(ROUNDS):

@@ -26,7 +26,10 @@ _OFFER = ", and that they can ask to talk to a person"
 _LEAD_IN = "Question:"
 _ANSWER = "Answer in one short sentence in {language}"
 _CITE = ", and end with the number of the source, like this: [{number}]"
-_ACT = "If I ask for an action, use a tool. "
+_ACT = (
+    "If one of your tools can find or do this, call it now and write nothing else. Never name a tool.\n"
+    "Otherwise: "
+)
 _TOOLS_ONLY = f"Use a tool if one can help. Otherwise reply only {MARKER}"
 _SMALL_TALK = "Reply in one short, friendly sentence in {language}."
 _MESSAGES_FOR_LANGUAGE = 3
