@@ -1,7 +1,6 @@
 """What the widget costs a page and what the idle server costs a machine: `python -m benchmarks.budgets`."""
 
 import gzip
-import shutil
 import sys
 import tempfile
 import time
@@ -13,6 +12,7 @@ import psutil
 from playwright.sync_api import Page, Request, expect, sync_playwright
 
 from aivax_app.ui.markdown_drafts import render_draft
+from tests.support.pages.browser import CHROMIUM
 from tests.support.servers.server import Server
 
 
@@ -66,9 +66,7 @@ def main() -> int:
         try:
             idle_bytes = psutil.Process(server.process.pid).memory_info().rss
             loader_bytes = len(gzip.compress(server.http.get("/widget.js").content))
-            page = playwright.chromium.launch(
-                executable_path=shutil.which("chromium-headless-shell") or shutil.which("chromium")
-            ).new_page()
+            page = playwright.chromium.launch(executable_path=CHROMIUM).new_page()
             early = {
                 urlsplit(r.url).path: transferred(r) for r in requests_before_the_first_click(page, server)
             }

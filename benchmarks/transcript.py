@@ -1,6 +1,5 @@
 """How a transcript of 500 messages behaves in Chromium: `python -m benchmarks.transcript`."""
 
-import shutil
 import statistics
 import tempfile
 import time
@@ -12,6 +11,7 @@ from pathlib import Path
 from playwright.sync_api import Page, sync_playwright
 
 from tests.support.far_ends.provider import Provider, chunk, ending, stream
+from tests.support.pages.browser import CHROMIUM
 from tests.support.pages.console import signed_in
 from tests.support.servers.server import Server, Session
 
@@ -81,9 +81,7 @@ def main() -> None:
             session = server.session(server.client(server.gateway(provider), limits))
             for number in range(MESSAGES // 2):
                 session.ask(f"Question {number}: why are the tips of my fern turning brown?")
-            browser = playwright.chromium.launch(
-                executable_path=shutil.which("chromium-headless-shell") or shutil.which("chromium")
-            )
+            browser = playwright.chromium.launch(executable_path=CHROMIUM)
             page = signed_in(browser.new_page(), server)
             meter = Meter(page)
             for number in range(ROUNDS):

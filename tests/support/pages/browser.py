@@ -5,6 +5,8 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+# The headless shell is the same engine, for a third less CPU.
+CHROMIUM = shutil.which("chromium-headless-shell") or shutil.which("chromium")
 PHONE = {"viewport": {"width": 390, "height": 844}, "is_mobile": True, "has_touch": True}
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
@@ -12,10 +14,8 @@ expect.set_options(timeout=20_000)
 
 
 def launch(chromium, microphone="allow"):
-    # The headless shell is the same engine, for a third less CPU.
-    program = shutil.which("chromium-headless-shell") or shutil.which("chromium")
     fakes = ["--use-fake-device-for-media-stream", f"--use-fake-ui-for-media-stream={microphone}"]
-    return chromium.launch(executable_path=program, args=_QUIET + fakes)
+    return chromium.launch(executable_path=CHROMIUM, args=_QUIET + fakes)
 
 
 # Per module, because Playwright keeps an event loop running on this thread, where async tests need their own.
