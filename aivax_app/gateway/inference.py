@@ -91,6 +91,11 @@ class Inference:
         return own.model_copy(update=self.overrides) if self.overrides else own
 
     @property
+    def wants_prose(self) -> bool:
+        """False if the caller asked for JSON."""
+        return (self.options.get("response_format") or {}).get("type", "text") == "text"
+
+    @property
     def knowledge_scope(self) -> Scope | None:
         caller, filter = self.caller, self.parameters.knowledge_filter
         return scope_of(filter, self.gateway.id, caller.external_user_id, caller.metadata)

@@ -195,6 +195,10 @@ class GatewayParameters(Wire):
     def is_integrated(self) -> bool:
         return self.base_address == INTEGRATED
 
+    @property
+    def is_guarded(self) -> bool:
+        return self.guardrails.has_rules or self.moderation_parameters.has_rules
+
     def upstream(self) -> Upstream:
         """For a hosted model. The built-in one has an address only while it runs."""
         return Upstream(

@@ -81,7 +81,7 @@ class _Run:
         self._wait = load.Wait(inference.gateway.id)
         self._knowledge = Retrieval(inference.parameters, target, inference.knowledge_scope, inference.search)
         # The model's words pass through the grounding, then the guard, to the door.
-        is_guarded = guard.is_needed(self._parameters)
+        is_guarded = self._parameters.is_guarded
         self._guard = guard.Guard(inference, target, self._emit, take_back=emit) if is_guarded else None
         hear = self._guard.hear if self._guard else self._emit
         self._grounding = Grounding(inference, hear) if self._parameters.knowledge_only else None

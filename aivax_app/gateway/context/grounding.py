@@ -43,9 +43,7 @@ class Grounding:
         self._emit = emit
         self._language: declines.Language | None = None
         self._declined = False
-        # The marker would break a reply that must be JSON.
-        self._is_prose = (inference.options.get("response_format") or {}).get("type", "text") == "text"
-        self.checks_first = inference.parameters.is_integrated and self._is_prose
+        self.checks_first = inference.parameters.is_integrated and inference.wants_prose
         self.must_decline = False
         """If set, the next step may call tools, but whatever it writes gives way to a decline."""
         self._begin_step()
@@ -58,7 +56,8 @@ class Grounding:
         if self.checks_first:
             return _LEAD_IN
         offer = _OFFER if inference.offers_person else ""
-        return _RULE.format(signal=_SIGNAL if self._is_prose else "", offer=offer)
+        # The marker would break a reply that must be JSON.
+        return _RULE.format(signal=_SIGNAL if inference.wants_prose else "", offer=offer)
 
     def rule_after(self, verdict: str, number: int | None, *, has_tools: bool) -> str:
         """What follows the question after a check. `number` is that of the best passage."""

@@ -26,7 +26,7 @@ def are_on(parameters: GatewayParameters) -> bool:
         return False
     rules = parameters.guardrails
     if rules.mark_data == "Auto":
-        return rules.has_rules or parameters.moderation_parameters.has_rules
+        return parameters.is_guarded
     return rules.mark_data == "Always"
 
 

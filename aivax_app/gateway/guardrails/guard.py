@@ -17,7 +17,6 @@ from aivax_app.gateway.guardrails.input_check import SOURCE
 from aivax_app.gateway.guardrails.terms import TermFilter
 from aivax_app.gateway.inference import Inference
 from aivax_app.gateway.model_step import Asking
-from aivax_app.gateway.parameters import GatewayParameters
 from aivax_app.gateway.tools.tool import ServerTool
 from aivax_app.providers.streams.assembler import Completion
 from aivax_app.providers.upstream import HangUp
@@ -29,10 +28,6 @@ _REFUSE = (
 )
 _OFFER = " Then say what you can help with, which is:\n{}"
 _QUOTED_LENGTH = 500
-
-
-def is_needed(parameters: GatewayParameters) -> bool:
-    return parameters.guardrails.has_rules or parameters.moderation_parameters.has_rules
 
 
 class Guard:
@@ -175,8 +170,7 @@ class Guard:
 
     def _reason_of_refusal(self) -> str:
         """A program that asked for JSON must be able to tell that it got prose."""
-        asked = (self._inference.options.get("response_format") or {}).get("type", "text")
-        return "stop" if asked == "text" else "content_filter"
+        return "stop" if self._inference.wants_prose else "content_filter"
 
     def _terms_in(self, calls: list[ToolCall], tools: Mapping[str, AnyTool]) -> list[str]:
         texts: list[str] = []
