@@ -22,6 +22,8 @@ hypothesis.settings.register_profile(
 )
 hypothesis.settings.load_profile("seeded")
 
+Server.may_fork = True
+
 DATABASES = ["sqlite", "postgres"]
 CHOSEN = os.environ.get("AIVAX_TEST_DATABASE", "sqlite")
 MAIN_DATABASE = "sqlite" if CHOSEN == "both" else CHOSEN
@@ -44,12 +46,12 @@ def pytest_terminal_summary(terminalreporter):
         say(f"Tests that can use either database ran only on {CHOSEN}. .ci/run uses both.")
 
 
-def _started(stack, folder, database, env):
+def _started(stack, folder, database, env, cold=False):
     server = Server(
         folder, **{"AIVAX_HOOK_KEY": HOOK_KEY} | stack.enter_context(fresh_database(database)) | env
     )
     stack.callback(server.kill)
-    return server.start()
+    return server.start(cold)
 
 
 @pytest.fixture(scope="session")
@@ -67,7 +69,7 @@ def server_on(tmp_path_factory, shared_servers):
 
         def shared(database):
             if database not in shared_servers:
-                server = _started(stack, tmp_path_factory.mktemp(database), database, {})
+                server = _started(stack, tmp_path_factory.mktemp(database), database, {}, cold=True)
                 shared_servers[database] = SharedServer(server)
             return shared_servers[database].server
 

@@ -1,26 +1,16 @@
-"""Runs `aivax` in a fork of a process that has done the imports, which are most of a command's time."""
-
-import multiprocessing
-import os
-from concurrent.futures import ProcessPoolExecutor
+"""Runs a command in a fork, which takes a fraction of the time of `Server.command`."""
 
 from click.testing import CliRunner
 
 from aivax_app import cli
-
-_FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload(["aivax_app.operations.config_command", "aivax_app.store.startup"])
+from tests.support.servers import forks
 
 
 def command(installation, *arguments, typed=None):
     """Returns the exit status, the output and the errors."""
-    with ProcessPoolExecutor(1, _FORKS) as fork:
-        return fork.submit(_run, installation.env, installation.folder, arguments, typed).result()
+    return forks.call(_run, installation.env, installation.folder, arguments, typed)
 
 
-def _run(env, folder, arguments, typed):
-    os.environ.clear()
-    os.environ.update(env)
-    os.chdir(folder)
+def _run(arguments, typed):
     done = CliRunner().invoke(cli.main, arguments, input=typed, catch_exceptions=False)
     return done.exit_code, done.stdout, done.stderr

@@ -17,8 +17,10 @@ import httpx
 from sqlalchemy import insert
 
 from aivax_app.accounts.keys import ApiKey
+from aivax_app.store.database import SQLITE_FILE
 from aivax_app.store.secrets import fingerprint
 from tests.support.far_ends.embedder import shared_embedder
+from tests.support.servers import forks
 from tests.support.servers.databases import engine_of
 
 ROOT = Path(__file__).resolve().parents[3]
@@ -49,6 +51,9 @@ def sse_data(response):
 
 class Server:
     """`env` holds whole variable names. A restart keeps the port and the data."""
+
+    # Only tests turn it on: a fork's memory and time to start are not the product's.
+    may_fork = False
 
     def __init__(self, folder, **env):
         inherited = {k: v for k, v in os.environ.items() if not k.startswith(("AIVAX_", "OPENAI_"))}
@@ -86,11 +91,16 @@ class Server:
         line = [sys.executable, "-m", "aivax_app", *map(str, arguments)]
         return subprocess.run(line, env=self.env, cwd=self.folder, capture_output=True, text=True, **options)
 
-    def start(self):
-        earlier = len(self.output)
-        with self._log.open("a") as log:
-            line = [sys.executable, "-m", "aivax_app", "serve", "--port", str(self.port)]
-            self.process = subprocess.Popen(line, env=self.env, cwd=self.folder, stdout=log, stderr=log)
+    def start(self, cold=False):
+        """`cold` starts a new interpreter, as a user does. Otherwise tests save seconds with a fork."""
+        earlier, arguments = len(self.output), ["serve", "--port", str(self.port)]
+        if self.may_fork and not cold and forks.can_run_with(self.env):
+            self._skip_first_migration()
+            self.process = forks.Fork(arguments, self.env, self.folder, self._log)
+        else:
+            with self._log.open("a") as log:
+                line = [sys.executable, "-m", "aivax_app", *arguments]
+                self.process = subprocess.Popen(line, env=self.env, cwd=self.folder, stdout=log, stderr=log)
 
         def announced():
             assert self.process.poll() is None, self.output
@@ -99,6 +109,11 @@ class Server:
         self.port = int(eventually(announced, 300)[1])
         assert self.http.get("/healthz").status_code == 200
         return self
+
+    def _skip_first_migration(self):
+        if "AIVAX_DATABASE_URL" not in self.env and not self.data_dir.exists():
+            self.data_dir.mkdir(mode=0o700, parents=True)
+            (self.data_dir / SQLITE_FILE).write_bytes(forks.empty_database())
 
     def stop(self):
         self.process.terminate()
