@@ -30,6 +30,15 @@ if ! .venv/bin/python -c 'import pip' 2>/dev/null; then
     "$python" -m venv --clear .venv ||
         fail "Python could not make an environment. On Debian and Ubuntu, install python3-venv."
 fi
+# The clone is not installed in .venv, so pip makes no `aivax` command for it.
+if [ ! -e .venv/bin/aivax ]; then
+    cat >.venv/bin/aivax <<'END'
+#!/bin/sh
+bin=$(dirname "$0")
+PYTHONPATH="$(cd "$bin/../.." && pwd)" exec "$bin/python" -m aivax_app "$@"
+END
+    chmod +x .venv/bin/aivax
+fi
 export VIRTUAL_ENV="$PWD/.venv" PATH="$PWD/.venv/bin:$PATH"
 # Packages are installed uncompiled, to save a minute; without a cache of bytecode every start would be slow.
 unset PYTHONDONTWRITEBYTECODE
