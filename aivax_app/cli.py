@@ -117,7 +117,7 @@ def restore(file: Path, replace: bool) -> None:
     if aside:
         click.echo(f"What it held before is in {aside}. Delete that when you no longer need it.")
     click.echo(
-        "Messengers, mail and the webhook are held, so that nobody is answered twice. "
+        "Messengers, mail and webhooks are held, so that nobody is answered twice. "
         "Release them in the console, or with `aivax jobs release`."
     )
 
@@ -216,7 +216,7 @@ def config_schema() -> None:
 
 @main.group()
 def jobs() -> None:
-    """Hold and release outgoing work: messengers' answers, replies and polling, and the webhook."""
+    """Hold and release outgoing work: messengers' answers, replies and polling, mail and webhooks."""
 
 
 @jobs.command("hold")
@@ -285,7 +285,7 @@ def _key_limits(
 
 @keys.command("create")
 @click.option("--label", required=True, help="What the key is for.")
-@click.option("--public", is_flag=True, help="A key for browsers, which can only ask for completions.")
+@click.option("--public", is_flag=True, help="A key for browsers, which can only ask a gateway and search.")
 @click.option("--days", type=click.IntRange(1, 36_500), help="Days until it expires. Left out: never.")
 @_scope_option
 @_gateway_option

@@ -106,7 +106,7 @@ async def running() -> AsyncIterator[None]:
     async with opened(), AsyncExitStack() as stack:
         if await hold.since():
             logger.warning(
-                "Messengers, mail and the webhook are held after a restore. Run `aivax jobs release`."
+                "Messengers, mail and webhooks are held after a restore. Run `aivax jobs release`."
             )
         await chat_source.load()
         if not is_postgres():
