@@ -1,14 +1,19 @@
 // Starts the chat page with Reflex's state and socket, and without the router that the console needs.
-import { Component, createElement } from "react";
-import { createRoot } from "react-dom/client";
+import { options } from "preact";
+import { Component, createElement, render } from "preact/compat";
 import Page from "$/app/routes/[embed].$[chat_embedded_client]._index.jsx";
 import { currentView } from "$/public/chat/view.js";
 import { EventLoopProvider, StateProvider } from "$/utils/context";
+
+// Effects run right after a render, as in React. Preact would wait for a paint, which a closed widget never has.
+options.requestAnimationFrame = queueMicrotask;
 
 /** Reflex's own boundary would show the visitor a stack trace. */
 class Boundary extends Component {
   state = { failed: false };
   static getDerivedStateFromError = () => ({ failed: true });
+  // Reflex passes what reaches window.onerror on to the server's log.
+  componentDidCatch = (error) => reportError(error);
 
   render() {
     if (!this.state.failed) return this.props.children;
@@ -20,7 +25,4 @@ class Boundary extends Component {
 }
 
 const page = createElement(Boundary, null, createElement(Page));
-// Reflex passes what reaches window.onerror on to the server's log.
-createRoot(document.getElementById("root"), { onCaughtError: (error) => reportError(error) }).render(
-  createElement(StateProvider, null, createElement(EventLoopProvider, null, page)),
-);
+render(createElement(StateProvider, null, createElement(EventLoopProvider, null, page)), document.getElementById("root"));

@@ -65,6 +65,8 @@ export default {
   resolve: {
     alias: [
       ...STOOD_IN_FOR.map((find) => ({ find, replacement: path("stand-ins.js") })),
+      // Preact does React's work here in an eighth of the bytes.
+      { find: /^react(-dom)?(?=$|\/)/, replacement: "preact/compat" },
       { find: "$", replacement: path("..") },
     ],
   },

@@ -51,6 +51,9 @@ def _follow_page_port(source: str) -> str:
 class SeparateChatBundle(Plugin):
     """Bundles the chat page a second time, alone, as `frontend/chat/` describes, and writes its HTML."""
 
+    def get_frontend_dependencies(self, **context: Any) -> tuple[str, ...]:
+        return ("preact@11.3.0",)
+
     def post_build(self, **context: Any) -> None:
         client: Path = context["static_dir"]
         vite = ["node", "node_modules/vite/bin/vite.js", "build", "--config", "chat/vite.config.js"]

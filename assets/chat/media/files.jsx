@@ -34,7 +34,7 @@ function Shown({ file }) {
   if (kind === "image") {
     return (
       <a className="aivax-image" title={file.name} {...link}>
-        <img src={`${address}?preview=1`} alt={file.name} loading="lazy" onError={onError} />
+        <img loading="lazy" src={`${address}?preview=1`} alt={file.name} onError={onError} />
       </a>
     );
   }

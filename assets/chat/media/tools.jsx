@@ -78,6 +78,9 @@ function Preview({ entry: { file, stored } }) {
   return <Icon name={file.type.startsWith("audio/") ? "sound" : "file"} />;
 }
 
+/** @param {HTMLElement | null} button Preact leaves `autoFocus` to the browser, which heeds it once a page. */
+const takeFocus = (button) => button?.focus();
+
 /** @param {{startedAt: number | null}} props */
 function Recorder({ startedAt }) {
   const [now, setNow] = useState(0);
@@ -88,7 +91,7 @@ function Recorder({ startedAt }) {
   const seconds = startedAt ? Math.max(0, Math.floor((now - startedAt) / 1000)) : 0;
   return (
     <div className="aivax-recorder" onKeyDown={({ key }) => key === "Escape" && endRecording("discard")}>
-      <IconButton name="bin" label={say("cancel_recording")} autoFocus onClick={() => endRecording("discard")} />
+      <IconButton name="bin" label={say("cancel_recording")} ref={takeFocus} onClick={() => endRecording("discard")} />
       {startedAt && (
         <span className="aivax-timer" role="timer">
           {Math.floor(seconds / 60)}:{`${seconds % 60}`.padStart(2, "0")}
@@ -100,7 +103,7 @@ function Recorder({ startedAt }) {
           name="send"
           label={say("send_recording")}
           className="aivax-send"
-          autoFocus
+          ref={takeFocus}
           onClick={() => endRecording("send")}
         />
       )}

@@ -51,7 +51,7 @@ function Card({ card: { title, text, price, details, imageUrl, url, linkLabel },
   return (
     <li className="aivax-card">
       {imageUrl && imageUrl !== brokenUrl && (
-        <img src={imageUrl} alt="" loading="lazy" referrerPolicy="no-referrer" onError={() => setBrokenUrl(imageUrl)} />
+        <img loading="lazy" referrerPolicy="no-referrer" src={imageUrl} alt="" onError={() => setBrokenUrl(imageUrl)} />
       )}
       <div className="aivax-card-body">
         <p className="aivax-card-title">

@@ -8,7 +8,7 @@ import { useView } from "../view.js";
 /** @type {Record<string, import("react").InputHTMLAttributes<HTMLInputElement>>} */
 const INPUTS = {
   Text: { dir: "auto" },
-  Email: { inputMode: "email", autoComplete: "email", autoCapitalize: "none", spellCheck: false, dir: "ltr" },
+  Email: { inputMode: "email", autoComplete: "email", autoCapitalize: "none", spellCheck: "false", dir: "ltr" },
   Phone: { type: "tel", autoComplete: "tel", dir: "ltr" },
   Number: { inputMode: "decimal", dir: "ltr" },
   Date: { type: "date", max: "9999-12-31" },
