@@ -16,6 +16,7 @@ from aivax_app.channels.adapters import PROVIDERS
 from aivax_app.channels.failures import Advice, ChannelFailed
 from aivax_app.channels.tables import CHECK_INTERVAL, Integration
 from aivax_app.chat.tables import ChatClient
+from aivax_app.jobs.idleness import unless_empty
 from aivax_app.monitoring import alerts
 from aivax_app.store.columns import now
 from aivax_app.store.database import Db, reads, writes
@@ -33,6 +34,7 @@ class Finding:
     has_our_webhook: bool = False
 
 
+@unless_empty(Integration, alerts.Alert)
 async def check_due() -> None:
     is_any_due, deleted = await _pending()
     for integration_id in deleted:

@@ -10,6 +10,7 @@ from aivax_app.chat.sessions import sessions
 from aivax_app.chat.tables import ChatClient, Handoff, HandoffStatus
 from aivax_app.desk import takeover, triage, views
 from aivax_app.desk.tables import RoundRobinTurn
+from aivax_app.jobs.idleness import unless_empty
 from aivax_app.store.database import Db, lock_name, reads, writes
 
 MAX_WAITING_EACH = 10
@@ -19,6 +20,7 @@ _AT_ONCE = 50
 _BY = takeover.outsider("Round-robin")
 
 
+@unless_empty(Handoff)
 async def share_out() -> None:
     for session_id in await _unassigned():
         if not await _give(session_id):

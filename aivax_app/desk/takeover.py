@@ -20,6 +20,7 @@ from aivax_app.core.errors import Conflict, InvalidInput
 from aivax_app.core.foreign_json import storable
 from aivax_app.core.messages import Message, Part
 from aivax_app.jobs import hold
+from aivax_app.jobs.idleness import unless_empty
 from aivax_app.store.columns import now
 from aivax_app.store.database import Db, after_commit, reads, writes
 from aivax_app.transcripts import recorder
@@ -193,6 +194,7 @@ _DESERTED = and_(
 )
 
 
+@unless_empty(Handoff)
 async def settle_overdue() -> None:
     """Ends hand-offs that have timed out, and frees those held by an absent or removed member."""
     for session_id in await _overdue():

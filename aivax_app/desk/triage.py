@@ -13,6 +13,7 @@ from aivax_app.chat.tables import ChatSession, Handoff, HandoffStatus
 from aivax_app.core.errors import Conflict, InvalidInput, NotFound
 from aivax_app.desk import notes
 from aivax_app.desk.tables import ReadMark
+from aivax_app.jobs.idleness import unless_empty
 from aivax_app.store.columns import now
 from aivax_app.store.database import Db, reads, writes
 
@@ -101,6 +102,7 @@ def put_in_inbox(db: Db, session: ChatSession, by: str) -> Handoff:
     return handoff
 
 
+@unless_empty(Handoff)
 async def wake_snoozed() -> None:
     if await _is_any_due():
         await _wake()

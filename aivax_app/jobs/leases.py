@@ -26,6 +26,7 @@ from sqlalchemy import update
 from sqlalchemy.exc import OperationalError
 from sqlmodel import SQLModel, select
 
+from aivax_app.jobs.idleness import is_empty
 from aivax_app.store.columns import new_id, now
 from aivax_app.store.database import Db, reads, writes
 
@@ -47,7 +48,7 @@ class Leases(Generic[Row]):
 
     async def take(self, *conditions: Any, limit: int = 1, **changes: Any) -> "Lease[Row] | None":
         """`claim` in a transaction of its own. It reads first, so that an idle server takes no write lock."""
-        if not await reads(self.free)(*conditions, limit=1):
+        if await is_empty(self.table) or not await reads(self.free)(*conditions, limit=1):
             return None
         return await writes(self.claim)(*conditions, limit=limit, **changes)
 

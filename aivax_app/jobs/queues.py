@@ -27,6 +27,7 @@ from aivax_app.core import background
 from aivax_app.core.errors import AivaxError
 from aivax_app.jobs import hold
 from aivax_app.jobs.backoff import Backoff
+from aivax_app.jobs.idleness import is_empty
 from aivax_app.jobs.leases import Leases
 from aivax_app.jobs.tables import Queued
 from aivax_app.store import live
@@ -119,7 +120,8 @@ class Queue(Generic[Row]):
                     elif row := await writes(self._claim)(row_id):
                         working.add(task := background.spawn(self._attempt(row, work, gave_up)))
                         task.add_done_callback(finished)
-                await changes.take(seconds)
+                while not await changes.take(seconds) and await is_empty(self.table):
+                    seconds = _LOOK_AGAIN_SECONDS
 
     @property
     def _topic(self) -> str:

@@ -1,7 +1,7 @@
 """The fast way to run a statement: compiled by SQLAlchemy once, then given straight to the driver.
 
-Only for statements that every answer runs, where it saves about a third of a turn's CPU. Use `db.exec` for
-the rest. `Prepared` returns tuples, and `Records` and `get` return ORM objects.
+Only for statements that every answer runs, where it saves about a third of a turn's CPU, or that an idle
+server repeats. Use `db.exec` for the rest. `Prepared` returns tuples; `Records` and `get`, ORM objects.
 """
 
 from collections.abc import Callable, Mapping, Sequence

@@ -17,6 +17,7 @@ from aivax_app.channels.tables import Integration
 from aivax_app.core.errors import AivaxError
 from aivax_app.jobs import hold
 from aivax_app.jobs.backoff import Backoff
+from aivax_app.jobs.idleness import is_empty
 from aivax_app.jobs.leases import Leases
 from aivax_app.store.columns import now
 from aivax_app.store.database import Db, reads, writes
@@ -36,7 +37,7 @@ async def keep_polling() -> None:
     async with asyncio.TaskGroup() as pollers:
         while True:
             with suppress(OperationalError):
-                for integration_id in await _unattended():
+                for integration_id in [] if await is_empty(Integration) else await _unattended():
                     if integration := await _claim(integration_id):
                         pollers.create_task(_attend(integration))
             await asyncio.sleep(_LOOK_AGAIN_SECONDS)

@@ -12,6 +12,7 @@ from aivax_app.channels.schedules import schedules, times
 from aivax_app.channels.schedules.tables import Outcome, RecurringTask, ScheduledMessage
 from aivax_app.channels.tables import Inbound
 from aivax_app.jobs import hold
+from aivax_app.jobs.idleness import unless_empty
 from aivax_app.store.columns import new_id, now
 from aivax_app.store.database import Db, reads, writes
 
@@ -25,6 +26,7 @@ def message_id(row: Inbound) -> str | None:
     return row.content.get(_KEY)
 
 
+@unless_empty(ScheduledMessage, RecurringTask)
 async def queue_due() -> None:
     while await _is_any_due() and await _queue_some():
         pass

@@ -32,6 +32,7 @@ from aivax_app.gateway.answer import Answer
 from aivax_app.gateway.answer_parts import AnswerPart
 from aivax_app.gateway.events import ApprovedRun, Event, Listener, StepStarted, ToolFinished
 from aivax_app.gateway.guardrails import redaction
+from aivax_app.jobs.idleness import unless_empty
 from aivax_app.monitoring import alerts
 from aivax_app.providers.local import ModelStatus
 from aivax_app.store import live
@@ -292,6 +293,7 @@ async def go_on(session_id: str, settled: page_calls.Settled, offer: Offer) -> N
         )
 
 
+@unless_empty(page_calls.PageCalls)
 async def go_on_without_lost_pages() -> None:
     for session_id in await page_calls.overdue():
         if settled := await page_calls.give_up(session_id):

@@ -17,6 +17,7 @@ from aivax_app.insights.gaps import gaps, searches
 from aivax_app.insights.gaps.gaps import Asked
 from aivax_app.insights.gaps.tables import Gap, GapQuestion
 from aivax_app.insights.tables import Question
+from aivax_app.jobs.idleness import unless_empty
 from aivax_app.knowledge.tables import Document, IndexState
 from aivax_app.store.columns import now
 from aivax_app.store.database import Db, reads, writes
@@ -82,6 +83,7 @@ def has_unchecked(db: Db) -> bool:
     return not all(one.is_checked for one in answered.within(db))
 
 
+@unless_empty(Gap)
 async def check_gap_answers() -> None:
     """Checks each gap whose answer, search settings or questions have changed."""
     for one in await answered():
