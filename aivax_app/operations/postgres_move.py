@@ -1,6 +1,5 @@
 """Copies a SQLite database into an empty PostgreSQL one: all of it, or nothing."""
 
-import importlib
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -15,28 +14,15 @@ from sqlmodel import SQLModel
 from aivax_app.core.errors import StartupError
 from aivax_app.core.settings import settings
 from aivax_app.operations import sqlite_file
+from aivax_app.operations.schema import declare_every_table
 from aivax_app.store import migrations, occupancy
 from aivax_app.store.database import database_url, is_postgres
 from aivax_app.store.search.text_search import as_tsvector
 from aivax_app.store.secrets import KEY_FILE
 
-_DECLARING = (
-    "aivax_app.api",
-    "aivax_app.accounts.links",
-    "aivax_app.accounts.logins",
-    "aivax_app.accounts.rescue_links",
-    "aivax_app.accounts.sso.identities",
-    "aivax_app.channels.email.tables",
-    "aivax_app.chat.handoffs.typing_signals",
-)
 _ROWS_AT_ONCE = 500
 # A document can be megabytes long.
 _CHARACTERS_AT_ONCE = 8_000_000
-
-
-def declare_every_table() -> None:
-    for module in _DECLARING:
-        importlib.import_module(module)
 
 
 def move(path: Path, report: Callable[[str, int], None]) -> None:

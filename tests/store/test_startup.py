@@ -1,13 +1,16 @@
+import subprocess
+import sys
+
 import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlmodel import SQLModel
 
-from aivax_app.operations.postgres_move import declare_every_table
+from aivax_app.operations.schema import declare_every_table, declaring_modules
 from aivax_app.store.migrations.text_index import is_drafted
 from tests.support.knowledge import COLLECTIONS
 from tests.support.servers.databases import engine_of, fresh_database
-from tests.support.servers.server import CLIENTS, GATEWAYS, Server, data
+from tests.support.servers.server import CLIENTS, GATEWAYS, ROOT, Server, data
 
 
 def test_the_migrations_give_the_tables_that_the_code_describes(server_on, each_database):
@@ -15,6 +18,13 @@ def test_the_migrations_give_the_tables_that_the_code_describes(server_on, each_
     with engine_of(server_on(each_database)).connect() as connection:
         context = MigrationContext.configure(connection, opts={"include_name": is_drafted})
         assert compare_metadata(context, SQLModel.metadata) == []
+
+
+def test_the_server_starts_with_every_table_since_erasure_looks_only_in_those_it_knows():
+    line = "import sys, aivax_app.server.site as site; site.create_site(); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", line], cwd=ROOT, text=True).split()
+    assert "aivax_app.people.memories" in declaring_modules()
+    assert set(declaring_modules()) - set(loaded) == set()
 
 
 def test_commands_that_start_together_migrate_once(tmp_path, each_database, meanwhile):
