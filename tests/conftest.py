@@ -37,6 +37,14 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("database", DATABASES, indirect=True)
 
 
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """Slow files go first, so that no worker is still on one when the others have finished."""
+    slow = {item.path for item in items if {"browser", "new_server"} & set(item.fixturenames)}
+    slow |= {item.path for item in items if item.get_closest_marker("timeout")}
+    items.sort(key=lambda item: item.path not in slow)
+
+
 def pytest_terminal_summary(terminalreporter):
     say = terminalreporter.write_line
     reasons = Counter(report.longrepr[2] for report in terminalreporter.stats.get("skipped", ()))
