@@ -80,6 +80,8 @@ class Inference:
     """Puts back the server-side steps that a stateless caller was never given. Runs after the worker."""
     can_take_back: bool = False
     """Whether the door can replace text that has streamed, so that a fallback may begin the step again."""
+    is_followed: bool = True
+    """Whether anyone may see the words before the answer ends."""
     search: KnowledgeSearch | None = None
     can_approve: bool = False
     """Whether the door can ask its user to allow a call. If not, tools that need it are not offered."""

@@ -90,6 +90,7 @@ class Asking:
                     silence=self._silence(trace.options.get("reasoning_effort")),
                     names_stop=self._inference.names_stop,
                     prefill=prefill,
+                    is_followed=self._inference.is_followed,
                 )
             except ContextOverflow as failure:
                 # The estimate cannot tell what a file or a video costs, but its text can be cut to size.

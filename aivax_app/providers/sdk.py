@@ -44,6 +44,17 @@ class Body(httpx2.AsyncByteStream):
         except (aiohttp.ClientError, OSError) as error:
             raise _explained(error) from None
 
+    async def let_pile_up(self, seconds: float) -> None:
+        """Leaves what arrives meanwhile to the kernel, so that one read takes many chunks."""
+        transport = self._response.connection and self._response.connection.transport
+        if transport and not transport.is_closing():
+            transport.pause_reading()
+            try:
+                await asyncio.sleep(seconds)
+            finally:
+                if not transport.is_closing():
+                    transport.resume_reading()
+
     async def read_past(self, size: int) -> bytes:
         body = bytearray()
         while len(body) <= size and (chunk := await self.read_some()):

@@ -18,6 +18,7 @@ from aivax_app.providers.connection import Upstream, close
 from aivax_app.providers.notices import Notice
 from aivax_app.providers.prefill import Prefill, check_not_blamed
 from aivax_app.providers.streams.assembler import Assembler, Completion, Delta
+from aivax_app.providers.streams.pace import Pace
 from aivax_app.providers.streams.sse import MAX_EVENT_BYTES
 from aivax_app.providers.usage import meter, prices, tokens
 
@@ -27,9 +28,6 @@ if TYPE_CHECKING:
 __all__ = ["HangUp", "Upstream", "close", "complete"]
 
 OnDelta = Callable[[Delta], Awaitable[None]]
-
-# The silence timeout is this fraction longer than asked, so that it need not be reset for each token.
-_TIMER_SLACK = 0.05
 
 # A provider refuses stored reasoning after a change of account. The call is then retried without it.
 _STATE_REFUSED = re.compile(
@@ -62,6 +60,7 @@ async def complete(
     silence: float | None = None,
     names_stop: bool = False,
     prefill: Prefill | None = None,
+    is_followed: bool = True,
 ) -> Completion:
     """The result always has usage. Cancelling this hangs up on the provider.
 
@@ -69,6 +68,7 @@ async def complete(
     `sampling` is the gateway's: what the model does not take is left out, with a notice.
     `silence` is the seconds without any output after which the call fails.
     With `names_stop`, we apply the stop sequences ourselves, so that the result can say which was met.
+    Without `is_followed`, nobody sees the words as they come, so they are read in larger batches.
     """
     await connection.load()
     await prices.load_for(upstream)
@@ -90,7 +90,8 @@ async def complete(
             prefill=prefill,
         )
         try:
-            completion = await _metered(upstream, request, messages, on_delta, purpose, silence)
+            pace = Pace(silence, is_followed=is_followed)
+            completion = await _metered(upstream, request, messages, on_delta, purpose, pace)
             break
         except ProviderFailed as failure:
             if api == "Responses" and _is_proxy_without_responses(upstream, failure):
@@ -130,11 +131,11 @@ async def _metered(
     messages: list[Message],
     on_delta: OnDelta,
     purpose: meter.Purpose,
-    silence: float | None,
+    pace: Pace,
 ) -> Completion:
     assembler = request.assembler
     try:
-        completion = await _streamed(upstream, request, on_delta, silence)
+        completion = await _streamed(upstream, request, on_delta, pace)
     except (ProviderFailed, HangUp, asyncio.CancelledError) as error:
         # A provider charges for an abandoned call, and for one that fails after it has begun to answer.
         is_abandoned = not isinstance(error, ProviderFailed) or error.kind == "silence"
@@ -159,17 +160,17 @@ async def _record(
 
 
 async def _streamed(
-    upstream: Upstream, request: adapter.Request, on_delta: OnDelta, silence: float | None
+    upstream: Upstream, request: adapter.Request, on_delta: OnDelta, pace: Pace
 ) -> Completion:
-    assembler, timer = request.assembler, asyncio.timeout(silence)
+    assembler = request.assembler
     body = pydantic_core.to_json(request.body)
     try:
-        async with timer, connection.posting(upstream, request.path, body) as reply:
-            await _read(reply, assembler, on_delta, timer, silence)
+        async with pace.timer, connection.posting(upstream, request.path, body) as reply:
+            await _read(reply, assembler, on_delta, pace)
     except TimeoutError:
         # After a finish reason, only the usage is missing.
         if not assembler.finish_reason:
-            cause = f"The provider sent no output for {silence:g} s (providerSilenceTimeout)."
+            cause = f"The provider sent no output for {pace.silence:g} s (providerSilenceTimeout)."
             raise ProviderFailed(cause, kind="silence", needs_fallback=True) from None
     except ProviderFailed:
         await _pass_on(assembler, on_delta)
@@ -185,25 +186,21 @@ async def _pass_on(assembler: Assembler, on_delta: OnDelta) -> None:
         await on_delta(delta)
 
 
-async def _read(
-    reply: "Body", assembler: Assembler, on_delta: OnDelta, timer: asyncio.Timeout, silence: float | None
-) -> None:
+async def _read(reply: "Body", assembler: Assembler, on_delta: OnDelta, pace: Pace) -> None:
     # Some servers ignore `stream`, and some mislabel the stream that they send.
     if reply.media_type.startswith(("application/json", "text/html")):
         body = await connection.read_whole(reply, MAX_EVENT_BYTES)
         (assembler.feed if body.startswith((b"data:", b"event:")) else assembler.feed_event)(body)
         return
-    clock, heard, moved_at = asyncio.get_running_loop().time, 0, 0.0
     while not assembler.done and (chunk := await reply.read_some()):
+        before = assembler.size
         assembler.feed(chunk)
         # Keep-alives and empty chunks are not output.
-        if silence and assembler.size > heard:
-            heard = assembler.size
-            if clock() - moved_at > silence * _TIMER_SLACK and not timer.expired():
-                moved_at = clock()
-                timer.reschedule(moved_at + silence * (1 + _TIMER_SLACK))
+        pause = pace.hear_output() if assembler.size > before else 0
         for delta in assembler.take():
             await on_delta(delta)
+        if pause and not (assembler.done or assembler.finish_reason):
+            await reply.let_pile_up(pause)
     if assembler.reached_stop:
         reply.hang_up()
 

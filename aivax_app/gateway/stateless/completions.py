@@ -226,7 +226,7 @@ class Completion:
 
     @property
     def wants_prose(self) -> bool:
-        return self._inference(can_take_back=False).wants_prose
+        return self._inference(is_followed=True).wants_prose
 
     @property
     def ran_tools(self) -> bool:
@@ -235,7 +235,7 @@ class Completion:
     async def run(self, listener: Listener | None = None) -> None:
         """Leaves a failure in `error`. Cancelling it hangs up on the provider, and saves what was said."""
         try:
-            inference = self._inference(can_take_back=listener is None)
+            inference = self._inference(is_followed=listener is not None)
             with alerts.watching(inference.gateway.id, inference.gateway.name):
                 await pipeline.run(inference, partial(self._on_event, listener))
             if self.request.json_only and (reason := self.finish_reason) != "stop":
@@ -284,7 +284,7 @@ class Completion:
         finally:
             _waiting_for_room.discard(self.id)
 
-    def _inference(self, *, can_take_back: bool) -> Inference:
+    def _inference(self, *, is_followed: bool) -> Inference:
         request, opening = self.request, self._opening
         parameters = opening.gateway.parameters
         options = dict(request.options)
@@ -299,7 +299,8 @@ class Completion:
             may_raise_limit=not request.is_public,
             overrides=self._overrides,
             restore=self._restore if opening.recalled.restored else None,
-            can_take_back=can_take_back,
+            can_take_back=not is_followed,
+            is_followed=is_followed,
             runs_gateway_tools=not request.json_only,
             response_schema=request.response_schema,
             names_stop=request.names_stop,
