@@ -36,6 +36,7 @@ async def provide(request: web.Request) -> web.StreamResponse:
     count, gap = (float(part) for part in body["messages"][-1]["content"].split()[:2])
     usage = {"prompt_tokens": 10, "completion_tokens": int(count), "total_tokens": 10 + int(count)}
     if not body.get("stream"):
+        await asyncio.sleep(max(0, count - 1) * gap)
         message = {"role": "assistant", "content": "".join(map(word, range(int(count))))}
         choice = {"index": 0, "message": message, "finish_reason": "stop"}
         return web.json_response(_HEAD | {"object": "chat.completion", "choices": [choice], "usage": usage})
