@@ -35,4 +35,5 @@ def create_site() -> ASGIApp:
         sockets = intake.without_stray_frames(app())
     # Its warnings quote the token that restores a page's state.
     logging.getLogger("reflex.app").setLevel(logging.ERROR)
-    return Dispatcher(api=create_api(), sockets=sockets, page_at=app.router, chat=chat, console=console)
+    api = create_api(defers_management=True)
+    return Dispatcher(api=api, sockets=sockets, page_at=app.router, chat=chat, console=console)

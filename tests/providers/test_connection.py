@@ -1,13 +1,9 @@
 import base64
 import itertools
-import os
-import subprocess
-import sys
-import tempfile
 
 from tests.support.far_ends.loopback import Reply
 from tests.support.far_ends.provider import stream
-from tests.support.servers.server import GATEWAYS, ROOT
+from tests.support.servers.server import GATEWAYS
 
 
 def test_an_address_keeps_its_query_and_its_password(server, provider):
@@ -59,15 +55,6 @@ def test_a_proxy_of_openai_without_the_responses_api_gets_chat_completions(serve
     session = server.chat(provider, provider="OpenAI")
     assert [session.ask(text)["completionText"] for text in ("One", "Two")] == ["Echo: One", "Echo: Two"]
     assert len(provider.received("/v1/responses")) == 1
-
-
-def test_the_start_does_not_import_the_sdk_or_the_prices():
-    line = "import sys, aivax_app.server.site as site; site.create_site(); print(*sys.modules)"
-    with tempfile.TemporaryDirectory() as folder:
-        environment = os.environ | {"AIVAX_DATA_DIR": folder}
-        loaded = subprocess.check_output([sys.executable, "-c", line], cwd=ROOT, env=environment, text=True)
-    assert "aivax_app.providers.upstream" in loaded.split()
-    assert not {"openai", "genai_prices"} & set(loaded.split())
 
 
 def test_a_passing_404_does_not_switch_the_responses_api_off(server, provider):

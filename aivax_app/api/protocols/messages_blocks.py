@@ -48,7 +48,8 @@ class TextBlock(BaseModel):
 
 class Base64Source(BaseModel):
     type: Literal["base64"]
-    media_type: str = Field(pattern=r"^[\w.+-]{1,100}/[\w.+-]{1,100}$")
+    # Not \w: a counted repeat of all Unicode's letters compiles to 20 MB.
+    media_type: str = Field(pattern=r"^[A-Za-z0-9_.+-]{1,100}/[A-Za-z0-9_.+-]{1,100}$")
     data: str
 
     @property

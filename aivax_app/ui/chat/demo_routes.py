@@ -8,7 +8,7 @@ from aivax_app.chat.clients import demo_orders
 
 router = APIRouter(prefix="/demo")
 
-Customer = Annotated[str, Path(pattern=r"^[\w-]{1,64}$")]
+Customer = Annotated[str, Path(pattern=r"^[\w-]+$", max_length=64)]
 
 
 @router.post("/sign-in")

@@ -6,7 +6,12 @@ from importlib import import_module
 from aivax_app.core.settings import settings
 from aivax_app.frontend.build import build_if_stale
 
-_ON_FIRST_USE = ("aivax_app.operations.config_command", "aivax_app.providers.sdk", "genai_prices")
+_ON_FIRST_USE = (
+    "aivax_app.api.management.routers",
+    "aivax_app.operations.config_command",
+    "aivax_app.providers.sdk",
+    "genai_prices",
+)
 
 gc.disable()
 build_if_stale()
