@@ -7,6 +7,7 @@ from tests.support.documents import pdf, xlsx
 from tests.support.far_ends.embedder import shared_embedder
 from tests.support.far_ends.loopback import Reply
 from tests.support.knowledge import COLLECTIONS, searchable_collection
+from tests.support.pages.console import signed_in
 from tests.support.servers.databases import stored_text
 from tests.support.servers.server import data, eventually
 
@@ -116,3 +117,23 @@ def test_an_operator_imports_searches_edits_and_exports(console, server, backend
     page.get_by_role("dialog").get_by_role("button", name="Delete").click()
     expect(page.get_by_role("link", name="New collection")).to_be_visible()
     expect(page.get_by_role("link", name="Shop help")).to_have_count(0)
+
+
+def test_a_first_search_says_that_the_model_is_on_its_way(page, new_server, backend, tmp_path):
+    backend.on("/*", backend.hang)
+    server = new_server(AIVAX_EMBEDDING_URL="", HF_ENDPOINT=backend.url, HF_HOME=tmp_path, HF_HUB_OFFLINE=0)
+    made = data(server.api.post(COLLECTIONS, json={"collectionName": "Help"}))["collectionId"]
+    data(
+        server.api.put(
+            f"{COLLECTIONS}/{made}/documents", json={"name": "hours", "contents": "We open at nine."}
+        )
+    )
+    signed_in(page, server, f"{paths.KNOWLEDGE}/{made}/search")
+    expect(page.get_by_text(re.compile("(Downloading|Loading) granite-embedding"))).to_be_visible()
+
+    page.get_by_label("Question").fill("When do you open?")
+    page.get_by_role("button", name="Search", exact=True).click()
+
+    expect(page.get_by_text("We open at nine.")).to_be_visible()
+    expect(page.get_by_text("The embedding model is not ready yet")).to_be_visible()
+    expect(page.locator(".callout.bad")).to_have_count(0)

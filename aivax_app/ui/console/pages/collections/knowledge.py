@@ -13,6 +13,7 @@ from aivax_app.gateway import gateways
 from aivax_app.knowledge import collections
 from aivax_app.knowledge.imports import jsonl_files
 from aivax_app.knowledge.index import deferred, index_queue
+from aivax_app.providers import embeddings
 from aivax_app.ui.console import file_routes, paths
 from aivax_app.ui.console.components import browser, parts
 from aivax_app.ui.console.forms import collisions, drafts, fields, layouts
@@ -53,7 +54,7 @@ class Knowledge(ConsoleState):
     async def _read_collection(self) -> collections.Collection:
         await deferred.wake([self._parent_id()])
         summary = await collections.summary(self._parent_id())
-        self._put(collection=_row(summary))
+        self._put(collection=_row(summary) | {"preparing": await model_preparation()})
         return summary.collection
 
     @acts(Role.OPERATOR)
@@ -110,6 +111,14 @@ class Collections(Knowledge):
         self.form = drafts.to_draft(_ITEMS, stored)
 
 
+async def model_preparation() -> str:
+    """How far the built-in embedding model is from ready. Empty unless it is on its way."""
+    model = await embeddings.current()
+    if model.is_built_in and (status := model.local.status).phase in ("downloading", "converting", "loading"):
+        return t(status.describe())
+    return ""
+
+
 def documents_counted(count: int) -> str:
     return t("1 document") if count == 1 else t("{count:,} documents", count=count)
 
@@ -163,6 +172,7 @@ def _progress() -> rx.Component:
     indexed, total = collection["indexed"].to(int), collection["total"].to(int)
     indexing_now = parts.callout(
         rx.el.p(t("Indexing: {indexed} of {total} documents are ready.", indexed=indexed, total=total)),
+        rx.cond(collection["preparing"], parts.muted(collection["preparing"])),
         rx.el.progress(value=indexed, max=total, aria_label=t("Indexing")),
     )
     failures = parts.callout(

@@ -14,7 +14,13 @@ from aivax_app.knowledge.filters.fields import GatewayFilter, scope_of
 from aivax_app.ui.console.components import parts
 from aivax_app.ui.console.forms import drafts, fields, filter_fields, layouts
 from aivax_app.ui.console.language import t
-from aivax_app.ui.console.pages.collections.knowledge import COLLECTION, Knowledge, framed, inside
+from aivax_app.ui.console.pages.collections.knowledge import (
+    COLLECTION,
+    Knowledge,
+    framed,
+    inside,
+    model_preparation,
+)
 from aivax_app.ui.console.shell import Page
 from aivax_app.ui.console.state import acts, loads, saves
 
@@ -46,6 +52,7 @@ class SearchTester(Knowledge):
     filtered: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
     searched: rx.Field[bool] = rx.field(False)
     warning: rx.Field[str] = rx.field("")
+    tone: rx.Field[str] = rx.field("")
 
     @loads(Role.OPERATOR)
     async def load(self) -> None:
@@ -74,7 +81,12 @@ class SearchTester(Knowledge):
         found, warning = await search.explained(
             ids, [asked.question or ""], limit=_LIMIT, mode=asked.mode, where=where
         )
-        self.warning = warning or ""
+        self.warning, self.tone = warning or "", "bad"
+        if warning and await model_preparation():
+            self.warning, self.tone = (
+                t("The embedding model is not ready yet, so only words were matched."),
+                "",
+            )
         self.hits = [_summary(rank, hit) for rank, hit in enumerate(found, 1)]
         self.searched, self.form = bool(asked.question), submission["values"]
 
@@ -144,7 +156,7 @@ def _page() -> rx.Component:
     return framed(
         "/search",
         layouts.inline_form(_ITEMS, t("Search"), SearchTester.ask, below=[narrowing]),
-        rx.cond(SearchTester.warning, parts.callout(rx.el.p(SearchTester.warning), tone="bad")),
+        rx.cond(SearchTester.warning, parts.callout(rx.el.p(SearchTester.warning), tone=SearchTester.tone)),
         parts.listing(SearchTester.hits, _hit, nothing),
         on_tick=SearchTester.refresh,
     )
