@@ -8,6 +8,7 @@ from aivax_app.ui.console import file_routes, paths, shell
 from aivax_app.ui.console.auth import sign_in, sso_routes
 from aivax_app.ui.console.auth.access import allows
 from aivax_app.ui.console.auth.sign_in_routes import router
+from aivax_app.ui.console.jump import routes as jump_routes
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.pages import PAGES
 
@@ -16,6 +17,7 @@ __all__ = ["add_pages", "allows", "head_components", "page_headers", "router"]
 # Importing the pages has registered their upload and download routes.
 router.routes += file_routes.router.routes
 router.routes += sso_routes.router.routes
+router.routes += jump_routes.router.routes
 
 
 def add_pages(app: rx.App) -> None:

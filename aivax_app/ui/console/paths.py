@@ -43,6 +43,7 @@ JOBS = f"{HOME}/jobs"
 MAIL = f"{HOME}/email"
 NOTIFICATIONS = f"{HOME}/notifications"
 WEBHOOKS = f"{HOME}/webhooks"
+JUMP = f"{HOME}/jump"
 
 # Stands for the id in the address of a record that is not saved yet.
 NEW = "new"

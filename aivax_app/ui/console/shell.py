@@ -7,17 +7,13 @@ from typing import Any
 import reflex as rx
 
 from aivax_app.accounts.staff import Role
-from aivax_app.ui.console import paths
+from aivax_app.ui.console import navigation, paths
 from aivax_app.ui.console.components import browser, parts, presence_switch
 from aivax_app.ui.console.forms import composer
+from aivax_app.ui.console.jump.button import jump_button
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.state import ConsoleState, has_role
 from aivax_app.ui.reflex_compat.components import has_connection_errors
-
-_MENU = "console-menu"
-# The navigation's groups, by the last segment of a page's route. All other pages go under Settings.
-_DAILY = ("console", "inbox", "conversations", "topics", "gaps", "satisfaction", "people", "leads")
-_ASSISTANT = ("clients", "gateways", "playground", "test-suites", "knowledge", "skills")
 
 Part = Callable[[], rx.Component]
 
@@ -49,50 +45,6 @@ def brand() -> rx.Component:
 def language_switch() -> rx.Component:
     switch = browser.LanguageSwitch.create(label=t("Language"))
     return rx.el.div(parts.icon("languages"), switch, class_name="language")
-
-
-def _navigation_link(page: Page, current: Page) -> rx.Component:
-    inside = page.route != paths.HOME and current.route.startswith(f"{page.route}/")
-    here = {"aria-current": "page"} if page is current or inside else {}
-    badge = [page.badge()] if page.badge else []
-    return rx.cond(
-        has_role(page.role),
-        parts.link(
-            parts.icon(page.icon),
-            t(page.title),
-            *badge,
-            to=page.route,
-            title=t(page.title),
-            custom_attrs=here,
-        ),
-    )
-
-
-def _navigation(pages: list[Page], current: Page) -> list[rx.Component]:
-    listed = {page.route.rpartition("/")[2]: page for page in pages if page.icon}
-    daily = [listed.pop(name) for name in _DAILY if name in listed]
-    assistant = [listed.pop(name) for name in _ASSISTANT if name in listed]
-
-    def group(title: str, members: list[Page]) -> rx.Component:
-        links = [_navigation_link(page, current) for page in members]
-        return rx.el.div(rx.el.p(title, aria_hidden="true"), *links, role="group", aria_label=title)
-
-    return [
-        *(_navigation_link(page, current) for page in daily),
-        group(t("Assistant"), assistant),
-        group(t("Settings"), list(listed.values())),
-    ]
-
-
-def _menu_button() -> rx.Component:
-    """Opens the navigation on a phone, where it is a drawer so that any number of pages fit."""
-    return rx.el.button(
-        parts.icon("menu"),
-        type="button",
-        class_name="button ghost icon menu",
-        aria_label=t("Menu"),
-        custom_attrs={"popoverTarget": _MENU},
-    )
 
 
 def _account() -> rx.Component:
@@ -140,15 +92,10 @@ def framed(page: Page, pages: list[Page]) -> rx.Component:
         browser.SkipLink.create(label=t("Skip to the content")),
         composer.kept_receipts(),
         rx.el.aside(
-            _menu_button(),
+            navigation.menu_button(),
             brand(),
-            rx.el.nav(
-                *_navigation(pages, page),
-                language_switch(),
-                aria_label=t("Console"),
-                id=_MENU,
-                custom_attrs={"popover": "auto"},
-            ),
+            jump_button(),
+            navigation.menu(pages, page, language_switch()),
             _account(),
             class_name="sidebar",
         ),

@@ -1,12 +1,14 @@
 // The frame of a large editor: groups of fields, the save bar, and a pane beside the form.
 // Python's side is ui/console/forms/layouts.py.
 import { Children, useContext, useEffect, useLayoutEffect, useRef, useState } from "react";
+import { useLocation } from "react-router";
 import { DraftContext, valueAt } from "./draft.jsx";
 import "./sections.css";
 
-/** A card of fields that folds. It opens when a field in it is refused. `counted` is the path of a list.
+/** A card of fields that folds. It opens when a field in it is refused, or the address ends in its `anchor`.
+ * `counted` is the path of a list.
  * @param {any} props */
-export function Group({ title, about, counted, mark, startsOpen, children }) {
+export function Group({ title, anchor, about, counted, mark, startsOpen, children }) {
   const card = useRef(/** @type {HTMLDetailsElement | null} */ (null));
   const { values } = useContext(DraftContext);
   const count = counted ? valueAt(values, counted)?.length : 0;
@@ -17,6 +19,17 @@ export function Group({ title, about, counted, mark, startsOpen, children }) {
     details?.addEventListener("reveal", reveal);
     return () => details?.removeEventListener("reveal", reveal);
   }, []);
+  const { hash, key: visit } = useLocation();
+  useEffect(() => {
+    if (hash !== `#${anchor}`) return;
+    card.current?.dispatchEvent(new Event("reveal", { bubbles: true }));
+    // Its tab shows at the next render.
+    const frame = requestAnimationFrame(() => {
+      card.current?.querySelector("summary")?.focus({ preventScroll: true });
+      card.current?.scrollIntoView({ block: "nearest" });
+    });
+    return () => cancelAnimationFrame(frame);
+  }, [anchor, hash, visit]);
   return (
     <details ref={card} className="card group" data-group={title} open={startsOpen}>
       <summary>
@@ -59,6 +72,9 @@ export function SaveBar({ children }) {
 export function Workbench({ labels, children }) {
   const [shown, setShown] = useState(0);
   const [form, pane] = Children.toArray(children);
+  const { hash, key: visit } = useLocation();
+  // An address that names a card is about the form.
+  useEffect(() => void (hash && setShown(0)), [hash, visit]);
   return (
     <div className="workbench stack" data-shown={shown ? "pane" : "form"}>
       <div className="sides">

@@ -1,7 +1,7 @@
 // The files of a reply. Each is uploaded when it is chosen, and then kept with the draft.
 import { useEffect, useRef, useState } from "react";
 import { keep, recall } from "../tab-storage.js";
-import { ask } from "./composer-requests.js";
+import { ask } from "../requests.js";
 
 /** @typedef {import("../forms/composer.jsx").Attached} Attached */
 /** @typedef {{ id: number, name: string, problem?: string }} Unfinished */

@@ -1,6 +1,6 @@
 // The list that opens over the composer: saved replies after a slash and, in a note, colleagues after an @.
 import { useEffect, useEffectEvent, useState } from "react";
-import { ask } from "./composer-requests.js";
+import { ask } from "../requests.js";
 
 const MOST_SHOWN = 50;
 

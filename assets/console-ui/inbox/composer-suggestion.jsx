@@ -1,6 +1,6 @@
 // A reply drafted by the gateway. It goes into an empty box, and otherwise waits beside what was typed.
 import { useEffect, useEffectEvent, useRef, useState } from "react";
-import { ask } from "./composer-requests.js";
+import { ask } from "../requests.js";
 
 /** @typedef {{ isBusy?: boolean, problem?: string, text?: string, sources?: { title: string, url: string | null }[] }} Shown */
 

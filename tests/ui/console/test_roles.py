@@ -103,6 +103,8 @@ ROUTES = {
     "GET /console/auth/oidc/callback": "anyone",
     "GET /console/files/{file_id}": "support",
     "GET /console/inbox-alerts": "support",
+    "GET /console/jump": "support",
+    "GET /console/jump/{record_id}": "support",
     "GET /console/inbox-files/{session_id}/{file_id}": "support",
     "POST /console/inbox-files/{session_id}": "support",
     "GET /console/inbox-composer/{session_id}/saved-replies": "support",

@@ -15,7 +15,8 @@ class Styled(rx.el.Div):
     """A page's root. Importing the stylesheet here keeps it out of the chat page."""
 
     def add_imports(self) -> dict[str, Any]:
-        return {"": [f"{_FOLDER}/console.css", f"{_FOLDER}/reader.js", f"{_FOLDER}/presses.js"]}
+        files = "console.css", "shell/sidebar.css", "reader.js", "presses.js"
+        return {"": [f"{_FOLDER}/{name}" for name in files]}
 
 
 class _Draft(ReactComponent):
@@ -69,6 +70,7 @@ class _Frame(ReactComponent):
 
 class Group(_Frame):
     title: rx.Var[str]
+    anchor: rx.Var[str]
     about: rx.Var[str]
     counted: rx.Var[str]
     mark: rx.Var[str]

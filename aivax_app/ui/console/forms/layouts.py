@@ -21,6 +21,11 @@ class Group(NamedTuple):
     counted: str = ""
     is_open: bool = False
 
+    @property
+    def anchor(self) -> str:
+        """The fragment of an address that opens this card."""
+        return self.title.lower().replace(" ", "-")
+
 
 def field_grid(items: Sequence[fields.Item]) -> rx.Component:
     return rx.el.div(*fields.render(items), class_name="fields")
@@ -125,6 +130,7 @@ def _grouped(
             rx.el.span(icon(group.glyph), class_name="glyph"),
             field_grid(sections[group.title]),
             title=t(group.title),
+            anchor=group.anchor,
             about=t(group.about),
             counted=group.counted,
             mark="" if unpublished is None else rx.cond(unpublished.contains(group.title), t("Draft"), ""),

@@ -1,4 +1,4 @@
-"""One module per concept: its State, its fields and its pages. The navigation follows this order."""
+"""One module per concept: its State, its fields and its pages."""
 
 from aivax_app.ui.console.pages.accounts import account, audit, keys, second_factor, team
 from aivax_app.ui.console.pages.chat import client_schedules, client_sessions, clients, messengers

@@ -1,4 +1,4 @@
-// What the composer asks over HTTP, so that a slow answer never holds up the page's other events.
+// A request for JSON over HTTP, where a slow answer never holds up the page's other events.
 
 /** Throws an Error whose message is for the member.
  * @type {(url: string, request: RequestInit, unreachable: string) => Promise<any>} */
