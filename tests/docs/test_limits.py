@@ -166,6 +166,7 @@ STATED = {
     "Test runs in": "evals.runner RUNS_AT_ONCE TRIES_AT_ONCE",
     "Gateways that a key is limited to": "accounts.keys MAX_GATEWAYS",
     "A new public key": "accounts.keys PUBLIC_REQUESTS_PER_HOUR PUBLIC_TOKENS_PER_DAY",
+    "The quick jump": "ui.console.jump.button MAX_TYPED_LENGTH, ui.console.jump.records MAX_OF_A_KIND",
     "Revisions": "accounts.revisions MAX_KEPT",
     "A login": "accounts.logins LIFETIME, accounts.links _INVITATION_LIFETIME _RESET_LIFETIME",
     "Mail to one": (

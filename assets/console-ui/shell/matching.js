@@ -4,7 +4,7 @@
 /** Words by rank, best first. Each has a space before and after it.
  * @typedef {string[]} Ranks */
 
-// What a typed word earns when it begins a word of each rank: names, synonyms and contents.
+// What a typed word earns when it begins a word of each rank: title, synonyms and contents.
 const POINTS = [8, 4, 1];
 const SHORTEST_INSIDE_A_WORD = 3;
 
@@ -16,7 +16,7 @@ const wordsOf = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerC
 const ranked = (...texts) => texts.map((text) => ` ${wordsOf(text).join(" ")} `);
 
 /** @param {any} place */
-const withRanks = (place) => ({ ...place, ranks: ranked(place.names, place.synonyms, place.contents) });
+const withRanks = (place) => ({ ...place, ranks: ranked(place.title, place.synonyms, place.contents) });
 
 /** Splits every name into words once, and not at each key.
  * @param {any} sent */

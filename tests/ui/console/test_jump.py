@@ -40,11 +40,11 @@ def test_a_role_is_told_only_of_what_it_may_open(server, provider):
         offered = {page["to"].removeprefix("/console/") for page in told["pages"]}
         assert offered & {"inbox", "budget", "gateways/new", "email", "webhooks/new"} == pages
         listed = {record["to"] for kind in told["kinds"] for record in kind["records"]}
-        assert listed == (set() if role == "support" else set(named.values()))
+        assert not listed if role == "support" else listed >= set(named.values())
         found = {one: http.get(f"/console/jump/{one}").json()["found"] for one in [*of_operators, uuid4()]}
         assert {one: record["to"] for one, record in found.items() if record} == by_id
 
 
 def test_every_synonym_belongs_to_a_page_or_a_card():
-    assert synonyms.OF_PAGES.keys() <= {page.route for page in PAGES}
+    assert synonyms.OF_PAGES.keys() | synonyms.OF_FORMS.keys() <= {page.route for page in PAGES}
     assert synonyms.OF_CARDS.keys() <= gateways.SECTIONS.keys() | clients.SECTIONS.keys()

@@ -1,6 +1,6 @@
 """The pages and the editors' sections that the quick jump offers a role.
 
-Each has three ranks of words to be found by: its `names`, its `synonyms`, and the `contents` of its form.
+Each has three ranks of words to be found by: its `title`, its `synonyms`, and the `contents` of its form.
 """
 
 from collections.abc import Iterator
@@ -78,7 +78,8 @@ def _cards(route: str) -> Iterator[Place]:
 
 def _inside(route: str, role: Role) -> str:
     """A list is found by its records' sections too, so that "Telegram" leads somewhere before any exists."""
-    return " ".join(f"{one['names']} {one['synonyms']}" for one in sections(f"{route}/[record]", role))
+    inner = (one["synonyms"] for one in sections(f"{route}/[record]", role))
+    return " ".join([synonyms.OF_FORMS.get(route, ""), *inner])
 
 
 def _place(title: str, to: str, words: str, contents: str = "", detail: str = "") -> Place:
@@ -86,7 +87,6 @@ def _place(title: str, to: str, words: str, contents: str = "", detail: str = ""
         "title": t(title),
         "detail": t(detail) if detail else "",
         "to": to,
-        "names": in_both_languages(title),
-        "synonyms": words,
+        "synonyms": f"{in_both_languages(title, detail)} {words}",
         "contents": contents,
     }

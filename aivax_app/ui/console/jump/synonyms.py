@@ -54,6 +54,12 @@ OF_PAGES = {
     f"{paths.SKILLS}/[record]/history": _HISTORY,
 }
 
+# What a page also holds, though another is the better guess.
+OF_FORMS = {
+    paths.TEAM: "reset password single sign-on SSO, redefinir senha",
+    paths.MAIL: "host port password IMAP, porta senha",
+}
+
 # By the title of an editor's card. The labels of its fields count without being listed.
 OF_CARDS = {
     "Model": "provider LLM OpenAI Anthropic Claude Gemini Ollama, provedor",
