@@ -1,6 +1,7 @@
 // The frame of a large editor: groups of fields, the save bar, and a pane beside the form.
 // Python's side is ui/console/forms/layouts.py.
 import { Children, useContext, useEffect, useLayoutEffect, useRef, useState } from "react";
+import { flushSync } from "react-dom";
 import { useLocation } from "react-router";
 import { DraftContext, valueAt } from "./draft.jsx";
 import "./sections.css";
@@ -22,9 +23,9 @@ export function Group({ title, anchor, about, counted, mark, startsOpen, childre
   const { hash, key: visit } = useLocation();
   useEffect(() => {
     if (hash !== `#${anchor}`) return;
-    card.current?.dispatchEvent(new Event("reveal", { bubbles: true }));
-    // Its tab shows at the next render.
     const frame = requestAnimationFrame(() => {
+      // Its tab must be showing before it can take the focus.
+      flushSync(() => card.current?.dispatchEvent(new Event("reveal", { bubbles: true })));
       card.current?.querySelector("summary")?.focus({ preventScroll: true });
       card.current?.scrollIntoView({ block: "nearest" });
     });
