@@ -4,5 +4,6 @@ declare module "$/utils/context" {
 
 // Reflex installs react-dom with the pages, so the type check does not have it.
 declare module "react-dom" {
+  export function flushSync(update: () => void): void;
   export function createPortal(children: import("react").ReactNode, container: Element): import("react").ReactPortal;
 }
