@@ -48,6 +48,7 @@ class Settings(BaseSettings):
     shutdown_seconds: int = Field(default=30, ge=1, le=3600)
     local_model: str = "ibm-granite/granite-3.3-2b-instruct"
     local_threads: int | None = Field(default=None, ge=1, le=256)
+    local_idle_seconds: int = Field(default=1800, ge=0, le=604_800)
     # The working directory of a self-hosted Telegram Bot API server, as this process sees it.
     telegram_files_dir: Path | None = None
     # In force until an embedding model is saved in the console or through the API.

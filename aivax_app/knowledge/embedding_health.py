@@ -25,7 +25,7 @@ class Watch:
         model = await embeddings.current()
         if not model.is_built_in:
             cause = await _trial(model)
-        elif (status := model.local.status).phase in ("ready", "failed"):
+        elif (status := model.local.status).phase in ("ready", "asleep", "failed"):
             cause = status.describe() if status.phase == "failed" else None
         else:
             return  # It is starting, and will tell how that went.

@@ -2,7 +2,8 @@
 
 import asyncio
 import re
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -76,11 +77,13 @@ async def transcribe(path: Path, parameters: VoiceParameters, language: str | No
             raise SpeechFailed(error.message, code=audio.BadAudio.code) from None
         mp3 = await asyncio.to_thread(sound.read_bytes)
     try:
-        if endpoint.model_name:
-            target = remote(endpoint, endpoint.model_name, parameters)
-        else:
-            target = await _built_in(voice.listener)
-        return storable(await endpoints.transcribe(target, mp3, _whisper_language(language), seconds)).strip()
+        async with (
+            nullcontext(remote(endpoint, endpoint.model_name, parameters))
+            if endpoint.model_name
+            else _built_in(voice.listener)
+        ) as target:
+            words = await endpoints.transcribe(target, mp3, _whisper_language(language), seconds)
+        return storable(words).strip()
     except ProviderFailed as failure:
         raise SpeechFailed("The recording could not be transcribed.", failure.cause) from None
 
@@ -92,11 +95,18 @@ async def synthesise(
     if (offered := defaults.speech_model(speaker.model)) and (longest := offered.longest_input):
         passages = [part for passage in passages for part in speech_text.passages(passage, longest)]
     if speaker.model:
-        engine = remote(parameters.speech, speaker.model, parameters)
+        engine = nullcontext(remote(parameters.speech, speaker.model, parameters))
     elif voice.can_speak():
-        engine = await _built_in(await voice.speaker(speaker.voice))
+        engine = _built_in(await voice.speaker(speaker.voice))
     else:
         raise _unavailable(f"The built-in voice is missing: {voice.HOW_TO_INSTALL}")
+    async with engine as upstream:
+        await _record(upstream, passages, speaker, target, to)
+
+
+async def _record(
+    engine: Upstream, passages: Sequence[str], speaker: Speaker, target: Path, to: audio.Format
+) -> None:
     try:
         async with files.scratch() as folder:
             parts = [folder / str(number) for number in range(len(passages))]
@@ -124,7 +134,8 @@ def remote(endpoint: SpeechEndpoint, model: str, parameters: VoiceParameters) ->
     return replace(parameters.upstream(), model=model, prices=None)
 
 
-async def _built_in(model: LocalModel) -> Upstream:
+@asynccontextmanager
+async def _built_in(model: LocalModel) -> AsyncIterator[Upstream]:
     """A download continues after the timeout, so a later try finds the model ready."""
     try:
         async with asyncio.timeout(_START_SECONDS):
@@ -133,7 +144,8 @@ async def _built_in(model: LocalModel) -> Upstream:
         raise _unavailable(failure.cause) from None
     except TimeoutError:
         raise _unavailable(model.status.describe()) from None
-    return Upstream(endpoint.base_url, endpoint.model, endpoint.api_key, prices=prices.FREE)
+    with model.in_use():
+        yield Upstream(endpoint.base_url, endpoint.model, endpoint.api_key, prices=prices.FREE)
 
 
 def _unavailable(cause: str) -> SpeechFailed:

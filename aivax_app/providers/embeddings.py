@@ -126,6 +126,8 @@ async def query_vectors(model: EmbeddingSettings, texts: Sequence[str]) -> list[
         raise ProviderFailed(cause)
     if model.is_built_in and model.local.status.phase in ("downloading", "converting"):
         raise ProviderFailed(model.local.status.describe())
+    if model.is_built_in:
+        await model.local.wake()
     await connection.load()
     try:
         async with load.someone_waits(), asyncio.timeout(QUERY_SECONDS):
@@ -192,17 +194,21 @@ async def _shortened_to_fit(model: EmbeddingSettings, texts: Sequence[str]) -> l
 
 
 async def _embed(model: EmbeddingSettings, texts: Sequence[str]) -> list[bytes]:
-    if model.base_address is None:
+    if not model.is_built_in:
+        return await _embed_at(model.hosted(), model.tag, texts)
+    with model.local.in_use():
         local = await model.local.endpoint()
         target = Upstream(local.base_url, local.model, local.api_key, prices=prices.FREE)
-    else:
-        target = model.hosted()
+        return await _embed_at(target, model.tag, texts)
+
+
+async def _embed_at(target: Upstream, tag: str, texts: Sequence[str]) -> list[bytes]:
     request = {"model": target.model, "input": [storable(text[:_MAX_CHARACTERS]) for text in texts]}
     answer = await _post(target, pydantic_core.to_json(request))
     vectors, counted = await asyncio.to_thread(_read_answer, answer, len(texts))
     usage = counted or Usage(prompt_tokens=sum(map(estimate_text, request["input"])))
     await meter.record(target, "embedding", usage, is_estimate=not counted)
-    _pauses.pop(model.tag, None)
+    _pauses.pop(tag, None)
     return vectors
 
 

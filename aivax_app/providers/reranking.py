@@ -70,11 +70,14 @@ async def scores(model: RerankerSettings, question: str, texts: Sequence[str]) -
     """From 0 to 1, one for each text. Raises `ProviderFailed`, also at the deadline."""
     if model.is_built_in and reranking_model.status.phase in ("downloading", "converting"):
         raise ProviderFailed(reranking_model.status.describe())
+    if model.is_built_in:
+        await reranking_model.wake()
     await connection.load()
     try:
         async with load.someone_waits(), asyncio.timeout(model.deadline_seconds):
             if model.base_address is None:
-                return await _by_built_in(question, texts)
+                with reranking_model.in_use():
+                    return await _by_built_in(question, texts)
             profile = profiles.resolve(profiles.AUTO, model.base_address)
             target = Upstream(model.base_address, model.model_name or "", model.api_key, profile)
             found = await _ask(target, question, texts)
@@ -98,7 +101,7 @@ async def _by_built_in(question: str, texts: Sequence[str]) -> list[float]:
         try:
             return await within(size)
         except ProviderFailed as failure:
-            if failure.provider_status != 400 and "too large to process" not in failure.cause:
+            if failure.provider_status != 400:
                 raise
     return await within(_PAIR_BYTES[-1])
 

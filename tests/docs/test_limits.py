@@ -143,6 +143,7 @@ STATED = {
     "A call to the provider": "channels.adapters.api_calls _CALL_SECONDS _DOWNLOAD_SECONDS UPLOAD_SECONDS",
     "Trying to send": "channels.outgoing.outbox _PATIENCE",
     "A page for": "gateway.tools.builtin.open_url _SECONDS _MAX_BYTES MAX_CHARACTERS",
+    "Waking a built-in": "providers.local.supervisor WAKE_SECONDS",
     "The `smart`": "providers.reranking BUILT_IN_PASSAGES PROVIDER_PASSAGES USUAL_SECONDS MAX_SECONDS",
     "A code in groups": "store.search.spaced_codes _MOST_GROUPS _LONGEST _MOST_TERMS",
     "Memories": "people.memories MAX_PER_PERSON MAX_BYTES MAX_FOUND",

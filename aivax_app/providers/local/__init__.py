@@ -2,10 +2,12 @@
 
 The server imports nothing under `worker/`. That code runs in a child process, so numpy and llama.cpp
 never add to the server's memory and their crashes never take it down.
+
+Each child imports this package too, so the settings and the database are imported only when used: they
+would cost it 40 MB and half a second.
 """
 
-from aivax_app.core.settings import settings
-from aivax_app.providers.local import chat_source, encoders
+from aivax_app.providers.local import encoders
 from aivax_app.providers.local.status import ModelStatus
 from aivax_app.providers.local.supervisor import LocalEndpoint, LocalModel
 
@@ -19,12 +21,29 @@ __all__ = [
     "reranking_model",
 ]
 
-chat_model = LocalModel(source=chat_source.current, threads=lambda: settings().local_threads)
+
+def _chat_source() -> str:
+    from aivax_app.providers.local import chat_source
+
+    return chat_source.current()
+
+
+def _chat_threads() -> int | None:
+    from aivax_app.core.settings import settings
+
+    return settings().local_threads
+
+
+# It never sleeps: a visitor would wait for gigabytes to load, and for the prompt to be read again.
+chat_model = LocalModel(source=_chat_source, threads=_chat_threads)
 
 
 def _encoder(which: encoders.Encoder) -> LocalModel:
     return LocalModel(
-        source=lambda: which.repository, worker="aivax_app.providers.local.worker.embedding", context_size=512
+        source=lambda: which.repository,
+        worker="aivax_app.providers.local.worker.embedding",
+        context_size=512,
+        sleeps=True,
     )
 
 

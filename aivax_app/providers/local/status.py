@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Phase = Literal["idle", "downloading", "converting", "loading", "ready", "failed"]
+Phase = Literal["idle", "downloading", "converting", "loading", "ready", "asleep", "failed"]
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,8 @@ class ModelStatus:
                 return f"Loading {self.name}…"
             case "ready":
                 return f"{self.name} is ready."
+            case "asleep":
+                return f"{self.name} is asleep to save memory, and wakes when it is needed."
             case "failed":
                 return f"{self.name} is not running. {self.error}"
 

@@ -3,6 +3,8 @@
 The child gets one JSON line on stdin, which then stays open: its closing tells the child that the server
 is gone. The child answers with JSON lines on stdout (see `worker/parent.py`). A thread reads them, so
 a model is tied to no event loop and to no caller.
+
+A model that `sleeps` ends its process when it has long been idle, and starts another on its next use.
 """
 
 import asyncio
@@ -17,9 +19,9 @@ import tempfile
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
@@ -35,6 +37,7 @@ CRASH_LIMIT = 3
 CRASH_WINDOW_SECONDS = 300
 CRASH_PAUSE_SECONDS = 60
 LOG_EVERY_PERCENT = 5
+WAKE_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,7 @@ class LocalModel:
         worker: str = CHAT_WORKER,
         context_size: int = 4096,
         threads: Callable[[], int | None] = lambda: None,
+        sleeps: bool = False,
     ) -> None:
         # Shrinks once loaded, if the model was trained for less.
         self.context_size = context_size
@@ -65,11 +69,16 @@ class LocalModel:
         self._lock = threading.Lock()
         self._run: _Run | None = None
         self._crashes: deque[float] = deque(maxlen=CRASH_LIMIT)
+        self._sleeps = sleeps
+        self._has_slept = False
+        self._users = 0
+        self._last_used = 0.0
 
     @property
     def status(self) -> ModelStatus:
-        run = self._run
-        return run.status if run else ModelStatus("idle", _short_name(self._source()))
+        if run := self._run:
+            return run.status
+        return ModelStatus("asleep" if self._has_slept else "idle", _short_name(self._source()))
 
     def start(self) -> None:
         """Get the model ready in the background. Failures show in `status`."""
@@ -85,16 +94,36 @@ class LocalModel:
         self.context_size = run.context_size
         return endpoint
 
+    async def wake(self) -> None:
+        """Wait for a sleeping model to load. Call it before a short timeout, which waking would use up."""
+        if self._has_slept and self.status.phase in ("asleep", "loading"):
+            with suppress(ProviderFailed, TimeoutError):  # The request that follows reports the cause.
+                await asyncio.wait_for(self.endpoint(), WAKE_SECONDS)
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """Keep the model from sleeping during a request, however long that takes."""
+        with self._lock:
+            self._users += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._users -= 1
+                self._last_used = time.monotonic()
+
     async def close(self) -> None:
         """Stop the child. A later call to `endpoint` starts a new one."""
         with self._lock:
             run, self._run = self._run, None
             self._crashes.clear()
+            self._has_slept = False
         if run:
             await asyncio.to_thread(run.stop)
 
     def _live_run(self) -> "_Run":
         with self._lock:
+            self._last_used = time.monotonic()
             if self._run and self._run.alive:
                 return self._run
             if self._run and (pause := self._crash_pause()):
@@ -105,7 +134,23 @@ class LocalModel:
             self._run = _Run(
                 self._worker, self._source().strip(), self.context_size, self._threads(), self._crashes.append
             )
+            if self._sleeps and (seconds := _idle_seconds()):
+                threading.Thread(target=self._sleep_when_idle, args=(self._run, seconds), daemon=True).start()
             return self._run
+
+    def _sleep_when_idle(self, run: "_Run", seconds: float) -> None:
+        run.outcome.result()  # A download is not idleness.
+        left = seconds
+        while not run.ends_within(left):
+            with self._lock:
+                if self._run is not run:
+                    return
+                left = seconds if self._users else self._last_used + seconds - time.monotonic()
+                if left > 0:
+                    continue
+                self._run, self._has_slept = None, True
+            run.stop()
+            logger.info(ModelStatus("asleep", run.status.name).describe())
 
     def _crash_pause(self) -> int:
         if len(self._crashes) < CRASH_LIMIT or self._crashes[-1] - self._crashes[0] > CRASH_WINDOW_SECONDS:
@@ -141,6 +186,10 @@ class _Run:
     @property
     def alive(self) -> bool:
         return self.status.phase != "failed"
+
+    def ends_within(self, seconds: float) -> bool:
+        self._thread.join(seconds)
+        return not self._thread.is_alive()
 
     def stop(self) -> None:
         self._stopping = True
@@ -197,6 +246,12 @@ class _Run:
         if status.phase == "ready":
             self.context_size = report["context_size"]
             self.outcome.set_result(LocalEndpoint(f"{report['address']}/v1", self._api_key, status.name))
+
+
+def _idle_seconds() -> int:
+    from aivax_app.core.settings import settings  # Not at the top: children import this module.
+
+    return settings().local_idle_seconds
 
 
 def _spawn(worker: str, stderr: IO[bytes]) -> "subprocess.Popen[bytes]":

@@ -20,7 +20,9 @@ _DEFAULT_VOICES = {
 }
 _MAX_LOADED_VOICES = 3
 
-listener = LocalModel(lambda: settings().transcription_model, worker=f"{__package__}.worker.transcription")
+listener = LocalModel(
+    lambda: settings().transcription_model, worker=f"{__package__}.worker.transcription", sleeps=True
+)
 _speakers: dict[str, LocalModel] = {}
 
 
@@ -38,7 +40,9 @@ def default_voice(language: str) -> str | None:
 
 async def speaker(voice: str) -> LocalModel:
     """Each voice is a process, so only a few stay loaded and the least recently used is closed."""
-    model = _speakers.pop(voice, None) or LocalModel(lambda: voice, worker=f"{__package__}.worker.speech")
+    model = _speakers.pop(voice, None) or LocalModel(
+        lambda: voice, worker=f"{__package__}.worker.speech", sleeps=True
+    )
     _speakers[voice] = model
     if len(_speakers) > _MAX_LOADED_VOICES:
         await _speakers.pop(next(iter(_speakers))).close()

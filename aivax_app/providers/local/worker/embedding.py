@@ -1,4 +1,4 @@
-"""Serves a built-in embedding or reranking model with llama.cpp's server. Run by `supervisor.py`."""
+"""Serves a built-in embedding or reranking model. Run by `supervisor.py`."""
 
 import os
 from functools import partial
@@ -9,33 +9,28 @@ from aivax_app.providers.local.worker.parent import ModelError, Parent, run
 
 _FILE = "model.gguf"
 _PEAK_DISK_SHARE = 1.3
+_THREAD_SETTINGS = ("OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 
-def serve(parent: Parent) -> object:
+def serve(parent: Parent) -> None:
+    # BLAS's threads wait for each other at every step, so they must not compete with chats for a core.
+    os.environ |= dict.fromkeys(_THREAD_SETTINGS, str(min(4, (os.cpu_count() or 1) // 2 or 1)))
     # Imported here because they start threads, which must inherit the lowered priority.
-    from aivax_app.providers.local.worker import llama_server
     from aivax_app.providers.local.worker.cache import prepared
+    from aivax_app.providers.local.worker.encoder_routes import EncoderRoutes
+    from aivax_app.providers.local.worker.route import serve_route
 
     request = parent.request
     path = prepared(request["source"], parent, partial(_build, parent)) / _FILE
     parent.progress("loading")
-
-    params = llama_server.private_parameters(path, request)
-    params.embedding = True
-    if request["source"] == encoders.CROSS_ENCODER.repository:
-        llama_server.serve_reranking(params)
-    params.n_batch = params.n_ubatch = request["context_size"]
-    params.cache_ram_mib = 0
-    # Its threads wait for each other at every layer, so they must not compete with chats for a core.
-    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = min(4, (os.cpu_count() or 1) // 2 or 1)
     try:
-        server = llama_server.start(params)
-    except RuntimeError as error:
-        raise ModelError(
-            f"{path} could not be loaded. Delete it to fetch it again.", quote_log=True
-        ) from error
-    parent.report("ready", address=server.listening_address, context_size=request["context_size"])
-    return server
+        routes = EncoderRoutes(path, request["context_size"])
+    except (ValueError, LookupError, OverflowError, MemoryError) as error:
+        raise ModelError(f"{path} could not be loaded ({error!r}). Delete it to fetch it again.") from error
+    if request["source"] == encoders.CROSS_ENCODER.repository:
+        serve_route(parent, "/v1/rerank", routes.rerank)
+    else:
+        serve_route(parent, "/v1/embeddings", routes.embeddings)
 
 
 def _build(parent: Parent, downloads: Path, output: Path) -> None:

@@ -1,4 +1,4 @@
-"""What the chat and embedding workers share of llama.cpp's server. Importing it starts threads."""
+"""llama.cpp's server, for the chat worker. Importing it starts threads."""
 
 from pathlib import Path
 from typing import Any
@@ -19,10 +19,6 @@ def private_parameters(path: Path, request: dict[str, Any]) -> Any:
     params.n_parallel = 1
     params.n_ctx = request["context_size"]
     return params
-
-
-def serve_reranking(params: Any) -> None:
-    params.pooling_type = xllamacpp.llama_pooling_type.LLAMA_POOLING_TYPE_RANK  # pyright: ignore[reportAttributeAccessIssue]
 
 
 def start(params: Any) -> Any:

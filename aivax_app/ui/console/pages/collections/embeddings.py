@@ -106,7 +106,7 @@ class Embeddings(ConsoleState):
         if model.is_built_in:
             local = model.local.status
             self.notice = local.describe()
-            self.tone = {"ready": "good", "failed": "bad"}.get(local.phase, "")
+            self.tone = {"ready": "good", "asleep": "good", "failed": "bad"}.get(local.phase, "")
 
 
 def _page() -> rx.Component:

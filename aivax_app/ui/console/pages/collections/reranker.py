@@ -72,7 +72,7 @@ class Reranker(ConsoleState):
         self.form = drafts.to_draft(_ITEMS, model.to_wire() | {"kind": kind})
         local = reranking_model.status
         self.notice = local.describe() if model.is_built_in else ""
-        self.tone = {"ready": "good", "failed": "bad"}.get(local.phase, "")
+        self.tone = {"ready": "good", "asleep": "good", "failed": "bad"}.get(local.phase, "")
 
 
 def _page() -> rx.Component:
