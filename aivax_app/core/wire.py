@@ -36,6 +36,8 @@ class Wire(BaseModel):
         serialize_by_alias=True,
         extra="forbid",
         allow_inf_nan=False,
+        # A server uses few of the shapes, and each one's validator holds memory.
+        defer_build=True,
     )
 
     unsupported: ClassVar[Mapping[str, tuple[Any, ...]]] = {}

@@ -3,6 +3,9 @@
 import contextlib
 import logging
 import os
+import sys
+from collections.abc import Iterator
+from importlib import import_module
 
 from starlette.types import ASGIApp
 
@@ -24,6 +27,9 @@ _REFLEX_ENVIRONMENT = {
 
 
 def create_site() -> ASGIApp:
+    # Socket.IO loads requests, if it can, for a client that we do not use.
+    with _unimportable("requests"):
+        import_module("socketio")
     # Reflex reads its settings as it is imported, and runs any rxconfig.py in the current folder.
     os.environ.update(_REFLEX_ENVIRONMENT)
     with contextlib.chdir(PAGES_DIR):
@@ -37,3 +43,13 @@ def create_site() -> ASGIApp:
     logging.getLogger("reflex.app").setLevel(logging.ERROR)
     api = create_api(defers_management=True)
     return Dispatcher(api=api, sockets=sockets, page_at=app.router, chat=chat, console=console)
+
+
+@contextlib.contextmanager
+def _unimportable(name: str) -> Iterator[None]:
+    sys.modules.setdefault(name, None)  # pyright: ignore[reportArgumentType]
+    try:
+        yield
+    finally:
+        if sys.modules[name] is None:
+            del sys.modules[name]

@@ -19,6 +19,9 @@ SQLModel.metadata.naming_convention = {
     "pk": "pk_%(table_name)s",
 }
 
+# Rows are not validated, so most tables never need pydantic's schema.
+SQLModel.model_config["defer_build"] = True
+
 BigId = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 """SQLite auto-increments a primary key only if its type is exactly INTEGER."""
 

@@ -12,7 +12,7 @@ ON_FIRST_USE = {
     *("openai", "genai_prices", "aivax_app.api.management", "alembic", "psycopg", "prometheus_client"),
     *("numpy", "scipy", "onnxruntime", "tokenizers", "huggingface_hub", "xllamacpp", "gguf"),
     *("PIL", "openpyxl", "anydoc", "markdownify", "bs4", "yaml", "jsonschema", "mcp"),
-    *("authlib", "segno", "aiosmtplib", "imapclient", "quotequail"),
+    *("authlib", "jwt", "requests", "segno", "aiosmtplib", "imapclient", "quotequail"),
 }
 
 

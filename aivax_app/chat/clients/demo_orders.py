@@ -6,8 +6,6 @@ import time
 import zlib
 from typing import Any
 
-import jwt
-
 from aivax_app.chat.clients import limits
 from aivax_app.chat.clients.chat_clients import SAMPLE_CLIENT
 from aivax_app.chat.clients.parameters import ClientParameters
@@ -60,6 +58,8 @@ def open_client(db: Db) -> ChatClient | None:
 @writes
 def sign_in(db: Db, address: str) -> str:
     """An identity token for a new customer. Nobody can choose who that is."""
+    import jwt
+
     if (client := open_client.within(db)) is None:
         raise NotFound("The demo shop's sign-in is closed.")
     limits.count_session(db, client, address)

@@ -2,7 +2,6 @@
 
 from datetime import timedelta
 
-import jwt
 from pydantic import ConfigDict, Field
 
 from aivax_app.chat.sessions import sessions
@@ -49,6 +48,8 @@ def sign_in(db: Db, client_id: str, token: str) -> ChatSession:
 
 
 def _verified(token: str, secret: str | None) -> tuple[str, _Claims]:
+    import jwt
+
     if not secret:
         raise IdentityRefused("This chat client has no identitySecret.")
     if len(token) > MAX_TOKEN_LENGTH or not token.isascii():
