@@ -6,7 +6,7 @@ import reflex as rx
 
 from aivax_app.ui import chat, console
 from aivax_app.ui.guard import Guard
-from aivax_app.ui.reflex_compat import components, dormant_states, intake
+from aivax_app.ui.reflex_compat import components, dormant_states, hydration, intake
 
 logger = logging.getLogger(__name__)
 
@@ -30,6 +30,7 @@ app = rx.App(
 components.remove_connection_banner(app)
 dormant_states.install(app, console.__name__)
 intake.install(app)
+hydration.leave_out_headers(app)
 app.add_middleware(Guard({chat.__name__: chat, console.__name__: console}))
 app.add_page(_not_found, route="404", title="Page not found")
 chat.add_pages(app)

@@ -5,18 +5,20 @@ its socket.
 """
 
 from collections.abc import Callable
+from functools import partial
 
 from fastapi import FastAPI
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
+from starlette.middleware.gzip import GZipMiddleware
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Match
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
-from aivax_app.frontend import CHAT_SHELL
 from aivax_app.server.request_log import ROUTE, STATIC
 from aivax_app.ui import Area, is_chat_host, is_console_host, same_host
+from aivax_app.ui.chat import page_settings
 from aivax_app.ui.reflex_compat.static_files import compiled_files
 
 _API_PREFIXES = ("/api/", "/v1/", "/healthz/", "/readyz/", "/metrics/")
@@ -44,8 +46,8 @@ class Dispatcher:
             (chat, ("/chat/", "/embed/"), is_chat_host),
             (console, ("/console/",), is_console_host),
         )
-        self._shells = {chat: CHAT_SHELL, console: "index.html"}
         self._files = compiled_files()
+        self._shells = {chat: page_settings.in_page, console: partial(self._files.get_response, "index.html")}
         for area in (chat, console):
             api.include_router(area.router, include_in_schema=False)
 
@@ -80,12 +82,12 @@ class Dispatcher:
                 return await self._page(area, scope) if is_its_host(host) else _not_found()
         return await self._asset(scope)
 
-    async def _page(self, area: Area, scope: Scope) -> Response:
-        response = await self._files.get_response(self._shells[area], scope)
+    async def _page(self, area: Area, scope: Scope) -> ASGIApp:
+        response = await self._shells[area](scope)
         # Never cached: a revalidated copy would keep a header that the area has since dropped.
         response.headers["Cache-Control"] = "no-store"
         response.headers.update(await area.page_headers(scope["path"]) or {})
-        return response
+        return GZipMiddleware(response)
 
     async def _asset(self, scope: Scope) -> Response:
         # The bare shell would start the app without an area's headers.

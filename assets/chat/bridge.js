@@ -9,6 +9,7 @@ import { keepKey, meetHost, reportError, reportMessage } from "./host/host.js";
 import { acceptFiles } from "./on-demand.js";
 import { useOutbox } from "./composer/outbox.js";
 import { followEnd } from "./scroll.js";
+import { useSettings } from "./settings.js";
 import { currentView, updateView, useView } from "./view.js";
 import { messageForServer, pageForServer, visitorForServer } from "./host/visitor.js";
 import { useWaiting } from "./host/pending-reply.js";
@@ -18,6 +19,7 @@ export function Bridge(props) {
   useEffect(meetHost, []);
   useEffect(acceptFiles, []);
   useEffect(absorbSecondClicks, []);
+  useSettings(props.settings, props.connection);
   useServerState(props);
   useRequests(props);
   useOutbox();
@@ -41,18 +43,12 @@ export function PageTools(props) {
 }
 
 /** @param {import("./types").BridgeProps} props */
-function useServerState({ settings, change, refusal, answering, issued, errors, onResume }) {
+function useServerState({ change, refusal, answering, issued, errors, onResume }) {
   const { isSynced, isAsking, isSilent } = useView();
   const offline = useContext(EventLoopContext)[1].length > 0 || isSilent;
   // While the visitor is asked to confirm, the turn waits for them, and they may write instead.
   const isBusy = answering && isSynced && !isAsking;
   useLayoutEffect(() => updateView({ offline, answering: isBusy }), [offline, isBusy]);
-
-  useLayoutEffect(() => {
-    if (!settings) return;
-    const { isPreview, look } = currentView();
-    updateView({ strings: settings.strings, look: (isPreview && look) || settings.look });
-  }, [settings]);
 
   const applied = useRef(0);
   // A worker can still refuse a message after it is stored.
@@ -62,7 +58,7 @@ function useServerState({ settings, change, refusal, answering, issued, errors, 
     if (change?.visit !== visit) return;
     if (change.keep && change.serial === applied.current) return;
     // React batches updates that arrive together, so a change can be missed.
-    if (change.keep && change.serial !== applied.current + 1) return void onResume(visitorForServer());
+    if (change.keep && change.serial !== applied.current + 1) return void onResume(visitorForServer(), currentView().digest);
     applied.current = change.serial;
     const stored = change.add.some((bubble) => bubble.id === outgoing?.id);
     if (stored) lastStored.current = outgoing;
@@ -128,7 +124,7 @@ function useRequests({ connection, team, onResume, onDescribe, onSend }) {
   const { key, visit, identity, isUnproven, isSynced, context, address, tools, outgoing, isPreview } = useView();
   const ready = Boolean(connection) && key !== null && !isPreview;
   const proof = isUnproven ? identity : key;
-  const resume = useEffectEvent(() => onResume(visitorForServer()));
+  const resume = useEffectEvent(() => onResume(visitorForServer(), currentView().digest));
   const describe = useEffectEvent(() => onDescribe(pageForServer()));
   const send = useEffectEvent(() => outgoing && onSend(messageForServer(outgoing), visitorForServer(), pageForServer()));
   useEffect(() => {

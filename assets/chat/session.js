@@ -6,6 +6,12 @@ import { currentView, useView } from "./view.js";
 export const visitorKey = () => /^\/chat\/([^/]+)/.exec(location.pathname)?.[1] ?? currentView().key;
 
 /**
+ * Whether a conversation may be on its way, in which case the greeting would only flash by.
+ * @param {import("./types").View} view
+ */
+export const awaitsHistory = ({ isSynced, identity }) => !isSynced && Boolean(identity || visitorKey());
+
+/**
  * Reports the visitor's key on each new connection, and when the key changes.
  * @param {{connection: string, onSession: (key: string) => void}} props
  */

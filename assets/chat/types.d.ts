@@ -62,8 +62,16 @@ export interface Outgoing {
   uploads: Upload[];
 }
 
+export interface Settings {
+  look: Look;
+  strings: Record<string, string>;
+  digest: string;
+}
+
 /** What the browser itself holds. It outlives a lost connection and a restart of the server. */
 export interface View {
+  /** Names `look` and `strings` to the server, which sends them again only if they have changed. */
+  digest: string;
   look: Look | null;
   strings: Record<string, string>;
   bubbles: Bubble[];
@@ -132,14 +140,14 @@ export interface Change {
 
 export interface BridgeProps {
   connection: string;
-  settings: { look: Look; strings: Record<string, string> } | null;
+  settings: Settings | null;
   issued: { visit: number; identity: string; key: string } | null;
   change: Change | null;
   refusal: { id: string; visit: number } | null;
   errors: (WidgetError & { id: string })[];
   answering: boolean;
   team: { status?: string };
-  onResume: (visitor: object) => void;
+  onResume: (visitor: object, digest: string) => void;
   onDescribe: (page: object) => void;
   onSend: (message: object, visitor: object, page: object) => void;
 }

@@ -4,6 +4,7 @@ import { useSyncExternalStore } from "react";
 const INITIAL = {
   look: null,
   strings: {},
+  digest: "",
   bubbles: [],
   outgoing: null,
   answering: false,

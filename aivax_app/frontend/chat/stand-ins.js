@@ -4,6 +4,9 @@ import { createElement } from "react";
 // @emotion/react. The build refuses a `css` prop, which is all that its jsx adds.
 export const jsx = createElement;
 
+// mergician. It deeply merges the props that a Radix parent gives its child, and the chat has no Radix.
+export const mergician = (given, own) => ({ ...given, ...own });
+
 // react-router. A chat page never changes its address.
 const address = { pathname: location.pathname, search: location.search, hash: location.hash };
 const params = {};

@@ -3,7 +3,7 @@ import { fileURLToPath } from "node:url";
 
 const path = (relative) => fileURLToPath(new URL(relative, import.meta.url));
 const CONSOLE_STATES = "aivax_app___ui___console___";
-const STOOD_IN_FOR = ["@emotion/react", "react-router", "universal-cookie", "$/utils/helpers/upload"];
+const STOOD_IN_FOR = ["@emotion/react", "mergician", "react-router", "universal-cookie", "$/utils/helpers/upload"];
 
 function replaced(source, pattern, replacement) {
   if (source.search(pattern) < 0) throw new Error(`${pattern} is gone; update frontend/chat/vite.config.js.`);

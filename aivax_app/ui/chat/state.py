@@ -12,7 +12,8 @@ from typing import Any
 import reflex as rx
 
 from aivax_app.chat.approvals import approvals
-from aivax_app.chat.clients.strings import Strings, for_page, strings_for
+from aivax_app.chat.clients.parameters import ClientParameters
+from aivax_app.chat.clients.strings import Strings, strings_for
 from aivax_app.chat.handoffs import handoffs, mailed_replies, typing_signals
 from aivax_app.chat.sessions import feed, history, host_pages, sessions
 from aivax_app.chat.tables import ChatSession, TurnStatus
@@ -22,9 +23,9 @@ from aivax_app.core.errors import AivaxError, InvalidInput, NotAuthenticated, No
 from aivax_app.core.wire import parse
 from aivax_app.store.outages import outlasting
 from aivax_app.store.secrets import random_token
-from aivax_app.ui.chat import addresses, notices, submissions
+from aivax_app.ui.chat import addresses, notices, page_settings, submissions
 from aivax_app.ui.chat.addresses import Target, Visitor, is_key, is_preview, target_of
-from aivax_app.ui.chat.bubbles import Bubble, bubbles_of, look_of, shown_part, tool_step
+from aivax_app.ui.chat.bubbles import Bubble, bubbles_of, shown_part, tool_step
 from aivax_app.ui.markdown_drafts import render_draft
 from aivax_app.ui.reflex_compat.sockets import followers
 
@@ -56,6 +57,7 @@ class ChatState(rx.State):
     percent: rx.Field[int] = rx.field(-1)
 
     _language: str | None = None
+    _settings_digest: str = ""
     _session_id: str = ""
     _visit: int = -1
     _visitor: str = ""
@@ -71,25 +73,25 @@ class ChatState(rx.State):
 
     @rx.event
     async def load(self) -> None:
-        look: dict[str, Any] = {}
         self.closed = ""
         if not is_preview(self.router.url.path):
             try:
                 target = await outlasting(lambda: target_of(self.router.url.path), _OUTAGE_SECONDS)
-                parameters = target.client.parameters
-                look, self._language = look_of(parameters), parameters.language_code
+                self._language = target.client.parameters.language_code
             except AivaxError as error:
                 self.closed = "link_expired" if isinstance(error, NotAuthenticated) else "unavailable"
-        self.settings = {"look": look, "strings": for_page(self._strings())}
+        # These pages never call `resume`, which looks after the settings of the others.
+        if self.closed or is_preview(self.router.url.path):
+            self.settings = page_settings.of(None, self._strings())
         self.connection = "" if self.closed else self.router.session.session_id
 
     @rx.event(background=True, temporal=True)
-    async def resume(self, visitor: dict[str, Any]) -> None:
-        """Sends the whole conversation, then keeps the page up to date."""
+    async def resume(self, visitor: dict[str, Any], digest: str = "") -> None:
+        """Sends the whole conversation, then keeps the page up to date. `digest` is of its settings."""
         with suppress(InvalidInput):
             who = parse(Visitor, visitor)
             socket_id = self.router.session.session_id
-            await followers.run(socket_id, lambda: outlasting(lambda: self._follow(who), math.inf))
+            await followers.run(socket_id, lambda: outlasting(lambda: self._follow(who, digest), math.inf))
 
     @rx.event(temporal=True)
     async def describe(self, page: dict[str, Any]) -> None:
@@ -225,15 +227,17 @@ class ChatState(rx.State):
         self.issued = {"visit": who.visit, "identity": who.identity, "key": session.visitor_key}
         return session.id
 
-    async def _follow(self, who: Visitor) -> None:
+    async def _follow(self, who: Visitor, digest: str) -> None:
         try:
             async with self:
                 if not self._enter(who):
                     return
                 if self.issued and who.key == self.issued["key"]:
                     self.issued = None
-                self._session_id = ""
-                session_id = await self._session_for(await target_of(self.router.url.path), who)
+                self._session_id, self._settings_digest = "", digest if is_key(digest) else ""
+                target = await target_of(self.router.url.path)
+                self._show_settings(target.client.parameters)
+                session_id = await self._session_for(target, who)
                 if who.identity:
                     # The page calls `resume` again, with the key that was just issued.
                     return
@@ -271,13 +275,11 @@ class ChatState(rx.State):
         bubbles = await asyncio.to_thread(
             bubbles_of, change.messages, strings, parameters.allowed_image_origins
         )
-        settings = {"look": look_of(parameters), "strings": for_page(strings)}
         notice = notices.of_change(change, strings)
         async with self:
             if not self._enter(who):
                 return
-            if settings != self.settings:
-                self.settings, self._language = settings, parameters.language_code
+            self._show_settings(parameters)
             self._image_origins = tuple(parameters.allowed_image_origins)
             if change.error_code and not is_first and notice.text not in ("", self.problem):
                 self._tell_host(change.error_code, notice.text)
@@ -315,6 +317,12 @@ class ChatState(rx.State):
             working = strings["working"] if draft.working and not draft.tools else ""
             self.status = strings.get(f"model_{model.phase}", "") if model else working
             self.percent = model.percent if model and model.percent is not None else -1
+
+    def _show_settings(self, parameters: ClientParameters) -> None:
+        self._language = parameters.language_code
+        settings = page_settings.of(parameters, self._strings())
+        if settings["digest"] != self._settings_digest:
+            self.settings, self._settings_digest = settings, settings["digest"]
 
     def _show_bubbles(self, bubbles: list[Bubble], messages: list[feed.Said], *, replace: bool) -> None:
         keep = 0 if replace else self._shown

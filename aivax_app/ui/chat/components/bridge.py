@@ -23,7 +23,7 @@ class Bridge(ReactComponent):
     errors: Var[Any]
     answering: Var[bool]
     team: Var[Any]
-    on_resume: rx.EventHandler[passthrough_event_spec(_Object)]
+    on_resume: rx.EventHandler[passthrough_event_spec(_Object, str)]
     on_describe: rx.EventHandler[passthrough_event_spec(_Object)]
     on_send: rx.EventHandler[passthrough_event_spec(_Object, _Object, _Object)]
 

@@ -25,6 +25,12 @@ def script(module: str, function: str) -> Any:
     return expression(function, {f"{_FOLDER}/{module}.js": function})
 
 
+def of_view(module: str, function: str) -> Any:
+    """What a script's function makes of the `View`."""
+    imports = {f"{_FOLDER}/view.js": "useView", f"{_FOLDER}/{module}.js": function}
+    return expression(f"{function}(view)", imports, "const view = useView();")
+
+
 def click_calls(module: str, function: str, argument: Any) -> dict[str, Any]:
     return {"onClick": callback(script(module, function), argument)}
 

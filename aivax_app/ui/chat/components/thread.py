@@ -13,6 +13,7 @@ from aivax_app.ui.chat.components.browser import (
     Sources,
     TypedPart,
     click_calls,
+    of_view,
     text,
     view,
 )
@@ -64,6 +65,7 @@ def _welcome() -> rx.Component:
         rx.cond(second_line, rx.el.p(second_line, dir="auto", class_name="aivax-hello-sub")),
         rx.cond(buttons, rx.el.div(rx.foreach(buttons, _suggestion), class_name="aivax-suggestions")),
         class_name="aivax-welcome",
+        custom_attrs={"aria-busy": of_view("session", "awaitsHistory")},
     )
 
 
