@@ -105,7 +105,7 @@ class Embeddings(ConsoleState):
         self.notice, self.tone = status.problem or "", "bad"
         if model.is_built_in:
             local = model.local.status
-            self.notice = local.describe()
+            self.notice = t(local.describe())
             self.tone = {"ready": "good", "asleep": "good", "failed": "bad"}.get(local.phase, "")
 
 

@@ -71,7 +71,7 @@ class Reranker(ConsoleState):
         kind = _BUILT_IN if model.is_built_in else _PROVIDER
         self.form = drafts.to_draft(_ITEMS, model.to_wire() | {"kind": kind})
         local = reranking_model.status
-        self.notice = local.describe() if model.is_built_in else ""
+        self.notice = t(local.describe()) if model.is_built_in else ""
         self.tone = {"ready": "good", "asleep": "good", "failed": "bad"}.get(local.phase, "")
 
 
