@@ -85,7 +85,7 @@ async def cost(model: LocalModel, passages: int) -> bool:
 
 
 async def waking(model: LocalModel) -> bool:
-    clock, cpu = [], []
+    clock, cpu, left = [], [], 0
     for _ in range(3):
         while model.status.phase != "asleep":  # noqa: ASYNC110
             await asyncio.sleep(0.1)
