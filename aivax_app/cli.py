@@ -41,8 +41,8 @@ def main() -> None:
 @click.option("--port", default=8000, show_default=True, type=click.IntRange(0, 65535))
 def serve(host: str, port: int) -> None:
     """Serve the console, the chat pages, the widget and the API on one port."""
-    # Garbage collection during imports would take a third of the start time. The server enables it again.
-    gc.disable()
+    # Full collections during imports would take a third of the start. Young ones are cheap, and free 3 MB.
+    gc.set_threshold(2000, 1_000_000, 1_000_000)
     from aivax_app import server
 
     server.serve(host, port)

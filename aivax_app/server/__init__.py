@@ -55,8 +55,7 @@ def serve(host: str, port: int) -> None:
 def _resume_collecting_garbage() -> None:
     """Exempts the loaded modules from collection. A higher threshold lets most objects die uncollected."""
     gc.freeze()
-    gc.set_threshold(10_000)
-    gc.enable()
+    gc.set_threshold(10_000, 10, 10)
 
 
 class _Server(uvicorn.Server):
