@@ -22,8 +22,13 @@ class EventSplitter:
             chunk = chunk.removeprefix(b"\n")
         if b"\r" in chunk:
             chunk = chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        if not (self._tail or self._data) and chunk.startswith(b"data:") and chunk.endswith(b"\n\n"):
+            # Fast path: nearly every read holds whole events of one line each.
+            events = chunk[5:].split(b"\n\ndata:")
+            if chunk.count(b"\n") == 2 * len(events):
+                return [event.strip() for event in events]
         *lines, self._tail = (self._tail + chunk).split(b"\n")
-        events: list[bytes] = []
+        events = []
         for line in lines:
             if line.startswith(b"data:"):
                 self._data.append(line[5:].strip())
