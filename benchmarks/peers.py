@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Awaitable, Callable, Collection, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -19,7 +20,7 @@ from benchmarks import processes
 from benchmarks.upstream import PATH
 from benchmarks.visitor import Visitor
 from tests.support.far_ends import litellm_proxy
-from tests.support.servers.server import ROOT
+from tests.support.servers.server import GATEWAYS, ROOT, data
 
 ROUNDS, SHORT_WORDS, WORDS, AT_ONCE, GAP = 5, 20, 200, 200, 0.01
 SHORT_CPU = "CPU per plain answer of 20 words, ms"
@@ -203,11 +204,12 @@ def relay(provider_url: str, _: Path) -> Iterator[Subject]:
 
 
 @contextmanager
-def ours(provider_url: str, _: Path) -> Iterator[Subject]:
+def ours(provider_url: str, _: Path, **parameters: object) -> Iterator[Subject]:
     with (
         processes.aivax(provider_url) as (server, gateway_id),
         (server.folder / "output").open("w") as output,
     ):
+        data(server.api.patch(f"{GATEWAYS}/{gateway_id}", json={"parameters": parameters}))
         talk_url = server.session(server.client(gateway_id)).talk_url
         server.stop()
         command = [sys.executable, "-m", "aivax_app", "serve", "--port", server.port]
@@ -228,15 +230,16 @@ def litellm(provider_url: str, environment: Path) -> Iterator[Subject]:
 
 
 def show(results: dict[str, dict[str, float]]) -> None:
-    print(" " * 40 + "".join(f"{name:>10}" for name in results))
+    print(" " * 40 + "".join(f"{name:>12}" for name in results))
     for figure in max(results.values(), key=len):
-        cells = (f"{one[figure]:>10.2f}" if figure in one else " " * 10 for one in results.values())
+        cells = (f"{one[figure]:>12.2f}" if figure in one else " " * 12 for one in results.values())
         print(f"{figure:<40}" + "".join(cells))
     print()
 
 
 def main() -> int:
-    subjects = {"relay": relay, "litellm": litellm, "aivax": ours}
+    unstreamed = partial(ours, providerStreamsAlways=False)
+    subjects = {"relay": relay, "litellm": litellm, "aivax": ours, "unstreamed": unstreamed}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=subjects, nargs="+", default=list(subjects))
     parser.add_argument("--measures", choices=MEASURES, nargs="+", default=MEASURES)

@@ -91,6 +91,7 @@ class Asking:
                     names_stop=self._inference.names_stop,
                     prefill=prefill,
                     is_followed=self._inference.is_followed,
+                    must_stream=self._parameters.provider_streams_always,
                 )
             except ContextOverflow as failure:
                 # The estimate cannot tell what a file or a video costs, but its text can be cut to size.

@@ -112,6 +112,9 @@ class GatewayParameters(Wire):
         le=3600,
         description="Seconds without any output, after which the fallback answers.",
     )
+    provider_streams_always: Annotated[bool, none_is(True)] = Field(
+        default=True, description="False asks the provider for a whole answer when the API's caller does."
+    )
     prices: Prices | None = Field(default=None, description="Null takes the published prices.")
     fallback_gateway_id: Annotated[UUID | None, BlankIsNone] = None
     model_inputs: Annotated[list[Literal["Image", "Audio", "Video", "File"]], NoneIsEmpty, Distinct] = Field(

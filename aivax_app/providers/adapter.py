@@ -48,10 +48,12 @@ def request(
     sends_stops: bool,
     with_state: bool,
     prefill: Prefill | None = None,
+    must_stream: bool = True,
 ) -> Request:
     """`options` are fields of a chat completion, whichever API is used.
 
     Without `with_state`, the provider is neither given nor asked for its encrypted reasoning.
+    The Responses API always streams, since its reasoning is read only from the stream.
     """
     profile, options = upstream.profile, dict(options)
     tool_names = _rename_tools(options, profile)
@@ -69,9 +71,10 @@ def request(
     body = {profile.renamed.get(name, name): value for name, value in options.items()} | {
         "model": upstream.model,
         "messages": [_chat_message(message, profile) for message in messages] + opening,
-        "stream": True,
+        # We can hang up at a stop sequence of our own only in a stream.
+        "stream": must_stream or bool(own_stops),
     }
-    if profile.takes_stream_options:
+    if body["stream"] and profile.takes_stream_options:
         body["stream_options"] = {"include_usage": True}
     assembler = (
         PrefilledAssembler(own_stops, prefill, is_echoed=profile.echoes_prefill)

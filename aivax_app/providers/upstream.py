@@ -61,6 +61,7 @@ async def complete(
     names_stop: bool = False,
     prefill: Prefill | None = None,
     is_followed: bool = True,
+    must_stream: bool = True,
 ) -> Completion:
     """The result always has usage. Cancelling this hangs up on the provider.
 
@@ -69,6 +70,7 @@ async def complete(
     `silence` is the seconds without any output after which the call fails.
     With `names_stop`, we apply the stop sequences ourselves, so that the result can say which was met.
     Without `is_followed`, nobody sees the words as they come, so they are read in larger batches.
+    Without `must_stream` either, the answer is asked for whole, unless `silence` has to be timed.
     """
     await connection.load()
     await prices.load_for(upstream)
@@ -88,6 +90,7 @@ async def complete(
             sends_stops=settings.sends_stops,
             with_state=with_state,
             prefill=prefill,
+            must_stream=must_stream or is_followed or silence is not None,
         )
         try:
             pace = Pace(silence, is_followed=is_followed)

@@ -1,11 +1,12 @@
-"""The stream behind a plain answer is read in batches. Nothing that piles up between two reads is lost."""
+"""A plain answer is read from the provider's stream in batches, or asked for whole. Neither loses a word."""
 
 import pytest
 
-from tests.support.far_ends.loopback import HangUp
-from tests.support.far_ends.provider import ending, stream, words
+from tests.support.far_ends.loopback import HangUp, Reply
+from tests.support.far_ends.provider import USAGE, ending, stream, words
 from tests.support.pauses import simulate_delay
 
+PATH = "/v1/chat/completions"
 TEXT = " ".join(f"word{number}" for number in range(40))
 
 
@@ -22,8 +23,38 @@ def test_every_word_of_a_slow_plain_answer_is_logged(server, provider, is_cut_of
 
     provider.then(stream(slowly()))
     gateway = server.gateway(provider)
-    reply = server.api.post("/v1/chat/completions", json={"model": gateway, "prompt": "Hi"})
+    reply = server.api.post(PATH, json={"model": gateway, "prompt": "Hi"})
     [log] = server.logs(gatewayId=gateway)
     assert (reply.status_code, log["isError"]) == (502 if is_cut_off else 200, is_cut_off)
     assert [message["content"] for message in log["messages"]] == ["Hi", TEXT]
     assert [call["estimated"] for call in log["modelCalls"]] == [is_cut_off]
+
+
+def test_a_whole_answer_keeps_its_reasoning_calls_and_usage(server, provider):
+    calls = [
+        {"id": f"call_{city}", "type": "function", "function": {"name": "find", "arguments": arguments}}
+        for city, arguments in (("a", '{"city":"Lima"}'), ("b", '{"city":"Oslo"}'))
+    ]
+    message = {"role": "assistant", "content": "Looking.", "reasoning_content": "Hm.", "tool_calls": calls}
+    provider.then(Reply({"choices": [{"message": message, "finish_reason": "tool_calls"}], "usage": USAGE}))
+    gateway = server.gateway(provider, providerStreamsAlways=False)
+    body = {"model": gateway, "prompt": "Hi", "tools": [{"function": {"name": "find"}}]}
+    reply = server.api.post(PATH, json=body).json()
+    given = reply["choices"][0]["message"]
+    assert (given["content"], given["reasoning"], given["tool_calls"]) == ("Looking.", "Hm.", calls)
+    assert reply["usage"]["total_tokens"] == USAGE["total_tokens"]
+    assert (provider.calls[0]["stream"], "stream_options" in provider.calls[0]) == (False, False)
+
+
+@pytest.mark.parametrize(
+    ("parameters", "fields"),
+    [
+        ({}, {}),
+        ({"providerStreamsAlways": False}, {"stream": True}),
+        ({"providerStreamsAlways": False, "providerSilenceTimeout": 60}, {}),
+    ],
+)
+def test_the_provider_streams_by_default_and_whenever_that_is_needed(server, provider, parameters, fields):
+    body = {"model": server.gateway(provider, **parameters), "prompt": "Hi"} | fields
+    assert server.api.post(PATH, json=body).status_code == 200
+    assert provider.calls[0]["stream"]

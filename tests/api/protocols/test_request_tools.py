@@ -16,6 +16,7 @@ KEPT_FOR_PUBLIC_KEYS = {
     "provider_api",
     "provider_headers",
     "provider_silence_timeout",
+    "provider_streams_always",
     "prices",
     "fallback_gateway_id",
     "system_instruction",

@@ -127,6 +127,11 @@ CONNECTION: list[Item] = [
         "Left empty, it is 90 in a chat, unless the model reasons or is local.",
         placeholder="Automatic",
     ),
+    Toggle(
+        "parameters.providerStreamsAlways",
+        "Stream from the provider even when an API caller does not",
+        "Off saves CPU, but the words of an answer that is cut short are then not logged or counted.",
+    ),
 ]
 
 INSTRUCTIONS: list[Item] = [
