@@ -1,6 +1,7 @@
 """The column types that tables share, which behave the same on SQLite and PostgreSQL."""
 
 import struct
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any
 
@@ -71,6 +72,11 @@ def json_object() -> Any:
 
 def created(**options: Any) -> Any:
     return Field(default_factory=now, **options)
+
+
+def any_id(ids: Iterable[int]) -> Any:
+    """For `column == any_id(ids)` on PostgreSQL, whose driver is slow to send a long IN list."""
+    return sa.any_(sa.cast(sa.literal(f"{{{','.join(map(str, ids))}}}"), sa.ARRAY(sa.BigInteger)))
 
 
 class Entity(SQLModel):

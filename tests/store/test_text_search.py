@@ -10,6 +10,7 @@ from aivax_app.people.people import Person
 from aivax_app.store import database, migrations
 from aivax_app.store.search.search_terms import terms
 from aivax_app.store.search.text_search import Entry
+from aivax_app.store.search.word_match import best_matches
 from tests.support.servers.databases import fresh_database
 
 index = memories._index
@@ -119,3 +120,16 @@ def test_the_chore_deletes_only_expired_memories(engine):
         db.flush()
         memories.forget_expired.within(db)
         assert list(db.scalars(select(Memory.content))) == ["lasting"]
+
+
+def test_a_word_that_was_common_is_found_again_once_it_is_rare(engine):
+    with database.Db(engine) as db:
+        owner, other = owner_of(db, *["a fern"] * 2000, "the last fern"), owner_of(db, "a potted fern")
+
+        def found(owner):
+            return [db.get(Memory, key).content for key in best_matches(db, index, "fern", [owner], 3)]
+
+        assert [found(owner), found(owner)] == [["a fern"] * 3] * 2
+        assert found(other) == ["a potted fern"]
+        db.exec(delete(Memory).filter_by(person_id=owner, content="a fern"))
+        assert found(owner) == ["the last fern"]

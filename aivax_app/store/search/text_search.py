@@ -13,15 +13,17 @@ An entry goes when its source row does. After the migration has made the table, 
 
 import json
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import TSQUERY, TSVECTOR
 from sqlmodel import SQLModel, select
 
-from aivax_app.store.columns import BigId
+from aivax_app.store.columns import BigId, any_id
 from aivax_app.store.database import Db, insert, is_postgres
 from aivax_app.store.search import spaced_codes
+from aivax_app.store.search.common_lists import CommonLists
 from aivax_app.store.search.search_terms import terms
 from aivax_app.store.search.stems import Forms, languages_of
 
@@ -34,6 +36,19 @@ class Entry(NamedTuple):
     owner: str
     """The id that a search is restricted to, such as a person's or a collection's."""
     text: str
+
+
+class Wanted(NamedTuple):
+    """All of these terms, or any term with one of these beginnings."""
+
+    words: tuple[str, ...]
+    as_beginning: bool = False
+
+    @property
+    def tsquery(self) -> str:
+        if self.as_beginning:
+            return " | ".join(f"'{word}':*" for word in self.words)
+        return " & ".join(f"'{word}'" for word in self.words)
 
 
 class TextIndex:
@@ -50,6 +65,7 @@ class TextIndex:
             sa.Column("owner", sa.Text, nullable=False, index=True),
             sa.Column("terms", sa.Text().with_variant(TSVECTOR(), "postgresql"), nullable=False),
         )
+        self._common: CommonLists[tuple[Wanted, object]] = CommonLists()
 
     def put(self, db: Db, entries: Iterable[Entry]) -> None:
         """Adds or replaces. The source rows must have been flushed."""
@@ -90,13 +106,47 @@ class TextIndex:
         self, db: Db, words: Sequence[str], owners: Sequence[str], limit: int, *, as_beginning: bool = False
     ) -> list[int]:
         """The ids of up to `limit` entries that hold all of these terms, or any of these beginnings."""
-        table = self._table
+        wanted = Wanted(tuple(words), as_beginning)
         if is_postgres():
-            wanted = (" | " if as_beginning else " & ").join(
-                f"'{word}'{':*' * as_beginning}" for word in words
-            )
-            holds = table.c.terms.bool_op("@@")(sa.cast(wanted, TSQUERY))
-            return list(db.exec(select(table.c.id).where(holds, table.c.owner.in_(owners)).limit(limit)))
+            return self._holding_in_postgres(db, [wanted], owners, limit)[0]
+        return self._holding_in_sqlite(db, wanted, owners, limit)
+
+    def holding_each(
+        self, db: Db, wanted: Sequence[Wanted], owners: Sequence[str], limit: int
+    ) -> dict[Wanted, Sequence[int]]:
+        """As `holding` for each, but a list that reaches the limit may include a few deleted entries."""
+        if not is_postgres():
+            return {one: self._holding_in_sqlite(db, one, owners, limit) for one in wanted}
+        scope = frozenset(owners), limit
+        cached = self._common.get([(one, scope) for one in wanted], partial(self._existing, db))
+        found = {one: ids for (one, _), ids in cached.items()}
+        if unread := [one for one in wanted if one not in found]:
+            for one, ids in zip(unread, self._holding_in_postgres(db, unread, owners, limit), strict=True):
+                found[one] = ids
+                if len(ids) == limit:
+                    self._common.put((one, scope), ids)
+        return found
+
+    def _existing(self, db: Db, entry_ids: list[int]) -> set[int]:
+        return self._ids_where(db, self._table.c.id == any_id(entry_ids))
+
+    def _holding_in_postgres(
+        self, db: Db, wanted: Sequence[Wanted], owners: Sequence[str], limit: int
+    ) -> list[list[int]]:
+        """One statement, since a question has dozens. Literals, since each needs a plan of its own."""
+        from psycopg.sql import quote
+
+        whose = ", ".join(map(quote, owners))
+        lists = ", ".join(
+            f"to_json(ARRAY(SELECT id FROM {self._table.name} "
+            f"WHERE terms @@ {quote(one.tsquery)} AND owner IN ({whose}) LIMIT {limit}))"
+            for one in wanted
+        )
+        as_is = {"no_parameters": True}
+        return list(db.connection().exec_driver_sql(f"SELECT {lists}", execution_options=as_is).one())
+
+    def _holding_in_sqlite(self, db: Db, one: Wanted, owners: Sequence[str], limit: int) -> list[int]:
+        table, (words, as_beginning) = self._table, one
         wanted = (" OR " if as_beginning else " AND ").join(
             _quoted(word) + "*" * as_beginning for word in words
         )
@@ -114,14 +164,23 @@ class TextIndex:
     ) -> list[tuple[Any, list[str]]]:
         """The source id and every term, with repeats, of each of these entries that is the owners'."""
         table = self._table
-        text, split = table.c.terms, str.split
         if is_postgres():
-            text, split = sa.cast(text, sa.Text), _from_tsvector
-        rows = db.exec(select(table.c.source_id, table.c.owner, text).where(table.c.id.in_(entry_ids)))
+            text, split, these = (
+                sa.cast(table.c.terms, sa.Text),
+                _from_tsvector,
+                table.c.id == any_id(entry_ids),
+            )
+        else:
+            text, split, these = table.c.terms, str.split, table.c.id.in_(entry_ids)
+        rows = db.exec(select(table.c.source_id, table.c.owner, text).where(these)).all()
         return [(source_id, split(held)) for source_id, owner, held in rows if owner in owners]
 
     def entry_ids(self, db: Db, source_ids: sa.Select[Any]) -> set[int]:
-        return set(db.exec(select(self._table.c.id).where(self._table.c.source_id.in_(source_ids))))
+        return self._ids_where(db, self._table.c.source_id.in_(source_ids))
+
+    def _ids_where(self, db: Db, condition: sa.ColumnElement[bool]) -> set[int]:
+        as_json = sa.func.json_agg if is_postgres() else sa.func.json_group_array
+        return set(db.scalar(select(as_json(self._table.c.id, type_=sa.JSON)).where(condition)) or ())
 
     def count(self, db: Db, owners: Sequence[str], *, up_to: int) -> int:
         some = sa.select(self._table.c.id).where(self._table.c.owner.in_(owners)).limit(up_to)
@@ -158,7 +217,11 @@ def as_tsvector(words: Iterable[str]) -> str:
 
 def _from_tsvector(text: str) -> list[str]:
     """Reads `'fern':1,7 'pot':2`, where each position is one use of the term."""
-    return [term for item in text.split() for term in [item.split("'")[1]] * (item.count(",") + 1)]
+    parts = text.split("'")
+    held, positions = parts[1::2], parts[2::2]
+    return held + [
+        term for term, at in zip(held, positions, strict=True) if "," in at for _ in at.split(",")[1:]
+    ]
 
 
 def _quoted(text: str) -> str:

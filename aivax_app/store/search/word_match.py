@@ -8,6 +8,7 @@ import heapq
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -17,7 +18,7 @@ from aivax_app.store.search import spaced_codes
 from aivax_app.store.search.search_terms import codes, telling_terms, terms
 from aivax_app.store.search.spaced_codes import Stretch
 from aivax_app.store.search.stems import Forms, languages_of
-from aivax_app.store.search.text_search import MAX_QUERY_TERMS, TextIndex
+from aivax_app.store.search.text_search import MAX_QUERY_TERMS, TextIndex, Wanted
 
 # A word in this many entries is common: they are not all listed, and it counts for little.
 _COMMON = 2000
@@ -48,53 +49,77 @@ def best_matches(
     among: sa.Select[Any] | None = None,
 ) -> dict[Any, WordMatch]:
     """By source id. `among` selects the source ids that may be returned."""
-    telling = telling_terms(query)
-    if not telling or not owners:
-        return {}
-    spaced = _spaced_codes(db, index, query, owners)
-    # The first groups of a longer code are shared by its relatives.
-    own = [code for code in codes(query) if not any(code in one.term for one in spaced if one.is_whole)]
-    query_codes = [*(one.term for one in spaced if one.is_whole), *own][:MAX_QUERY_TERMS]
-    words = list(dict.fromkeys([*query_codes, *(one.term for one in spaced), *telling]))[:MAX_QUERY_TERMS]
-    languages = languages_of(terms(query))
-    forms = {word: Forms(word, languages) for word in words}
-    allowed = None if among is None else index.entry_ids(db, among)
-    size = index.count(db, owners, up_to=10 * _COMMON)
-    weights: dict[str, float] = {}
-    rough: defaultdict[int, float] = defaultdict(float)
-    rare_codes: set[str] = set()
-    common: list[str] = []
-    for word in words:
-        exact = alike = index.holding(db, [word], owners, _COMMON)
-        if len(exact) < _COMMON and (beginnings := forms[word].beginnings):
-            alike = index.holding(db, beginnings, owners, _COMMON, as_beginning=True)
-        if len(exact) == _COMMON:
-            common.append(word)
-            weights[word] = _COMMON_WEIGHT
+    return Matcher(db, index, owners, among).best(query, limit)
+
+
+class Matcher:
+    """For several queries in one transaction, which share what is read for each word."""
+
+    def __init__(
+        self, db: Db, index: TextIndex, owners: Sequence[str], among: sa.Select[Any] | None = None
+    ) -> None:
+        self._db, self._index, self._owners, self._among = db, index, owners, among
+        self._lists: dict[Wanted, Sequence[int]] = {}
+
+    def best(self, query: str, limit: int) -> dict[Any, WordMatch]:
+        telling = telling_terms(query)
+        if not telling or not self._owners:
+            return {}
+        spaced = _spaced_codes(self._db, self._index, query, self._owners)
+        # The first groups of a longer code are shared by its relatives.
+        own = [code for code in codes(query) if not any(code in one.term for one in spaced if one.is_whole)]
+        query_codes = [*(one.term for one in spaced if one.is_whole), *own][:MAX_QUERY_TERMS]
+        words = list(dict.fromkeys([*query_codes, *(one.term for one in spaced), *telling]))[:MAX_QUERY_TERMS]
+        languages = languages_of(terms(query))
+        forms = {word: Forms(word, languages) for word in words}
+        exact = self._holding({word: Wanted((word,)) for word in words})
+        common = [word for word in words if len(exact[word]) == _COMMON]
+        with_endings = (word for word in words if word not in common and forms[word].beginnings)
+        alike = exact | self._holding({word: Wanted(forms[word].beginnings, True) for word in with_endings})
+        # A word that is in no entry lowers every score, with the weight of the rarest word.
+        weights = {word: math.log(1 + self._size / max(1, len(alike[word]))) for word in words}
+        weights |= dict.fromkeys(common, _COMMON_WEIGHT)
+        rare_codes = {word for word in query_codes if len(exact[word]) <= _MAX_CODE_ENTRIES}
+        rough: defaultdict[int, float] = defaultdict(float)
+        for word, weight in weights.items():
+            for_any_ending = weight * _OTHER_ENDING
+            for_this_one = math.inf if word in rare_codes else weight * (1 - _OTHER_ENDING)
+            for entry in alike[word]:
+                rough[entry] += for_any_ending
+            for entry in exact[word]:
+                rough[entry] += for_this_one
+        entries = self._index.terms_of(self._db, self._shortlist(rough, common, limit), self._owners)
+        matches = _scored(entries, weights, forms, rare_codes)
+        ranked = sorted(matches.items(), key=lambda item: (item[1].has_code, item[1].score), reverse=True)
+        return {source_id: match for source_id, match in ranked[:limit] if match.score}
+
+    def _shortlist(self, rough: defaultdict[int, float], common: list[str], limit: int) -> list[int]:
+        allowed = self._allowed
+        if len(common) > 1:
+            for entry in self._index.holding(self._db, common, self._owners, _COMMON):
+                rough[entry] = max(rough[entry], _COMMON_WEIGHT * len(common))
+        if common and allowed is not None:
+            # Only some of a common word's entries were listed, and the filter may have excluded all of them.
+            for entry in heapq.nlargest(_COMMON, allowed):
+                rough.setdefault(entry, 0)
+            limit_read = _COMMON
         else:
-            # A word that is in no entry lowers every score, with the weight of the rarest word.
-            weights[word] = math.log(1 + size / max(1, len(alike)))
-        if word in query_codes and len(exact) <= _MAX_CODE_ENTRIES:
-            rare_codes.add(word)
-        for entry in alike:
-            rough[entry] += weights[word] * _OTHER_ENDING
-        for entry in exact:
-            rough[entry] += math.inf if word in rare_codes else weights[word] * (1 - _OTHER_ENDING)
-    if len(common) > 1:
-        for entry in index.holding(db, common, owners, _COMMON):
-            rough[entry] = max(rough[entry], _COMMON_WEIGHT * len(common))
-    if common and allowed is not None:
-        # Only some of a common word's entries were listed, and the filter may have excluded all of them.
-        for entry in heapq.nlargest(_COMMON, allowed):
-            rough.setdefault(entry, 0)
-        limit_read = _COMMON
-    else:
-        limit_read = max(limit, _SHORTLIST)
-    listed = rough if allowed is None else allowed.intersection(rough)
-    shortlist = heapq.nlargest(limit_read, listed, key=rough.__getitem__)
-    matches = _scored(index.terms_of(db, shortlist, owners), weights, forms, rare_codes)
-    ranked = sorted(matches.items(), key=lambda item: (item[1].has_code, item[1].score), reverse=True)
-    return {source_id: match for source_id, match in ranked[:limit] if match.score}
+            limit_read = max(limit, _SHORTLIST)
+        listed = rough if allowed is None else allowed.intersection(rough)
+        return heapq.nlargest(limit_read, listed, key=rough.__getitem__)
+
+    def _holding(self, by_word: dict[str, Wanted]) -> dict[str, Sequence[int]]:
+        new = list(set(by_word.values()) - self._lists.keys())
+        self._lists |= self._index.holding_each(self._db, new, self._owners, _COMMON)
+        return {word: self._lists[wanted] for word, wanted in by_word.items()}
+
+    @cached_property
+    def _size(self) -> int:
+        return self._index.count(self._db, self._owners, up_to=10 * _COMMON)
+
+    @cached_property
+    def _allowed(self) -> set[int] | None:
+        return None if self._among is None else self._index.entry_ids(self._db, self._among)
 
 
 def _spaced_codes(db: Db, index: TextIndex, query: str, owners: Sequence[str]) -> list[Stretch]:
