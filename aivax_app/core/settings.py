@@ -55,6 +55,8 @@ class Settings(BaseSettings):
     embedding_url: HttpUrl | None = None
     embedding_model: str = defaults.EMBEDDING_MODEL
     embedding_key: str | None = None
+    # On PostgreSQL, the number of passages at which a collection gets an HNSW index.
+    vector_index_from: int = Field(default=5000, gt=0)
     transcription_model: str = "openai/whisper-small"
     built_in_ocr: bool = True
     # In force until mail is set up in the console or through the API.

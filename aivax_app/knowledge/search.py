@@ -18,7 +18,7 @@ from aivax_app.knowledge.tables import Document, IndexState, Passage, passage_in
 from aivax_app.providers import embeddings, reranking
 from aivax_app.store.database import Db, reads
 from aivax_app.store.search.score_fusion import Scores, fuse, in_conversation
-from aivax_app.store.search.word_match import WordMatch, best_matches
+from aivax_app.store.search.word_match import Matcher, WordMatch
 
 Mode = Literal["hybrid", "text", "embeddings", "reranked"]
 _Matches = tuple[dict[int, WordMatch], dict[int, float]]
@@ -52,9 +52,14 @@ class _Asked(NamedTuple):
     among: SelectOfScalar[int] | None
 
 
+class _Meaning(NamedTuple):
+    vector: bytes
+    near: dict[int, float]
+
+
 class _Query(NamedTuple):
     words: dict[int, WordMatch]
-    vector: bytes | None
+    meaning: _Meaning | None
 
 
 @dataclass(frozen=True)
@@ -110,14 +115,14 @@ async def explained(
     asked = _Asked(list(collection_ids), mode, pool, _passages_where(collection_ids, where))
     # The question goes first, since a long query loses its end.
     texts = [*terms, f"{terms[0]}\n{background.text}"] if background else terms
-    # Together, since the model runs in another process.
-    (embedded, warning), (words, unfinished) = await asyncio.gather(
-        _embedded(model, texts, mode),
+    # Together, since most of the work of matching by meaning is done outside the interpreter.
+    (meanings, warning), (words, unfinished) = await asyncio.gather(
+        _match_meaning(asked, model, texts),
         _match_words(asked, [*terms, background.keywords] if background else terms),
     )
-    queries = [_Query(found, embedded[at] if embedded else None) for at, found in enumerate(words)]
+    queries = [_Query(found, meanings[at] if meanings else None) for at, found in enumerate(words)]
     wanted = max(limit, reranker.passages) if reranker else limit
-    hits = await _find(asked, model, queries, background, wanted, min_score or 0)
+    hits = await _find(mode, model, queries, background, wanted, min_score or 0)
     if reranker and len(hits) > 1:
         try:
             hits = await _reranked(
@@ -138,16 +143,27 @@ def _passages_where(
     return select(Passage.id).where(col(Passage.document_id).in_(documents))
 
 
-async def _embedded(
-    model: embeddings.EmbeddingSettings, texts: list[str], mode: Mode
-) -> tuple[list[bytes] | None, str | None]:
-    """The vectors, or a warning that says why there are none."""
+async def _match_meaning(
+    asked: _Asked, model: embeddings.EmbeddingSettings, texts: list[str]
+) -> tuple[list[_Meaning] | None, str | None]:
+    """The passages near each text, or a warning that says why there are none."""
+    if asked.mode == "text":
+        return None, None
     try:
-        return None if mode == "text" else await embeddings.query_vectors(model, texts), None
+        embedded = await embeddings.query_vectors(model, texts)
     except ProviderFailed as failure:
-        if mode == "embeddings":
+        if asked.mode == "embeddings":
             raise NoVectors(failure.cause) from None
         return None, f"Only words were matched, because the embedding model did not answer. {failure.cause}"
+    return await _nearest(asked, model.tag, embedded), None
+
+
+@reads
+def _nearest(db: Db, asked: _Asked, tag: str, embedded: list[bytes]) -> list[_Meaning]:
+    collection_ids, _, pool, among = asked
+    return [
+        _Meaning(one, vectors.nearest(db, collection_ids, tag, one, pool, among=among)) for one in embedded
+    ]
 
 
 @reads
@@ -157,13 +173,14 @@ def _match_words(db: Db, asked: _Asked, texts: list[str]) -> tuple[list[dict[int
     unfinished = _unfinished_states(db, collection_ids) if mode == "embeddings" else set()
     if mode == "embeddings" and not unfinished:
         return [{} for _ in texts], unfinished
-    return [best_matches(db, passage_index, text, collection_ids, pool, among) for text in texts], unfinished
+    matcher = Matcher(db, passage_index, collection_ids, among)
+    return [matcher.best(text, pool) for text in texts], unfinished
 
 
 @reads
 def _find(
     db: Db,
-    asked: _Asked,
+    mode: Mode,
     model: embeddings.EmbeddingSettings,
     queries: list[_Query],
     background: Background | None,
@@ -171,14 +188,13 @@ def _find(
     min_score: float,
 ) -> list[Hit]:
     """With a `background`, the last query is the first one joined to it."""
-    collection_ids, mode, pool, among = asked
 
     def matches(query: _Query, also: Iterable[int] = ()) -> _Matches:
-        words, vector = query
-        if not vector:
+        words, meaning = query
+        if not meaning:
             return words, {}
-        wanted = {*words, *also}
-        return words, vectors.nearest(db, collection_ids, model.tag, vector, pool, also=wanted, among=among)
+        others = {*words, *also} - meaning.near.keys()
+        return words, meaning.near | vectors.cosines(db, others, model.tag, meaning.vector)
 
     def fused(words: dict[int, WordMatch], near: dict[int, float]) -> dict[int, Scores]:
         if mode == "embeddings":
@@ -193,8 +209,8 @@ def _find(
         joined_words, joined_near = matches(joined, also=near)
         if not background.is_needed:
             joined_words = {key: match._replace(has_code=False) for key, match in joined_words.items()}
-        if query.vector:
-            near |= vectors.cosines(db, joined_near.keys() - near.keys(), model.tag, query.vector)
+        if query.meaning:
+            near |= vectors.cosines(db, joined_near.keys() - near.keys(), model.tag, query.meaning.vector)
         alone, together = fused(words, near), fused(joined_words, joined_near)
         combined = partial(in_conversation, is_needed=background.is_needed)
         return {

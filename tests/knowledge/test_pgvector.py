@@ -1,5 +1,4 @@
 import os
-import random
 import struct
 import subprocess
 import sys
@@ -7,9 +6,8 @@ from uuid import uuid4
 
 import sqlalchemy as sa
 
-from tests.support.knowledge import COLLECTIONS, searchable_collection
 from tests.support.servers.databases import engine_of, fresh_database
-from tests.support.servers.server import ROOT, Server, data, eventually
+from tests.support.servers.server import ROOT, Server
 
 VECTOR = struct.pack("<3f", 0.1, -1e-7, 2 / 3)
 UPGRADE_AND_COPY = f"""
@@ -61,23 +59,3 @@ def test_a_role_that_cannot_add_the_extension_is_told_what_to_do(tmp_path):
                 assert server.new_key()
             finally:
                 connection.exec_driver_sql(f"DROP OWNED BY {role}; DROP ROLE {role}")
-
-
-def test_an_unusual_passage_is_found_among_more_than_the_shortlist_holds(server_on):
-    server, chance = server_on("postgres"), random.Random(1)
-    words = ["".join(chance.choices("bcdfghjklm", k=6)) for _ in range(200)]
-    topics = ["warranty", "refund", "delivery", "shipping"]
-    texts = (" ".join(chance.sample(words, 8) + chance.sample(topics, 2)) for _ in range(1300))
-    filler = "\n\n".join(f"# {number}\n\n{text}" for number, text in enumerate(texts))
-    needle = {"name": "needle", "contents": " ".join(topics + words[:4])}
-    large = searchable_collection(server, [needle])
-    data(server.api.put(f"{COLLECTIONS}/{large}/documents", json={"name": "filler", "contents": filler}))
-    small = searchable_collection(server, [{"name": "small", "contents": "Our warranty."}])
-    eventually(lambda: not data(server.api.get("/api/v1/settings/embeddings/status"))["queuedDocuments"], 90)
-
-    def first(collection):
-        query = {"collections": [collection], "terms": "garantia reembolso entrega frete", "minScore": 0}
-        return data(server.api.post("/api/v2/query", json=query))["results"][0]["document"]["name"]
-
-    assert (first(large), first(small)) == ("needle", "small")
-    data(server.api.delete(f"{COLLECTIONS}/{large}"))

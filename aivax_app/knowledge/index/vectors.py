@@ -32,7 +32,8 @@ def nearest(
 ) -> dict[int, float]:
     """Similarities by passage id, for at least the `limit` nearest and for those in `also`.
 
-    Only vectors of the model `tag` are compared. `among` selects the passage ids that may be nearest.
+    Only vectors of the model `tag` are compared. `among` selects the passage ids that may be nearest,
+    by a WHERE clause alone.
     """
     search = vectors_in_postgres if is_postgres() else vectors_in_memory
     return search.nearest(db, collection_ids, tag, vector, limit, also, among)
@@ -40,6 +41,8 @@ def nearest(
 
 def cosines(db: Db, passage_ids: Several[int], tag: str, vector: bytes) -> dict[int, float]:
     """For a few passages, without a search of the rest."""
+    if is_postgres():
+        return vectors_in_postgres.cosines(db, passage_ids, tag, vector)
     import numpy as np
 
     stored = select(Passage.id, Passage.vector).where(

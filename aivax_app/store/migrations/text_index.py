@@ -21,5 +21,5 @@ def create(table: str) -> None:
 
 
 def is_drafted(name: str | None, *_: object) -> bool:
-    """Alembic's `include_name`. Stops it proposing to drop the full-text objects and `vector_signs`."""
-    return not re.search(r"_text_fts(_|$)|vector_signs$", name or "")
+    """Alembic's `include_name`. Stops it proposing to drop the objects of text and vector search."""
+    return not re.search(r"_text_fts(_|$)|vector_signs$|^passage_hnsw_", name or "")

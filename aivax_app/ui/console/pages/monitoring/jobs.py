@@ -22,6 +22,7 @@ _KINDS = {
     "webhook": "Webhook events",
     "mail": "Email to send",
     "unseen_reply": "Replies to mail if unseen",
+    "vector_index": "Search indexes to build",
 }
 _ONE_OF = {
     "answer": "Unanswered message",
@@ -30,6 +31,7 @@ _ONE_OF = {
     "webhook": "Undelivered event",
     "mail": "Unsent email",
     "unseen_reply": "Unmailed reply",
+    "vector_index": "Unbuilt search index",
 }
 
 
