@@ -7,7 +7,7 @@ from random import Random
 from sqlmodel import col, select
 
 from aivax_app.core.messages import Message, Source, Usage
-from aivax_app.operations.demo import script
+from aivax_app.operations.demo import handoffs, script
 from aivax_app.operations.demo.script import Plan
 from aivax_app.people import people
 from aivax_app.providers.usage.meter import Call
@@ -44,6 +44,8 @@ def write(db: Db, shop: Subject, plan: Plan, random: Random) -> None:
     conversation = db.exec(select(Conversation).filter_by(scope=subject.scope, token=subject.token)).one()
     annotations.set_labels.within(db, conversation.id, [_LABEL])
     _backdate(db, conversation, now() - timedelta(days=plan.days_ago))
+    if plan.ending == "handoff":
+        handoffs.write(db, conversation, _STAFF, Random(plan.days_ago))
     if plan.ending in ("thumbsUp", "thumbsDown") and (answer := entries[-1].message):
         is_up = plan.ending == "thumbsUp"
         feedback = Feedback(
