@@ -5,6 +5,7 @@ import { MASK } from "./unsaved-work.jsx";
 
 const NotesContext = createContext(/** @type {Record<string, {text: string, tone: string}>} */ ({}));
 const MOST_CHOICES_UNFILTERED = 8;
+const MOST_CHOICES_UNSCROLLED = 40;
 
 /** The errors in the field `at`, each with the path of the part at fault ("" for the whole).
  * @type {(errors: Record<string, string>, at: string) => string[][]} */
@@ -181,7 +182,7 @@ export function Choices({ path, label, hint, options, emptyLabel, filterLabel, g
         />
       )}
       {!all.length && <p className="callout muted">{emptyLabel}</p>}
-      <div className="choices">
+      <div className={all.length > MOST_CHOICES_UNSCROLLED ? "choices long" : "choices"}>
         {all
           .filter((option) => option.label.toLowerCase().includes(filter.trim().toLowerCase()))
           .map((option) => (

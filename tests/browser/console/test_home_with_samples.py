@@ -45,6 +45,7 @@ def test_a_newcomer_looks_around_with_samples_and_removes_them(shop, new_page, p
 def samples_show_every_outcome_and_the_gap_but_tick_no_step(shop, page):
     outcomes = data(shop.api.get(f"{INSIGHTS}/summary"))["outcomes"]
     assert [name for name, count in outcomes.items() if not count] == ["open"]
+    assert data(shop.api.get(f"{INSIGHTS}/team"))["total"]["satisfaction"]["count"] > 0
     assert data(shop.api.get("/api/v1/settings/budget"))["spent"] < 0.01
     signed_in(page, shop)
     expect(page.get_by_text("which a model wrote")).to_be_visible()
@@ -103,6 +104,7 @@ def samples_are_removed_whole_and_never_mixed_with_real_conversations(shop, prov
     session.ask("A real question")
     assert shop.command("demo", "--remove").returncode == 0
     assert [one["chatSessionId"] for one in shop.logs()] == [session.id]
+    assert data(shop.api.get(f"{INSIGHTS}/team"))["total"]["handoffs"] == 0
     assert "Sample assistant" not in shop.api.get(GATEWAYS).text
     eventually(lambda: "gift card" not in stored_text(shop).lower())
     refused = shop.command("demo")

@@ -134,10 +134,11 @@ def record_heading(title: Any, new_title: str, back: tuple[str, str], delete: rx
     return heading(rx.cond(title, title, new_title), rx.cond(title, delete), back=back)
 
 
-def facts(rows: Any, **props: Any) -> rx.Component:
-    """`rows` is a state var that lists [label, value] pairs."""
+def facts(rows: Any, look: str = "facts") -> rx.Component:
+    """`rows` is a state var that lists [label, value] pairs.
+
+    The look `facts paired` puts each label beside its value, and `tally` is a row of large figures.
+    """
     return rx.el.dl(
-        rx.foreach(rows, lambda row: rx.el.div(rx.el.dt(row[0]), rx.el.dd(row[1]))),
-        class_name="facts",
-        **props,
+        rx.foreach(rows, lambda row: rx.el.div(rx.el.dt(row[0]), rx.el.dd(row[1]))), class_name=look
     )

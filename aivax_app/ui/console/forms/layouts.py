@@ -84,8 +84,8 @@ def editor(
     if groups:
         tabs = rx.el.div(_grouped(sections, groups), class_name="sectioned")
     else:
-        cards = (card(field_grid(items)) for items in sections.values())
-        tabs = browser.Tabs.create(*cards, labels=[t(title) for title in sections])
+        cards = [card(field_grid(items)) for items in sections.values()]
+        tabs = cards[0] if len(cards) == 1 else browser.Tabs.create(*cards, labels=[*map(t, sections)])
     return draft(
         stack(_kept(sections), unsaved_work.conflicts(conflicts), tabs, _save_bar()),
         *([] if aside is None else [aside]),

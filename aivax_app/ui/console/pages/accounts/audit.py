@@ -203,7 +203,7 @@ def _page() -> rx.Component:
     about = t("Who changed, exported or erased what. It names settings, and never holds their values.")
     return parts.stack(
         parts.heading(t("Audit trail"), about=about),
-        layouts.inline_form([_SEARCH], t("Search"), AuditTrail.search, class_name="audit-search"),
+        layouts.inline_form([_SEARCH], t("Search"), AuditTrail.search),
         parts.listing(
             AuditTrail.rows, _row, parts.empty("scroll-text", t("Nothing found"), t("Try fewer words."))
         ),

@@ -10,7 +10,7 @@ from aivax_app.core.wire import Wire, parse
 from aivax_app.gateway import gateways
 from aivax_app.store.columns import now
 from aivax_app.ui.console import paths
-from aivax_app.ui.console.components import parts
+from aivax_app.ui.console.components import dates, parts
 from aivax_app.ui.console.forms import collisions, drafts, fields, layouts
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.pages.accounts import key_fields
@@ -145,7 +145,7 @@ def _is_uncapped(key: keys.ApiKey) -> bool:
 def _about(key: keys.ApiKey, gateway_names: dict[str, str]) -> str:
     notes = [
         key.preview,
-        t("Last used {day}", day=key.last_used_at.date()) if key.last_used_at else t("Never used"),
+        t("Last used {day}", day=dates.day(key.last_used_at)) if key.last_used_at else t("Never used"),
     ]
     if key.has_full_access and not key.is_public:
         notes.append(t("Full access"))
@@ -156,7 +156,7 @@ def _about(key: keys.ApiKey, gateway_names: dict[str, str]) -> str:
         notes.append(t("Only {gateways}", gateways=", ".join(named)))
     if key.expires_at:
         notes.append(
-            t("Expired") if key.expires_at <= now() else t("Expires {day}", day=key.expires_at.date())
+            t("Expired") if key.expires_at <= now() else t("Expires {day}", day=dates.day(key.expires_at))
         )
     if key.requests_per_hour_per_address:
         notes.append(t("{count:,} an hour from one address", count=key.requests_per_hour_per_address))
@@ -201,9 +201,11 @@ def _page() -> rx.Component:
     return parts.stack(
         parts.heading(t("API keys"), about=t("Your backend sends one as a Bearer token.")),
         rx.cond(Keys.has_uncapped, parts.callout(warning, tone="warn")),
-        layouts.request_form(_ITEMS, t("Create key"), Keys.create),
+        layouts.request_form(_ITEMS, t("Create key"), Keys.create, rx.el.h2(t("New key"))),
         rx.cond(Keys.new_secret, shown_once),
-        parts.listing(Keys.rows, _row, rx.fragment()),
+        rx.cond(
+            Keys.rows.length() > 0, rx.el.ul(rx.foreach(Keys.rows, _row), class_name="card list unclipped")
+        ),
         _hook_key(),
     )
 

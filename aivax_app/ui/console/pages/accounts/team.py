@@ -12,7 +12,7 @@ from aivax_app.core.wire import parse
 from aivax_app.store.columns import now
 from aivax_app.ui.console import paths
 from aivax_app.ui.console.auth import link_wordings
-from aivax_app.ui.console.components import parts
+from aivax_app.ui.console.components import dates, parts
 from aivax_app.ui.console.forms import collisions, drafts, fields, layouts
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.shell import Page
@@ -125,7 +125,7 @@ class Team(ConsoleState):
 
 
 def _invitation_row(link: links.Link) -> dict[str, str]:
-    expiry = t("Expired") if link.expires_at <= now() else t("Expires {day}", day=link.expires_at.date())
+    expiry = t("Expired") if link.expires_at <= now() else t("Expires {day}", day=dates.day(link.expires_at))
     return {"id": link.id, "email": link.email, "about": f"{t(ROLE_NAMES[link.role or ''])} · {expiry}"}
 
 

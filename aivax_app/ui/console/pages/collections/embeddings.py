@@ -6,7 +6,7 @@ import reflex as rx
 
 from aivax_app.accounts.staff import Role
 from aivax_app.core import defaults
-from aivax_app.core.wire import invalid_field, parse
+from aivax_app.core.wire import parse
 from aivax_app.knowledge import embedding_settings
 from aivax_app.providers import embeddings
 from aivax_app.providers.local import encoders
@@ -14,11 +14,10 @@ from aivax_app.ui.console import paths
 from aivax_app.ui.console.components import browser, parts
 from aivax_app.ui.console.forms import collisions, drafts, fields, layouts
 from aivax_app.ui.console.language import t
+from aivax_app.ui.console.pages.collections import model_source
+from aivax_app.ui.console.pages.collections.model_source import BUILT_IN, PROVIDER
 from aivax_app.ui.console.shell import Page
 from aivax_app.ui.console.state import ConsoleState, acts, loads, saves
-
-_BUILT_IN = "built-in"
-_PROVIDER = "provider"
 
 _ITEMS: list[fields.Item] = [
     fields.Choice(
@@ -26,13 +25,13 @@ _ITEMS: list[fields.Item] = [
         "Embedding model",
         "Changing it indexes every document again. Meanwhile they are found by their words.",
         options={
-            _BUILT_IN: "Built-in, multilingual (no key needed)",
-            _PROVIDER: "OpenAI-compatible provider",
+            BUILT_IN: "Built-in, multilingual (no key needed)",
+            PROVIDER: "OpenAI-compatible provider",
         },
     ),
     fields.When(
         "kind",
-        _BUILT_IN,
+        BUILT_IN,
         [
             fields.Choice(
                 "builtIn",
@@ -44,19 +43,10 @@ _ITEMS: list[fields.Item] = [
             )
         ],
     ),
-    fields.When(
-        "kind",
-        _PROVIDER,
-        [
-            fields.Text(
-                "baseAddress",
-                "Base address",
-                "Documents, memories and visitors' questions are sent there.",
-                placeholder=defaults.OPENAI_ADDRESS,
-            ),
-            fields.Text("modelName", "Model", placeholder=defaults.EMBEDDING_MODEL, half=True),
-            fields.Secret("apiKey", "API key", "Stored encrypted and never shown again.", half=True),
-        ],
+    model_source.provider_fields(
+        "Documents, memories and visitors' questions are sent there.",
+        defaults.OPENAI_ADDRESS,
+        defaults.EMBEDDING_MODEL,
     ),
 ]
 
@@ -75,10 +65,7 @@ class Embeddings(ConsoleState):
         await self._fill(await embeddings.current())
         typed = drafts.from_draft(_ITEMS, await collisions.merged(_ITEMS, submission, self.form))
         built_in = typed.pop("builtIn", None)
-        if typed.pop("kind") == _BUILT_IN:
-            typed = {"baseAddress": None, "modelName": built_in}
-        elif not typed["baseAddress"]:
-            raise invalid_field("baseAddress", t("Enter the provider's address."))
+        typed = model_source.settings_in(typed, {"modelName": built_in})
         changes = parse(embeddings.EmbeddingSettings, typed)
         await self._fill(await embedding_settings.change(changes))
         self._say(t("Saved"))
@@ -89,9 +76,9 @@ class Embeddings(ConsoleState):
 
     async def _fill(self, model: embeddings.EmbeddingSettings) -> None:
         if model.is_built_in:
-            shown = {"kind": _BUILT_IN, "builtIn": model.tag, "modelName": None}
+            shown = {"kind": BUILT_IN, "builtIn": model.tag, "modelName": None}
         else:
-            shown = {"kind": _PROVIDER, "builtIn": embeddings.RECOMMENDED}
+            shown = {"kind": PROVIDER, "builtIn": embeddings.RECOMMENDED}
         self.form = drafts.to_draft(_ITEMS, model.to_wire() | shown)
         await self._read_status(model)
 
@@ -106,19 +93,19 @@ class Embeddings(ConsoleState):
         if model.is_built_in:
             local = model.local.status
             self.notice = t(local.describe())
-            self.tone = {"ready": "good", "asleep": "good", "failed": "bad"}.get(local.phase, "")
+            self.tone = model_source.tone(local.phase)
 
 
 def _page() -> rx.Component:
     return parts.stack(
-        parts.heading(
-            t("Embeddings"), about=t("One model lets searches of documents and memories match by meaning.")
+        model_source.heading(
+            t("Embeddings"), t("One model lets searches of documents and memories match by meaning.")
         ),
         layouts.settings_form(_ITEMS, Embeddings.save),
         parts.card(
             rx.el.h2(t("Documents")),
-            parts.facts(Embeddings.counts),
-            rx.cond(Embeddings.notice, parts.callout(rx.el.p(Embeddings.notice), tone=Embeddings.tone)),
+            parts.facts(Embeddings.counts, "tally"),
+            model_source.status(Embeddings.notice, Embeddings.tone),
         ),
         browser.Poll.create(seconds=2, on_tick=Embeddings.refresh.temporal),
     )

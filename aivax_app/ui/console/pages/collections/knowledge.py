@@ -23,7 +23,6 @@ from aivax_app.ui.console.state import ConsoleState, acts, has_role, loads, save
 
 COLLECTION = f"{paths.KNOWLEDGE}/[record]"
 
-_FORM = "card stack editor"
 _TABS = {
     "": "Documents",
     "/sources": "Sources",
@@ -217,7 +216,7 @@ def _list_page() -> rx.Component:
 def _new_page() -> rx.Component:
     return parts.stack(
         parts.heading(t("New collection"), back=(t("Knowledge"), paths.KNOWLEDGE)),
-        layouts.settings_form(_ITEMS, Collections.create, label=t("Create collection"), class_name=_FORM),
+        layouts.settings_form(_ITEMS, Collections.create, label=t("Create collection")),
     )
 
 
@@ -228,11 +227,8 @@ def _settings_page() -> rx.Component:
     export = parts.button(t("Export"), Collections.export)
     return framed(
         "/settings",
-        layouts.settings_form(_ITEMS, Collections.save, class_name=_FORM),
-        rx.el.div(
-            parts.card(rx.el.h2(t("Collection id")), parts.copyable(Knowledge.collection["id"].to(str))),
-            class_name="editor",
-        ),
+        layouts.settings_form(_ITEMS, Collections.save),
+        parts.card(rx.el.h2(t("Collection id")), parts.copyable(Knowledge.collection["id"].to(str))),
         buttons=(export, delete),
     )
 

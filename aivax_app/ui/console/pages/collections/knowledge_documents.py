@@ -232,10 +232,8 @@ def _edit_page() -> rx.Component:
         parts.record_heading(
             document["title"], t("New document"), (f"{Knowledge.collection['name']}", inside("")), delete
         ),
-        rx.cond(
-            document["error"], rx.el.div(parts.callout(document["error"], tone="bad"), class_name="editor")
-        ),
-        rx.cond(document["source"], rx.el.div(parts.callout(imported), class_name="editor")),
+        rx.cond(document["error"], parts.callout(document["error"], tone="bad")),
+        rx.cond(document["source"], parts.callout(imported)),
         rx.cond(
             document["beginning"],
             parts.card(parts.muted(too_long), rx.el.p(document["beginning"], class_name="passage")),

@@ -5,7 +5,7 @@ from typing import Any
 import reflex as rx
 
 from aivax_app.accounts.staff import Role
-from aivax_app.core.wire import invalid_field, parse
+from aivax_app.core.wire import parse
 from aivax_app.knowledge import reranker_settings
 from aivax_app.providers import reranking
 from aivax_app.providers.local import reranking_model
@@ -13,31 +13,19 @@ from aivax_app.ui.console import paths
 from aivax_app.ui.console.components import parts
 from aivax_app.ui.console.forms import collisions, drafts, fields, layouts
 from aivax_app.ui.console.language import t
+from aivax_app.ui.console.pages.collections import model_source
+from aivax_app.ui.console.pages.collections.model_source import BUILT_IN, PROVIDER
 from aivax_app.ui.console.shell import Page
 from aivax_app.ui.console.state import ConsoleState, loads, saves
-
-_BUILT_IN = "built-in"
-_PROVIDER = "provider"
 
 _ITEMS: list[fields.Item] = [
     fields.Choice(
         "kind",
         "Reranking model",
-        options={_BUILT_IN: "Built-in, multilingual (no key needed)", _PROVIDER: "A provider's /rerank"},
+        options={BUILT_IN: "Built-in, multilingual (no key needed)", PROVIDER: "A provider's /rerank"},
     ),
-    fields.When(
-        "kind",
-        _PROVIDER,
-        [
-            fields.Text(
-                "baseAddress",
-                "Base address",
-                "Visitors' questions and the passages that they find are sent there.",
-                placeholder="https://api.cohere.com/v2",
-            ),
-            fields.Text("modelName", "Model", half=True),
-            fields.Secret("apiKey", "API key", "Stored encrypted and never shown again.", half=True),
-        ],
+    model_source.provider_fields(
+        "Visitors' questions and the passages that they find are sent there.", "https://api.cohere.com/v2"
     ),
     fields.Number(
         "deadlineSeconds",
@@ -60,31 +48,26 @@ class Reranker(ConsoleState):
     async def save(self, submission: dict[str, Any]) -> None:
         self._fill(await reranking.current())
         typed = drafts.from_draft(_ITEMS, await collisions.merged(_ITEMS, submission, self.form))
-        if typed.pop("kind") == _BUILT_IN:
-            typed = {"baseAddress": None, "deadlineSeconds": typed["deadlineSeconds"]}
-        elif not typed["baseAddress"]:
-            raise invalid_field("baseAddress", t("Enter the provider's address."))
+        typed = model_source.settings_in(typed, {"deadlineSeconds": typed["deadlineSeconds"]})
         self._fill(await reranker_settings.change(parse(reranking.RerankerSettings, typed)))
         self._say(t("Saved"))
 
     def _fill(self, model: reranking.RerankerSettings) -> None:
-        kind = _BUILT_IN if model.is_built_in else _PROVIDER
+        kind = BUILT_IN if model.is_built_in else PROVIDER
         self.form = drafts.to_draft(_ITEMS, model.to_wire() | {"kind": kind})
         local = reranking_model.status
         self.notice = t(local.describe()) if model.is_built_in else ""
-        self.tone = {"ready": "good", "asleep": "good", "failed": "bad"}.get(local.phase, "")
+        self.tone = model_source.tone(local.phase)
 
 
 def _page() -> rx.Component:
     return parts.stack(
-        parts.heading(
+        model_source.heading(
             t("Reranker"),
-            about=t(
-                "It reads the best passages of a search and reorders them, for gateways that ask for it."
-            ),
+            t("It reads the best passages of a search and reorders them, for gateways that ask for it."),
         ),
         layouts.settings_form(_ITEMS, Reranker.save),
-        rx.cond(Reranker.notice, parts.callout(rx.el.p(Reranker.notice), tone=Reranker.tone)),
+        model_source.status(Reranker.notice, Reranker.tone),
     )
 
 

@@ -220,7 +220,7 @@ def view() -> rx.Component:
     return _Styled.create(
         _who(),
         _summary_section(),
-        _section(t("Details"), parts.facts(InboxPanel.details)),
+        _section(t("Details"), parts.facts(InboxPanel.details, "facts paired")),
         rx.cond(InboxPanel.host_page["address"], _page_section()),
         _section(t("Labels"), editor),
         rx.cond(InboxPanel.earlier.length() > 0, _section(t("Earlier conversations"), earlier)),

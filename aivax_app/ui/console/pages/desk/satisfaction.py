@@ -163,7 +163,7 @@ def _page() -> rx.Component:
         t("Ratings and response times appear here once visitors talk to a person."),
     )
     return _Styled.create(
-        parts.heading(t("Satisfaction"), about=t("How visitors rate your team, and how long they wait")),
+        parts.heading(t("Satisfaction"), about=t("How visitors rate your team, and how long they wait.")),
         scope_filter.picker(Satisfaction.choices, ["client"]),
         rx.cond(Satisfaction.total["handoffs"], report, none),
         class_name="stack satisfaction",

@@ -96,7 +96,7 @@ def _variables() -> rx.Component:
     return parts.card(
         rx.el.h2(t("Variables")),
         parts.muted(t("If a variable has no value, you must replace it before the reply can be sent.")),
-        rx.el.dl(*rows, class_name="facts"),
+        rx.el.dl(*rows, class_name="facts variables"),
     )
 
 

@@ -4,64 +4,33 @@ from typing import Any
 
 import reflex as rx
 
-from aivax_app.accounts.staff import Role
-from aivax_app.insights import refresh
 from aivax_app.insights.gaps import gaps
 from aivax_app.insights.gaps.tables import State
 from aivax_app.insights.scope import Scope
 from aivax_app.ui.console import paths
 from aivax_app.ui.console.components import parts, refresh_notice, sample_notice, scope_filter
+from aivax_app.ui.console.components.grouped_list import GroupedList
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.pages.gaps import gap_words
 from aivax_app.ui.console.shell import Page
-from aivax_app.ui.console.state import ConsoleState, acts, loads
+from aivax_app.ui.console.state import ConsoleState
 
-_PAGE_SIZE = 50
 _STATES: dict[str, State] = {state: state for state in gaps.IN_STATE}
 
 
-class GapList(ConsoleState):
-    rows: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
-    has_more: rx.Field[bool] = rx.field(False)
-    has_samples: rx.Field[bool] = rx.field(False)
-    choices: rx.Field[dict[str, list[list[str]]]] = rx.field(default_factory=dict)
+class GapList(GroupedList, ConsoleState):
     # The page's address with its filter, and which of the three lists it shows.
     address: rx.Field[str] = rx.field("")
     listed: rx.Field[str] = rx.field("")
-    notice: rx.Field[dict[str, str]] = rx.field(default_factory=dict)
 
-    @loads(Role.SUPPORT)
-    async def load(self) -> None:
-        self.choices = await scope_filter.choices()
-        self.has_samples = await sample_notice.applies()
-        await refresh.catch_up()
-        await self._read(_PAGE_SIZE)
-
-    @acts(Role.SUPPORT)
-    async def refresh(self) -> None:
-        if self._path() == paths.GAPS:
-            await self._read(max(len(self.rows), _PAGE_SIZE))
-
-    @acts(Role.SUPPORT)
-    async def show_more(self) -> None:
-        await self._read(len(self.rows) + _PAGE_SIZE)
-
-    @acts(Role.SUPPORT)
-    async def group_now(self) -> None:
-        await refresh.request()
-        self.notice = await refresh_notice.current()
-
-    async def _read(self, limit: int) -> None:
-        query = self.router.url.query_parameters
-        scope, state = scope_filter.scope_of(query), _STATES.get(query.get("state", ""), "open")
-        notice = await refresh_notice.current()
+    async def _rank(self, scope: Scope, limit: int) -> None:
+        state = _STATES.get(self.router.url.query_parameters.get("state", ""), "open")
         page = await gaps.ranked(scope, limit, state)
         self._put(
             rows=[_row(found, scope) for found in page],
             has_more=page.has_more,
             address=scope_filter.address(paths.GAPS, scope),
             listed=state,
-            notice=notice,
         )
 
 
@@ -108,7 +77,7 @@ def _page() -> rx.Component:
     notice = refresh_notice.view(GapList.notice, GapList.refresh, GapList.group_now)
     is_working = GapList.notice["kind"] == "working"
     return gap_words.Styled.create(
-        parts.heading(t("Gaps"), about=t("What people asked without getting a good answer")),
+        parts.heading(t("Gaps"), about=t("What people asked without getting a good answer.")),
         scope_filter.picker(GapList.choices),
         sample_notice.view(GapList.has_samples),
         rx.el.nav(*tabs, aria_label=t("Gaps"), class_name="subpages"),

@@ -245,7 +245,7 @@ def _page() -> rx.Component:
         parts.link_button(t("Edit the gateway"), f"{paths.GATEWAYS}/{Playground.gateway_id}"),
         start_over(),
     )
-    hint = parts.muted(t("Write as a visitor would. Tools and the worker really run."))
+    hint = parts.empty("message-circle", t("Ask what a visitor would"), t("Tools and the worker really run."))
     drafted = t("This chat uses the gateway's draft. Visitors get it once it is published.")
     context = rx.cond(
         Inspecting.view.facts.length() > 0,

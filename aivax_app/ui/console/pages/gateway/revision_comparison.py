@@ -35,12 +35,14 @@ def _side(name: str, side: RevisionOutcomes) -> dict[str, Any]:
     def cell(outcome: Outcome) -> dict[str, str]:
         share = side.share(outcome)
         return {
-            "figure": "-" if share is None else f"{share:.0%}",
+            "label": outcome_view.labels()[outcome],
+            "figure": "\N{EN DASH}" if share is None else f"{share:.0%}",
             "count": t("{count:,} of {total:,}", count=side.outcomes[outcome], total=side.settled),
             "to": f"{paths.CONVERSATIONS}?{side.log_query(outcome)}",
         }
 
     everything = {
+        "label": t("Conversations"),
         "figure": t("{count:,}", count=side.conversations),
         "count": t("{count:,} open", count=side.outcomes["open"]),
         "to": f"{paths.CONVERSATIONS}?{side.log_query()}",
@@ -51,7 +53,8 @@ def _side(name: str, side: RevisionOutcomes) -> dict[str, Any]:
 
 def table(comparison: Any) -> rx.Component:
     def cell(one: Any) -> rx.Component:
-        return rx.el.td(parts.link(rx.el.b(one["figure"]), parts.muted(one["count"]), to=one["to"]))
+        figures = parts.link(rx.el.b(one["figure"]), parts.muted(one["count"]), to=one["to"])
+        return rx.el.td(figures, custom_attrs={"data-label": one["label"]})
 
     def side(row: Any) -> rx.Component:
         name = rx.el.th(row["name"], parts.muted(row["revision"]), scope="row")

@@ -171,7 +171,7 @@ def _page() -> rx.Component:
             parts.empty("history", t("No changes yet"), t("The next save will show here.")),
         ),
         rx.cond(state.has_older, parts.actions(parts.button(t("Show older"), state.show_older))),
-        class_name="stack revisions",
+        class_name="stack",
     )
 
 

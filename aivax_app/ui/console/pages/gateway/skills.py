@@ -98,6 +98,13 @@ def _list_page() -> rx.Component:
             parts.new_button(t("New skill"), f"{paths.SKILLS}/{paths.NEW}"),
             about=t("A skill is a set of instructions that the model reads when it needs them."),
         ),
+        parts.listing(
+            Skills.rows,
+            lambda row: parts.entry(
+                "sparkles", row["slug"], row["description"], to=f"{paths.SKILLS}/{row['id']}"
+            ),
+            parts.empty("sparkles", t("No skills yet"), t("Write or import one, then add it to a gateway.")),
+        ),
         uploader.drop_zone(
             t("Drop a JSONL file to import, or choose one"),
             t("One skill a line. A skill with the same slug is replaced."),
@@ -105,13 +112,6 @@ def _list_page() -> rx.Component:
             accept=".jsonl,.ndjson,.json,.txt",
             max_bytes=skills.MAX_IMPORT_BYTES,
             on_done=Skills.load_list,
-        ),
-        parts.listing(
-            Skills.rows,
-            lambda row: parts.entry(
-                "sparkles", row["slug"], row["description"], to=f"{paths.SKILLS}/{row['id']}"
-            ),
-            parts.empty("sparkles", t("No skills yet"), t("Write or import one, then add it to a gateway.")),
         ),
     )
 

@@ -191,7 +191,7 @@ def _page() -> rx.Component:
         ),
         browser.Poll.create(seconds=5, on_tick=Jobs.refresh.temporal),
         rx.cond(Jobs.is_held, _hold()),
-        parts.card(rx.el.h2(t("Waiting")), parts.facts(Jobs.backlogs)),
+        parts.card(rx.el.h2(t("Waiting")), parts.facts(Jobs.backlogs, "tally")),
         rx.cond(Jobs.rows.length() > 0, _set_aside(), nothing),
     )
 

@@ -12,6 +12,7 @@ from aivax_app.ui.console.components import costs, outcome_view, parts
 from aivax_app.ui.console.language import t
 
 _UNKNOWN = "\N{EN DASH}"
+_LONGEST_FIGURE = len("US$ 0,0026")
 
 
 def log_address(scope: Scope, **narrower: object) -> str:
@@ -103,10 +104,12 @@ def _change(amount: int, text: str, better: int) -> dict[str, str]:
 
 
 def _tile(tile: Any) -> rx.Component:
+    # A figure with words, such as "At least $0.0026", is too wide for the large type.
+    look = rx.cond(tile["value"].length() > _LONGEST_FIGURE, "worded", "")
     return rx.el.section(
         rx.el.h2(tile["title"]),
         rx.el.p(
-            parts.link(rx.el.b(tile["value"]), to=tile["to"]),
+            parts.link(rx.el.b(tile["value"], class_name=look), to=tile["to"]),
             rx.cond(tile["change"], parts.badge(tile["change"], tile["tone"])),
             class_name="value",
         ),

@@ -166,7 +166,7 @@ def _page() -> rx.Component:
     )
     return Styled.create(
         parts.heading(t("People"), about=t("See what is kept about someone, export it or erase it.")),
-        layouts.request_form(_ITEMS, t("Find"), People.search),
+        layouts.inline_form(_ITEMS, t("Find"), People.search),
         rx.cond(People.exact.length() > 0, _exact()),
         rx.cond(People.others.length() > 0, others, rx.cond(People.exact.length() == 0, nobody)),
         class_name="stack",

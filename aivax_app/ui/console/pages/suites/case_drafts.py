@@ -227,9 +227,7 @@ def _page() -> rx.Component:
         t("Drafts are written from the documents of a collection."),
         parts.link_button(t("Knowledge"), paths.KNOWLEDGE),
     )
-    first = rx.cond(
-        CaseDrafts.collection_options.length() > 0, rx.el.div(asking, class_name="narrow"), nowhere
-    )
+    first = rx.cond(CaseDrafts.collection_options.length() > 0, asking, nowhere)
     return framed(
         "/drafts", rx.match(CaseDrafts.stage, ("writing", writing), ("reviewing", reviewing), first)
     )

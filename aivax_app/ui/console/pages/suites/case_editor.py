@@ -79,7 +79,7 @@ def _page() -> rx.Component:
     sections = case_fields.sections(CaseEditor.client_options)
     return styled(
         parts.record_heading(CaseEditor.title, t("New case"), back(), delete),
-        rx.cond(CaseEditor.source, rx.el.div(source, class_name="narrow")),
+        rx.cond(CaseEditor.source, source),
         layouts.editor(sections, CaseEditor.save),
     )
 

@@ -10,8 +10,8 @@ from aivax_app.accounts.staff import Role
 from aivax_app.core.errors import NotFound
 from aivax_app.evals import runs
 from aivax_app.evals.reports import Comparison, Summary
-from aivax_app.ui.console.components import costs, parts
-from aivax_app.ui.console.language import reader_zone, t
+from aivax_app.ui.console.components import costs, dates, parts
+from aivax_app.ui.console.language import t
 from aivax_app.ui.console.pages.suites import result_view, run_words
 from aivax_app.ui.console.pages.suites.result_view import Shown
 from aivax_app.ui.console.pages.suites.run_results import RUN
@@ -82,9 +82,7 @@ class RunComparison(InSuite):
 
 def _label(run: Summary) -> str:
     words = run_words.of(run)
-    return (
-        f"{run.created_at.astimezone(reader_zone()):%Y-%m-%d %H:%M} · {words['tested']} · {words['verdict']}"
-    )
+    return f"{dates.day_and_time(run.created_at)} · {words['tested']} · {words['verdict']}"
 
 
 def _side(label: str, run: Summary) -> dict[str, str]:

@@ -187,6 +187,7 @@ def _page() -> rx.Component:
     )
     more = parts.button(t("Show more ({count})", count=SuiteCases.hidden_count), SuiteCases.more)
     listed = parts.stack(
+        rx.el.h2(t("Cases"), class_name="cases-title"),
         parts.listing(SuiteCases.cases, _case, nothing),
         rx.cond(SuiteCases.hidden_count > 0, parts.actions(more)),
     )

@@ -86,7 +86,7 @@ def _list_page() -> rx.Component:
 def _new_page() -> rx.Component:
     return styled(
         parts.heading(t("New suite"), back=(t("Test suites"), paths.TEST_SUITES)),
-        rx.el.div(layouts.request_form(_NAME, t("Create"), SuiteList.create), class_name="narrow"),
+        layouts.request_form(_NAME, t("Create"), SuiteList.create),
     )
 
 
@@ -97,7 +97,7 @@ def _settings_page() -> rx.Component:
         SuiteList.delete,
         InSuite.suite_name,
     )
-    form = rx.el.div(layouts.settings_form(_NAME, SuiteList.rename), class_name="narrow")
+    form = layouts.settings_form(_NAME, SuiteList.rename)
     return framed("/settings", form, buttons=(delete,))
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import reflex as rx
 
 from aivax_app.accounts.staff import Role
-from aivax_app.insights import refresh, topics
+from aivax_app.insights import topics
 from aivax_app.insights.scope import Scope
 from aivax_app.transcripts.tables import OUTCOMES
 from aivax_app.ui.console import paths
@@ -18,12 +18,11 @@ from aivax_app.ui.console.components import (
     sample_notice,
     scope_filter,
 )
+from aivax_app.ui.console.components.grouped_list import GroupedList
 from aivax_app.ui.console.language import t
 from aivax_app.ui.console.pages.overview.home_lead import log_address
 from aivax_app.ui.console.shell import Page
-from aivax_app.ui.console.state import ConsoleState, acts, has_role, loads
-
-_PAGE_SIZE = 50
+from aivax_app.ui.console.state import ConsoleState, has_role
 
 
 class Styled(rx.el.Div):
@@ -31,38 +30,10 @@ class Styled(rx.el.Div):
         return {"": "$/public/console-ui/topics/topics.css"}
 
 
-class TopicList(ConsoleState):
-    rows: rx.Field[list[dict[str, str]]] = rx.field(default_factory=list)
-    has_more: rx.Field[bool] = rx.field(False)
-    has_samples: rx.Field[bool] = rx.field(False)
+class TopicList(GroupedList, ConsoleState):
     left_out: rx.Field[str] = rx.field("")
-    choices: rx.Field[dict[str, list[list[str]]]] = rx.field(default_factory=dict)
-    notice: rx.Field[dict[str, str]] = rx.field(default_factory=dict)
 
-    @loads(Role.SUPPORT)
-    async def load(self) -> None:
-        self.choices = await scope_filter.choices()
-        self.has_samples = await sample_notice.applies()
-        await refresh.catch_up()
-        await self._read(_PAGE_SIZE)
-
-    @acts(Role.SUPPORT)
-    async def refresh(self) -> None:
-        if self._path() == paths.TOPICS and await refresh_notice.current() != self.notice:
-            await self._read(max(len(self.rows), _PAGE_SIZE))
-
-    @acts(Role.SUPPORT)
-    async def show_more(self) -> None:
-        await self._read(len(self.rows) + _PAGE_SIZE)
-
-    @acts(Role.SUPPORT)
-    async def group_now(self) -> None:
-        await refresh.request()
-        self.notice = await refresh_notice.current()
-
-    async def _read(self, limit: int) -> None:
-        scope = scope_filter.scope_of(self.router.url.query_parameters)
-        notice = await refresh_notice.current()
+    async def _rank(self, scope: Scope, limit: int) -> None:
         found, others = await topics.ranked(scope), await topics.count_without_topic(scope)
         left_out = t(
             "Conversations with no topic: {count:,}. They asked nothing, are like no other, or are too new.",
@@ -72,7 +43,6 @@ class TopicList(ConsoleState):
             rows=[_row(topic, scope) for topic in found[:limit]],
             has_more=len(found) > limit,
             left_out=left_out if found and others else "",
-            notice=notice,
         )
 
 
@@ -155,7 +125,7 @@ def _page() -> rx.Component:
     )
     naming = rx.cond(has_role(Role.OPERATOR), parts.link_button(t("Naming of topics"), paths.TOPIC_NAMING))
     return Styled.create(
-        parts.heading(t("Topics"), naming, about=t("What people ask about, grouped by meaning")),
+        parts.heading(t("Topics"), naming, about=t("What people ask about, grouped by meaning.")),
         scope_filter.picker(TopicList.choices),
         sample_notice.view(TopicList.has_samples),
         refresh_notice.view(TopicList.notice, TopicList.refresh, TopicList.group_now),

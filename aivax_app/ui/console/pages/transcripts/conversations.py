@@ -26,6 +26,7 @@ from aivax_app.ui.console.pages.transcripts.conversations_view import (
 )
 from aivax_app.ui.console.shell import Page
 from aivax_app.ui.console.state import ConsoleState, acts, loads, needs
+from aivax_app.ui.markdown import plain_line
 
 _PAGE_SIZE = 50
 _SECONDS_BETWEEN_NEWS = 1
@@ -108,19 +109,21 @@ def _row(found: conversation_list.Found) -> dict[str, Any]:
     name = display_name(conversation.channel, conversation.caller_metadata)
     source = conversation.client_name or conversation.gateway_name
     latest = conversation.last_error if conversation.latest == conversation.title else conversation.latest
+    # A match is cut from the middle of a text, where Markdown cannot be parsed.
+    snippet = [piece.replace("**", "") for piece in found.snippet or ()] or [plain_line(latest or "")]
     outcome = conversation.outcome
     badges = [
         (conversation.error_count and outcome != "failed", t("Error"), "bad"),
         ("down" in found.ratings, t("Thumbs down"), "bad"),
         ("up" in found.ratings, t("Thumbs up"), "good"),
-        (conversation.handed_off_at and outcome != "handedOff", t("Handed off"), "warn"),
+        (conversation.handed_off_at and outcome != "handedOff", t("Handed off"), "outcome handedOff"),
         (conversation.reviewed_at, t("Reviewed"), ""),
         *((True, label, "label") for label in found.labels),
     ]
     return {
         "id": conversation.id,
         "title": conversation.title or t("Untitled conversation"),
-        "snippet": [piece.replace("**", "") for piece in found.snippet or [latest or ""]],
+        "snippet": snippet,
         "about": [
             *filter(None, [name, conversation.external_user_id, source, channel_name(conversation.channel)])
         ],

@@ -231,6 +231,7 @@ def _page() -> rx.Component:
                 rx.cond(reviewer, t("Mark as not reviewed"), t("Mark as reviewed")),
                 Transcript.review(reviewer == ""),
             ),
+            rx.cond(has_role(Role.OPERATOR), delete),
             about=rx.cond(reviewer, parts.badge(t("Reviewed by {name}", name=reviewer), "good")),
             back=(t("Conversations"), paths.CONVERSATIONS),
         ),
@@ -242,12 +243,9 @@ def _page() -> rx.Component:
             _thread(),
             parts.stack(
                 transcript_outcome.card(Transcript.ending, Transcript.overrule),
-                parts.card(parts.facts(Transcript.facts)),
+                parts.card(parts.facts(Transcript.facts, "facts paired")),
                 _labels(),
-                parts.actions(
-                    conversations_view.export_links(Transcript.about["id"]),
-                    rx.cond(has_role(Role.OPERATOR), delete),
-                ),
+                parts.actions(conversations_view.export_links(Transcript.about["id"])),
             ),
             class_name="split transcript",
         ),
