@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 import psutil
 from playwright.sync_api import Page, Request, expect, sync_playwright
 
-from aivax_app.ui.markdown_drafts import render_draft
+from aivax_app.ui.markdown_drafts import DraftRenderer
 from tests.support.pages.browser import CHROMIUM
 from tests.support.servers.server import Server
 
@@ -61,10 +61,11 @@ def seconds_to_render_a_draft() -> float:
     part = "Ferns like **shade** and `water`: see [care](https://a.example). They grow slowly in winter."
     answer = "".join(f"## Part {number}\n\n{part}\n\n- One item\n- Another item\n\n" for number in range(60))
     ends = range(0, len(answer), 20)
-    render_draft(part)
+    renderer = DraftRenderer()
+    renderer.render(part)
     started = time.process_time()
     for end in ends:
-        render_draft(answer[:end])
+        renderer.render(answer[:end])
     return (time.process_time() - started) / len(ends)
 
 

@@ -1,4 +1,4 @@
-"""One process under load, through the chat socket: `python -m benchmarks.load [crowd long overload soak]`."""
+"""One process under load, through its chat: `python -m benchmarks.load [crowd socket long overload soak]`."""
 
 import argparse
 import asyncio
@@ -10,17 +10,22 @@ import sys
 import time
 from collections import Counter
 from contextlib import closing
+from itertools import islice, product
 
 import aiohttp
 import uvloop
 
+from aivax_app.ui.markdown import render_markdown
 from benchmarks import processes
 from benchmarks.peers import Caller
 from benchmarks.processes import report
+from benchmarks.upstream import answer_of
 from benchmarks.visitor import Answer, Visitor
 from tests.support.servers.server import CLIENTS, Server
 
 VISITORS, WORDS, GAP = 2000, 200, 0.02
+CROWDS = (100, 200, 300)
+ANSWER_BYTES = 8400
 IDEAL_SECONDS = WORDS * GAP
 UNLIMITED = {"maxMessages": 2000, "messagesPerHour": 10_000}
 
@@ -51,37 +56,68 @@ class Site:
             return database.execute(f"SELECT {pages} FROM {tables}").fetchone()[0]
 
 
-async def crowd(site: Site) -> list[bool]:
-    """A round's questions come in one instant, or within two seconds. Either way, all its answers overlap."""
+async def ask_together(visitors: list[Visitor], spread: float, pids: list[int]) -> tuple[float, float]:
+    """Prints a round, and returns its slowest answer over the ideal, and its fewest updates a second.
+
+    The questions come within `spread` seconds, and all the answers overlap. `pids` are the visitors' servers.
+    """
 
     async def ask(one: Visitor, delay: float) -> Answer:
         await asyncio.sleep(delay)
         return await one.ask(WORDS, GAP)
 
+    count, before = len(visitors), sum(map(processes.cpu_seconds, pids))
+    answers = await asyncio.gather(*(ask(one, spread * at / count) for at, one in enumerate(visitors)))
+    spent = (sum(map(processes.cpu_seconds, pids)) - before) * 1000 / count
+    slowest = max(answer.seconds for answer in answers) / IDEAL_SECONDS
+    rates = [answer.updates_per_second for answer in answers]
+    firsts = [answer.first_words_seconds for answer in answers]
+    print(
+        f"{count} answers asked within {spread} s, none failed: slowest {slowest:.2f} of its ideal duration; "
+        f"updates a second: median {statistics.median(rates):.1f}, fewest {min(rates):.1f}, "
+        f"longest pause {max(answer.longest_pause_seconds for answer in answers):.2f} s; "
+        f"first words: median {statistics.median(firsts):.2f} s, last {max(firsts):.2f} s; "
+        f"{spent:.1f} CPU-ms each",
+        flush=True,
+    )
+    return slowest, min(rates)
+
+
+async def crowd(site: Site) -> list[bool]:
     await (await site.visitor()).ask(WORDS)
     alone = processes.megabytes(site.pid)
     everyone = await site.visitors(VISITORS)
     together = processes.megabytes(site.pid)
     print(f"{VISITORS} visitors: {together:.0f} MB, {(together - alone) * 1000 / VISITORS:.0f} kB each")
-    slowest = {}
-    for count, spread in ((100, 0), (100, 2), (200, 0), (200, 2)):
-        before = processes.cpu_seconds(site.pid)
-        asking = [everyone.pop(0) for _ in range(count)]
-        everyone += asking
-        answers = await asyncio.gather(*(ask(one, spread * at / count) for at, one in enumerate(asking)))
-        spent = (processes.cpu_seconds(site.pid) - before) * 1000 / count
-        slowest[count, spread] = max(answer.seconds for answer in answers) / IDEAL_SECONDS
-        print(
-            f"{count} answers asked within {spread} s, none failed: "
-            f"slowest {slowest[count, spread]:.2f} of its ideal duration; medians: "
-            f"first words in {statistics.median(answer.first_words_seconds for answer in answers):.2f} s, "
-            f"{statistics.median(answer.updates for answer in answers):.0f} updates; {spent:.0f} CPU-ms each"
+    waiting, met = iter(everyone), []
+    for count, spread in product(CROWDS, (0, 2)):
+        slowest, rate = await ask_together(list(islice(waiting, count)), spread, [site.pid])
+        met.append(report("  Slowest, over its ideal duration", slowest, 1.5))
+        met.append(
+            report("  Seconds between updates, for the worst-served visitor", 1 / max(rate, 0.01), 0.25)
         )
-    return [
-        report("Slowest of 100 asked at once, over its ideal duration", slowest[100, 0], 1.5),
-        report("The same, asked within 2 s", slowest[100, 2], 1.5),
-        report("Visitors disconnected", sum(not one.is_connected for one in everyone), 0),
-    ]
+    return [*met, report("Visitors disconnected", sum(not one.is_connected for one in everyone), 0)]
+
+
+async def socket(site: Site) -> list[bool]:
+    """All the bytes of a socket, from a question until its answer of 8.4 kB is stored."""
+
+    async def bytes_of(one: Visitor, shape: str) -> float:
+        words = next(number for number in range(10_000) if len(answer_of(number, shape)) >= ANSWER_BYTES)
+        answer = await one.ask(words, GAP, shape)
+        assert one.last_html == render_markdown(answer_of(words, shape))
+        return answer.socket_bytes / 1000
+
+    first, second, late = [await site.visitor() for _ in range(3)]
+    for _ in range(100):
+        await late.ask(50)
+    cases = {
+        "Paragraphs, lists, tables and code, kB": bytes_of(first, "markdown"),
+        "One long paragraph, kB": bytes_of(second, "paragraph"),
+        "The first again, after 200 messages, kB": bytes_of(late, "markdown"),
+    }
+    sizes = await asyncio.gather(*cases.values())
+    return [report(name, size, 40) for name, size in zip(cases, sizes, strict=True)]
 
 
 async def long(site: Site) -> list[bool]:
@@ -180,7 +216,7 @@ async def run(name: str, server: Server, gateway_id: str) -> list[bool]:
         return await SCENES[name](Site(server, gateway_id, http))
 
 
-SCENES = {scene.__name__: scene for scene in (crowd, long, overload, soak)}
+SCENES = {scene.__name__: scene for scene in (crowd, socket, long, overload, soak)}
 
 
 def main() -> int:

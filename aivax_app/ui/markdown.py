@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.token import Token
 
+QUICK_CHARACTERS = 2000
+"""Text up to this long takes about a millisecond, and is rendered on the event loop. A thread costs more."""
+
 _BLOCKS = {"p", "blockquote", "pre", "hr", "ul", "ol", "li", "h1", "h2", "h3", "h4", "h5", "h6"}
 _TABLES = {"table", "thead", "tbody", "tr", "th", "td"}
 _INLINE = {"a", "br", "code", "em", "img", "s", "strong", "sup"}

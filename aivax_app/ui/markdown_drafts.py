@@ -1,15 +1,16 @@
-"""Renders a streaming answer without flicker. Finished blocks are cached, so only its end is parsed."""
+"""Renders a streaming answer without flicker. What is finished is kept, so only its end is parsed."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cache, lru_cache
-from typing import TYPE_CHECKING, Any
+from functools import cache
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from aivax_app.ui.direction import has_right_to_left
 from aivax_app.ui.markdown import html_of, new_parser
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
+    from markdown_it.token import Token
 
 # A last line that may yet become a list mark, a rule, a fence or a table's row.
 _UNDECIDED_LINE = re.compile(r"[\s>#*+\-_=~`|:\d.)]*|[\s>*+\-\d.)]*(?:(?:```|~~~)[^`]*|\|.*)")
@@ -24,40 +25,93 @@ _INLINE = re.compile(
     | (?P<marks>\*+|_+|~{2,})""",
     re.VERBOSE | re.DOTALL,
 )
-_OPENING_CHARACTERS = 64
+# A plain word that ends a text, and the marks before it that a later one could still close.
+_LAST_WORD = re.compile(r" ([^\W\d_][^\W_]*[,.:;]?) *\Z")
+_LONGEST_WORD = 40
+_UNPAIRED = re.compile(r"[*_~`<]|\[(?![\d, ]+\][^(])")
+_PARAGRAPH_END = "</p>\n"
+# A blank line does not end these: the next block may yet become a part of them.
+_CONTINUABLE = ("bullet_list_open", "ordered_list_open", "code_block")
 
 
-@dataclass
-class _Progress:
-    settled: tuple[str, str] = ("", "")
-    """The text and HTML of the finished blocks. One tuple, so that threads replace both at once."""
+class _Rendered(NamedTuple):
+    """The beginning of an answer, whose HTML the rest will not change."""
+
+    text: str = ""
+    html: str = ""
 
 
-@lru_cache(maxsize=512)
-def _progress_of(_opening: str, _image_origins: tuple[str, ...]) -> _Progress:
-    return _Progress()
+class DraftRenderer:
+    """Follows one answer. If its text is replaced, it starts again."""
+
+    def __init__(self, image_origins: Sequence[str] = ()) -> None:
+        self._image_origins = image_origins
+        self._blocks = _Rendered()
+        self._words = _Rendered()
+        """Goes further than `_blocks`, into the last paragraph. It holds until that line ends."""
+
+    def unread_length(self, text: str) -> int:
+        """About how many characters `render` would parse."""
+        known = self._words if self._continues_line(text) else self._blocks
+        return len(text.removeprefix(known.text))
+
+    def render(self, text: str) -> str:
+        """Closes open emphasis and code, and hides what is still ambiguous, such as half a link."""
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+        if _UNDECIDED_LINE.fullmatch(last_line := text.rpartition("\n")[2]):
+            text = text.removesuffix(last_line)
+        if self._continues_line(text):
+            rest = text.removeprefix(self._words.text)
+            tokens = _parser().parse(rest)
+            html = self._words.html + self._html_of(tokens).removeprefix("<p>")
+        else:
+            self._words = _Rendered()
+            tokens = self._open_blocks(text)
+            rest, html = text.removeprefix(self._blocks.text), self._blocks.html + self._html_of(tokens)
+        if (word := _last_plain_word(rest, tokens)) and html.endswith(f" {word}{_PARAGRAPH_END}"):
+            self._words = _Rendered(text[: text.rindex(word)], html.removesuffix(word + _PARAGRAPH_END))
+        return html
+
+    def _continues_line(self, text: str) -> bool:
+        if not (self._words.text and text.startswith(self._words.text)):
+            return False
+        rest = text.removeprefix(self._words.text)
+        return rest[:1].isalpha() and "\n" not in rest and not has_right_to_left(rest)
+
+    def _open_blocks(self, text: str) -> "list[Token]":
+        """Moves the blocks that are finished to `_blocks`, and returns the others."""
+        if not text.startswith(self._blocks.text):
+            self._blocks = _Rendered()
+        rest = text.removeprefix(self._blocks.text)
+        tokens, lines = _parser().parse(rest), rest.split("\n")
+        starts = [(index, one.map[0]) for index, one in enumerate(tokens) if one.level == 0 and one.map]
+        if len(starts) > 1 and (lines[starts[-1][1] - 1] or tokens[starts[-2][0]].type in _CONTINUABLE):
+            starts.pop()
+        if len(starts) < 2:
+            return tokens
+        index, line = starts[-1]
+        finished = "".join(f"{one}\n" for one in lines[:line])
+        self._blocks = _Rendered(
+            self._blocks.text + finished, self._blocks.html + self._html_of(tokens[:index])
+        )
+        return tokens[index:]
+
+    def _html_of(self, tokens: "list[Token]") -> str:
+        return html_of(_parser(), tokens, image_origins=self._image_origins)
 
 
 def render_draft(text: str, image_origins: Sequence[str] = ()) -> str:
-    """Closes open emphasis and code, and hides what is still ambiguous, such as half a link."""
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
-    if _UNDECIDED_LINE.fullmatch(last_line := text.rpartition("\n")[2]):
-        text = text.removesuffix(last_line)
-    progress = _progress_of(text[:_OPENING_CHARACTERS], tuple(image_origins))
-    settled, html = progress.settled
-    if not text.startswith(settled):
-        settled = html = ""
+    return DraftRenderer(image_origins).render(text)
 
-    rest = text.removeprefix(settled)
-    tokens = _parser().parse(rest)
-    blocks = [(index, token.map[0]) for index, token in enumerate(tokens) if token.level == 0 and token.map]
-    # The last block may still join the one before it, as the next item of a list does.
-    if len(blocks) > 2:
-        index, line = blocks[-2]
-        settled += "".join(f"{done}\n" for done in rest.split("\n")[:line])
-        html += html_of(_parser(), tokens[:index], image_origins=image_origins)
-        progress.settled, tokens = (settled, html), tokens[index:]
-    return html + html_of(_parser(), tokens, image_origins=image_origins)
+
+def _last_plain_word(text: str, tokens: "list[Token]") -> str:
+    """The word that ends a paragraph, if nothing before it is left open."""
+    found = _LAST_WORD.search(text[-_LONGEST_WORD:])
+    if not (found and tokens and tokens[-1].type == "paragraph_close") or has_right_to_left(text):
+        return ""
+    inline = tokens[-2]
+    literal = (child.content for child in inline.children or () if child.type == "text")
+    return "" if inline.meta.get("is_mended") or any(map(_UNPAIRED.search, literal)) else found[1]
 
 
 @cache
@@ -72,7 +126,8 @@ def _mend_last_block(state: Any) -> None:
     last = next((token for token in reversed(state.tokens) if token.nesting >= 0), None)
     if last is None or last.type != "inline" or state.src.endswith("\n\n"):
         return
-    last.content = _mended(_TABLE_HEAD.sub("", last.content))
+    mended = _mended(_TABLE_HEAD.sub("", last.content))
+    last.meta["is_mended"], last.content = mended != last.content, mended
     if not last.content and state.tokens[-1].type == "paragraph_close":
         del state.tokens[-3:]
 

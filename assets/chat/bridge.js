@@ -6,6 +6,7 @@ import { absorbSecondClicks } from "./clicks.js";
 import { focusInput, restoreInput } from "./composer/composer.js";
 import { runCustomScripts } from "./host/custom-scripts.js";
 import { keepKey, meetHost, reportError, reportMessage } from "./host/host.js";
+import { showDraft, wholeContent } from "./live-draft.js";
 import { acceptFiles } from "./on-demand.js";
 import { useOutbox } from "./composer/outbox.js";
 import { followEnd } from "./scroll.js";
@@ -58,13 +59,16 @@ function useServerState({ change, refusal, answering, issued, errors, onResume }
     if (change?.visit !== visit) return;
     if (change.keep && change.serial === applied.current) return;
     // React batches updates that arrive together, so a change can be missed.
-    if (change.keep && change.serial !== applied.current + 1) return void onResume(visitorForServer(), currentView().digest);
+    const isAfterGap = change.keep && change.serial !== applied.current + 1;
+    const added = change.add.map((bubble) => ({ ...bubble, content: wholeContent(bubble.content) }));
+    if (isAfterGap || !added.every(isWhole)) return void onResume(visitorForServer(), currentView().digest);
     applied.current = change.serial;
     const stored = change.add.some((bubble) => bubble.id === outgoing?.id);
     if (stored) lastStored.current = outgoing;
-    const all = [...bubbles.slice(0, change.keep), ...change.add];
+    const all = [...bubbles.slice(0, change.keep), ...added];
     const awaitsApproval = all.some(({ parts }) => parts.some(({ status }) => status === "pending"));
     updateView({ bubbles: all, outgoing: stored ? null : outgoing, isSynced: true, answering: answering && !isAsking, awaitsApproval });
+    showDraft(change.draft);
     reportNews(change, outgoing);
     if (change.add.some(({ author }) => author)) import("./parts/seen.js").catch(() => null);
   }, [change]);
@@ -95,6 +99,12 @@ function useServerState({ change, refusal, answering, issued, errors, onResume }
     }
   }, [errors]);
 }
+
+/**
+ * @param {{ content?: string }} bubble
+ * @returns {bubble is import("./types").Bubble}
+ */
+const isWhole = (bubble) => bubble.content !== undefined;
 
 /** The ids of this visit's messages that the host page need not be told about: history, or already reported. */
 let known = { visit: -1, ids: new Set() };

@@ -1,5 +1,6 @@
 // Detects a silent connection, which the socket itself takes minutes to notice, and tells the visitor when
 // a press could not reach the server.
+import { updateDraft } from "./live-draft.js";
 import { currentView, updateView } from "./view.js";
 
 // Seconds of silence while something is expected. They are counted in ticks, so a sleeping laptop adds none.
@@ -32,6 +33,8 @@ export function watchSocket(socket) {
     if (currentView().isSilent) updateView({ isSilent: false });
   }
   socket.onAny(hear);
+  // If an update is missing, reconnect: a new connection is sent the whole draft.
+  socket.on("draft", (mark, ...edits) => updateDraft(mark, edits) || socket.io.engine.close());
   socket.on("connect", hear);
   socket.onAnyOutgoing(() => (isOwedReply = true));
   socket.on("disconnect", () => {

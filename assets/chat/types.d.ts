@@ -129,11 +129,23 @@ export interface View {
   trouble: string;
 }
 
+/** The answer that is being written. */
+export interface Draft {
+  parts: { kind: string; html?: string }[];
+  html: string;
+  status: string;
+  /** Of the built-in model's download, or -1. */
+  percent: number;
+}
+
 export interface Change {
   visit: number;
   serial: number;
   keep: number;
-  add: Bubble[];
+  /** An answer that the page has followed comes as edits to its draft. */
+  add: (Omit<Bubble, "content"> & { content: string | { draft: string; updates: number; edits: (string | number)[] } })[];
+  /** The id of the draft that continues from here. */
+  draft: string;
   /** The last few messages of `add`, in the form that the host page's events carry. */
   said: ChatMessage[];
 }
@@ -157,7 +169,7 @@ export interface Socket {
   connected: boolean;
   io: { engine: { close(): void } };
   emit(name: string): void;
-  on(name: string, listener: () => void): void;
+  on(name: string, listener: (mark: string | number, ...edits: (string | number)[]) => void): void;
   onAny(listener: () => void): void;
   onAnyOutgoing(listener: () => void): void;
 }

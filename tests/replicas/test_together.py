@@ -139,9 +139,9 @@ def test_a_page_follows_and_stops_an_answer_that_the_other_writes(one, two, prov
         early.wait_for(lambda: early.shown.get("change"))
         gate = provider.hold("Half an")
         asking = meanwhile(session.ask, "Hi")
-        early.wait_for(lambda: "Half an" in early.shown["draft_html"])
+        early.wait_for(lambda: "Half an" in early.draft_html)
         with Visitor(two, session) as late:
-            late.wait_for(lambda: "Half an" in late.shown.get("draft_html", ""))
+            late.wait_for(lambda: "Half an" in late.draft_html)
             late.do("stop")
             assert gate.abandoned.wait(10)
         assert asking.result()["completionText"] == "Half an"
@@ -308,7 +308,7 @@ def test_without_redis_pages_follow_the_database_and_stop_still_works(cluster, o
         eventually(lambda: all("Redis is back" in replica.output for replica in cluster.replicas))
         provider.hold("Live again")
         meanwhile(session.send, "Two")
-        visitor.wait_for(lambda: "Live again" in visitor.shown["draft_html"])
+        visitor.wait_for(lambda: "Live again" in visitor.draft_html)
         visitor.do("stop")
 
 

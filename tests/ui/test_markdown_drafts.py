@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from aivax_app.ui.markdown import render_markdown
-from aivax_app.ui.markdown_drafts import render_draft
+from aivax_app.ui.markdown_drafts import DraftRenderer, render_draft
 
 PHRASES = [
     *["Ferns", "**two words**", "*soft*", "_low_", "***both***", "**a *b* c**", "~~old~~", "**Note:**"],
@@ -45,12 +45,13 @@ class Seen(HTMLParser):
 @given(answers)
 def test_a_draft_only_grows_and_shows_each_character_as_it_will_end_up(answer):
     final, shown = Seen(render_markdown(answer)).characters, 0
+    renderer = DraftRenderer()
     for end in range(len(answer) + 1):
-        draft = Seen(render_draft(answer[:end])).characters
+        draft = Seen(renderer.render(answer[:end])).characters
         assert draft == final[: len(draft)], answer[:end]
         assert len(draft) >= shown, answer[:end]
         shown = len(draft)
-    assert render_draft(f"{answer}\n\n") == render_markdown(answer)
+    assert renderer.render(f"{answer}\n\n") == render_markdown(answer)
 
 
 @pytest.mark.parametrize(
@@ -68,8 +69,9 @@ def test_half_written(text, html):
     assert render_draft(text).strip() == html
 
 
-def test_answers_that_begin_alike_do_not_mix():
+def test_a_text_that_is_replaced_keeps_nothing_of_the_old_one():
     opening = "The same long opening. " * 5
+    renderer = DraftRenderer()
     for middle in ("one", "two"):
         text = f"{opening}\n\n{middle}\n\nthree\n\nfour"
-        assert render_draft(text) == render_markdown(text)
+        assert renderer.render(text) == render_markdown(text)

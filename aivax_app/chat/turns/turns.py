@@ -42,8 +42,10 @@ logger = logging.getLogger(__name__)
 
 WAIT_SECONDS = 60
 
-# For all running answers together. Each draft costs its page a rendering and a message.
-_DRAFTS_PER_SECOND = 100
+# Each draft costs its page a rendering and a message. As answers pile up, each slows from ten drafts a second
+# to five, and further only to keep all of them together under the higher rate.
+_EASY_DRAFTS_PER_SECOND, _MOST_DRAFTS_PER_SECOND = 100, 1500
+_BUSY_PAUSE_SECONDS = 0.2
 _SHORTEST_POLL_SECONDS = 0.1
 _LONGEST_POLL_SECONDS = 0.5
 _RENEWAL_SECONDS = 3
@@ -176,7 +178,7 @@ class Runner:
         if not stored and not inference.messages:
             raise Conflict("The session was reset or ended before this answer began.", code="cancelled")
         with alerts.watching(inference.gateway.id, inference.gateway.name):
-            # A page gets each draft whole, so its text can be replaced. A listener may have forwarded it.
+            # A page follows whole drafts, so its text can be replaced. A listener may have forwarded it.
             can_take_back = inference.can_take_back or not self._listener
             whole = replace(inference, messages=stored + inference.messages, can_take_back=can_take_back)
             await pipeline.run(whole, self._on_event)
@@ -238,7 +240,8 @@ class Runner:
         self._draft_is_stale = False
         # The throttle starts after the first token, so that the first words are sent at once.
         if unsaved and unsaved[0].first_token_ms is not None:
-            self._next_draft_at = time.monotonic() + load.pause(_DRAFTS_PER_SECOND)
+            pause = min(load.pause(_EASY_DRAFTS_PER_SECOND), _BUSY_PAUSE_SECONDS)
+            self._next_draft_at = time.monotonic() + max(pause, load.pause(_MOST_DRAFTS_PER_SECOND))
         parts = unsaved[0].parts() if unsaved else []
         # The model's error is for staff only.
         model = self.answer.model_status and replace(self.answer.model_status, error=None)

@@ -81,7 +81,7 @@ def shown_part(part: AnswerPart, strings: Strings) -> dict[str, Any]:
     """What the part's view is given: its own fields, unless it has a case here."""
     match part:
         case Text():
-            # Its HTML is sent apart, so that a draft's other parts are not sent again with every word.
+            # Its HTML is the bubble's `content`.
             return {"kind": part.kind}
         case ToolUse():
             return {"kind": part.kind, **tool_step(part, strings)}

@@ -7,6 +7,7 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing, suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import reflex as rx
@@ -25,8 +26,9 @@ from aivax_app.store.outages import outlasting
 from aivax_app.store.secrets import random_token
 from aivax_app.ui.chat import addresses, notices, page_settings, submissions
 from aivax_app.ui.chat.addresses import Target, Visitor, is_key, is_preview, target_of
-from aivax_app.ui.chat.bubbles import Bubble, bubbles_of, shown_part, tool_step
-from aivax_app.ui.markdown_drafts import render_draft
+from aivax_app.ui.chat.bubbles import bubbles_of, tool_step
+from aivax_app.ui.chat.drafts import PageDraft
+from aivax_app.ui.markdown import QUICK_CHARACTERS
 from aivax_app.ui.reflex_compat.sockets import followers
 
 # How many of a conversation's last messages a page can tell its host about, after a lost connection.
@@ -51,10 +53,6 @@ class ChatState(rx.State):
     remedy: rx.Field[str] = rx.field("")
     answering: rx.Field[bool] = rx.field(False)
     can_regenerate: rx.Field[bool] = rx.field(False)
-    draft_html: rx.Field[str] = rx.field("")
-    draft_parts: rx.Field[list[dict[str, Any]]] = rx.field(default_factory=list)
-    status: rx.Field[str] = rx.field("")
-    percent: rx.Field[int] = rx.field(-1)
 
     _language: str | None = None
     _settings_digest: str = ""
@@ -65,11 +63,9 @@ class ChatState(rx.State):
     _told: tuple[str, ...] = ()
     _standing: notices.Notice = notices.Notice()
     _shown: int = 0
-    _image_origins: tuple[str, ...] = ()
     _serial: int = 0
     _typed_at: float = 0
     _is_typing: bool = False
-    _beside_draft: str = ""
 
     @rx.event
     async def load(self) -> None:
@@ -91,7 +87,8 @@ class ChatState(rx.State):
         with suppress(InvalidInput):
             who = parse(Visitor, visitor)
             socket_id = self.router.session.session_id
-            await followers.run(socket_id, lambda: outlasting(lambda: self._follow(who, digest), math.inf))
+            follow = partial(self._follow, socket_id, who, digest)
+            await followers.run(socket_id, lambda: outlasting(follow, math.inf))
 
     @rx.event(temporal=True)
     async def describe(self, page: dict[str, Any]) -> None:
@@ -227,7 +224,7 @@ class ChatState(rx.State):
         self.issued = {"visit": who.visit, "identity": who.identity, "key": session.visitor_key}
         return session.id
 
-    async def _follow(self, who: Visitor, digest: str) -> None:
+    async def _follow(self, socket_id: str, who: Visitor, digest: str) -> None:
         try:
             async with self:
                 if not self._enter(who):
@@ -246,21 +243,7 @@ class ChatState(rx.State):
                     self._show_bubbles([], [], replace=True)
                     self._show_idle(self._standing)
                     return
-            async with aclosing(feed.follow(session_id, typing=True)) as updates:
-                is_first, knows_language = True, False
-                async for update in updates:
-                    if isinstance(update, feed.Change):
-                        await self._show_change(update, who, is_first=is_first)
-                        is_first = False
-                        if update.team and not knows_language:
-                            await mailed_replies.note_language(
-                                session_id, self.router.headers.accept_language
-                            )
-                            knows_language = True
-                    elif isinstance(update, feed.Draft):
-                        await self._show_draft(update)
-                    else:
-                        await self._show_typing(update.name)
+            await self._relay(session_id, who, socket_id)
         except AivaxError as error:
             async with self:
                 if who.identity or not self._shown:
@@ -269,25 +252,52 @@ class ChatState(rx.State):
                 self._show_idle(notices.Notice())
                 self._report(error)
 
-    async def _show_change(self, change: feed.Change, who: Visitor, *, is_first: bool) -> None:
+    async def _relay(self, session_id: str, who: Visitor, socket_id: str) -> None:
+        draft, knows_language = None, False
+        async with aclosing(feed.follow(session_id, typing=True)) as updates:
+            async for update in updates:
+                # After a reconnection, the State belongs to the new socket's follower.
+                if not followers.is_open(socket_id):
+                    return
+                if isinstance(update, feed.Change):
+                    draft = await self._show_change(update, who, socket_id, draft)
+                    if update.team and not knows_language:
+                        await mailed_replies.note_language(session_id, self.router.headers.accept_language)
+                        knows_language = True
+                elif isinstance(update, typing_signals.TeamTyping):
+                    await self._show_typing(update.name)
+                elif draft:
+                    await draft.show(update)
+
+    async def _show_change(
+        self, change: feed.Change, who: Visitor, socket_id: str, earlier: PageDraft | None
+    ) -> PageDraft | None:
+        """Returns the draft that continues from this change. A follower's first has no `earlier`."""
         parameters = change.client.parameters
         strings = strings_for(parameters.language_code, self.router.headers.accept_language)
-        bubbles = await asyncio.to_thread(
-            bubbles_of, change.messages, strings, parameters.allowed_image_origins
+        render = partial(bubbles_of, change.messages, strings, parameters.allowed_image_origins)
+        is_quick = (
+            len(change.messages) < 3 and sum(len(one.text) for one in change.messages) <= QUICK_CHARACTERS
+        )
+        bubbles = render() if is_quick else await asyncio.to_thread(render)
+        draft = PageDraft(
+            partial(followers.emit, socket_id, "draft"), strings, parameters.allowed_image_origins
         )
         notice = notices.of_change(change, strings)
         async with self:
             if not self._enter(who):
-                return
-            self._show_settings(parameters)
-            self._image_origins = tuple(parameters.allowed_image_origins)
-            if change.error_code and not is_first and notice.text not in ("", self.problem):
+                return None
+            if change.replace:
+                self._show_settings(parameters)
+            if change.error_code and earlier and notice.text not in ("", self.problem):
                 self._tell_host(change.error_code, notice.text)
-            self._show_bubbles(bubbles, change.messages, replace=change.replace)
+            if earlier and self._shown and not change.replace:
+                bubbles = earlier.shortened(bubbles)
+            self._show_bubbles(bubbles, change.messages, replace=change.replace, draft=draft.id)
             if self.typist and any(said.author for said in change.messages):
                 self.typist = None
             # The message that opened this session may have been refused a moment ago.
-            self._show_idle(self._standing if is_first and self._standing.text else notice)
+            self._show_idle(self._standing if self._standing.text and not earlier else notice)
             self.team = notices.of_team(change.team, strings)
             if change.rating or self.rating:
                 self.rating = notices.of_rating(change.rating, strings)
@@ -296,27 +306,12 @@ class ChatState(rx.State):
             if call := change.call:
                 label = tool_step(feed.ToolUse(call.name, done=False, failed=False), strings)["name"]
                 self.call = {"id": call.id, "name": call.name, "label": label}
+        return draft
 
     async def _show_typing(self, name: str) -> None:
         async with self:
             label = self._strings()["team_typing"].format(name=name)
             self.typist = {"id": random_token(), "name": name, "label": label} if name else None
-
-    async def _show_draft(self, draft: feed.Draft) -> None:
-        html = await asyncio.to_thread(render_draft, draft.text, self._image_origins)
-        shown = [part.kind if part.kind == "text" else part for part in draft.parts]
-        beside = repr((shown, draft.working, draft.model))
-        async with self:
-            self.draft_html = html
-            # Reflex sends every var that is assigned, and usually only the text has changed.
-            if beside == self._beside_draft:
-                return
-            strings, model = self._strings(), draft.model
-            self._beside_draft = beside
-            self.draft_parts = [shown_part(part, strings) for part in draft.parts]
-            working = strings["working"] if draft.working and not draft.tools else ""
-            self.status = strings.get(f"model_{model.phase}", "") if model else working
-            self.percent = model.percent if model and model.percent is not None else -1
 
     def _show_settings(self, parameters: ClientParameters) -> None:
         self._language = parameters.language_code
@@ -324,7 +319,9 @@ class ChatState(rx.State):
         if settings["digest"] != self._settings_digest:
             self.settings, self._settings_digest = settings, settings["digest"]
 
-    def _show_bubbles(self, bubbles: list[Bubble], messages: list[feed.Said], *, replace: bool) -> None:
+    def _show_bubbles(
+        self, bubbles: list[Any], messages: list[feed.Said], *, replace: bool, draft: str = ""
+    ) -> None:
         keep = 0 if replace else self._shown
         self._shown = keep + len(bubbles)
         self._serial += 1
@@ -336,14 +333,13 @@ class ChatState(rx.State):
             "keep": keep,
             "add": bubbles,
             "said": said,
+            "draft": draft,
         }
 
     def _show_idle(self, notice: notices.Notice) -> None:
         self.problem, self.remedy = notice
         self.call, self._standing = None, notices.Notice()
         self.answering = self.can_regenerate = False
-        self.draft_html = self.status = self._beside_draft = ""
-        self.draft_parts, self.percent = [], -1
 
     def _report(self, error: AivaxError) -> None:
         notice = notices.of_error(error, self._strings())

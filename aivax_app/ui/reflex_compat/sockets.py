@@ -1,4 +1,4 @@
-"""Cancels a background handler when its socket closes. Reflex has no disconnect hook, so this polls."""
+"""Background handlers that last as long as a socket. Reflex has no disconnect hook, so this polls."""
 
 import asyncio
 from collections.abc import Callable, Coroutine
@@ -6,6 +6,7 @@ from contextvars import Context
 from typing import Any
 
 import reflex as rx
+from pydantic_core import to_json
 
 _CHECK_SECONDS = 2
 
@@ -44,6 +45,14 @@ class Followers:
     def is_open(self, socket_id: str) -> bool:
         namespace = self.app.event_namespace
         return namespace is not None and socket_id in namespace.sid_to_token
+
+    async def emit(self, socket_id: str, name: str, arguments: list[Any]) -> None:
+        """Sends an event of our own, in order with Reflex's. Socket.IO's `emit` would start a task for it."""
+        assert self.app.sio
+        assert self.app.event_namespace
+        namespace = self.app.event_namespace.namespace
+        if transport_id := self.app.sio.manager.eio_sid_from_sid(socket_id, namespace):
+            await self.app.sio.eio.send(transport_id, f"2{namespace},{to_json([name, *arguments]).decode()}")
 
 
 followers = Followers()

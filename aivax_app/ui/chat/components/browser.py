@@ -16,6 +16,12 @@ def view(path: str, kind: Any = str) -> Any:
     return expression(f"view.{path}", {f"{_FOLDER}/view.js": "useView"}, "const view = useView();").to(kind)
 
 
+def draft(name: str, kind: Any = str) -> Any:
+    """A value of the answer that is being written: see `Draft` in `assets/chat/types.d.ts`."""
+    imports = {f"{_FOLDER}/live-draft.js": "useDraft"}
+    return expression(f"draft.{name}", imports, "const draft = useDraft();").to(kind)
+
+
 def text(name: str) -> Any:
     """A string in the visitor's language."""
     return view(f"strings.{name}")

@@ -13,6 +13,7 @@ from aivax_app.ui.chat.components.browser import (
     Sources,
     TypedPart,
     click_calls,
+    draft,
     of_view,
     text,
     view,
@@ -208,27 +209,26 @@ def _draft() -> rx.Component:
         class_name="aivax-bubble aivax-typing",
     )
     progress = rx.el.div(
-        rx.el.progress(value=ChatState.percent, max=100, aria_label=ChatState.status),
-        f"{ChatState.percent}%",
+        rx.el.progress(value=draft("percent", int), max=100, aria_label=draft("status")),
+        f"{draft('percent', int)}%",
         class_name="aivax-progress",
     )
     status = rx.el.div(
-        rx.el.p(ChatState.status, role="status"),
-        rx.cond(ChatState.percent >= 0, progress),
+        rx.el.p(draft("status"), role="status"),
+        rx.cond(draft("percent", int) >= 0, progress),
         class_name="aivax-status",
     )
     return _from_assistant(
-        ChatState.draft_parts,
-        ChatState.draft_html,
-        rx.cond(ChatState.draft_html == "", dots),
-        rx.cond(ChatState.status, status),
+        draft("parts", list),
+        draft("html"),
+        rx.cond(draft("html") == "", dots),
+        rx.cond(draft("status"), status),
         mark="aivax-draft",
     )
 
 
 def _slow() -> rx.Component:
-    output = [ChatState.draft_html, ChatState.draft_parts]
-    return Slow.create(output=output, status=ChatState.status, call=ChatState.call)
+    return Slow.create(output=draft("parts", list), status=draft("status"), call=ChatState.call)
 
 
 def _regenerate() -> rx.Component:
