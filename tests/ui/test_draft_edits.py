@@ -106,4 +106,7 @@ def test_a_page_is_sent_each_word_once_and_a_late_page_the_whole_draft(server, p
                 assert page.html[1] == "<p>Maidenhair ferns like <strong>deep shade</strong> and rain.</p>\n"
         # The one copy is the answer's Markdown, for the host page's event.
         assert early.heard[heard:].count("Maidenhair") == 1
+        provider.hold("Any ", "fern.").release()
+        early.do("retry")
+        early.wait_for(lambda: early.said == [("user", "Which?"), ("assistant", "Any fern.")])
         assert "Which?" not in early.heard[heard:]

@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import aclosing, suppress
 from dataclasses import replace
 from functools import partial
+from itertools import takewhile
 from typing import Any
 
 import reflex as rx
@@ -26,7 +27,7 @@ from aivax_app.store.outages import outlasting
 from aivax_app.store.secrets import random_token
 from aivax_app.ui.chat import addresses, notices, page_settings, submissions
 from aivax_app.ui.chat.addresses import Target, Visitor, is_key, is_preview, target_of
-from aivax_app.ui.chat.bubbles import bubbles_of, tool_step
+from aivax_app.ui.chat.bubbles import Bubble, bubbles_of, tool_step
 from aivax_app.ui.chat.drafts import PageDraft
 from aivax_app.ui.markdown import QUICK_CHARACTERS
 from aivax_app.ui.reflex_compat.sockets import followers
@@ -62,7 +63,8 @@ class ChatState(rx.State):
     _page: str = '{"tab": "unnamed"}'
     _told: tuple[str, ...] = ()
     _standing: notices.Notice = notices.Notice()
-    _shown: int = 0
+    # A hash of each bubble that the page has.
+    _shown: tuple[int, ...] = ()
     _serial: int = 0
     _typed_at: float = 0
     _is_typing: bool = False
@@ -202,7 +204,7 @@ class ChatState(rx.State):
     def _enter(self, who: Visitor) -> bool:
         """Clears the state when the visitor changes. Returns False for an earlier visitor's event."""
         if who.visit > self._visit:
-            self._visit, self._session_id, self._shown = who.visit, "", 0
+            self._visit, self._session_id, self._shown = who.visit, "", ()
             self.issued = self.change = self.refusal = self.rating = None
             self.team, self._visitor = {}, ""
             self._show_idle(notices.Notice())
@@ -291,9 +293,9 @@ class ChatState(rx.State):
                 self._show_settings(parameters)
             if change.error_code and earlier and notice.text not in ("", self.problem):
                 self._tell_host(change.error_code, notice.text)
-            if earlier and self._shown and not change.replace:
-                bubbles = earlier.shortened(bubbles)
-            self._show_bubbles(bubbles, change.messages, replace=change.replace, draft=draft.id)
+            self._show_bubbles(
+                bubbles, change.messages, replace=change.replace, draft=draft.id, earlier=earlier
+            )
             if self.typist and any(said.author for said in change.messages):
                 self.typist = None
             # The message that opened this session may have been refused a moment ago.
@@ -320,10 +322,21 @@ class ChatState(rx.State):
             self.settings, self._settings_digest = settings, settings["digest"]
 
     def _show_bubbles(
-        self, bubbles: list[Any], messages: list[feed.Said], *, replace: bool, draft: str = ""
+        self,
+        bubbles: list[Bubble],
+        messages: list[feed.Said],
+        *,
+        replace: bool,
+        draft: str = "",
+        earlier: PageDraft | None = None,
     ) -> None:
-        keep = 0 if replace else self._shown
-        self._shown = keep + len(bubbles)
+        """With `earlier`, the page has followed so far, and what it already has is left out."""
+        before, added = self._shown, tuple(hash(repr(bubble)) for bubble in bubbles)
+        self._shown = added if replace else before + added
+        pairs = zip(before if earlier else (), self._shown, strict=False)
+        keep = len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
+        if replace:
+            bubbles, messages = bubbles[keep:], messages[keep:]
         self._serial += 1
         recent = [one for one in messages if one.role != history.NOTICE][-_RECENT_MESSAGES:]
         said = [{"id": one.id, "role": one.role, "text": one.text} for one in recent]
@@ -331,7 +344,7 @@ class ChatState(rx.State):
             "visit": self._visit,
             "serial": self._serial,
             "keep": keep,
-            "add": bubbles,
+            "add": earlier.shortened(bubbles) if earlier and keep else bubbles,
             "said": said,
             "draft": draft,
         }
