@@ -3,6 +3,7 @@
 import logging
 import re
 import sys
+import warnings
 from collections.abc import Iterable
 from contextlib import suppress
 from contextvars import ContextVar
@@ -10,6 +11,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 import pydantic_core
+from pydantic.warnings import UnsupportedFieldAttributeWarning
 
 from aivax_app.core.foreign_json import storable
 from aivax_app.core.settings import settings
@@ -44,6 +46,8 @@ def configure() -> None:
     logging.basicConfig(level=logging.ERROR if level == "ERROR" else logging.WARNING, handlers=[_Lines()])
     logging.getLogger("aivax_app").setLevel(level)
     logging.captureWarnings(True)
+    # FastAPI silences this only while it adds a route, and our shapes are built later, on first use.
+    warnings.filterwarnings("ignore", category=UnsupportedFieldAttributeWarning)
     for name in ("engineio.server", "socketio.server"):
         # With no level, each would add a handler of its own.
         logging.getLogger(name).setLevel(logging.ERROR)

@@ -205,3 +205,8 @@ def test_the_docs_list_every_metric_and_the_alert_rules_use_no_other(watched):
     assert set(re.findall(r"`(aivax_\w+)`", (ROOT / "docs/operations/operating.md").read_text())) == served
     rules = (ROOT / "deploy/prometheus-alerts.yaml").read_text()
     assert {name.removesuffix("_bucket") for name in re.findall(r"aivax_\w+", rules)} <= served
+
+
+def test_describing_the_api_logs_no_warning(watched):
+    assert watched.http.get("/api/openapi.json").status_code == 200
+    assert "py.warnings" not in watched.output
