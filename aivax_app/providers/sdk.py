@@ -23,6 +23,7 @@ from aivax_app.providers.failures import from_status
 _CONNECT_SECONDS = 10
 _MAX_ERROR_BYTES = 64_000
 _LAST_BYTES_SECONDS = 1
+_MAX_PILE_BYTES = 65_536
 # The SDK deep-copies the default of each omitted option on every request, so these are given.
 _OPTIONS = {"params": {}, "max_retries": 0, "timeout": None, "security": {"bearer_auth": False}}
 
@@ -32,6 +33,7 @@ class Body(httpx2.AsyncByteStream):
 
     def __init__(self, response: aiohttp.ClientResponse) -> None:
         self._response = response
+        self._pile = b""
 
     @property
     def media_type(self) -> str:
@@ -39,21 +41,36 @@ class Body(httpx2.AsyncByteStream):
 
     async def read_some(self) -> bytes:
         """Empty at the end."""
+        if self._pile:
+            pile, self._pile = self._pile, b""
+            return pile
         try:
             return await self._response.content.readany()
         except (aiohttp.ClientError, OSError) as error:
             raise _explained(error) from None
 
     async def let_pile_up(self, seconds: float) -> None:
-        """Leaves what arrives meanwhile to the kernel, so that one read takes many chunks."""
+        """Waits, so that the next read takes many chunks. It is cheapest to leave them to the kernel."""
         transport = self._response.connection and self._response.connection.transport
-        if transport and not transport.is_closing():
-            transport.pause_reading()
-            try:
-                await asyncio.sleep(seconds)
-            finally:
-                if not transport.is_closing():
-                    transport.resume_reading()
+        if not transport or transport.is_closing():
+            return
+        # uvloop drops what a paused TLS connection has received if the provider closes it.
+        if transport.get_extra_info("sslcontext"):
+            await self._gather(seconds)
+            return
+        transport.pause_reading()
+        try:
+            await asyncio.sleep(seconds)
+        finally:
+            if not transport.is_closing():
+                transport.resume_reading()
+
+    async def _gather(self, seconds: float) -> None:
+        # The read that follows the pile meets a broken connection again, and reports it.
+        with suppress(TimeoutError, aiohttp.ClientError, OSError):
+            async with asyncio.timeout(seconds):
+                while len(self._pile) < _MAX_PILE_BYTES and (chunk := await self._response.content.readany()):
+                    self._pile += chunk
 
     async def read_past(self, size: int) -> bytes:
         body = bytearray()

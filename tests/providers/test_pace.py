@@ -1,8 +1,11 @@
 """A plain answer is read from the provider's stream in batches, or asked for whole. Neither loses a word."""
 
-import pytest
+from contextlib import closing
 
-from tests.support.far_ends.loopback import HangUp, Reply
+import pytest
+import trustme
+
+from tests.support.far_ends.loopback import HangUp, Loopback, Reply
 from tests.support.far_ends.provider import USAGE, ending, stream, words
 from tests.support.pauses import simulate_delay
 
@@ -28,6 +31,30 @@ def test_every_word_of_a_slow_plain_answer_is_logged(server, provider, is_cut_of
     assert (reply.status_code, log["isError"]) == (502 if is_cut_off else 200, is_cut_off)
     assert [message["content"] for message in log["messages"]] == ["Hi", TEXT]
     assert [call["estimated"] for call in log["modelCalls"]] == [is_cut_off]
+
+
+def test_an_encrypted_stream_that_closes_or_breaks_loses_no_word(new_server, provider, tmp_path):
+    def slowly(is_cut_off):
+        first, *rest = words(TEXT)
+        simulate_delay(1)
+        yield first
+        simulate_delay(0.01)
+        yield from rest
+        if is_cut_off:
+            raise HangUp
+        yield from ending()
+
+    authority = trustme.CA()
+    authority.cert_pem.write_to_path(trusted := tmp_path / "authority.pem")
+    server = new_server(SSL_CERT_FILE=trusted)
+    headers = {"content-type": "text/event-stream", "connection": "close"}
+    with closing(Loopback(authority=authority)) as encrypted:
+        for is_cut_off, status in ((False, 200), (True, 502)):
+            encrypted.on(PATH, Reply(slowly(is_cut_off), headers=headers))
+            gateway = server.gateway(provider, baseAddress=f"{encrypted.url}/v1")
+            reply = server.api.post(PATH, json={"model": gateway, "prompt": "Hi"})
+            [log] = server.logs(gatewayId=gateway)
+            assert (reply.status_code, log["messages"][-1]["content"]) == (status, TEXT)
 
 
 def test_a_whole_answer_keeps_its_reasoning_calls_and_usage(server, provider):

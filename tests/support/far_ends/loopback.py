@@ -1,6 +1,7 @@
 """An HTTP server on loopback, which plays whatever is at the far end."""
 
 import json
+import ssl
 import threading
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -36,14 +37,19 @@ class HangUp(Exception):
 
 
 class Loopback:
-    def __init__(self, port=0):
+    def __init__(self, port=0, authority=None):
+        """With an `authority` from trustme, it serves HTTPS."""
         self.requests = []
         self.closing = threading.Event()
         self._routes = {}
         self._server = _Server(("127.0.0.1", port), _Handler)
         self._server.owner = self
         self.port = self._server.server_port
-        self.url = f"http://127.0.0.1:{self.port}"
+        self.url = f"{'https' if authority else 'http'}://127.0.0.1:{self.port}"
+        if authority:
+            tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+            authority.issue_cert("127.0.0.1").configure_cert(tls)
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
         threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
 
     def on(self, path, answer):
