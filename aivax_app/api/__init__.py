@@ -1,7 +1,10 @@
 """The HTTP API: each route checks who is calling, calls a service and shapes the reply."""
 
+import warnings
+
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
+from pydantic.warnings import UnsupportedFieldAttributeWarning
 
 from aivax_app.api import deferred_routes, errors, health, prometheus, webhooks
 from aivax_app.api.edges import Edges
@@ -15,6 +18,8 @@ _CONVERSING = (completions, responses, messages, models, routes, handoff_routes,
 
 
 def create_api(*, defers_management: bool = False) -> FastAPI:
+    # FastAPI causes this warning and hides it as it adds a route, but a `Wire` body's schema is built later.
+    warnings.filterwarnings("ignore", "The 'alias' attribute", UnsupportedFieldAttributeWarning)
     api = FastAPIOffline(
         title="aivax",
         description=_DESCRIPTION,

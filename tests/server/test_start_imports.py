@@ -32,3 +32,8 @@ def test_every_management_route_loads_the_management_api_and_no_other_route_does
     at_start, whole = paths(create_api(defers_management=True)), paths(create_api())
     assert "/api/v1/ai-gateways" in whole - at_start
     assert set(filter(needs_management, whole)) == whole - at_start
+
+
+def test_schemas_that_are_built_late_put_no_warning_in_the_log(server):
+    assert server.http.get("/api/openapi.json").status_code == 200
+    assert "UnsupportedFieldAttributeWarning" not in server.output
