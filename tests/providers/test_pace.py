@@ -73,6 +73,16 @@ def test_a_whole_answer_keeps_its_reasoning_calls_and_usage(server, provider):
     assert (provider.calls[0]["stream"], "stream_options" in provider.calls[0]) == (False, False)
 
 
+@pytest.mark.parametrize("call_id", ["", "call_0"])
+def test_the_calls_of_a_whole_answer_stay_apart_whatever_their_ids(server, provider, call_id):
+    calls = [{"id": call_id, "function": {"name": name, "arguments": ""}} for name in ("find", "count")]
+    provider.then(Reply({"choices": [{"message": {"tool_calls": calls}, "finish_reason": "tool_calls"}]}))
+    tools = [{"function": {"name": name}} for name in ("find", "count")]
+    body = {"model": server.gateway(provider, providerStreamsAlways=False), "prompt": "Hi", "tools": tools}
+    given = server.api.post(PATH, json=body).json()["choices"][0]["message"]["tool_calls"]
+    assert [call["function"]["name"] for call in given] == ["find", "count"]
+
+
 @pytest.mark.parametrize(
     ("parameters", "fields"),
     [

@@ -147,7 +147,7 @@ class Assembler:
         for choice in event.get("choices") or ():
             if choice.get("index"):
                 continue
-            if delta := choice.get("delta") or choice.get("message"):
+            if delta := choice.get("delta") or _as_delta(choice.get("message")):
                 self._read_delta(delta)
             if reason := choice.get("finish_reason"):
                 if reason == "error":
@@ -280,6 +280,13 @@ class Assembler:
             raise ProviderFailed(f"The model made more than {MAX_TOOLS} tool calls at once.")
         self._calls.append(_Call(index, call_id))
         return self._calls[-1]
+
+
+def _as_delta(message: dict[str, Any] | None) -> dict[str, Any] | None:
+    """In a whole message each item is a call of its own, even if their ids are missing or all the same."""
+    if not (message and (calls := message.get("tool_calls"))):
+        return message
+    return message | {"tool_calls": [call | {"index": index} for index, call in enumerate(calls)]}
 
 
 def _parsed(data: bytes) -> Any:
