@@ -12,7 +12,7 @@ from tests.support.faults import checker
 from tests.support.faults.load import Load
 from tests.support.messengers import Telegram
 from tests.support.pauses import simulate_delay
-from tests.support.servers.replicas import Cluster, two_replicas
+from tests.support.servers.replicas import Cluster, cluster_of
 
 SEED = os.environ.get("AIVAX_TEST_SEED", "1")
 # Only the turn timeout ends an answer whose provider has stalled.
@@ -85,7 +85,7 @@ def problems_after(provider, backend, meanwhile):
 
 @pytest.mark.timeout(300)
 def test_two_replicas(problems_after, tmp_path_factory):
-    with two_replicas(tmp_path_factory.mktemp, **SETTINGS) as cluster:
+    with cluster_of(2, tmp_path_factory.mktemp, **SETTINGS) as cluster:
         faults = [kill_a_replica, restart_postgres, restart_redis, stall_the_provider]
         assert problems_after(cluster, faults) == []
         assert "deadlock" not in cluster.postgres.output

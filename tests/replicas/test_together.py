@@ -21,7 +21,7 @@ from tests.support.pauses import outlast_timer
 from tests.support.schedules import Planner, once, regularly
 from tests.support.servers.databases import set_time
 from tests.support.servers.nginx import nginx_balancing
-from tests.support.servers.replicas import two_replicas
+from tests.support.servers.replicas import cluster_of
 from tests.support.servers.server import CLIENTS, GATEWAYS, data, eventually
 from tests.support.shop import Shop, assistant, sdk, user
 from tests.support.suites import Suite
@@ -29,7 +29,7 @@ from tests.support.suites import Suite
 
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
-    with two_replicas(tmp_path_factory.mktemp) as cluster:
+    with cluster_of(2, tmp_path_factory.mktemp) as cluster:
         yield cluster
 
 

@@ -43,6 +43,10 @@ class _Daemon:
     def output(self):
         return (self.folder / "log").read_text(errors="replace")
 
+    @property
+    def pid(self):
+        return self._process.pid
+
     def start(self):
         self._process = self._spawn(*self.command)
 

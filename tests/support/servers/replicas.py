@@ -1,4 +1,4 @@
-"""Two replicas, started at the same moment on an empty PostgreSQL, with one Redis and one data folder."""
+"""Replicas, started at the same moment on an empty PostgreSQL, with one Redis and one data folder."""
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -16,7 +16,7 @@ class Cluster:
 
 
 @contextmanager
-def two_replicas(new_folder, **env):
+def cluster_of(count, new_folder, **env):
     with ExitStack() as stack:
         postgres, redis = stack.enter_context(Postgres()), stack.enter_context(Redis())
         shared = {
@@ -25,10 +25,11 @@ def two_replicas(new_folder, **env):
             "AIVAX_SECRET_KEY": "a secret key for the tests",
             "AIVAX_DATA_DIR": new_folder("shared"),
         }
-        one, two = replicas = [Server(new_folder("replica"), **shared | env) for _ in range(2)]
+        replicas = [Server(new_folder("replica"), **shared | env) for _ in range(count)]
         for replica in replicas:
             stack.callback(replica.kill)
         with ThreadPoolExecutor() as threads:
             list(threads.map(Server.start, replicas))
-        two.key = one.key
+        for replica in replicas:
+            replica.key = replicas[0].key
         yield Cluster(replicas, postgres, redis)
