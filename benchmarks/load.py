@@ -31,9 +31,11 @@ UNLIMITED = {"maxMessages": 2000, "messagesPerHour": 10_000}
 
 
 class Site:
-    def __init__(self, server: Server, gateway_id: str, http: aiohttp.ClientSession) -> None:
+    def __init__(
+        self, server: Server, gateway_id: str, http: aiohttp.ClientSession, client_id: str = ""
+    ) -> None:
         self.server, self.pid, self._http = server, server.process.pid, http
-        self._client_id = server.client(gateway_id, UNLIMITED)
+        self._client_id = client_id or server.client(gateway_id, UNLIMITED)
         self.backend = Caller(http, server.url, gateway_id, server.key)
 
     async def visitor(self) -> Visitor:

@@ -15,7 +15,7 @@ import uvloop
 from redis import Redis
 
 from benchmarks import processes
-from benchmarks.load import GAP, IDEAL_SECONDS, WORDS, Site
+from benchmarks.load import GAP, IDEAL_SECONDS, UNLIMITED, WORDS, Site
 from benchmarks.visitor import Answer, Visitor
 from tests.support.servers.replicas import Cluster, cluster_of
 
@@ -65,9 +65,9 @@ async def _round(visitors: list[Visitor], meter: Meter) -> tuple[list[Answer], C
 async def measure(cluster: Cluster, gateway_id: str) -> None:
     count, meter = len(cluster.replicas), Meter(cluster)
     async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=2)) as http:
-        sites = [Site(replica, gateway_id, http) for replica in cluster.replicas]
+        client_id = cluster.replicas[0].client(gateway_id, UNLIMITED)
+        sites = [Site(replica, gateway_id, http, client_id) for replica in cluster.replicas]
         for site in sites:
-            site.client_id = sites[0].client_id
             await (await site.visitor()).ask(WORDS)
         shared_out = [await sites[number % count].visitor() for number in range(ANSWERS)]
         answers, each, (opened, waiting) = await _round(shared_out, meter)
@@ -75,7 +75,8 @@ async def measure(cluster: Cluster, gateway_id: str) -> None:
             f"{count} replicas, {ANSWERS} answers, {ANSWERS - len(answers)} failed: "
             f"slowest {max(one.seconds for one in answers) / IDEAL_SECONDS:.2f} of its ideal duration\n"
             f"  CPU-ms an answer: replicas {sum(each[number] for number in range(count)):.1f}, "
-            f"PostgreSQL {each['PostgreSQL']:.1f}, Redis {each['Redis']:.2f}; {each['kB']:.0f} kB from Redis\n"
+            f"PostgreSQL {each['PostgreSQL']:.1f}, Redis {each['Redis']:.2f}; "
+            f"{each['kB']:.0f} kB from Redis\n"
             f"  At most {opened} connections to PostgreSQL, and {waiting} waiting for a lock",
             flush=True,
         )

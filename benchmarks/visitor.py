@@ -16,6 +16,7 @@ from tests.support.pages.live_draft import LiveDraft
 
 _ROOT = "reflex___state____state"
 _CHAT = f"{_ROOT}.aivax_app___ui___chat___state____chat_state"
+_PAGE = {"tab": "bench", "address": "https://ferns.example/shop"}
 _PATIENCE_SECONDS = 60
 _MASK_BYTES = 4
 
@@ -66,6 +67,7 @@ class Visitor:
         await self._until(lambda update: bool(update.get("connection")))
         await self._emit(f"{_CHAT}.resume", visitor={"visit": 0})
         await self._until(lambda update: bool(update.get("change")))
+        await self._emit(f"{_CHAT}.describe", page=_PAGE)
         return self
 
     @property
@@ -91,7 +93,7 @@ class Visitor:
             return bool(said) and said[-1]["role"] == "assistant"
 
         message = {"id": uuid4().hex, "text": f"{words} {gap} {shape} Where do ferns grow?", "fileIds": []}
-        await self._emit(f"{_CHAT}.send", message=message, visitor={"visit": 0}, page={"tab": "bench"})
+        await self._emit(f"{_CHAT}.send", message=message, visitor={"visit": 0}, page=_PAGE)
         await self._until(is_answered)
         times = [*self._drafted_at, time.perf_counter()]
         assert said[-1]["text"] == answer_of(words, shape), said[-1]
