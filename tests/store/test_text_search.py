@@ -133,3 +133,8 @@ def test_a_word_that_was_common_is_found_again_once_it_is_rare(engine):
         assert found(other) == ["a potted fern"]
         db.exec(delete(Memory).filter_by(person_id=owner, content="a fern"))
         assert found(owner) == ["the last fern"]
+
+
+@given(st.text("aZ09 -_./,'\n\0", max_size=30))
+def test_ascii_text_has_the_same_terms_beside_other_text(text):
+    assert terms(f"{text} é") == [*terms(text), "e"]

@@ -1,5 +1,6 @@
 """Cuts text into the terms of a full-text index, so that both databases agree on what a word is."""
 
+import re
 import unicodedata
 
 import regex
@@ -15,6 +16,8 @@ _PLAIN = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _WORD = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]+"
 _RUNS = regex.compile(rf"([{_UNSPACED}]+)|({_WORD}(?:[-_./]{_WORD})*)", regex.VERSION1)
+# `_RUNS` for folded text that is all ASCII, which it reads several times faster.
+_ASCII_RUNS = re.compile(r"()([a-z0-9]+(?:[-_./][a-z0-9]+)*)")
 _JOINERS = regex.compile(r"[-_./]")
 _DIGITS_OR_NOT = regex.compile(r"\d+|\D+")
 _CODE = regex.compile(r"(?=.*\d)(?=.*\p{L}).{4,}|[\d-]{5,}")
@@ -34,6 +37,8 @@ _FILLERS = frozenset(_FILLER_WORDS.split())
 
 def fold(text: str) -> str:
     """The text in lower case and without accents."""
+    if text.isascii():
+        return text.lower()
     bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
     return unicodedata.normalize("NFC", bare.translate(_PLAIN))
 
@@ -44,7 +49,8 @@ def terms(text: str, *, variants: bool = True) -> list[str]:
     The variants let `SKU-4471` and `sku4471` find each other, and one character find a longer run.
     """
     found: list[str] = []
-    for unspaced, joined in _RUNS.findall(fold(text[:MAX_INDEXED_CHARACTERS])[:MAX_INDEXED_CHARACTERS]):
+    folded = fold(text[:MAX_INDEXED_CHARACTERS])[:MAX_INDEXED_CHARACTERS]
+    for unspaced, joined in (_ASCII_RUNS if folded.isascii() else _RUNS).findall(folded):
         if unspaced:
             found += (unspaced[at : at + 2] for at in range(len(unspaced) - 1))
             if variants or len(unspaced) == 1:
