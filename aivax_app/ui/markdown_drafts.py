@@ -6,7 +6,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from aivax_app.ui.direction import has_right_to_left
-from aivax_app.ui.markdown import html_of, new_parser
+from aivax_app.ui.markdown import html_of, new_parser, render_markdown
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -62,15 +62,24 @@ class DraftRenderer:
             text = text.removesuffix(last_line)
         if self._continues_line(text):
             rest = text.removeprefix(self._words.text)
-            tokens = _parser().parse(rest)
-            html = self._words.html + self._html_of(tokens).removeprefix("<p>")
+            (inline,) = _parser().parseInline(rest.rstrip(" \t"))
+            html = self._words.html + self._html_of([inline]) + _PARAGRAPH_END
         else:
             self._words = _Rendered()
             tokens = self._open_blocks(text)
             rest, html = text.removeprefix(self._blocks.text), self._blocks.html + self._html_of(tokens)
-        if (word := _last_plain_word(rest, tokens)) and html.endswith(f" {word}{_PARAGRAPH_END}"):
+            inline = tokens[-2] if tokens and tokens[-1].type == "paragraph_close" else None
+        if inline and (word := _last_plain_word(rest, inline)) and html.endswith(f" {word}{_PARAGRAPH_END}"):
             self._words = _Rendered(text[: text.rindex(word)], html.removesuffix(word + _PARAGRAPH_END))
         return html
+
+    def finished(self, text: str) -> str:
+        """`render_markdown` of the whole answer, without parsing the finished blocks again."""
+        # A link's definition, or a word from right to left, would change the blocks before it.
+        if "]:" in text or has_right_to_left(text) or not text.startswith(self._blocks.text):
+            return render_markdown(text, (), self._image_origins)
+        rest = text.removeprefix(self._blocks.text)
+        return self._blocks.html + render_markdown(rest, (), self._image_origins)
 
     def _continues_line(self, text: str) -> bool:
         if not (self._words.text and text.startswith(self._words.text)):
@@ -104,12 +113,11 @@ def render_draft(text: str, image_origins: Sequence[str] = ()) -> str:
     return DraftRenderer(image_origins).render(text)
 
 
-def _last_plain_word(text: str, tokens: "list[Token]") -> str:
+def _last_plain_word(text: str, inline: "Token") -> str:
     """The word that ends a paragraph, if nothing before it is left open."""
     found = _LAST_WORD.search(text[-_LONGEST_WORD:])
-    if not (found and tokens and tokens[-1].type == "paragraph_close") or has_right_to_left(text):
+    if not found or has_right_to_left(text):
         return ""
-    inline = tokens[-2]
     literal = (child.content for child in inline.children or () if child.type == "text")
     return "" if inline.meta.get("is_mended") or any(map(_UNPAIRED.search, literal)) else found[1]
 

@@ -51,6 +51,8 @@ def test_a_draft_only_grows_and_shows_each_character_as_it_will_end_up(answer):
         assert draft == final[: len(draft)], answer[:end]
         assert len(draft) >= shown, answer[:end]
         shown = len(draft)
+    for ending in ("", "\n\n[1]: https://a.example", "\n\n  Indented", "\n==="):
+        assert renderer.finished(answer + ending) == render_markdown(answer + ending)
     assert renderer.render(f"{answer}\n\n") == render_markdown(answer)
 
 

@@ -13,6 +13,7 @@ from aivax_app.gateway.answer_parts import ActionRequest, AnswerPart, Sources, T
 from aivax_app.ui.chat import rich_parts
 from aivax_app.ui.direction import direction_of
 from aivax_app.ui.markdown import render_markdown
+from aivax_app.ui.markdown_drafts import DraftRenderer
 
 _LOOK = {
     "page_title",
@@ -126,20 +127,27 @@ def _readable(name: str) -> str:
     return phrase[:1].upper() + phrase[1:] or name
 
 
-def _content(said: Said, strings: Strings, image_origins: list[str]) -> str:
+def _content(said: Said, strings: Strings, image_origins: list[str], drafted: DraftRenderer | None) -> str:
     if said.role == history.NOTICE:
         return strings[f"team_{said.text}"].format(name=said.author)
-    return said.text if said.role == "user" else render_markdown(said.text, said.sources, image_origins)
+    if said.role == "user":
+        return said.text
+    if drafted and not said.sources:
+        return drafted.finished(said.text)
+    return render_markdown(said.text, said.sources, image_origins)
 
 
-def bubbles_of(messages: list[Said], strings: Strings, image_origins: list[str]) -> list[Bubble]:
+def bubbles_of(
+    messages: list[Said], strings: Strings, image_origins: list[str], drafted: DraftRenderer | None = None
+) -> list[Bubble]:
+    """`drafted` has followed one of the messages as it was written, with the same `image_origins`."""
     return [
         Bubble(
             id=said.client_key or said.id,
             message_id=said.id,
             role=said.role,
             author=said.author,
-            content=_content(said, strings, image_origins),
+            content=_content(said, strings, image_origins, drafted),
             direction=direction_of(said.text) if said.role == "user" else "",
             files=[file._asdict() for file in said.files],
             parts=[shown_part(part, strings) for part in said.parts],

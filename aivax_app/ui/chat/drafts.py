@@ -26,16 +26,16 @@ class PageDraft:
     ) -> None:
         self.id = secrets.token_urlsafe(6)
         self._send, self._strings = send, strings
-        self._renderer = DraftRenderer(image_origins)
+        self.renderer = DraftRenderer(image_origins)
         self._sent = self._html = ""
         self._updates = 0
 
     async def show(self, draft: feed.Draft) -> None:
         """The first update starts with the draft's id, and each later one with its number."""
-        if self._renderer.unread_length(draft.text) > QUICK_CHARACTERS:
-            self._html = await asyncio.to_thread(self._renderer.render, draft.text)
+        if self.renderer.unread_length(draft.text) > QUICK_CHARACTERS:
+            self._html = await asyncio.to_thread(self.renderer.render, draft.text)
         else:
-            self._html = self._renderer.render(draft.text)
+            self._html = self.renderer.render(draft.text)
         whole = to_json(self._shown(draft)).decode()
         if whole != self._sent:
             update = [self._updates or self.id, *edits.between(self._sent, whole)]

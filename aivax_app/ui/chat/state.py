@@ -277,7 +277,9 @@ class ChatState(rx.State):
         """Returns the draft that continues from this change. A follower's first has no `earlier`."""
         parameters = change.client.parameters
         strings = strings_for(parameters.language_code, self.router.headers.accept_language)
-        render = partial(bubbles_of, change.messages, strings, parameters.allowed_image_origins)
+        # A change of the client's settings replaces the history.
+        drafted = earlier.renderer if earlier and not change.replace else None
+        render = partial(bubbles_of, change.messages, strings, parameters.allowed_image_origins, drafted)
         is_quick = (
             len(change.messages) < 3 and sum(len(one.text) for one in change.messages) <= QUICK_CHARACTERS
         )
