@@ -41,9 +41,15 @@ class Subscription:
         """Everything since the last call, waiting for at least one event. Empty after `seconds`."""
         if not self._backlog:
             self._arrived.clear()
-            with suppress(TimeoutError):
-                async with asyncio.timeout(seconds):
-                    await self._arrived.wait()
+            # Not `asyncio.timeout`, which costs several times as much at each draft.
+            timer = (
+                None if seconds is None else asyncio.get_running_loop().call_later(seconds, self._arrived.set)
+            )
+            try:
+                await self._arrived.wait()
+            finally:
+                if timer:
+                    timer.cancel()
         return self.poll()
 
     def poll(self) -> list[Event]:

@@ -45,9 +45,7 @@ WAIT_SECONDS = 60
 # Each draft costs its page a rendering and a message. As answers pile up, each slows from ten drafts a second
 # to five, and further only to keep all of them together under the higher rate.
 _EASY_DRAFTS_PER_SECOND, _MOST_DRAFTS_PER_SECOND = 100, 1500
-_BUSY_PAUSE_SECONDS = 0.2
-_SHORTEST_POLL_SECONDS = 0.1
-_LONGEST_POLL_SECONDS = 0.5
+_SHORTEST_PAUSE_SECONDS, _BUSY_PAUSE_SECONDS = 0.1, 0.2
 _RENEWAL_SECONDS = 3
 
 
@@ -137,8 +135,8 @@ class Runner:
         self._listener = listener
         self._saved = turn_records.Progress(admitted.parent_id, admitted.session.last_sequence)
         self._saving: asyncio.Task[None] | None = None
-        self._draft_is_stale = False
-        self._next_draft_at = 0.0
+        self._next_draft: asyncio.TimerHandle | None = None
+        self._next_draft_at = time.monotonic() + _SHORTEST_PAUSE_SECONDS
 
     async def run(self) -> Result | AivaxError:
         """Returns a failure instead of raising it, since nobody may be waiting."""
@@ -154,6 +152,7 @@ class Runner:
         else:
             work.cancel()
             await asyncio.gather(work, return_exceptions=True)
+        self._cancel_draft()
         await self._save_ending()
         return self.error or await self._result()
 
@@ -188,13 +187,15 @@ class Runner:
 
     async def _on_event(self, event: Event) -> None:
         self.answer.apply(event)
-        self._draft_is_stale = True
         if isinstance(event, StepStarted) and len(self.answer.steps) - 1 > self._saved.steps:
             # Shielded: the transaction commits even if the turn is cancelled, and `_saved` must show that.
             self._saving = asyncio.create_task(self._save_finished_steps())
             await asyncio.shield(self._saving)
         elif isinstance(event, ApprovedRun) and isinstance(event.run, ToolFinished):
             await outlasting(partial(turn_records.save_approved, self._admitted, self.answer))
+        if not self._next_draft:
+            left = self._next_draft_at - time.monotonic()
+            self._next_draft = asyncio.get_running_loop().call_later(left, self._publish_draft)
         if self._listener:
             self._listener(event)
 
@@ -205,21 +206,21 @@ class Runner:
         )
 
     async def _watch(self, work: asyncio.Task[None]) -> None:
-        """Returns when the work is done or should stop. This loop is the only throttle on drafts."""
+        """Returns when the work is done or should stop."""
         session = self._admitted.session
         renew_at = time.monotonic() + _RENEWAL_SECONDS
         with live.subscribe(_control_topic(session.id), chat_clients.topic(session.client_id)) as control:
-            while not (await asyncio.wait([work], timeout=self._poll_seconds()))[0]:
-                asked = {event["type"] for event in control.poll()}
-                if "resend" in asked or (self._draft_is_stale and time.monotonic() >= self._next_draft_at):
+            work.add_done_callback(lambda _: control.deliver({"type": "done"}))
+            while True:
+                asked = {event["type"] for event in await control.take(renew_at - time.monotonic())}
+                if work.done():
+                    return
+                if "resend" in asked:
                     self._publish_draft()
-                if asked - {"resend"} or time.monotonic() >= renew_at:
+                if asked != {"resend"} or time.monotonic() >= renew_at:
                     renew_at = time.monotonic() + _RENEWAL_SECONDS
                     if not await self._renew():
                         return
-
-    def _poll_seconds(self) -> float:
-        return min(max(self._next_draft_at - time.monotonic(), _SHORTEST_POLL_SECONDS), _LONGEST_POLL_SECONDS)
 
     async def _renew(self) -> bool:
         turn, steps = self._admitted.turn, self.answer.steps
@@ -233,15 +234,22 @@ class Runner:
             logger.warning("Could not renew the lease of turn %s: %s", turn.id, error.orig)
             return True
 
+    def _cancel_draft(self) -> None:
+        if self._next_draft:
+            self._next_draft.cancel()
+        self._next_draft = None
+
     def _publish_draft(self) -> None:
+        """Also sets the time of the next, which is the only throttle on drafts."""
+        self._cancel_draft()
         turn, unsaved = self._admitted.turn, self.answer.steps[self._saved.steps :]
         if not turn.commits or len(unsaved) > 1:
             return
-        self._draft_is_stale = False
         # The throttle starts after the first token, so that the first words are sent at once.
         if unsaved and unsaved[0].first_token_ms is not None:
             pause = min(load.pause(_EASY_DRAFTS_PER_SECOND), _BUSY_PAUSE_SECONDS)
-            self._next_draft_at = time.monotonic() + max(pause, load.pause(_MOST_DRAFTS_PER_SECOND))
+            pause = max(pause, _SHORTEST_PAUSE_SECONDS, load.pause(_MOST_DRAFTS_PER_SECOND))
+            self._next_draft_at = time.monotonic() + pause
         parts = unsaved[0].parts() if unsaved else []
         # The model's error is for staff only.
         model = self.answer.model_status and replace(self.answer.model_status, error=None)

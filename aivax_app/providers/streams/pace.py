@@ -12,10 +12,10 @@ from aivax_app.core import load
 # The silence timeout is this fraction longer than asked, so that it need not be reset for each token.
 _TIMER_SLACK = 0.05
 
-_FOLLOWED_READS_PER_SECOND = 2000
+_FOLLOWED_READS_PER_SECOND = 1000
 # A pause shorter than the gap between two chunks saves nothing.
-_SHORTEST_FOLLOWED_PAUSE_SECONDS = 0.01
-_LONGEST_FOLLOWED_PAUSE_SECONDS = 0.1
+_SHORTEST_FOLLOWED_PAUSE_SECONDS = 0.02
+_LONGEST_FOLLOWED_PAUSE_SECONDS = 0.2
 
 _UNFOLLOWED_READS_PER_SECOND = 500
 _UNFOLLOWED_SHARE_OF_AGE = 0.05
