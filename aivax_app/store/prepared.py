@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache, lru_cache
 from typing import Any, Generic, TypeVar, cast
 
-from sqlalchemy import Connection, Dialect, Select, bindparam, select
+from sqlalchemy import Connection, Dialect, Select, bindparam, insert, inspect, select, update
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import class_mapper, make_transient_to_detached
 
@@ -81,6 +81,39 @@ def get(db: Db, table: type[Record], key: str) -> Record | None:
 
 def get_one(db: Db, table: type[Record], key: str) -> Record:
     return get(db, table, key) or db.get_one(table, key)
+
+
+def flush_last(db: Db, *tables: Any) -> None:
+    """`db.flush` for the rows of these tables, as a transaction's last step. They leave the session.
+
+    Every column of a new row must have its value, and the rows that it refers to must be stored.
+    """
+    if db.deleted:
+        return
+    for record in [*db.dirty, *db.new]:
+        if type(record) not in tables:
+            continue
+        table, state = type(record), inspect(record)
+        columns, key = _names(table)
+        if state.pending:
+            _insertion(table).run(db, {name: getattr(record, name) for name in columns})
+        elif changed := tuple(name for name in columns if name in state.committed_state):
+            found_by = {f"key_{name}": value for name, value in zip(key, state.identity, strict=True)}
+            values = {f"new_{name}": getattr(record, name) for name in changed}
+            _update(table, changed).run(db, found_by | values)
+        db.expunge(record)
+
+
+@cache
+def _insertion(table: Any) -> Prepared:
+    return Prepared(lambda: insert(table))
+
+
+@lru_cache(maxsize=256)
+def _update(table: Any, changed: tuple[str, ...]) -> Prepared:
+    row = (column == bindparam(f"key_{column.name}") for column in table.__table__.primary_key)
+    statement = update(table).where(*row).values({name: bindparam(f"new_{name}") for name in changed})
+    return Prepared(lambda: statement)
 
 
 @cache

@@ -104,7 +104,9 @@ def admit(db: Db, session_id: str, prompt: Prompt, place: load.Place | None = No
         return admission.unasked_turn()
     if duplicate or not prompt.messages or admission.repeats_failed_turn():
         return admission.retried_turn()
-    return admission.new_turn()
+    admitted = admission.new_turn()
+    prepared.flush_last(db, ChatSession, Turn, SessionMessage)
+    return admitted
 
 
 class _Admission:

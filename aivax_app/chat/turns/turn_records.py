@@ -12,6 +12,7 @@ from aivax_app.chat.turns.admission import Admitted
 from aivax_app.core.errors import AivaxError, Conflict, WorkerStopped
 from aivax_app.gateway.answer import Answer, Step
 from aivax_app.providers.usage import meter
+from aivax_app.store import prepared
 from aivax_app.store.database import Db, writes
 from aivax_app.transcripts import recorder
 
@@ -69,6 +70,7 @@ def save_ending(
     if not turn.commits:
         db.delete(turn)
     sessions.announce(db, session)
+    prepared.flush_last(db, ChatSession, Turn, SessionMessage)
     return None
 
 
