@@ -14,6 +14,7 @@ import asyncio
 import contextvars
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, update_wrapper
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, cast
@@ -35,6 +36,9 @@ SQLITE_FILE = "aivax.sqlite3"
 
 _READERS = 4
 _POSTGRES_WRITERS = 8
+# SQLite gives up the GIL at each statement and row, and passing it back and forth is costly. So the loop
+# stands aside for a transaction, but for no longer than Python lets any thread keep the GIL.
+_HEAD_START_SECONDS = 0.005
 _DEADLOCK = "40P01"
 _DEADLOCK_RETRIES = 3
 # Without these timeouts, a connection to a host that has vanished would hang.
@@ -46,12 +50,30 @@ _POSTGRES_PATIENCE = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Lane:
     """The readers' or the writers' threads, with a connection for each so that none waits for the pool."""
 
     engine: Engine
     threads: ThreadPoolExecutor
+    finished: int = 0
+    stuck_at: int = -1
+    """`finished` when a head start last passed without any transaction ending."""
+
+    async def run(self, work: Callable[[], Result]) -> Result:
+        future = self.threads.submit(contextvars.copy_context().run, self._counted, work)
+        if not is_postgres() and (before := self.finished) != self.stuck_at:
+            with suppress(TimeoutError):
+                future.exception(_HEAD_START_SECONDS)
+            if self.finished == before:
+                self.stuck_at = before
+        return await asyncio.wrap_future(future)
+
+    def _counted(self, work: Callable[[], Result]) -> Result:
+        try:
+            return work()
+        finally:
+            self.finished += 1
 
 
 class Transaction(Generic[Params, Result]):
@@ -74,23 +96,29 @@ class Transaction(Generic[Params, Result]):
 
         for _ in range(_DEADLOCK_RETRIES):
             try:
-                return await loop.run_in_executor(lane.threads, contextvars.copy_context().run, run)
+                return await lane.run(run)
             except OperationalError as error:
                 # PostgreSQL chooses the order of a cascading delete, so some deadlocks cannot be avoided.
                 if getattr(error.orig, "sqlstate", None) != _DEADLOCK:
                     raise
-        return await loop.run_in_executor(lane.threads, contextvars.copy_context().run, run)
+        return await lane.run(run)
 
 
 class _Lookup(Transaction[Params, Result]):
     async def __call__(self, *args: Params.args, **kwargs: Params.kwargs) -> Result:
         if is_postgres():
             return await super().__call__(*args, **kwargs)
-        return self.within(_on_the_loop(), *args, **kwargs)
+        db = _on_the_loop()
+        try:
+            return self.within(db, *args, **kwargs)
+        finally:
+            # The next lookup must not find these rows in the session.
+            if db.identity_map:
+                db.expunge_all()
 
 
 def looks_up(function: Callable[Concatenate[Db, Params], Result]) -> Transaction[Params, Result]:
-    """As `reads`, for one `Prepared` query of a few rows.
+    """As `reads`, for a few rows that prepared queries find by an index. They may not be of one snapshot.
 
     On SQLite it runs on the event loop: readers never wait for writers, and a thread would cost more.
     """

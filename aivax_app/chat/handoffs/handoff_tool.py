@@ -8,7 +8,7 @@ from aivax_app.chat.tables import ChatSession
 from aivax_app.core.errors import AivaxError
 from aivax_app.gateway.inference import Caller
 from aivax_app.gateway.tools.tool import ServerTool, ToolFailed
-from aivax_app.store.database import Db, reads
+from aivax_app.store.database import Db, looks_up
 from aivax_app.transcripts.trace import Piece
 
 NAME = "hand_off_to_person"
@@ -49,6 +49,6 @@ def tool(session: ChatSession) -> ServerTool:
     return ServerTool(NAME, _DESCRIPTION, _SCHEMA, run)
 
 
-@reads
+@looks_up
 def context(db: Db, session_id: str) -> list[Piece]:
     return [Piece("takeover", _WHO_SAID_WHAT)] if history.has_staff_reply(db, session_id) else []

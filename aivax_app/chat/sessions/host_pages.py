@@ -7,8 +7,9 @@ from sqlmodel import SQLModel
 
 from aivax_app.chat.sessions import sessions
 from aivax_app.core.foreign_json import storable
+from aivax_app.store import prepared
 from aivax_app.store.columns import created, now, owned_by, text
-from aivax_app.store.database import Db, reads, writes
+from aivax_app.store.database import Db, looks_up, writes
 
 MAX_ADDRESS_LENGTH = 1000
 
@@ -35,9 +36,9 @@ async def note(session_id: str, reported: object) -> None:
         await _save(session_id, address)
 
 
-@reads
+@looks_up
 def _address(db: Db, session_id: str) -> str:
-    page = db.get(HostPage, session_id)
+    page = prepared.get(db, HostPage, session_id)
     return page.address if page else ""
 
 

@@ -21,7 +21,7 @@ from aivax_app.people import people
 from aivax_app.providers.usage import meter
 from aivax_app.store import live, prepared
 from aivax_app.store.columns import now
-from aivax_app.store.database import Db, reads, writes
+from aivax_app.store.database import Db, looks_up, reads, writes
 from aivax_app.store.prepared import Records
 from aivax_app.store.secrets import fingerprint, random_token, seal
 from aivax_app.transcripts import recorder
@@ -154,7 +154,7 @@ def by_access_key(db: Db, key: str) -> Opened:
     return _active(db, "access_fingerprint", fingerprint(key))
 
 
-@reads
+@looks_up
 def by_visitor_key(db: Db, key: str) -> Opened:
     return _active(db, "visitor_fingerprint", fingerprint(key))
 
