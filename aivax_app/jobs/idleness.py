@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from functools import cache, wraps
+from typing import Any
 
 from sqlalchemy import exists, select
 from sqlmodel import SQLModel
@@ -29,10 +30,10 @@ def unless_empty(*tables: type[SQLModel]) -> Callable[[Chore], Chore]:
 
 
 @looks_up
-def is_empty(db: Db, table: type[SQLModel]) -> bool:
+def is_empty(db: Db, table: Any) -> bool:
     return _has_rows(table).first(db, {}) == (False,)
 
 
 @cache
-def _has_rows(table: type[SQLModel]) -> Prepared:
+def _has_rows(table: Any) -> Prepared:
     return Prepared(lambda: select(exists().select_from(table)))

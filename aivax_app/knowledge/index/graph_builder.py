@@ -85,10 +85,15 @@ def _next_statement(db: Db) -> str | None:
     return None
 
 
+@reads
+def _is_building(db: Db) -> bool:
+    return db.connection().execute(_IS_BUILDING).scalar_one()
+
+
 async def catch_up(_: object = None) -> None:
     while True:
         # A build outlives a replica that is killed, and looks like a failed one until it ends.
-        while await reads(Db.scalar)(_IS_BUILDING):  # noqa: ASYNC110
+        while await _is_building():  # noqa: ASYNC110
             await asyncio.sleep(_WAIT_SECONDS)
         if not (statement := await _next_statement()):
             return

@@ -180,7 +180,8 @@ class TextIndex:
 
     def _ids_where(self, db: Db, condition: sa.ColumnElement[bool]) -> set[int]:
         as_json = sa.func.json_agg if is_postgres() else sa.func.json_group_array
-        return set(db.scalar(select(as_json(self._table.c.id, type_=sa.JSON)).where(condition)) or ())
+        ids: Any = db.scalar(select(as_json(self._table.c.id, type_=sa.JSON)).where(condition))
+        return set(ids or ())
 
     def count(self, db: Db, owners: Sequence[str], *, up_to: int) -> int:
         some = sa.select(self._table.c.id).where(self._table.c.owner.in_(owners)).limit(up_to)
