@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 
@@ -27,7 +27,7 @@ from aivax_app.insights.gaps import closing
 from aivax_app.jobs import hold, set_aside
 from aivax_app.knowledge import embedding_health, originals
 from aivax_app.knowledge.imports import importer, imports
-from aivax_app.knowledge.index import graph_builder, indexer, vectors_in_memory
+from aivax_app.knowledge.index import indexer, vectors_in_memory
 from aivax_app.mail import outbox as mail_outbox
 from aivax_app.mail import recipients, threads
 from aivax_app.mail import settings as mail_settings
@@ -98,7 +98,13 @@ _CHORES = (
     (vectors_in_memory.forget_deleted_collections, 600),
     (model_watch.Watch().check_models, 2),
 )
-_POSTGRES_CHORES = ((graph_builder.Watch().check_graphs, 30), (graph_builder.JOBS.serve, 2))
+
+
+def _postgres_chores() -> tuple[tuple[Callable[[], Awaitable[None]], float], ...]:
+    # Importing it registers its queue, which Background work should not list on SQLite.
+    from aivax_app.knowledge.index import graph_builder
+
+    return (graph_builder.Watch().check_graphs, 30), (graph_builder.JOBS.serve, 2)
 
 
 @asynccontextmanager
@@ -113,7 +119,7 @@ async def running() -> AsyncIterator[None]:
         if not is_postgres():
             stack.enter_context(occupancy.serving())
         await stack.enter_async_context(live.shared_with_replicas())
-        wanted = (*_CHORES, *_POSTGRES_CHORES) if is_postgres() else _CHORES
+        wanted = (*_CHORES, *_postgres_chores()) if is_postgres() else _CHORES
         chores = [asyncio.create_task(background.repeat(chore, seconds)) for chore, seconds in wanted]
         if settings().metrics_token:
             from aivax_app.core import metrics

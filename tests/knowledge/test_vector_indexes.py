@@ -9,7 +9,7 @@ from sqlmodel import SQLModel
 from aivax_app.operations.postgres_move import declare_every_table
 from aivax_app.store.migrations.text_index import is_drafted
 from tests.support.far_ends.embedder import Embedder
-from tests.support.jobs import waiting
+from tests.support.jobs import JOBS, waiting
 from tests.support.knowledge import COLLECTIONS, searchable_collection
 from tests.support.servers.databases import engine_of, set_time
 from tests.support.servers.server import data, eventually
@@ -112,3 +112,8 @@ def test_a_large_collection_gets_an_index_that_is_mended_and_replaced(shop):
         data(server.api.delete(f"{COLLECTIONS}/{large}"))
         restarted(server)
         eventually(lambda: not indexes(server))
+
+
+def test_only_postgres_lists_the_work_of_building_indexes(each_server, each_database):
+    kinds = {one["kind"] for one in data(each_server.api.get(JOBS))["queues"]}
+    assert ("vector_index" in kinds) == (each_database == "postgres")
