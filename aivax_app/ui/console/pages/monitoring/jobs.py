@@ -111,7 +111,7 @@ def _row(work: background_work.SetAside) -> dict[str, str]:
     return {
         "kind": work.kind,
         "id": str(work.id),
-        "title": f"{t(_ONE_OF[work.kind])} · {work.about}",
+        "title": " · ".join(filter(None, (t(_ONE_OF[work.kind]), work.about))),
         "error": t(work.error),
         "at": work.created_at.isoformat(),
         "person": f"{paths.PEOPLE}/{work.person_id}" if work.person_id else "",
