@@ -1,5 +1,6 @@
 // The client's look and the interface's words. They come in the page's HTML, and by the socket once they change.
 import { useLayoutEffect } from "react";
+import { awaitsHistory } from "./session.js";
 import { currentView, updateView, useView } from "./view.js";
 
 /** @typedef {import("./types").Settings} Settings */
@@ -16,13 +17,14 @@ function apply(settings) {
 }
 
 /**
- * Draws the chat as soon as it knows who is visiting, so that they can type while the socket opens.
+ * Draws a new visitor's chat at once, so that they can type while the socket opens. One who may have a
+ * conversation would only see it missing.
  * @param {Settings | null} sent
  * @param {string} connection
  */
 export function useSettings(sent, connection) {
-  const { key } = useView();
-  const canDraw = Boolean(connection) || (key !== null && !needsConnection);
+  const view = useView();
+  const canDraw = Boolean(connection) || (view.key !== null && !awaitsHistory(view) && !needsConnection);
   useLayoutEffect(() => {
     if (canDraw && inPage && !currentView().digest) apply(inPage);
   }, [canDraw]);

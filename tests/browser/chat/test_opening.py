@@ -36,10 +36,9 @@ def test_a_visitor_writes_before_the_socket_opens_and_settings_catch_up(server, 
     expect(chat.input).to_have_value("Half typed")
 
     page.reload()
-    expect(chat.input).to_have_value("Half typed")
-    expect(chat.find(".aivax-hello")).to_be_hidden()
-    chat.input.evaluate("() => (window.mayConnect = true)")
+    chat.find("html").evaluate("() => (window.mayConnect = true)")
     expect(chat.answers).to_have_text(["Echo: Early"])
+    expect(chat.input).to_have_value("Half typed")
 
 
 def test_what_a_custom_script_moves_adds_and_changes_stays_so(server, provider, backend, page):
