@@ -3,6 +3,7 @@ import os
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from zlib import crc32
 
 import hypothesis
 import pytest
@@ -10,7 +11,7 @@ import pytest
 from tests.support.far_ends.loopback import Loopback
 from tests.support.far_ends.provider import Provider
 from tests.support.servers.databases import fresh_database
-from tests.support.servers.server import Server
+from tests.support.servers.server import ROOT, Server
 
 pytest_plugins = ["tests.support.pages.browser", "tests.support.pages.console", "tests.support.pages.habits"]
 
@@ -39,10 +40,10 @@ def pytest_generate_tests(metafunc):
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):
-    """Slow files go first, so that no worker is still on one when the others have finished."""
+    """Mixes the files, so that browsers share the cores with tests that mostly wait. No slow one is last."""
     slow = {item.path for item in items if {"browser", "new_server"} & set(item.fixturenames)}
     slow |= {item.path for item in items if item.get_closest_marker("timeout")}
-    items.sort(key=lambda item: item.path not in slow)
+    items.sort(key=lambda item: crc32(bytes(item.path.relative_to(ROOT))) * (0.8 if item.path in slow else 1))
 
 
 def pytest_terminal_summary(terminalreporter):
