@@ -15,10 +15,9 @@ def install(environment=ENVIRONMENT):
     """With uv if it is there, since pip takes minutes."""
     python, uv = environment / "bin/python", shutil.which("uv")
     venv.create(environment, with_pip=not uv, symlinks=True)
-    command = (
-        [uv, "pip", "install", "--native-tls", "--python", python] if uv else [python, "-m", "pip", "install"]
-    )
-    subprocess.run([*command, "--quiet", REQUIREMENT], check=True)
+    command = [uv, "pip", "install", "--python", python] if uv else [python, "-m", "pip", "install"]
+    # Not a flag, which a uv of another version would refuse.
+    subprocess.run([*command, "--quiet", REQUIREMENT], check=True, env=os.environ | {"UV_SYSTEM_CERTS": "1"})
 
 
 def is_installed(environment=ENVIRONMENT):
