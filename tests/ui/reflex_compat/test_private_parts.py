@@ -52,6 +52,10 @@ NAMES = {
         "reflex_base.event.processor.base_state_processor:chain_updates": "events handler_name root_state",
         "reflex_base.registry:RegistrationContext.get": "",
     },
+    "hydration": {
+        "reflex.app:EventNamespace.emit_update": "update token",
+        "reflex.state:StateUpdate": "delta",
+    },
     "plugins": {
         f"{RADIX}.compile_page": "",
         f"{RADIX}.get_frontend_dependencies": "",
