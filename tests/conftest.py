@@ -2,7 +2,7 @@ import gc
 import os
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from zlib import crc32
 
 import hypothesis
@@ -79,7 +79,7 @@ def server_on(tmp_path_factory, shared_servers):
         def shared(database):
             if database not in shared_servers:
                 server = _started(stack, tmp_path_factory.mktemp(database), database, {}, cold=True)
-                shared_servers[database] = SharedServer(server)
+                shared_servers[database] = stack.enter_context(closing(SharedServer(server)))
             return shared_servers[database].server
 
         yield shared

@@ -4,6 +4,7 @@ import os
 import uuid
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
+from functools import cache
 
 import sqlalchemy as sa
 
@@ -13,6 +14,7 @@ from tests.support.servers.needs import missing
 POSTGRES_URL = os.environ.get("AIVAX_TEST_POSTGRES_URL")
 
 
+@cache
 def _engine(url):
     return sa.create_engine(url.replace("postgresql:", "postgresql+psycopg:"), poolclass=sa.NullPool)
 

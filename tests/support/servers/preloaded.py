@@ -8,7 +8,6 @@ from aivax_app.frontend.build import build_if_stale
 
 _ON_FIRST_USE = (
     "aivax_app.api.management.routers",
-    "aivax_app.api.management.routers",
     "aivax_app.operations.config_command",
     "aivax_app.providers.sdk",
     "genai_prices",

@@ -31,10 +31,12 @@ SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 def eventually(check, seconds=30):
     """Returns the first truthy result of `check`."""
-    deadline = time.monotonic() + seconds
+    began = time.monotonic()
     while not (result := check()):
-        assert time.monotonic() < deadline, f"Still {result!r} after {seconds} s."
-        time.sleep(0.05)
+        waited = time.monotonic() - began
+        assert waited < seconds, f"Still {result!r} after {seconds} s."
+        # A long wait asks less often, since asking takes CPU from the work that it waits for.
+        time.sleep(min(0.05 + waited / 8, 0.5))
     return result
 
 

@@ -5,7 +5,7 @@ import sqlite3
 from contextlib import closing
 
 import psycopg
-from sqlalchemy import delete, insert, select
+from sqlalchemy import create_engine, delete, insert, select
 from sqlalchemy.exc import OperationalError
 
 from aivax_app.store.rate_limits import RateEvent
@@ -25,10 +25,15 @@ class SharedServer:
         # The API key and the admin are made once and cached, so they must be in the snapshot.
         assert server.key
         make_admin(server)
-        with engine_of(server).connect() as connection:
+        # Keeps its connection, since it is used after every test.
+        self._engine = create_engine(engine_of(server).url, pool_pre_ping=True)
+        with self._engine.connect() as connection:
             self._settings = [row._asdict() for row in connection.execute(select(Value))]
         url = server.env.get("AIVAX_DATABASE_URL")
         self._copy = _PostgresCopy(url) if url else _SqliteCopy(server.data_dir / "aivax.sqlite3")
+
+    def close(self):
+        self._engine.dispose()
 
     def restore_everything(self):
         """Runs only between files, since a file's fixtures may keep records from test to test."""
@@ -53,7 +58,7 @@ class SharedServer:
         return True
 
     def _clear(self):
-        with engine_of(self.server).begin() as connection:
+        with self._engine.begin() as connection:
             if connection.dialect.name == "sqlite":
                 connection.exec_driver_sql("PRAGMA foreign_keys = ON")
                 connection.exec_driver_sql("PRAGMA busy_timeout = 30000")
