@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager
 
+from sqlalchemy.exc import OperationalError
+
 from aivax_app.core.errors import StartupError
 from aivax_app.core.settings import settings
 from aivax_app.store import database, migrations, occupancy, secrets
@@ -11,6 +13,15 @@ from aivax_app.store import database, migrations, occupancy, secrets
 
 @asynccontextmanager
 async def opened() -> AsyncIterator[None]:
+    try:
+        async with _opened():
+            yield
+    except OperationalError as error:
+        raise StartupError(f"Cannot use the database at {database.database_url()!r}: {error.orig}") from None
+
+
+@asynccontextmanager
+async def _opened() -> AsyncIterator[None]:
     folder = settings().data_dir
     with ExitStack() as held:
         try:

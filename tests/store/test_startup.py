@@ -1,6 +1,9 @@
+import re
 import subprocess
 import sys
+from contextlib import ExitStack
 
+import psycopg
 import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
@@ -9,6 +12,7 @@ from sqlmodel import SQLModel
 from aivax_app.operations.schema import declare_every_table, declaring_modules
 from aivax_app.store.migrations.text_index import is_drafted
 from tests.support.knowledge import COLLECTIONS
+from tests.support.servers.daemons import Postgres
 from tests.support.servers.databases import engine_of, fresh_database
 from tests.support.servers.server import CLIENTS, GATEWAYS, ROOT, Server, data
 
@@ -44,6 +48,21 @@ def test_another_secret_key_or_a_newer_schema_refuses_to_start(tmp_path):
     with engine_of(server).begin() as connection:
         connection.execute(sa.text("UPDATE alembic_version SET version_num = '9999'"))
     assert "newer release" in server.command("keys", "create", "--label", "x").stderr
+
+
+def test_a_postgresql_with_no_connection_to_spare_is_named_without_a_traceback(tmp_path):
+    # One is enough to migrate, but reading takes a second.
+    with Postgres(max_connections=4) as postgres, ExitStack() as others:
+        server = Server(
+            tmp_path, AIVAX_DATABASE_URL=postgres.url, AIVAX_SECRET_KEY="a secret key for the tests"
+        )
+        server.new_key()
+        for _ in range(3):
+            others.enter_context(psycopg.connect(postgres.url))
+        refusal = server.command("serve", "--port", 0, timeout=120)
+    assert refusal.returncode == 1
+    assert re.search("Error: Cannot use the database at .* too many clients", refusal.stderr)
+    assert "Traceback" not in refusal.stderr
 
 
 def test_the_samples_are_made_once_and_use_the_openai_variables(new_server, provider):

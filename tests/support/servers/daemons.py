@@ -70,11 +70,12 @@ class _Daemon:
 class Postgres(_Daemon):
     crash_signal = signal.SIGQUIT  # No checkpoint, so the next start is a recovery.
 
-    def __init__(self):
+    def __init__(self, max_connections=100):
         initdb, postgres = program("initdb"), program("postgres")
         super().__init__()
         self.url = f"postgresql://aivax@127.0.0.1:{self.port}/postgres"
         self.command = [postgres, "-D", "data", "-h", "127.0.0.1", "-p", self.port, "-k", "", "-F"]
+        self.command += ["-N", max_connections]
         options = ["--username=aivax", "--auth=trust", "--encoding=UTF8", "--locale=C.UTF-8", "--no-sync"]
         assert self._spawn(initdb, "data", *options).wait() == 0, self.output
 

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from tests.support.servers.daemons import Postgres, Redis
 from tests.support.servers.server import Server
 
+_CONNECTIONS_WITH_SPARE = 15
+
 
 @dataclass
 class Cluster:
@@ -18,7 +20,8 @@ class Cluster:
 @contextmanager
 def cluster_of(count, new_folder, **env):
     with ExitStack() as stack:
-        postgres, redis = stack.enter_context(Postgres()), stack.enter_context(Redis())
+        postgres = stack.enter_context(Postgres(max(100, _CONNECTIONS_WITH_SPARE * count)))
+        redis = stack.enter_context(Redis())
         shared = {
             "AIVAX_DATABASE_URL": postgres.url,
             "AIVAX_REDIS_URL": redis.url,
