@@ -21,7 +21,7 @@ from tests.support.servers.replicas import Cluster, cluster_of
 
 ANSWERS, SPREAD_SECONDS = 200, 2
 _CONNECTIONS = (
-    "SELECT count(*) - 1, count(*) FILTER (WHERE wait_event_type = 'Lock') "
+    "SELECT count(*) - 1, array_agg(left(query, 60)) FILTER (WHERE wait_event_type = 'Lock') "
     "FROM pg_stat_activity WHERE backend_type = 'client backend'"
 )
 
@@ -34,6 +34,8 @@ class Meter:
         self._pids |= {"PostgreSQL": cluster.postgres.pid, "Redis": cluster.redis.pid}
         self._redis = Redis.from_url(cluster.redis.url)
         self._postgres = psycopg.connect(cluster.postgres.url, autocommit=True)
+        self.blocked: Counter[str] = Counter()
+        """How often each statement was seen waiting for a lock."""
 
     def read(self) -> Counter:
         """Each process's milliseconds of CPU, and the kilobytes that Redis has sent."""
@@ -42,7 +44,9 @@ class Meter:
 
     def connections(self) -> tuple[int, int]:
         """How many are open, and how many of them wait for a lock."""
-        return self._postgres.execute(_CONNECTIONS).fetchall()[0]
+        [(opened, waiting)] = self._postgres.execute(_CONNECTIONS)
+        self.blocked.update(waiting or ())
+        return opened, len(waiting or ())
 
 
 async def _round(visitors: list[Visitor], meter: Meter) -> tuple[list[Answer], Counter, tuple[int, int]]:
@@ -80,6 +84,8 @@ async def measure(cluster: Cluster, gateway_id: str) -> None:
             f"  At most {opened} connections to PostgreSQL, and {waiting} waiting for a lock",
             flush=True,
         )
+        for statement, times in meter.blocked.most_common(3):
+            print(f"    Seen waiting {times} times: {' '.join(statement.split())}")
         if count > 1:
             _, each, _ = await _round(await sites[0].visitors(ANSWERS), meter)
             others = sum(each[number] for number in range(1, count)) / (count - 1)
