@@ -90,6 +90,9 @@ class Transaction(Generic[Params, Result]):
             with lane.engine.begin() as connection, Db(connection, expire_on_commit=False) as db:
                 result = self.within(db, *args, **kwargs)
                 db.flush()
+                for last_step in db.info.get("before_commit", ()):
+                    last_step()
+                    db.flush()
             for callback in db.info.get("after_commit", ()):
                 loop.call_soon_threadsafe(callback)
             return result
@@ -144,6 +147,11 @@ def get_or_raise(db: Db, table: type[Row], key: Any, missing: str, *, lock: bool
     if row is None:
         raise NotFound(missing)
     return row
+
+
+def before_commit(db: Db, step: Callable[[], object]) -> None:
+    """Runs `step` after the rest of the transaction. For a row that many change: its lock is held least."""
+    db.info.setdefault("before_commit", []).append(step)
 
 
 def after_commit(db: Db, callback: Callable[[], object]) -> None:

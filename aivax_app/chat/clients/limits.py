@@ -14,7 +14,7 @@ from aivax_app.core.errors import RateLimited, SessionFull, TooLarge
 from aivax_app.monitoring import alerts
 from aivax_app.store import rate_limits
 from aivax_app.store.columns import now
-from aivax_app.store.database import Db, insert, lock_name, reads, writes
+from aivax_app.store.database import Db, before_commit, insert, lock_name, reads, writes
 from aivax_app.store.prepared import Prepared, Records
 from aivax_app.store.secrets import derive
 
@@ -132,8 +132,14 @@ def tokens_today(db: Db, client_id: str) -> int:
 
 
 def count_tokens(db: Db, client_id: str, tokens: int) -> None:
+    """Counted as the transaction ends, since all the client's answers wait in turn for this one row."""
+    if tokens:
+        before_commit(db, lambda: _add_tokens(db, client_id, tokens))
+
+
+def _add_tokens(db: Db, client_id: str, tokens: int) -> None:
     """Skips a client that is being deleted: the deletion may be waiting for the caller's session."""
-    if tokens and (client := _KEPT_CLIENT.first(db, id=client_id)):
+    if client := _KEPT_CLIENT.first(db, id=client_id):
         ((used,),) = _counting.all(db, {"client_id": client_id, "day": now().date(), "tokens": tokens})
         alerts.tokens_used(db, client_id, client.name, used, client.limits.tokens_per_day)
 
