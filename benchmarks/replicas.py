@@ -5,11 +5,14 @@ It starts its own PostgreSQL and Redis, so it needs their programs, as the tests
 
 import argparse
 import asyncio
+import os
 import tempfile
 from collections import Counter
+from itertools import cycle
 from pathlib import Path
 
 import aiohttp
+import psutil
 import psycopg
 import uvloop
 from redis import Redis
@@ -92,15 +95,25 @@ async def measure(cluster: Cluster, gateway_id: str) -> None:
             print(f"  With all visitors on one replica, each other one spends {others:.2f} CPU-ms an answer")
 
 
+def _pin(cluster: Cluster) -> None:
+    for replica, core in zip(cluster.replicas, cycle(os.sched_getaffinity(0))):
+        for thread in psutil.Process(replica.process.pid).threads():
+            os.sched_setaffinity(thread.id, [core])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("counts", nargs="*", type=int, default=[1, 2, 10], metavar="replicas")
-    for count in parser.parse_args().counts:
+    parser.add_argument("--pin", action="store_true", help="keep each replica on one core, on Linux")
+    options = parser.parse_args()
+    for count in options.counts:
         with (
             tempfile.TemporaryDirectory() as folder,
             processes.upstream() as provider_url,
             cluster_of(count, lambda name, root=folder: Path(tempfile.mkdtemp(name, dir=root))) as cluster,
         ):
+            if options.pin:
+                _pin(cluster)
             model = {"baseAddress": f"{provider_url}/v1", "modelName": "bench"}
             gateway_id = cluster.replicas[0].gateway(None, systemInstruction="Answer briefly.", **model)
             uvloop.run(measure(cluster, gateway_id))
