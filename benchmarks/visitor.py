@@ -4,6 +4,7 @@ import asyncio
 import json
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -116,7 +117,8 @@ class Visitor:
         async for frame in self._socket:
             self._bytes += _on_the_wire(str(frame.data))
             if frame.data == "2":
-                await self._socket.send_str("3")
+                with suppress(ConnectionError):  # A ping can arrive as the visitor leaves.
+                    await self._socket.send_str("3")
             elif str(frame.data).startswith('42/_event,["draft",'):
                 self._draft.update(*json.loads(frame.data.removeprefix("42/_event,"))[1:])
                 if self._drafted_at or self._draft.html:
