@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sqlalchemy import delete, func, select, table
+from sqlalchemy.exc import OperationalError
 
 from aivax_app.core.settings import settings
 from aivax_app.people import memories
@@ -138,3 +139,13 @@ def test_a_word_that_was_common_is_found_again_once_it_is_rare(engine):
 @given(st.text("aZ09 -_./,'\n\0", max_size=30))
 def test_ascii_text_has_the_same_terms_beside_other_text(text):
     assert terms(f"{text} é") == [*terms(text), "e"]
+
+
+@pytest.mark.parametrize("engine", ["postgres"], indirect=True)
+def test_a_search_that_fails_does_not_quote_the_question(engine):
+    with database.Db(engine) as other, database.Db(engine) as db:
+        other.connection().exec_driver_sql("LOCK memory_text")
+        db.connection().exec_driver_sql("SET LOCAL lock_timeout = 1")
+        with pytest.raises(OperationalError, match="lock timeout") as failure:
+            best_matches(db, index, "eczema", ["someone"], 5)
+    assert "eczema" not in str(failure.value)

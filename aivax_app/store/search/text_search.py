@@ -18,6 +18,7 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import TSQUERY, TSVECTOR
+from sqlalchemy.exc import DBAPIError
 from sqlmodel import SQLModel, select
 
 from aivax_app.store.columns import BigId, any_id
@@ -143,7 +144,11 @@ class TextIndex:
             for one in wanted
         )
         as_is = {"no_parameters": True}
-        return list(db.connection().exec_driver_sql(f"SELECT {lists}", execution_options=as_is).one())
+        try:
+            return list(db.connection().exec_driver_sql(f"SELECT {lists}", execution_options=as_is).one())
+        except DBAPIError as error:
+            error.statement = None  # It holds a visitor's words, which stay out of the log.
+            raise
 
     def _holding_in_sqlite(self, db: Db, one: Wanted, owners: Sequence[str], limit: int) -> list[int]:
         table, (words, as_beginning) = self._table, one
