@@ -22,7 +22,7 @@ from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, cast
 import pydantic_core
 from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.exc import ArgumentError, OperationalError
+from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
 from sqlmodel import Session as Db
 
 from aivax_app.core.errors import NotFound, StartupError
@@ -189,6 +189,10 @@ def database_url() -> URL:
     if url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
         return url.set(drivername="sqlite")
     raise refusal
+
+
+def unusable(error: DBAPIError) -> StartupError:
+    return StartupError(f"Cannot use the database at {database_url()!r}: {error.orig}")
 
 
 def writing_engine() -> Engine:

@@ -13,15 +13,6 @@ from aivax_app.store import database, migrations, occupancy, secrets
 
 @asynccontextmanager
 async def opened() -> AsyncIterator[None]:
-    try:
-        async with _opened():
-            yield
-    except OperationalError as error:
-        raise StartupError(f"Cannot use the database at {database.database_url()!r}: {error.orig}") from None
-
-
-@asynccontextmanager
-async def _opened() -> AsyncIterator[None]:
     folder = settings().data_dir
     with ExitStack() as held:
         try:
@@ -34,7 +25,11 @@ async def _opened() -> AsyncIterator[None]:
             raise StartupError(
                 f"Cannot use the data folder {folder}: {error.strerror}. Set AIVAX_DATA_DIR."
             ) from None
+        except OperationalError as error:
+            raise database.unusable(error) from None
         try:
             yield
+        except OperationalError as error:
+            raise database.unusable(error) from None
         finally:
             await asyncio.to_thread(database.close)

@@ -51,7 +51,7 @@ def test_another_secret_key_or_a_newer_schema_refuses_to_start(tmp_path):
 
 
 def test_a_postgresql_with_no_connection_to_spare_is_named_without_a_traceback(tmp_path):
-    # One is enough to migrate, but reading takes a second.
+    # Leaves one connection: enough to migrate, but reading needs another.
     with Postgres(max_connections=4) as postgres, ExitStack() as others:
         server = Server(
             tmp_path, AIVAX_DATABASE_URL=postgres.url, AIVAX_SECRET_KEY="a secret key for the tests"

@@ -11,7 +11,7 @@ from sqlalchemy.exc import DBAPIError
 
 from aivax_app.core.errors import StartupError
 from aivax_app.core.settings import settings
-from aivax_app.store.database import database_url, is_postgres, writing_engine
+from aivax_app.store.database import is_postgres, unusable, writing_engine
 
 if TYPE_CHECKING:
     from alembic.config import Config
@@ -43,7 +43,7 @@ def upgrade() -> None:
 
                 command.upgrade(alembic_config(connection), "head")
     except DBAPIError as error:
-        raise StartupError(f"Cannot use the database at {database_url()!r}: {error.orig}") from None
+        raise unusable(error) from None
 
 
 def alembic_config(connection: Connection) -> "Config":
